@@ -1,0 +1,1 @@
+"""Array files: their headers, their values and their symbolic shapes."""

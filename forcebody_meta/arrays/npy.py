@@ -1,0 +1,91 @@
+"""The header of an npy stream, read without NumPy and without touching the data."""
+
+import ast
+import functools
+import math
+import re
+from typing import Any, NamedTuple
+
+from .. import limits
+
+MAGIC = b"\x93NUMPY"
+PICKLED = "object"
+USUAL_HEADER_BYTES = 128
+
+_SIMPLE = re.compile(r"[<>|=]?([biufcSU])([0-9]+)")
+_KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
+
+
+class Damaged(Exception):
+    """An array file cannot be read. The message says why."""
+
+    code = "damaged-array"
+
+
+class OverLimit(Damaged):
+    code = "limit-exceeded"
+
+
+class Header(NamedTuple):
+    dtype: str  # without byte order or string width, which differ between files to no effect
+    shape: tuple[int, ...]
+    descr: Any
+    fortran_order: bool
+    start: int  # of the data
+    end: int | None  # None for a pickle, whose length the header does not give
+
+
+def header_length(start: bytes) -> int:
+    if not start.startswith(MAGIC) or len(start) < 12 or start[6] not in (1, 2, 3):
+        raise Damaged("it is no npy stream" if start else "it is empty")
+    length = 10 + int.from_bytes(start[8:10], "little") if start[6] == 1 else 12 + int.from_bytes(start[8:12], "little")
+    if length > limits.NPY_HEADER_BYTES:
+        raise OverLimit(f"its header has {length:,} bytes, and the limit is {limits.NPY_HEADER_BYTES:,}")
+    return length
+
+
+def parse_header(raw: bytes) -> Header:
+    """`raw` is exactly the header. Most files of a release share a few, so those are parsed once."""
+    return _parse_once(raw) if len(raw) <= 4096 else _parse(raw)
+
+
+def _parse(raw: bytes) -> Header:
+    if len(raw) != header_length(raw):
+        raise Damaged("its header is cut short")
+    try:
+        text = raw[10 if raw[6] == 1 else 12 :].decode("utf-8" if raw[6] == 3 else "latin-1")
+        fields = ast.literal_eval(re.sub(r"(?<=[0-9])L(?=[,)])", "", text).strip())  # Python 2 wrote `3L`
+        shape, descr = fields["shape"], fields["descr"]
+        if not isinstance(shape, tuple) or not all(type(size) is int and size >= 0 for size in shape):
+            raise ValueError(shape)
+        dtype, item_size = _describe(descr)
+        end = None if dtype == PICKLED else len(raw) + item_size * math.prod(shape)
+        return Header(dtype, shape, descr, bool(fields["fortran_order"]), len(raw), end)
+    except (ValueError, SyntaxError, TypeError, KeyError, IndexError, RecursionError, MemoryError):
+        raise Damaged("its header does not give a dtype and a shape") from None
+
+
+_parse_once = functools.lru_cache(maxsize=1 << 15)(_parse)
+
+
+def _describe(descr: Any) -> tuple[str, int]:
+    if isinstance(descr, str) and (simple := _SIMPLE.fullmatch(descr)):
+        kind, size = simple[1], int(simple[2])
+        if kind in "SU":
+            return ("bytes", size) if kind == "S" else ("str", 4 * size)
+        if size in (1, 2, 4, 8, 16):
+            return "bool" if kind == "b" else f"{_KINDS[kind]}{8 * size}", size
+    from numpy.lib.format import descr_to_dtype
+
+    dtype = descr_to_dtype(descr)
+    return dtype_name(dtype), dtype.itemsize
+
+
+def dtype_name(dtype: Any) -> str:
+    if dtype.hasobject:
+        return PICKLED
+    if dtype.names:
+        return "struct(" + ", ".join(f"{name} {dtype_name(dtype[name])}" for name in dtype.names) + ")"
+    if dtype.subdtype:
+        return dtype_name(dtype.base) + str(list(dtype.shape))
+    return {"U": "str", "S": "bytes"}.get(dtype.kind, dtype.name)

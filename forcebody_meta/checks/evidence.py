@@ -1,0 +1,175 @@
+"""What rules look at. Each part is read when the first rule asks for it."""
+
+import base64
+import random
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..arrays.layout import array_format
+from ..findings import Finding
+from ..limits import MIB
+from ..model import CARD, Json, Release
+from ..read.handmade import with_array_fields, with_relations
+from ..read.published import Published
+from ..scan.scanner import request, scan
+from ..scan.visit import Facts, Request
+from ..store.paths import is_safe
+from ..tables.table import Table
+from ..workers import Progress, silent
+
+_SMALL_ENOUGH_TO_FETCH = 16 * MIB
+
+
+@dataclass(frozen=True)
+class Options:
+    quick: bool = False
+    profile: str | None = None
+    anonymous: bool = False
+    names: tuple[str, ...] = ()
+    absent: tuple[str, ...] = ()
+    fetch: int | None = 0  # files of each set to download from the Hub; None for all
+
+
+class Skipped(Exception):
+    """Raised by a rule that cannot run at all."""
+
+
+@dataclass(frozen=True)
+class Unverified:
+    """Yielded by a rule that could not see everything."""
+
+    code: str
+    reason: str
+
+
+Results = Iterable[Finding | Unverified]
+
+
+@dataclass(frozen=True)
+class Rule:
+    run: Callable[["Evidence"], Results]
+    codes: tuple[str, ...]
+
+
+class Evidence:
+    def __init__(self, published: Published, options: Options, progress: Progress = silent) -> None:
+        self.published, self.store, self.options, self.progress = published, published.store, options, progress
+        self.pool: Executor | None = None
+        self.passes: dict[str, list] = {}  # mlcroissant's, by record set, running beside the other rules
+
+    @property
+    def file(self) -> str:
+        if self.published.croissant is None:
+            raise Skipped("there is no Croissant file")
+        return self.published.croissant
+
+    @property
+    def document(self) -> Json:
+        return self.published.declared.document if self.file else {}
+
+    @cached_property
+    def metadata_paths(self) -> set[str]:
+        published = self.published
+        outputs = map(str, published.declared.extension.get("outputs", ()))
+        return {
+            CARD,
+            published.croissant or "",
+            published.schema_path or "",
+            *outputs,
+            *(s.path for s in published.sums),
+        }
+
+    @cached_property
+    def has_data(self) -> bool:
+        declared = self.published.declared
+        named = [*self.listed, *(file.path for file in declared.files if file.path)]
+        data = [path for path in named if path not in self.metadata_paths]
+        if self.store.is_remote or not self.published.croissant or any(map(self.store.has, data)):
+            return True
+        is_inline = not data and not declared.file_sets and not any(f.path is None for f in declared.files)
+        return is_inline or any(map(self.published.members, declared.file_sets))
+
+    def need_data(self) -> None:
+        if not self.has_data:
+            raise Skipped("the data is not at hand")
+
+    @cached_property
+    def listed(self) -> dict[str, list[tuple[str, str, str]]]:
+        """For each path that has a digest: the algorithm, the digest and the file that gives it."""
+        listed: dict[str, list[tuple[str, str, str]]] = {}
+        for sums in self.published.sums:
+            for path, (algorithm, digest) in sums.digests.items():
+                listed.setdefault(path, []).append((algorithm, digest, sums.path))
+        for file in self.published.declared.files:
+            for algorithm, given in (("sha256", file.sha256), ("md5", file.md5)):
+                if file.path and is_safe(file.path) and (digest := hex_digest(given, algorithm)):
+                    listed.setdefault(file.path, []).append((algorithm, digest, self.file))
+        return listed
+
+    @cached_property
+    def at_hand(self) -> set[str] | None:
+        """On the Hub, the files that may be downloaded. None for a folder, where all can be read."""
+        if not self.store.is_remote:
+            return None
+        published, files = self.published, self.store.files
+        if self.options.fetch is None:
+            return set(files)
+        in_sets = {s.id: published.members(s) for s in published.declared.file_sets}
+        members = {path for paths in in_sets.values() for path in paths}
+        wanted = {
+            p for p in files if p not in members and not array_format(p) and files[p].size <= _SMALL_ENOUGH_TO_FETCH
+        }
+        if len(wanted) > 500:
+            wanted &= {file.path for file in published.declared.files}
+        for table in published.declared.record_sets:
+            wanted |= {*table.paths, *table.splits.files.values(), table.twin or ""}
+        for paths in in_sets.values():
+            wanted |= set(random.Random(0).sample(paths, min(self.options.fetch, len(paths))))
+        return (wanted | self.metadata_paths) & set(files)
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        paths = [
+            p
+            for p in dict.fromkeys([*self.published.paths, *self.listed])
+            if p in self.store.files or self.store.has(p)
+        ]
+        if self.at_hand is not None:
+            paths = [path for path in paths if path in self.at_hand]
+            self.store.prefetch(paths)
+        return [
+            request(self.store, path, () if self.options.quick else {a for a, _, _ in self.listed.get(path, ())})
+            for path in (paths if self.has_data else [])
+        ]
+
+    @cached_property
+    def facts(self) -> dict[str, Facts]:
+        """Always from the files themselves, never from the cache."""
+        return scan(self.requests, pool=self.pool, progress=self.progress)
+
+    @cached_property
+    def related(self) -> Release:
+        self.need_data()
+        return with_relations(self.published) if self.file else self.published.release
+
+    @cached_property
+    def release(self) -> Release:
+        return with_array_fields(self.published, self.related, self.facts)
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        return self.published.tables(self.related)
+
+
+def hex_digest(given: str | None, algorithm: str) -> str | None:
+    """In lower-case hex, if it is a digest at all. mlcroissant takes base64 too."""
+    size = 32 if algorithm == "sha256" else 16
+    for decode in (bytes.fromhex, lambda text: base64.b64decode(text, validate=True)):
+        try:
+            if len(raw := decode(given or "")) == size:
+                return raw.hex()
+        except ValueError:
+            continue
+    return None

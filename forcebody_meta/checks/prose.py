@@ -1,0 +1,107 @@
+"""Counts in prose that the data contradicts. Words are guessed at, so the rule is built to stay quiet in doubt."""
+
+import re
+from collections.abc import Iterator
+
+from ..figures.prose import segments
+from ..findings import Finding
+from ..infer.statistics import NUMBER, Kind, statistics
+from ..model import CARD, Release
+from ..read.jsonld import node_id, prose
+from ..tables.reader import read_split_file
+from ..text import identifier
+from .evidence import Evidence, Results
+
+_CLAIM = re.compile(rf"(?P<number>{NUMBER.pattern})\s+(?:(?P<adjective>[A-Za-z-]+)\s+)??(?P<noun>[A-Za-z]+s|people)\b")
+_ELSEWHERE = re.compile(
+    r"\b(sources?|original(ly)?|raw|initial(ly)?|before|upstream|previous|candidate|excluded|removed|v\d)\b", re.I
+)
+_HEDGE = re.compile(
+    r"(about|over|under|around|nearly|approximately|than|least|most|up to|first|last|per|each|every|~|≈)\s*$", re.I
+)
+_SUBJECTS = {"subjects", "persons", "participants", "patients", "people"}
+_NEAR = 0.02
+
+
+class _Counts:
+    def __init__(self, evidence: Evidence) -> None:
+        release, tables, published = evidence.related, evidence.tables, evidence.published
+        self.files = {s.id: len(published.members(s)) for s in release.file_sets if not s.in_archive}
+        found = statistics(release, tables, self.files)
+        self.true = {s.value for s in found} | {len(published.paths)}
+        self.true |= {int(e["value"].replace(",", "")) for e in release.ledger if NUMBER.fullmatch(e.get("value", ""))}
+        self.rows = {name: table.rows for name, table in tables.items()}
+        self.rows_of_node = dict(self.rows)
+        by_path = {
+            r.paths[0]: self.rows[r.name] for r in release.record_sets if r.name in self.rows and len(r.paths) == 1
+        }
+        for record_set in (r for r in release.record_sets if r.name in tables):
+            for path in filter(evidence.store.has, record_set.splits.files.values()):
+                by_path[path] = read_split_file(evidence.store, record_set, path).rows
+        self.rows_of_node |= {file.id: by_path[file.path] for file in release.files if file.path in by_path}
+        self.true |= set(by_path.values())
+        self.totals = _totals_by_noun(release, self.rows)
+        self.splits = {name: {s.value for s in found if s.owner == name and s.kind == Kind.SPLIT} for name in tables}
+
+
+def _totals_by_noun(release: Release, rows: dict[str, int]) -> dict[str, dict[str, int]]:
+    totals: dict[str, dict[str, int]] = {}
+    for name, count in rows.items():
+        per = re.search(r"\bone (?:row|record) (?:per|for each) (\w+)", release.tables[name].description, re.I)
+        nouns = {identifier(name).lower().removesuffix("s") + "s", *([per[1].lower() + "s"] if per else [])}
+        for noun in nouns | (_SUBJECTS if nouns & _SUBJECTS else set()):
+            totals.setdefault(noun, {})[name] = count
+    return totals
+
+
+def stale_counts(evidence: Evidence) -> Results:
+    counts = _Counts(evidence)
+    for label, node, text in prose(evidence.document):
+        is_headline = node is evidence.document and label == "description"
+        for message, is_certain, _ in _contradictions(text, node_id(node), is_headline, counts):
+            yield Finding(
+                "stale-count",
+                f"`{label}` {message}",
+                evidence.file,
+                field=label,
+                severity="error" if is_certain else "",
+            )
+    card = evidence.published.card
+    line = card.body_line if card else 0
+    for piece, verbatim in segments(card.body if card else ""):
+        for message, _, at in _contradictions("" if verbatim else piece, "", False, counts):
+            yield Finding("stale-count", f"The card {message}", CARD, line + piece.count("\n", 0, at))
+        line += piece.count("\n")
+
+
+def _contradictions(text: str, node: str, is_headline: bool, counts: _Counts) -> Iterator[tuple[str, bool, int]]:
+    """Each message, whether it is beyond doubt, and where in the text."""
+    own = {
+        "rows": counts.rows_of_node.get(node),
+        "records": counts.rows_of_node.get(node),
+        "files": counts.files.get(node),
+    }
+    claims = [
+        (int(claim["number"].replace(",", "")[:30]), claim["noun"].lower(), claim) for claim in _CLAIM.finditer(text)
+    ]
+    seen = set()
+    for number, noun, claim in claims:
+        before = re.split(r"[.;]\s", text[max(claim.start() - 80, 0) : claim.start()])[-1]
+        is_first = noun not in seen
+        seen.add(noun)
+        if _HEDGE.search(before) or _ELSEWHERE.search(claim[0]) or _ELSEWHERE.search(before[-40:]):
+            continue
+        words = " ".join(claim[0].split())
+        if (actual := own.get(noun)) is not None and not claim["adjective"]:
+            if is_first and all(n != actual for n, other, _ in claims if other == noun):
+                is_certain = before.endswith("(") or number > actual
+                if is_certain or number not in counts.true:
+                    yield f'says "{words}", and there are {actual:,}.', is_certain, claim.start()
+        elif noun in counts.totals and number not in counts.true:
+            totals = counts.totals[noun]
+            landmarks = [n for name, total in totals.items() for n in (total, *counts.splits[name])]
+            near = min(landmarks, key=lambda n: abs(n - number))
+            if number > max(totals.values()) or (is_headline and is_first):
+                yield f'says "{words}", and the data has {max(totals.values()):,}.', False, claim.start()
+            elif abs(near - number) <= _NEAR * near:
+                yield f'says "{words}", and the nearest count in the data is {near:,}.', False, claim.start()

@@ -1,0 +1,166 @@
+"""The functions of the expression language. Their docstrings are the reference in docs/figures.md."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..tables.table import Cells
+from ..text import in_words
+from .values import FigureError, Rows, Size, printed
+
+
+def _column(value: Any) -> Cells:
+    if not isinstance(value, Cells):
+        raise FigureError("A column is needed here.", "Name one, as in `trials.mass_kg`.")
+    return value
+
+
+def _present(column: Any, needed: int = 1) -> list[Any]:
+    values = [value for value in _column(column).to_list() if value is not None]
+    if len(values) < needed:
+        raise FigureError(f"This needs at least {needed} value(s), and the column has {len(values)} in these rows.")
+    return values
+
+
+def _numbers(column: Any, needed: int = 1) -> list[Any]:
+    values = _present(column, needed)
+    if values and not isinstance(values[0], int | float):
+        raise FigureError(f"The column holds {column.type}, not numbers.", "See whether a stray cell made it text.")
+    return values
+
+
+def count(rows: Any) -> int:
+    """The number of rows or files, or of a column's values that are not missing."""
+    return len(rows) if isinstance(rows, Rows) else len(_present(rows, 0))
+
+
+def distinct(column: Any) -> int:
+    """The number of different values."""
+    return len(_column(column).counts())
+
+
+def total(column: Any) -> float:
+    """The sum. True counts as 1."""
+    values = _numbers(column, 0)
+    return math.fsum(values) if column.type == "float" else sum(values)
+
+
+def mean(column: Any) -> float:
+    """The arithmetic mean."""
+    values = _numbers(column)
+    return math.fsum(values) / len(values)
+
+
+def sd(column: Any) -> float:
+    """The sample standard deviation."""
+    values, centre = _numbers(column, 2), mean(column)
+    return math.sqrt(math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1))
+
+
+def median(column: Any) -> float:
+    """The middle value."""
+    return percentile(column, 50)
+
+
+def percentile(column: Any, percent: float) -> float:
+    """The value below which that percentage lies, interpolated."""
+    return float(np.percentile(np.array(_numbers(column), float), percent))
+
+
+def least(column: Any) -> Any:
+    """The least value."""
+    return min(_present(column))
+
+
+def greatest(column: Any) -> Any:
+    """The greatest value."""
+    return max(_present(column))
+
+
+def share(part: Any, whole: Any) -> float:
+    """One count over another. Each is rows or a number."""
+    above, below = (value if isinstance(value, int | float) else count(value) for value in (part, whole))
+    if not below:
+        raise FigureError("This is a share of nothing.")
+    return above / below
+
+
+def commonest_first(column: Any) -> list[tuple[Any, int]]:
+    return sorted(_column(column).counts().items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+def label(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def tally(column: Any) -> str:
+    """Each value with its count, the commonest first: `running (12) and walking (7)`."""
+    return in_words(f"{label(value)} ({n:,})" for value, n in commonest_first(column)) or "none"
+
+
+def names(column: Any) -> str:
+    """The different values, sorted, as a list in words."""
+    return in_words(map(label, sorted(_column(column).counts(), key=_alphabetical))) or "none"
+
+
+def _alphabetical(value: Any) -> Any:
+    return (value.casefold(), value) if isinstance(value, str) else value
+
+
+def top(column: Any) -> str:
+    """The commonest value."""
+    _present(column)
+    return label(commonest_first(column)[0][0])
+
+
+def size(files: Any) -> Size:
+    """The bytes in a file set, or in `files(...)`, printed with a unit."""
+    if not isinstance(files, Rows) or not {"path", "size"} <= set(files.names):
+        raise FigureError("`size` needs a set of files.", 'Try `size(files("*.csv"))`.')
+    return Size(total(files.column("size")))
+
+
+def fields(files: Any) -> int:
+    """The number of fields in an array set, or of columns in a table."""
+    if not isinstance(files, Rows):
+        raise FigureError("`fields` needs an array set or a table.")
+    return len(files.names) if files.fields is None else files.fields
+
+
+def rounded(number: float) -> int:
+    """The nearest integer."""
+    return round(number)
+
+
+def formatted(number: float, spec: str) -> str:
+    """A number as text, for a cell of `table`: `format(x, ".1f")`."""
+    return printed(number, spec)
+
+
+def plural(number: int, one: str, many: str = "") -> str:
+    """A count with its noun: `1 subject`, `4 subjects`."""
+    return f"{printed(number)} {one if number == 1 else many or one + 's'}"
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "count": count,
+    "distinct": distinct,
+    "sum": total,
+    "mean": mean,
+    "sd": sd,
+    "median": median,
+    "percentile": percentile,
+    "min": least,
+    "max": greatest,
+    "share": share,
+    "tally": tally,
+    "names": names,
+    "top": top,
+    "size": size,
+    "fields": fields,
+    "round": rounded,
+    "format": formatted,
+    "plural": plural,
+}

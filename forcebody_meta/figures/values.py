@@ -1,0 +1,96 @@
+"""What expressions compute with, and how results are printed."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..tables.table import Cells
+from ..text import human_size, suggest
+
+_FORMAT = re.compile(r"[+]?,?(\.[0-9]{1,2})?[dfeg%]|,|M|k")
+
+
+class FigureError(Exception):
+    def __init__(self, message: str, fix: str = "") -> None:
+        super().__init__(message)
+        self.fix = fix
+
+
+class AlreadyReported(Exception):
+    """The expression rests on something whose fault has its own finding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a table, or some files of a set."""
+
+    name: str
+    names: list[str]
+    read: Callable[[str], Cells]
+    selected: np.ndarray
+    fields: int | None = None  # of an array set
+
+    def __len__(self) -> int:
+        return len(self.selected)
+
+    def column(self, name: str) -> Cells:
+        if name not in self.names:
+            raise FigureError(f"`{self.name}` has no column `{name}`.", suggest(name, self.names))
+        return self.read(name).take(self.selected)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return replace(self, selected=self.selected[rows])
+
+
+class Size(int):
+    """Bytes, printed with a unit."""
+
+
+class Stated(float):
+    """A decimal from the source, printed as it was typed."""
+
+    text: str
+
+    @classmethod
+    def of(cls, value: Any) -> Any:
+        if not (isinstance(value, str) and re.fullmatch(r"-?[0-9]+\.[0-9]+", value)):
+            return value
+        number = cls(value)
+        number.text = str(value)
+        return number
+
+
+def is_format(text: str) -> bool:
+    return bool(_FORMAT.fullmatch(text))
+
+
+def printed(value: Any, spec: str = "") -> str:
+    if isinstance(value, Rows | Cells | list):
+        raise FigureError(
+            "This gives rows, a column or a list, not one figure.", "Wrap it in `count`, `names` or the like."
+        )
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        raise FigureError(f"The result is {value}, which is no figure.")
+    if spec:
+        return _formatted(value, spec)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, Stated):
+        return value.text
+    if isinstance(value, Size):
+        return human_size(value)
+    if isinstance(value, float):
+        raise FigureError(f"The result, {value:g}, is a float and has no format.", "Add one, such as `:.1f` or `:.1%`.")
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _formatted(value: Any, spec: str) -> str:
+    if not isinstance(value, int | float) or not is_format(spec) or (spec[-1] == "d" and isinstance(value, float)):
+        raise FigureError(f"`{spec}` is no format for {value!r}.", "Use one such as `.1f`, `,.0f`, `.1%`, `d` or `M`.")
+    if spec in ("M", "k"):
+        return f"{value / (1e6 if spec == 'M' else 1e3):,.1f}{spec}"
+    return format(value, spec)

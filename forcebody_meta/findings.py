@@ -1,0 +1,100 @@
+"""What every verb reports."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any
+
+from .codes import CODES
+
+SEVERITIES = ("error", "warning", "note")
+MOST_PER_COLUMN = 1000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong or worth knowing. Severity and fix default to those of the code."""
+
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    field: str | None = None
+    fix: str = ""
+    severity: str = ""
+    ignored: str | None = None
+
+    def __post_init__(self) -> None:
+        entry = CODES[self.code]
+        object.__setattr__(self, "severity", self.severity or entry.severity)
+        object.__setattr__(self, "fix", self.fix or entry.fix)
+
+    @property
+    def place(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line) if part is not None)
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message} {self.fix}".lstrip(": ")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one rule ended: passed, failed or skipped."""
+
+    code: str
+    status: str
+    reason: str | None = None
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    checks: list[Outcome] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+    summary: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+    def count(self, severity: str) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+    def grouped(self) -> list[list[Finding]]:
+        """Findings of one code and severity together, the gravest first."""
+        groups: dict[tuple[str, str], list[Finding]] = {}
+        for finding in sorted(self.findings, key=lambda f: SEVERITIES.index(f.severity)):
+            groups.setdefault((finding.severity, finding.code), []).append(finding)
+        return list(groups.values())
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, **asdict(self)}
+
+
+class CannotRun(Exception):
+    """The work could not start or go on: bad arguments, or input that cannot be read."""
+
+
+class Unreadable(CannotRun):
+    """One file cannot be read. A caller with more files to see keeps the finding and goes on."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+
+class ReleaseWarning(UserWarning):
+    """A record was loaded, but something in it needs the user's attention."""
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def capped(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Bounds the findings about one column, which may be wrong in each of millions of rows."""
+    remaining = iter(findings)
+    yield from islice(remaining, MOST_PER_COLUMN)
+    if (more := next(remaining, None)) is not None:
+        message = f"More follow the first {MOST_PER_COLUMN:,}."
+        yield Finding(more.code, message, more.file, more.line, more.field, severity=more.severity)

@@ -1,0 +1,1 @@
+"""What the values say where nothing is declared."""

@@ -1,0 +1,168 @@
+"""Keys, references, splits and links to files, from the values alone.
+
+`agreement` is the share of values that must bear a relation out: all of them for a draft, and most of them for a
+review, where the rest are the faults to report.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays.shapes import column_per_file
+from ..arrays.survey import Survey
+from ..model import Field, Link, RecordSet, Splits
+from ..store.paths import stem, tidy
+from ..tables.table import Table
+from ..text import slug
+from ..vocabulary import split_role
+
+_ID_LIKE = re.compile(r"(id|key|code|path|file|filename|name)$", re.I)
+_GENERIC = {"id", "key", "index", "name", "code", "row_id", "column_1"}
+_SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
+
+
+def with_all_columns(record_set: RecordSet, table: Table) -> RecordSet:
+    declared = {field.header for field in record_set.fields} | {field.name for field in record_set.fields}
+    added = [
+        Field(name, table.cells[name].type, header=name)
+        if name in table.cells
+        else Field(name, table.nested[name].type, ("*",) * table.nested[name].depth, header=name)
+        for name in table.names
+        if name not in declared
+    ]
+    return replace(record_set, fields=(*record_set.fields, *added))
+
+
+def split_named_by(path: str) -> str | None:
+    """`test` for manifest_test.csv or test/data.csv."""
+    words = re.split(r"[\W_]", f"{stem(path)}/{path.rpartition('/')[0]}")
+    return next((word for word in words if split_role(word)), None)
+
+
+def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float) -> dict[str, str]:
+    """Among tables by path, those that are named for a split and hold rows of the parent."""
+    files: dict[str, str] = {}
+    if split_named_by(parent.label):
+        return files
+    for path, part in others.items():
+        name = split_named_by(path)
+        if name and name not in files and part.cells and set(part.names) == set(parent.names):
+            column = guess_key(parent, 0.9) or next(iter(parent.cells))
+            if _containment(part, column, parent, column) >= agreement:
+                files[name] = path
+    return files
+
+
+def guess_key(table: Table, agreement: float) -> str | None:
+    for position, (name, cells) in enumerate(table.cells.items()):
+        is_candidate = cells.type in ("text", "integer") and (position == 0 or _ID_LIKE.search(name))
+        if is_candidate and table.rows and len(cells.values) >= agreement * table.rows:
+            # One repeat in a small table is a fault; many in a large one mean that it is no key.
+            if table.rows - len(cells.counts()) <= (0 if agreement == 1 else max(table.rows >= 10, table.rows // 100)):
+                return name
+    return None
+
+
+def _containment(child: Table, column: str, parent: Table, key: str) -> float:
+    values = child.cells[column].counts()
+    known = parent.cells[key].counts()
+    return sum(value in known for value in values) / len(values) if values else 0
+
+
+def relate_tables(record_sets: Sequence[RecordSet], tables: Mapping[str, Table], agreement: float) -> list[RecordSet]:
+    """Adds keys, references and splits where none are declared."""
+    keyed = []
+    for record_set in record_sets:
+        table = tables.get(record_set.name)
+        if table and not record_set.key and record_set.paths and (key := guess_key(table, agreement)):
+            record_set = replace(record_set, key=(key,), inferred=record_set.inferred | {"key"})
+        keyed.append(record_set)
+    # Of two tables with one key, the declared or the wider one is the parent.
+    ranked = sorted(
+        (r for r in keyed if r.name in tables and r.paths),
+        key=lambda r: ("key" in r.inferred, -len(tables[r.name].names), r.name),
+    )
+    related = [_with_references(r, ranked, tables, agreement) if r in ranked else r for r in keyed]
+    return [_with_splits(r, tables[r.name], agreement) if r.name in tables and r.paths else r for r in related]
+
+
+def _with_references(
+    child: RecordSet, ranked: list[RecordSet], tables: Mapping[str, Table], agreement: float
+) -> RecordSet:
+    table, fields, inferred = tables[child.name], [], set(child.inferred)
+    for field in child.fields:
+        column = field.header
+        if column in table.cells and column and not field.references:
+            parents = ranked[: ranked.index(child)] if child.key == (column,) else [r for r in ranked if r is not child]
+            for parent in (r for r in parents if len(r.key) == 1 and r.key[0] in tables[r.name].cells):
+                key = parent.key[0]
+                names = {f"{parent.name}_{key}", f"{parent.name.removesuffix('s')}_{key}"}
+                is_named_so = column in names or (column == key and key.lower() not in _GENERIC)
+                if is_named_so and _containment(table, column, tables[parent.name], key) >= agreement:
+                    field = replace(field, references=Link(parent.name, key))
+                    inferred.add(f"references:{column}")
+                    break
+        fields.append(field)
+    return replace(child, fields=tuple(fields), inferred=frozenset(inferred))
+
+
+def _with_splits(record_set: RecordSet, table: Table, agreement: float) -> RecordSet:
+    splits = record_set.splits
+    by = splits.by or _split_column(table, splits.files)
+    if not by or by not in table.cells or splits.group:
+        return record_set
+    subjects = [name for name in table.cells if _SUBJECT.search(name) and not table.cells[name].is_key()]
+    group = next((name for name in subjects if _purity(table, name, by) >= agreement), None)
+    if (by, group) == (splits.by, None):
+        return record_set
+    return replace(record_set, splits=Splits(by, group, splits.files), inferred=record_set.inferred | {"splits"})
+
+
+def _split_column(table: Table, files: Mapping[str, str]) -> str | None:
+    for name, cells in table.cells.items():
+        if cells.type == "text" and len(cells.values) <= 12 and None not in cells.values:
+            values = set(cells.counts())
+            if files and values == set(files):
+                return name
+            if not files and len(values) > 1 and all(split_role(v) and slug(v) == v for v in values):
+                return name
+    return None
+
+
+def _purity(table: Table, group: str, by: str) -> float:
+    splits_per_group = Counter(member for member, _ in set(table.tuples([group, by])) if member is not None)
+    return sum(n == 1 for n in splits_per_group.values()) / len(splits_per_group) if splits_per_group else 0
+
+
+def row_link(
+    members: Iterable[str], record_sets: Sequence[RecordSet], tables: Mapping[str, Table], agreement: float
+) -> Link | None:
+    """The column whose values are these files' paths. One with a row for each file is preferred."""
+    paths = set(members)
+    candidates = []
+    for record_set in (r for r in record_sets if r.name in tables and paths):
+        table = tables[record_set.name]
+        for name, cells in table.cells.items():
+            if cells.type == "text" and any(value and tidy(value) in paths for value in cells.values[:200]):
+                named = set(map(tidy, cells.counts()))
+                if len(named & paths) >= agreement * len(named | paths):
+                    candidates.append((table.rows > 1.1 * len(named), len(candidates), Link(record_set.name, name)))
+    return min(candidates)[2] if candidates else None
+
+
+def dimension_links(
+    row: Link, table: Table, found: Survey, dims: Mapping[str, np.ndarray], agreement: float
+) -> dict[str, Link]:
+    """The integer column that gives each dimension, for those that vary from file to file."""
+    links = {}
+    columns = [name for name, cells in table.cells.items() if cells.type == "integer"]
+    per_file = {name: column_per_file(found.paths, table, row.column, name) for name in columns} if dims else {}
+    for symbol, sizes in dims.items():
+        if len(np.unique(sizes[sizes >= 0])) > 1:
+            best = max(per_file, key=lambda name: np.mean(per_file[name] == sizes), default=None)
+            if best and np.mean((per_file[best] == sizes)[sizes >= 0]) >= agreement:
+                links[symbol] = Link(row.table, best)
+    return links

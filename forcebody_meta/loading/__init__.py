@@ -1,0 +1,1 @@
+"""Records of a release, for Python and for other frameworks."""

@@ -1,0 +1,180 @@
+"""The Release: what a source resolves to, and what published files are read into."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+CROISSANT = "croissant.json"
+CARD = "README.md"
+MD5SUMS = "MD5SUMS.txt"
+SHA256SUMS = "SHA256SUMS.txt"
+
+# The key in croissant.json under which we record what Croissant has no words for, and its format.
+EXTENSION = "forcebodyMeta"
+EXTENSION_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Link:
+    """A column of a table."""
+
+    table: str
+    column: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Link":
+        table, _, column = text.partition(".")
+        return cls(table, column)
+
+    def __str__(self) -> str:
+        return f"{self.table}.{self.column}"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A table column or an array field: one row of the SCHEMA file."""
+
+    name: str
+    dtype: str = ""
+    shape: tuple[str, ...] | None = ()  # None where it is not known
+    description: str = ""
+    unit: str = ""
+    frame: str = ""
+    mask: str = ""
+    flag: str = ""
+    representation: str = ""
+    skeleton: str = ""
+    optional: bool = False
+    verified: bool = True  # False for what lies inside a pickle
+    id: str = ""
+    header: str | None = None  # the table column that holds it, where there is a plain one
+    references: Link | None = None
+    rate: float | Link | None = None  # frames a second
+
+
+@dataclass(frozen=True)
+class Splits:
+    by: str | None = None
+    group: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RecordSet:
+    """Records with fields. Keys, splits and links name table headers."""
+
+    name: str
+    fields: tuple[Field, ...] = ()
+    description: str = ""
+    paths: tuple[str, ...] = ()  # the author's table files
+    options: Json = field(default_factory=dict)  # how to read them
+    twin: str | None = None
+    key: tuple[str, ...] = ()
+    splits: Splits = Splits()
+    rows: int | None = None
+    inline: tuple[Json, ...] | None = None
+    needs: tuple[str, ...] = ()  # ids of the files and file sets that mlcroissant opens for it
+    inferred: frozenset[str] = frozenset()  # which of key, splits and `references:<header>` nobody declared
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.paths) or self.inline is not None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.is_table and all(f.header is not None for f in self.fields)
+
+    @property
+    def references(self) -> dict[str, Link]:
+        return {f.header: f.references for f in self.fields if f.references and f.header is not None}
+
+
+@dataclass(frozen=True)
+class FileObject:
+    id: str
+    path: str | None  # None where the file is no part of the release's folder
+    url: str = ""
+    formats: tuple[str, ...] = ()
+    description: str = ""
+    sha256: str | None = None
+    md5: str | None = None
+    size: int | None = None
+    containers: tuple[str, ...] = ()
+
+    @property
+    def is_repository(self) -> bool:
+        return "git+https" in self.formats
+
+
+@dataclass(frozen=True)
+class FileSet:
+    id: str
+    name: str
+    includes: tuple[str, ...] = ()
+    formats: tuple[str, ...] = ()
+    description: str = ""
+    containers: tuple[str, ...] = ()
+    in_archive: bool = False
+    count: int | None = None
+    size: int | None = None
+    has_records: bool = False
+    labels: bool = False
+    row: Link | None = None
+    holds_arrays: bool = False
+    fields: tuple[Field, ...] = ()
+    dims: dict[str, Link | tuple[int, ...]] = field(default_factory=dict)
+    inferred: bool = False  # nobody declared `row` and `dims`
+
+
+@dataclass(frozen=True)
+class Release:
+    about: Json  # the dataset's own JSON-LD properties
+    files: tuple[FileObject, ...] = ()
+    file_sets: tuple[FileSet, ...] = ()
+    record_sets: tuple[RecordSet, ...] = ()
+    ledger: tuple[Json, ...] = ()
+    extension: Json = field(default_factory=dict)  # empty in a hand-made release
+    document: Json = field(default_factory=dict)  # all of croissant.json, where it was read
+
+    @property
+    def name(self) -> str:
+        return plain_text(self.about.get("name"))
+
+    @property
+    def version(self) -> str:
+        return plain_text(self.about.get("version"))
+
+    @property
+    def tables(self) -> dict[str, RecordSet]:
+        return {r.name: r for r in self.record_sets if r.is_table}
+
+    @property
+    def array_sets(self) -> tuple[FileSet, ...]:
+        return tuple(s for s in self.file_sets if s.holds_arrays)
+
+
+def plain_text(value: Any) -> str:
+    """A JSON-LD value as text, whether it is a list, a language map or a named node."""
+    if isinstance(value, list):
+        return "\n\n".join(filter(None, map(plain_text, value)))
+    if isinstance(value, dict):
+        keys = ("@value", "name", "prov:label", "en", "description", "url", "@id")
+        return plain_text(next((value[key] for key in keys if key in value), next(iter(value.values()), None)))
+    return "" if value is None else str(value)
+
+
+def schema_name(version: str) -> str:
+    return "SCHEMA_v{}.{}.csv".format(*version.split(".")[:2])
+
+
+def parse_rate(text: str) -> float | Link | None:
+    try:
+        return float(text.removesuffix(" Hz")) if text else None
+    except ValueError:
+        return Link.parse(text)
+
+
+def shape_text(shape: tuple[str, ...] | None) -> str:
+    return "" if shape is None else f"[{','.join(shape)}]"

@@ -1,0 +1,96 @@
+"""Fills in what a hand-made release leaves undeclared, from its values."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ..arrays.layout import array_format
+from ..arrays.shapes import dimension_sizes, survey_set
+from ..infer.groups import file_groups
+from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, with_all_columns
+from ..model import FileSet, RecordSet, Release, Splits
+from ..scan.scanner import layouts_of
+from ..scan.visit import Facts
+from ..store.paths import includes_for, stem
+from ..tables.reader import table_format
+from ..text import claim, identifier
+from .published import Published
+
+MOSTLY = 0.75
+_USUALLY_PRESENT = 0.75
+
+
+def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
+    """Adds the tables and columns that no record set reads, the relations among them, and links to files."""
+    release = published.release
+    if published.is_ours:
+        return release
+    release = replace(release, record_sets=(*release.record_sets, *_undeclared_tables(published)))
+    tables = published.tables(release)
+    loose = {r.paths[0]: tables[r.name] for r in release.record_sets if "table" in r.inferred and r.name in tables}
+    record_sets, absorbed = [], set()
+    for record_set in release.record_sets:
+        table = tables.get(record_set.name)
+        if table and record_set.paths:
+            record_set = with_all_columns(record_set, table)
+            if files := split_files_of(table, {p: t for p, t in loose.items() if p not in absorbed}, agreement):
+                absorbed |= set(files.values())
+                splits = Splits(record_set.splits.by, None, files)
+                record_set = replace(record_set, splits=splits, inferred=record_set.inferred | {"splits"})
+        record_sets.append(record_set)
+    kept = [r for r in record_sets if not ("table" in r.inferred and r.paths[0] in absorbed)]
+    related = relate_tables(kept, tables, agreement)
+    sets = [
+        replace(s, row=row_link(published.members(s), related, tables, agreement), inferred=True)
+        for s in (*release.file_sets, *_undeclared_array_sets(published))
+    ]
+    return replace(release, record_sets=tuple(related), file_sets=tuple(sets))
+
+
+def _undeclared_tables(published: Published) -> list[RecordSet]:
+    release = published.release
+    read = {path for record_set in release.record_sets for path in record_set.paths} | {published.schema_path}
+    taken = {record_set.name for record_set in release.record_sets}
+    return [
+        RecordSet(claim(identifier(stem(path)), taken), paths=(path,), inferred=frozenset({"table"}))
+        for path in dict.fromkeys(file.path for file in release.files if file.path and file.path not in read)
+        if table_format(path) in ("csv", "tsv", "parquet", "jsonl") and published.store.has(path)
+    ]
+
+
+def _undeclared_array_sets(published: Published) -> list[FileSet]:
+    release = published.release
+    covered = {path for file_set in release.file_sets for path in published.members(file_set)}
+    loose = [path for path in published.paths if array_format(path) and path not in covered]
+    taken = {x for s in release.file_sets for x in (s.id, s.name)} | set(release.tables)
+    return [
+        FileSet(name, name, includes_for(patterns, members, published.paths), holds_arrays=True)
+        for name, (patterns, members) in file_groups(loose, taken).items()
+    ]
+
+
+def with_array_fields(
+    published: Published, release: Release, facts: Mapping[str, Facts], agreement: float = MOSTLY
+) -> Release:
+    """Gives each array set the rows of a hand-made SCHEMA that are about it, and ties its dimensions to columns."""
+    if published.is_ours:
+        return release
+    tables = published.tables(release)
+    columns = {name for table in tables.values() for name in table.names}
+    sets = []
+    for file_set in release.file_sets:
+        layouts = layouts_of(published.members(file_set), facts)
+        if file_set.holds_arrays and layouts:
+            found = survey_set((), layouts)
+            is_only_set = len(release.array_sets) == 1
+            fields = {
+                field.name: replace(field, optional=0 < found.holders(field.name).mean() < _USUALLY_PRESENT)
+                for field in reversed(published.schema.get("", ()))
+                if field.name in found.forms or (is_only_set and field.name not in columns and field.shape)
+            }
+            file_set = replace(file_set, fields=tuple(reversed(fields.values())))
+            if file_set.row:
+                sizes = dimension_sizes(file_set, found, tables)
+                links = dimension_links(file_set.row, tables[file_set.row.table], found, sizes, agreement)
+                file_set = replace(file_set, dims=dict(links))
+        sets.append(file_set)
+    return replace(release, file_sets=tuple(sets))

@@ -1,0 +1,120 @@
+"""A published release with its data, read as it is needed and kept once read."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from ..findings import CannotRun, Finding, Unreadable
+from ..model import CARD, Field, FileSet, RecordSet, Release
+from ..store.address import Address, open_store
+from ..store.base import Store
+from ..store.paths import included, is_safe, matching
+from ..tables.reader import read_record_set
+from ..tables.table import Table
+from ..text import as_list
+from .card import Card, parse_card
+from .croissant import read_release
+from .jsonld import parse_document
+from .schema import is_schema_name, read_schema
+from .sums import ChecksumList, checksum_lists
+
+
+class Published:
+    def __init__(self, store: Store, croissant: str | None) -> None:
+        self.store, self.croissant = store, croissant
+        self.problems: list[Finding] = []  # met while reading
+        self.declared = Release({})
+        if croissant:
+            self.declared = read_release(parse_document(store.read_metadata(croissant), croissant), store, croissant)
+        self._tables: dict[str, Table | None] = {}
+        self._members: dict[str, list[str]] = {}
+
+    @classmethod
+    def open(cls, release: Address, data: Address | None = None, follow_links: bool = False) -> "Published":
+        store, croissant = open_store(release, data, follow_links)
+        if croissant is None:
+            raise CannotRun(f"{store.label} has no croissant.json. Make one with `forcebody-meta init` and `build`.")
+        return cls(store, croissant)
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.declared.extension)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that belong to the release."""
+        extension = self.declared.extension
+        left_out = {
+            *matching(map(str, as_list(extension.get("exclude"))), self.store.files),
+            str(extension.get("source")),
+        }
+        left_out -= {self.croissant, *map(str, as_list(extension.get("outputs")))}
+        return [path for path in self.store.files if path not in left_out]
+
+    @cached_property
+    def card(self) -> Card | None:
+        return parse_card(self.store.read_metadata(CARD)) if self.store.has(CARD) else None
+
+    @cached_property
+    def sums(self) -> list[ChecksumList]:
+        return [found for found in checksum_lists(self.store) if found.path in self.paths]
+
+    @cached_property
+    def schema_path(self) -> str | None:
+        if self.is_ours:
+            table = self.declared.tables.get(str(self.declared.extension.get("schema")))
+            return table.paths[0] if table else None
+        listed = [file.path for file in self.declared.files if file.path]
+        return next((p for p in (*listed, *reversed(self.paths)) if is_schema_name(p) and self.store.has(p)), None)
+
+    @cached_property
+    def schema(self) -> dict[str, list[Field]]:
+        try:
+            has_one = self.schema_path and self.store.has(self.schema_path)
+            return read_schema(self.store, self.schema_path, self.is_ours) if self.schema_path and has_one else {}
+        except Unreadable as error:
+            self.problems.append(error.finding)
+            return {}
+
+    @cached_property
+    def release(self) -> Release:
+        """What Croissant declares, with what SCHEMA adds. Nothing is inferred."""
+        declared = self.declared
+        if not self.is_ours:
+            return declared
+        return replace(
+            declared,
+            file_sets=tuple(replace(s, fields=tuple(self.schema.get(s.name, ()))) for s in declared.file_sets),
+            record_sets=tuple(map(self._with_schema, declared.record_sets)),
+        )
+
+    def _with_schema(self, record_set: RecordSet) -> RecordSet:
+        rows = {field.name: field for field in self.schema.get(record_set.name, ())}
+        fields = [
+            replace(rows[f.header], name=f.name, dtype=f.dtype, id=f.id, header=f.header, references=f.references)
+            if f.header in rows
+            else f
+            for f in record_set.fields
+        ]
+        return replace(record_set, fields=tuple(fields))
+
+    def members(self, file_set: FileSet) -> list[str]:
+        if file_set.id not in self._members:
+            patterns = [pattern for pattern in file_set.includes if is_safe(pattern)]
+            self._members[file_set.id] = [] if file_set.in_archive else included(patterns, self.paths)
+        return self._members[file_set.id]
+
+    def table(self, record_set: RecordSet) -> Table | None:
+        """None if it is absent or unreadable; the latter is kept in `problems`."""
+        if record_set.name not in self._tables:
+            table = None
+            if record_set.is_table and all(map(self.store.has, record_set.paths)):
+                try:
+                    table = read_record_set(self.store, record_set)
+                except Unreadable as error:
+                    self.problems.append(error.finding)
+            self._tables[record_set.name] = table
+        return self._tables[record_set.name]
+
+    def tables(self, release: Release) -> dict[str, Table]:
+        self.store.prefetch(path for record_set in release.record_sets for path in record_set.paths)
+        return {name: table for name, r in release.tables.items() if (table := self.table(r))}

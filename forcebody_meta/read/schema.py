@@ -1,0 +1,52 @@
+"""A SCHEMA file, ours or hand-made, to fields."""
+
+import re
+from collections import defaultdict
+
+from ..model import Field, parse_rate
+from ..store.base import Store
+from ..tables.reader import read_table
+
+_NAME = re.compile(r"schema[^/]*\.csv", re.I)
+_HEADINGS = ["container", "kind", "field", "name", "key", "dtype", "shape", "unit", "frame", "description", "mask"]
+_HEADINGS += ["flag", "representation", "skeleton", "rate", "presence", "status"]
+_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)|str")
+_SHAPE = re.compile(r"[\[(]([\w*, ]*)[\])]|scalar")
+
+
+def is_schema_name(path: str) -> bool:
+    return bool(_NAME.fullmatch(path))
+
+
+def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]]:
+    """Fields by container. A hand-made file has one container, with an empty name."""
+    options = {"columns": {name: {"type": "text"} for name in _HEADINGS}} | ({"header_row": 1} if is_ours else {})
+    table = read_table(store.open, [path], options)
+    names = [name for name in _HEADINGS if name in table.cells]
+    fields = defaultdict(list)
+    for cells in table.tuples(names):
+        row = defaultdict(
+            str, {n: (c or "").removeprefix("'" if is_ours else "") for n, c in zip(names, cells, strict=True)}
+        )
+        name = row["field"] or row["name"] or row["key"]
+        if name and (is_ours or "shape" in names):
+            fields[row["container"] if is_ours else ""].append(
+                Field(
+                    name,
+                    row["dtype"] if is_ours or _DTYPE.fullmatch(row["dtype"]) else "",
+                    _shape(row["shape"]),
+                    *(
+                        row[key]
+                        for key in ("description", "unit", "frame", "mask", "flag", "representation", "skeleton")
+                    ),
+                    optional=row["presence"] == "optional",
+                    verified=row["status"] != "unverified",
+                    rate=parse_rate(row["rate"]),
+                )
+            )
+    return dict(fields)
+
+
+def _shape(text: str) -> tuple[str, ...] | None:
+    match = _SHAPE.fullmatch(text.strip())
+    return tuple(re.findall(r"[\w*]+", match[1] or "")) if match else None

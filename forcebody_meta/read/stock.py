@@ -1,0 +1,170 @@
+"""The one adapter to stock mlcroissant. It is shown local files only, and is imported late."""
+
+import copy
+import logging
+import os
+import shutil
+import tarfile
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import limits
+from ..findings import CannotRun
+from ..model import Json, RecordSet
+from ..store.base import LFS_POINTER
+from ..store.paths import is_safe
+from .jsonld import remote_contexts
+from .published import Published
+
+_ARCHIVES = {"application/zip", "application/x-tar"}
+
+
+class Unavailable(CannotRun):
+    """mlcroissant cannot be given what it needs, safely and offline."""
+
+
+@dataclass(frozen=True)
+class StockInput:
+    """All that mlcroissant may see of a release for one record set. It can be sent to a worker."""
+
+    document: Json
+    record_set: str
+    files: dict[str, str]  # places on disk, by id
+    members: dict[str, str]  # places on disk, by path: the files of its sets
+
+
+def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> StockInput:
+    """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
+    release, store = published.declared, published.store
+    files, members = {}, []
+    for file in (f for f in release.files if f.id in record_set.needs and not f.is_repository):
+        if file.path is None and file.containers:
+            continue  # inside an archive
+        if file.path is None or not store.has(file.path) or (at_hand is not None and file.path not in at_hand):
+            raise Unavailable(f"{file.path or file.url} is not at hand")
+        files[file.id] = _vetted(str(store.local(file.path)), file.path)
+        members += [file.path] if file.containers else []
+    for file_set in (s for s in release.file_sets if s.id in record_set.needs and not s.in_archive):
+        found = [path for path in published.members(file_set) if at_hand is None or path in at_hand]
+        if not found:
+            raise Unavailable(f"no file of `{file_set.id}` is at hand")
+        members += found
+    store.prefetch(members)
+    located = {path: store.files[path].location if path in store.files else "" for path in members}
+    return StockInput(
+        release.document, record_set.name, files, {p: at or str(store.local(p)) for p, at in located.items()}
+    )
+
+
+def _vetted(location: str, path: str) -> str:
+    """mlcroissant would answer a pointer by running `git lfs pull`."""
+    if os.path.getsize(location) < 1024 and Path(location).read_bytes().startswith(LFS_POINTER):
+        raise Unavailable(f"{path} is a Git LFS pointer")
+    return location
+
+
+def _vet_archive(location: Path) -> None:
+    """mlcroissant unpacks without looking."""
+    most, total = limits.expansion(location.stat().st_size), 0
+    for number, (name, size, is_regular) in enumerate(_archive_members(location)):
+        total += size
+        if not is_regular or not is_safe(name):
+            raise Unavailable(f"`{name}` in {location.name} is a link, or leads out of the archive")
+        if total > most or number >= limits.ARCHIVE_MEMBERS:
+            raise Unavailable(f"{location.name} unpacks to more than the limits allow")
+
+
+def _archive_members(location: Path) -> Iterator[tuple[str, int, bool]]:
+    if zipfile.is_zipfile(location):
+        with zipfile.ZipFile(location) as zipped:
+            yield from ((member.filename, member.file_size, True) for member in zipped.infolist())
+    else:
+        with tarfile.open(location) as tarred:
+            yield from ((member.name, member.size, member.isfile() or member.isdir()) for member in tarred)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
+
+
+def _metadata(document: Json, folder: Path | None = None) -> Any:
+    if remote := remote_contexts(document):
+        raise Unavailable(f"its context would have to be fetched from {remote[0]}")
+    import mlcroissant
+    from etils import epath
+
+    context = mlcroissant.Context(folder=folder and epath.Path(folder), mapping={})
+    return mlcroissant.Metadata.from_json(ctx=context, json_=copy.deepcopy(document))
+
+
+def validate(document: Json) -> tuple[list[str], list[str]]:
+    """The errors and warnings of `mlcroissant validate`."""
+    import mlcroissant
+
+    try:
+        with _quiet():
+            metadata = _metadata(document)
+            mlcroissant.Dataset.from_metadata(metadata)
+        return [], sorted(metadata.issues.warnings)
+    except mlcroissant.ValidationError as error:
+        errors = str(error).partition("warning(s)")[0].split("\n  -  ")[1:]
+        return [line.partition("\nFound the following")[0].strip() for line in errors] or [str(error)], []
+    except Exception as error:  # on many faults it crashes instead of reporting
+        return [f"It crashes with {cause_of(error)}"], []
+
+
+def stock_records(given: StockInput) -> Iterator[Json]:
+    """A new Dataset for each pass: one that has been iterated yields nothing, or keeps its filters."""
+    import mlcroissant
+    from etils import epath
+
+    with tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name:
+        # A folder of links holds just the published files, as a download would.
+        folder = Path(name)
+        for path, location in given.members.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                (folder / path).symlink_to(_vetted(location, path))
+            except OSError:
+                shutil.copyfile(location, folder / path)
+        with _quiet():
+            metadata = _metadata(given.document, folder)
+            for node in metadata.file_objects:
+                if node.contained_in and not is_safe(node.content_url or ""):
+                    raise Unavailable(f"`{node.content_url}` leads out of its container")
+                # Whatever is left unmapped would be downloaded.
+                metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
+                if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
+                    _vet_archive(Path(given.files[node.id]))
+                    # It keeps what it unpacked under the URL, and would serve a changed archive's old content.
+                    status = os.stat(given.files[node.id])
+                    node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}"
+            records = iter(mlcroissant.Dataset.from_metadata(metadata).records(given.record_set))
+            record = next(records, None)
+        if record is not None:
+            yield record
+            yield from records
+
+
+def cause_of(error: BaseException) -> str:
+    """mlcroissant wraps the error that says what went wrong in several that do not."""
+    while error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+
+
+def lacks_package(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, ImportError) or lacks_package(error.__cause__ or error.__context__))

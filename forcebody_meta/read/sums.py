@@ -1,0 +1,53 @@
+"""Checksum lists, in the forms that md5sum, BSD md5 and hand-written scripts produce."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..findings import Finding
+from ..store.base import Store
+from ..store.paths import is_safe, tidy
+
+_LIST_NAME = re.compile(
+    r"(md5|sha1|sha256|sha512)sums?(\.txt)?|checksums?(\.txt)?|[^/]*\.(md5|sha1|sha256|sha512)", re.I
+)
+_GNU = re.compile(r"(?P<digest>[0-9a-fA-F]{32,128})[ \t][ *]?(?P<path>.+)", re.S)
+_BSD = re.compile(r"(?:MD5|SHA-?(?:1|256|512)) ?\((?P<path>.+)\) ?= (?P<digest>[0-9a-fA-F]{32,128})", re.S)
+_ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
+_UNESCAPED = {"\\": "\\", "n": "\n", "r": "\r"}
+
+
+@dataclass
+class ChecksumList:
+    path: str
+    digests: dict[str, tuple[str, str]] = field(default_factory=dict)  # by path: algorithm and digest
+    findings: list[Finding] = field(default_factory=list)
+
+
+def checksum_lists(store: Store) -> list[ChecksumList]:
+    paths = [path for path in store.files if "/" not in path and _LIST_NAME.fullmatch(path)]
+    return [parse_sums(path, store.read_metadata(path)) for path in paths]
+
+
+def parse_sums(name: str, content: bytes) -> ChecksumList:
+    result = ChecksumList(name)
+    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell redirects
+    text = content.decode("utf-16", "replace") if is_wide else content.decode("utf-8-sig", "surrogateescape")
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.removesuffix("\r")
+        if not line.strip() or line.startswith("#"):
+            continue
+        match = _GNU.fullmatch(line.removeprefix("\\")) or _BSD.fullmatch(line.removeprefix("\\"))
+        if not match or len(match["digest"]) not in _ALGORITHMS:
+            result.findings.append(Finding("checksum-list", "The line is no digest with a path.", name, number))
+            continue
+        path = tidy(match["path"])
+        if line.startswith("\\"):
+            path = re.sub(r"\\([\\nr])", lambda escape: _UNESCAPED[escape[1]], path)
+        entry = _ALGORITHMS[len(match["digest"])], match["digest"].lower()
+        if not is_safe(path):
+            result.findings.append(Finding("unsafe-path", f"`{path}` leads out of the release.", name, number))
+        elif result.digests.setdefault(path, entry) != entry:
+            result.findings.append(Finding("checksum-list", f"`{path}` is listed with two digests.", name, number))
+    if not result.digests and not result.findings:
+        result.findings.append(Finding("checksum-list", "It lists no file.", name))
+    return result

@@ -1,0 +1,1 @@
+"""A Release, to the bytes of the published files."""

@@ -1,0 +1,238 @@
+"""The dataset card. Jinja lays out our own template; prose reaches it as finished text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jinja2
+
+from ..findings import CannotRun
+from ..model import CROISSANT, Field, Json, Link, plain_text, schema_name, shape_text
+from ..resolve.release import Resolved
+from ..resources import bundled
+from ..source.loader import Source
+from ..source.writer import to_yaml
+from ..tables.reader import table_format
+from ..tables.table import Table
+from ..text import as_list, counted, human_size, in_words, listing, markdown_table, slug, suggest
+from ..vocabulary import RAI, rai_title
+from .front_matter import SplitFiles, front_matter, main_table
+
+_RAI_SECTIONS = {
+    "Uses": "dataUseCases",
+    "Limitations": "dataLimitations",
+    "Biases": "dataBiases",
+    "Personal and sensitive information": "personalSensitiveInformation",
+    "Social impact": "dataSocialImpact",
+    "Maintenance": "dataReleaseMaintenancePlan",
+}
+_BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Files": "files"}
+_LAST_BLOCKS = {"How the data was made": "creation", "Licence": "licence", "Citation": "citation"}
+_MOST_FILES = 60
+_MOST_BARE_FIELDS = 40
+
+
+def render_card(
+    source: Source, resolved: Resolved, tables: Mapping[str, Table], data_files: Mapping[str, SplitFiles], context: Json
+) -> bytes:
+    """`context` holds the sizes and an example file, which only the data can give."""
+    card = resolved.document.get("card", {})
+    header = "---\n" + to_yaml(front_matter(resolved, tables, data_files), width=10**6) + "---\n"
+    if "body" in card:
+        return (header + card["body"]).encode()
+    values = _values(resolved, tables, data_files, context)
+    environment = jinja2.Environment(
+        trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"literal": lambda text: _python_literal(str(text)), "paragraphs": _paragraphs}
+    template = environment.from_string(bundled("templates/card.md.j2").read_text(encoding="utf-8"))
+
+    def block(name: str) -> str:
+        return "".join(template.blocks[name](template.new_context(values))).strip()
+
+    sections = {title: block(name) for title, name in _BLOCKS.items()}
+    sections |= {title: _paragraphs(resolved.release.about.get(f"rai:{key}")) for title, key in _RAI_SECTIONS.items()}
+    sections |= {title: block(name) for title, name in _LAST_BLOCKS.items()}
+    sections = _with_own_sections(source, sections, card.get("sections", []))
+    if "template" in card:
+        return (header + _from_own_template(source, environment, values | {"sections": sections})).encode()
+    parts = [block("head"), *(f"## {title}\n\n{body}" for title, body in sections.items() if body)]
+    return (header + "\n" + "\n\n".join(parts) + "\n").encode()
+
+
+def _from_own_template(source: Source, environment: jinja2.Environment, values: Json) -> str:
+    path = source.path.parent / source.section("card")["template"]
+    try:
+        return environment.from_string(path.read_text(encoding="utf-8")).render(values)
+    except (OSError, UnicodeDecodeError, jinja2.TemplateError) as error:
+        raise CannotRun(f"The template {path} cannot be rendered: {error}") from None
+
+
+def _with_own_sections(source: Source, sections: dict[str, str], own: list[Json]) -> dict[str, str]:
+    order = list(sections)
+    for section in own:
+        title, after = section["title"], section.get("after")
+        if after is not None and after not in order:
+            source.report("invalid-value", f"The card has no section `{after}`.", after, suggest(after, order))
+        elif title not in order:
+            order.insert(order.index(after) + 1 if after else order.index("Licence"), title)
+        sections[title] = section["body"].strip()
+    return {title: sections[title] for title in order}
+
+
+def _paragraphs(value: Any) -> str:
+    items = [plain_text(item).strip() for item in as_list(value)]
+    return items[0] if len(items) == 1 else "\n".join("- " + item.replace("\n", "\n  ") for item in items)
+
+
+def _python_literal(text: str) -> str:
+    return '"' + repr(text + "'\"")[1:-4].replace("\\'", "'").replace('"', '\\"') + '"'
+
+
+def _values(
+    resolved: Resolved, tables: Mapping[str, Table], data_files: Mapping[str, SplitFiles], context: Json
+) -> Json:
+    release, document = resolved.release, resolved.document
+    main = main_table(resolved)
+    figures = document.get("card", {}).get("key_figures") or {
+        **{t.name.replace("_", " ").capitalize(): counted(t.rows or 0, "row") for t in release.record_sets[:3]},
+        "Data files": f"{context['files']:,}",
+        "Size": human_size(context["size"]),
+        "Version": release.version,
+    }
+    shown_above = {*_RAI_SECTIONS.values(), "hasSyntheticData"}
+    start = main and (main.twin or main.paths[0])
+    return {
+        "title": document["dataset"].get("title", release.name),
+        "about": release.about,
+        "authors": in_words(map(_author, release.about.get("creator", []))),
+        "key_figures": markdown_table(figures, [figures.values()]),
+        "hosting": resolved.hosting,
+        "folder": slug(release.name, "-") or "dataset",
+        "main": main,
+        "start": start,
+        "start_format": start and table_format(start),
+        "has_config": main is not None
+        and main.name in data_files
+        and "configs" not in document.get("card", {}).get("front_matter", {}),
+        "mapping": {file.id: file.path for file in release.files if file.path in _joined_paths(resolved)},
+        "example": context["example"],
+        "containers": _containers(resolved),
+        "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
+        "files": _files_table(resolved),
+        "has_twins": any(table.twin for table in release.record_sets),
+        "schema": schema_name(release.version),
+        "creation": {
+            rai_title(k): release.about[f"rai:{k}"]
+            for k in _CREATION
+            if f"rai:{k}" in release.about and k not in shown_above
+        },
+        "provenance": document.get("provenance", {}),
+        "licences": resolved.licences,
+    }
+
+
+_CREATION = sorted(RAI, key=lambda key: ("nnotat" in key, "Collection" not in key, "Preprocessing" not in key))
+
+
+def _author(node: Json) -> str:
+    link = node.get("identifier") or node.get("url")
+    name = f"[{node['name']}]({link})" if link else node["name"]
+    return name + (f" ({node['affiliation']['name']})" if "affiliation" in node else "")
+
+
+def _joined_paths(resolved: Resolved) -> set[str]:
+    """The files that mlcroissant opens for the main table; none if it would have to clone a repository."""
+    main, tables = main_table(resolved), resolved.release.tables
+    reached, pending = set(), [main.name] if main else []
+    while pending:
+        reached.add(name := pending.pop())
+        pending += {link.table for link in tables[name].references.values()} - reached
+    if any(len(tables[name].paths) > 1 and not tables[name].twin for name in reached):
+        return set()
+    return {tables[name].twin or tables[name].paths[0] for name in reached}
+
+
+def _containers(resolved: Resolved) -> list[Json]:
+    release, main = resolved.release, main_table(resolved)
+    containers = []
+    for s in release.array_sets:
+        dims = [
+            f"{symbol} is `{size}`" if isinstance(size, Link) else f"{symbol} is {' or '.join(map(str, size))}"
+            for symbol, size in s.dims.items()
+        ]
+        facts = f"{counted(s.count or 0, 'file')} under `{listing(s.includes, 2)}`."
+        facts += f" `{s.row}` names each." if s.row else ""
+        facts += f" {in_words(dims)}." if dims else ""
+        containers.append(_container(s.name, s.description, facts, s.fields, True))
+    for t in release.record_sets:
+        facts = f"{counted(t.rows or 0, 'row')} in `{listing(t.paths, 2)}`."
+        facts += f" Key: {in_words(f'`{name}`' for name in t.key)}." if t.key else ""
+        containers.append(_container(t.name, t.description, facts, t.fields, t is main or len(release.record_sets) < 3))
+    return containers
+
+
+def _container(name: str, description: str, facts: str, fields: tuple[Field, ...], is_open: bool) -> Json:
+    """Fields that are described alike share a row, and a long tail of undescribed ones is left to SCHEMA."""
+    bare = [field for field in fields if not field.description]
+    hidden = bare if len(bare) > _MOST_BARE_FIELDS and len(bare) < len(fields) else bare[_MOST_BARE_FIELDS:]
+    hidden_names = {field.name for field in hidden}
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for field in (field for field in fields if field.name not in hidden_names):
+        text = field.description + (f" Refers to `{field.references}`." if field.references else "")
+        text += "" if field.verified else " Pickled, so not verified."
+        valid = " and ".join(f"`{part}`" for part in (field.mask, field.flag) if part)
+        shape = f"`{shape_text(field.shape)}`" if field.shape else ""
+        groups.setdefault(
+            (field.dtype, shape, field.unit, field.frame, valid, text.strip(), field.description or field.name), []
+        ).append(f"`{field.name}`")
+    rows = [[listing(names, 4), *cells[:-1]] for cells, names in groups.items()]
+    headings = ["Field", "Type", "Shape", "Unit", "Frame", "Valid where", "Description"]
+    used = [i for i in range(len(headings)) if any(row[i] for row in rows)]
+    table = markdown_table([headings[i] for i in used], ([row[i] for i in used] for row in rows)) if rows else ""
+    return {
+        "name": name,
+        "text": f"{description} {facts}".strip(),
+        "table": table,
+        "hidden": len(hidden),
+        "open": is_open,
+    }
+
+
+def _split_summary(record_set: Any, table: Table) -> Json:
+    splits = record_set.splits
+    rows = []
+    for name in splits.names:
+        row = [f"`{name}`"]
+        if splits.by:
+            members = table.cells[splits.by].mask(lambda value, name=name: str(value) == name)  # type: ignore[misc]
+            row.append(f"{int(members.sum()):,}")
+            if splits.group:
+                row.append(f"{len(table.cells[splits.group].take(members).counts()):,}")
+        rows.append(row + ([f"`{splits.files[name]}`" if name in splits.files else ""] if splits.files else []))
+    headings = [
+        "Split",
+        *(["Rows"] if splits.by else []),
+        *([f"`{splits.group}` values"] if splits.by and splits.group else []),
+    ]
+    return {
+        "name": record_set.name,
+        "splits": splits,
+        "table": markdown_table(headings + ["File"] * bool(splits.files), rows),
+    }
+
+
+def _files_table(resolved: Resolved) -> str:
+    release = resolved.release
+    rows = [
+        [f"`{listing(s.includes, 2)}`", f"{counted(s.count or 0, 'file')}, {human_size(s.size or 0)}", s.description]
+        for s in release.file_sets
+    ]
+    data = [file for file in release.files if file.size is not None]
+    rows += [[f"`{f.path}`", human_size(f.size or 0), f.description] for f in data[:_MOST_FILES]]
+    if len(data) > _MOST_FILES:
+        rows.append([f"{len(data) - _MOST_FILES:,} more", "", f"See `{CROISSANT}`."])
+    rows += [[f"`{f.path}`", "", f.description] for f in release.files if f.size is None and f.path != "README.md"][
+        :_MOST_FILES
+    ]
+    rows.append([f"`{CROISSANT}`", "", "This metadata for machines: Croissant 1.1, with Responsible AI fields."])
+    return markdown_table(["Path", "Size", "Content"], rows)

@@ -1,0 +1,272 @@
+"""croissant.json, as plain dicts, in the forms that stock mlcroissant is known to load."""
+
+import glob
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..model import EXTENSION, EXTENSION_FORMAT, Field, FileObject, FileSet, Json, Link, RecordSet, Release
+from ..resolve.about import Hosting
+from ..resolve.release import REPOSITORY_ID
+from ..store.paths import includes_for, suffix
+from ..tables.table import Table
+from ..text import claim, without_empty
+from ..vocabulary import CROISSANT_TYPES, STOCK_READS, split_role
+
+_CR_TERMS = """annotation arrayShape citeAs column containedIn equivalentProperty excludes extract field fileObject
+fileProperty fileSet format includes isArray isLiveDataset jsonPath key md5 parentField path readLines recordSet
+references regex repeated replace samplingRate sdVersion separator source subField transform unArchive value""".split()
+CONTEXT: Json = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "prov": "http://www.w3.org/ns/prov#",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    **{term: f"cr:{term}" for term in _CR_TERMS},
+    EXTENSION: {"@id": "urn:forcebody-meta:release", "@type": "@json"},
+}
+_SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
+# A repository has no digest, yet mlcroissant demands one. Croissant's examples give this link in its place.
+_NO_DIGEST = "https://github.com/mlcommons/croissant/issues/80"
+
+
+def render_croissant(
+    release: Release, tables: Mapping[str, Table], hosting: Hosting, overlay: Json, paths: list[str]
+) -> bytes:
+    document = merged(_Writer(release, tables, hosting, overlay, paths).document(), overlay)
+    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def merged(base: Any, overlay: Any) -> Any:
+    """Mappings merge by key, and lists of nodes by `@id`. Anything else is replaced."""
+    if isinstance(base, dict) and isinstance(overlay, dict):
+        return base | {key: merged(base.get(key), value) for key, value in overlay.items()}
+    if _is_node_list(base) and _is_node_list(overlay):
+        by_id = {node["@id"]: node for node in base}
+        return list((by_id | {node["@id"]: merged(by_id.get(node["@id"]), node) for node in overlay}).values())
+    return overlay
+
+
+def _is_node_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(n, dict) and isinstance(n.get("@id"), str) for n in value)
+
+
+class _Writer:
+    def __init__(
+        self, release: Release, tables: Mapping[str, Table], hosting: Hosting, overlay: Json, paths: list[str]
+    ) -> None:
+        self.release, self.tables, self.hosting, self.paths = release, tables, hosting, paths
+        self.ids = {file.path: file.id for file in release.files}
+        self.taken = {*self.ids.values(), *release.tables, *(x for s in release.file_sets for x in (s.id, s.name))}
+        self.joins: dict[str, set[str]] = {name: set() for name in release.tables}
+        self.shards: list[Json] = []
+        own = [
+            n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
+        ]
+        self.repository = own[0].get("@id", REPOSITORY_ID) if own else REPOSITORY_ID
+
+    def document(self) -> Json:
+        record_sets = [node for table in self.release.record_sets for node in self._table(table)]
+        record_sets += [_files_record_set(file_set) for file_set in self.release.file_sets if file_set.has_records]
+        sets = [self._file_set(s.id, s.description, s.formats, s.includes, s.size) for s in self.release.file_sets]
+        sets += self.shards
+        repository = {
+            "@type": "cr:FileObject",
+            "@id": self.repository,
+            "name": self.repository,
+            "description": "The repository. It has no digest of its own; MD5SUMS.txt covers its files.",
+            "contentUrl": self.hosting.repository,
+            "encodingFormat": "git+https",
+            "sha256": _NO_DIGEST,
+        }
+        containers = [repository] if sets and self.hosting.repository else []
+        return {
+            "@context": CONTEXT,
+            "@type": "sc:Dataset",
+            **self.release.about,
+            "distribution": [*containers, *map(_file_object, self.release.files), *sets],
+            "recordSet": record_sets,
+            EXTENSION: _extension(self.release),
+        }
+
+    def _file_set(
+        self, id: str, description: str, formats: tuple[str, ...], includes: tuple[str, ...], size: int | None
+    ) -> Json:
+        return without_empty(
+            {
+                "@type": "cr:FileSet",
+                "@id": id,
+                "name": id,
+                "description": description,
+                "containedIn": self.hosting.repository and {"@id": self.repository},
+                "contentSize": size and f"{size} B",
+                "encodingFormat": _one_or_list(formats),
+                "includes": _one_or_list(includes),
+            }
+        )
+
+    def _table(self, table: RecordSet) -> list[Json]:
+        if table.twin or len(table.paths) == 1:
+            origin = {"fileObject": {"@id": self.ids[table.twin or table.paths[0]]}}
+        else:
+            folder = "/".join(_common_folders(table.paths))
+            pattern = f"{glob.escape(folder)}/**/*{suffix(table.paths[0])}".lstrip("/")
+            includes = includes_for([pattern], list(table.paths), self.paths)
+            formats = next(file.formats for file in self.release.files if file.path == table.paths[0])
+            self.shards.append(self._file_set(claim(f"{table.name}-shards", self.taken), "", formats, includes, None))
+            origin = {"fileSet": {"@id": self.shards[-1]["@id"]}}
+        fields = {field.name: self._field(table, field, origin) for field in table.fields}
+        nodes = [
+            _record_set(table.name, table.description, [fields[name]["@id"] for name in table.key], [*fields.values()])
+        ]
+        by = table.splits.by
+        if by and table.splits.names and self.tables[table.name].cells[by].type == "text":
+            nodes.append(_splits(claim(f"{table.name}_splits", self.taken), table))
+            # mlcroissant would read every shard into memory for the join.
+            if "references" not in fields[by] and "fileObject" in origin:
+                fields[by]["references"] = {"field": {"@id": f"{nodes[-1]['@id']}/name"}}
+        return nodes
+
+    def _field(self, table: RecordSet, field: Field, origin: Json) -> Json:
+        node = _field(field.id, field.name, field.description, CROISSANT_TYPES[field.dtype])
+        if field.shape:
+            node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in field.shape)}
+        node |= without_empty({"unitText": field.unit, "source": origin | {"extract": {"column": field.name}}})
+        if field.references and "fileObject" in origin and self._can_join(table, field, field.references):
+            parent = self.release.tables[field.references.table]
+            node["references"] = {
+                "field": {"@id": next(f.id for f in parent.fields if f.name == field.references.column)}
+            }
+            self.joins[table.name].add(parent.name)
+        return node
+
+    def _can_join(self, table: RecordSet, field: Field, link: Link) -> bool:
+        """mlcroissant joins on every reference and crashes on the others, which the extension still records."""
+        own, parent = self.tables[table.name].cells[field.name], self.tables[link.table].cells[link.column]
+        reached, pending = set(), [link.table]
+        while pending:
+            reached.add(name := pending.pop())
+            pending += self.joins[name] - reached
+        is_filled = any(value is not None for value in own.values) and len(parent) > 0
+        return own.type == parent.type and own.type in ("text", "integer") and is_filled and table.name not in reached
+
+
+def _one_or_list(values: tuple[str, ...]) -> str | list[str]:
+    return values[0] if len(values) == 1 else list(values)
+
+
+def _common_folders(paths: tuple[str, ...]) -> list[str]:
+    folders = []
+    for names in zip(*(path.split("/")[:-1] for path in paths), strict=False):
+        if len(set(names)) > 1:
+            break
+        folders.append(names[0])
+    return folders
+
+
+def _file_object(file: FileObject) -> Json:
+    return without_empty(
+        {
+            "@type": "cr:FileObject",
+            "@id": file.id,
+            "name": file.path,
+            "description": file.description,
+            "contentUrl": file.url,
+            "contentSize": f"{file.size} B",
+            "encodingFormat": _one_or_list(file.formats),
+            "sha256": file.sha256,
+        }
+    )
+
+
+def _field(id: str, name: str, description: str, data_type: str | list[str]) -> Json:
+    return without_empty(
+        {"@type": "cr:Field", "@id": id, "name": name, "description": description, "dataType": data_type}
+    )
+
+
+def _record_set(id: str, description: str, key: list[str], fields: list[Json]) -> Json:
+    keys = [{"@id": part} for part in key]
+    node = {"@type": "cr:RecordSet", "@id": id, "name": id, "description": description}
+    return without_empty(node | {"key": keys[0] if len(keys) == 1 else keys, "field": fields})
+
+
+def _splits(id: str, table: RecordSet) -> Json:
+    fields = [
+        _field(f"{id}/name", "name", "The name of the split.", "sc:Text"),
+        _field(f"{id}/url", "url", "Its role.", "sc:URL"),
+    ]
+    rows = [
+        {f"{id}/name": n, f"{id}/url": _SPLIT_URLS.get(split_role(n) or "", "cr:Split")} for n in table.splits.names
+    ]
+    return _record_set(id, f"The splits of `{table.name}`.", [f"{id}/name"], fields) | {
+        "dataType": "cr:Split",
+        "data": rows,
+    }
+
+
+def _files_record_set(file_set: FileSet) -> Json:
+    """Never joined with a table: mlcroissant would read every file into memory for that."""
+
+    def field(name: str, description: str, part: str, data_type: Any = "sc:Text", regex: str | None = None) -> Json:
+        origin = {"fileSet": {"@id": file_set.id}, "extract": {"fileProperty": part}}
+        origin |= {"transform": {"regex": regex}} if regex else {}
+        return _field(f"{file_set.name}/{name}", name, description, data_type) | {"source": origin}
+
+    content_type = STOCK_READS.get(file_set.formats[0], "sc:Text")
+    as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
+    fields = [
+        field("path", "The file's path in the release.", "fullpath"),
+        field("id", "The file's name without its extension.", "fullpath", regex=_id_regex(file_set.includes)),
+        field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
+    ]
+    if file_set.labels:
+        fields.append(
+            field("label", "The name of its folder.", "fullpath", ["sc:Text", "cr:Label"], r"(?:.*/)?(.*)/.*")
+        )
+    return _record_set(file_set.name, file_set.description, [f"{file_set.name}/path"], fields)
+
+
+def _id_regex(includes: tuple[str, ...]) -> str:
+    """Where it can be, in the plain form that mlcroissant turns back into a pattern to serve `filters=`."""
+    if len(includes) == 1 and (plain := re.fullmatch(r"([\w./*-]+/)\*((?:\.\w+)+)", includes[0])):
+        folders, extension = (part.replace(".", r"\.").replace("*", ".*") for part in plain.groups())
+        return f"{folders}(.*){extension}"
+    return r"(?:.*/)?([^/]+?)(?:\.[^./]*)?$"
+
+
+def _extension(release: Release) -> Json:
+    tables = {
+        table.name: without_empty(
+            {
+                "paths": list(table.paths),
+                "options": table.options,
+                "twin": table.twin,
+                "rows": table.rows,
+                "splits": without_empty(vars(table.splits)),
+                "references": {name: str(link) for name, link in table.references.items()},
+            }
+        )
+        for table in release.record_sets
+    }
+    sets = {
+        s.id: without_empty(
+            {
+                "name": s.name,
+                "count": s.count,
+                "arrays": s.holds_arrays,
+                "row": s.row and str(s.row),
+                "dims": {symbol: str(size) if isinstance(size, Link) else size for symbol, size in s.dims.items()},
+            }
+        )
+        for s in release.file_sets
+    }
+    described = without_empty({"tables": tables, "fileSets": sets, "figures": release.ledger})
+    return {"format": EXTENSION_FORMAT, **release.extension, **described}

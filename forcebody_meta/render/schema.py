@@ -1,0 +1,45 @@
+"""The SCHEMA file: one row for each array field and each table column."""
+
+from collections.abc import Iterator
+
+from ..model import Field, Link, Release, shape_text
+from ..tables.reader import csv_bytes
+
+COLUMNS = {
+    "container": "The array set or table that holds the field.",
+    "field": "The name of the array or column.",
+    "kind": "`array` or `column`.",
+    "dtype": "NumPy's dtype for an array; the column's type otherwise.",
+    "shape": "Sizes and named dimensions. `[]` is a scalar.",
+    "unit": "The unit of the values.",
+    "frame": "The coordinate frame.",
+    "description": "What the field holds.",
+    "mask": "The field that marks its valid frames.",
+    "flag": "The field that marks the whole record as valid.",
+    "representation": "What it represents, for pooling with other releases.",
+    "skeleton": "The skeleton or channel order that its axes follow.",
+    "rate": "Frames a second, or the column that gives them.",
+    "presence": "`always`, or `optional` if some records lack it.",
+    "status": "`verified` against the files, or `unverified` where it lies in a pickle.",
+}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def schema_rows(release: Release) -> Iterator[list[str]]:
+    for file_set in release.array_sets:
+        yield from (_row(file_set.name, "array", field) for field in file_set.fields)
+    for table in release.record_sets:
+        yield from (_row(table.name, "column", field) for field in table.fields)
+
+
+def _row(container: str, kind: str, field: Field) -> list[str]:
+    rate = str(field.rate) if isinstance(field.rate, Link) else f"{field.rate:.12g} Hz" if field.rate else ""
+    cells = [container, field.name, kind, field.dtype, shape_text(field.shape), field.unit, field.frame]
+    cells += [field.description, field.mask, field.flag, field.representation, field.skeleton, rate]
+    cells += ["optional" if field.optional else "always", "verified" if field.verified else "unverified"]
+    # A leading apostrophe keeps a spreadsheet from running the cell as a formula.
+    return ["'" + cell if cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
+
+
+def render_schema(release: Release) -> bytes:
+    return csv_bytes(list(COLUMNS), schema_rows(release))

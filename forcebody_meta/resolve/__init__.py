@@ -1,0 +1,1 @@
+"""Source plus data, to a Release."""

@@ -1,0 +1,134 @@
+"""Puts the figures into a source's prose, holds the data to `expect:`, and keeps the ledger."""
+
+import ast
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..arrays.survey import Survey
+from ..figures.evaluator import Evaluator
+from ..figures.prose import interpolate, segments, split_format
+from ..figures.values import AlreadyReported, FigureError, Rows, Stated, printed
+from ..model import Json
+from ..scan.scanner import read_scalars
+from ..source.loader import Source
+from ..source.yaml_nodes import Located, line_of
+from ..tables.table import Cells, Table, inline_table
+from ..text import as_list, shown
+from ..vocabulary import PLACEHOLDER
+from .gather import Data
+
+_NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "anonymous", "hosting", "@context"}
+_VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data"}
+_NAME_SECTIONS = {"columns", "fields", "tables", "arrays", "files", "key_figures"}
+UNAVAILABLE = "n/a"
+
+
+def table_rows(name: str, table: Table) -> Rows:
+    return Rows(name, list(table.cells), table.cells.__getitem__, np.arange(table.rows), len(table.names))
+
+
+def file_rows(name: str, paths: Sequence[str], data: Data, found: Survey | None = None) -> Rows:
+    """Files as rows, with their path, size and scalars."""
+    scalars = [n for n in found.forms if found.usual_axes(n) == 0 and n not in ("path", "size")] if found else []
+
+    @functools.cache
+    def read(column: str) -> Cells:
+        if column == "path":
+            return Cells(np.arange(len(paths)), list(paths))
+        if column == "size":
+            return Cells(np.arange(len(paths)), [data.store.files[path].size for path in paths], "integer")
+        return inline_table(name, read_scalars(data.store, data.facts, paths, [column], data.cache)).cells[column]
+
+    return Rows(name, ["path", "size", *scalars], read, np.arange(len(paths)), len(found.forms) if found else 0)
+
+
+class Figures:
+    def __init__(self, source: Source, data: Data, surveys: Mapping[str, Survey], lenient: bool = False) -> None:
+        """`lenient` is for a sample: a figure that it cannot give reads `n/a`."""
+        self.source, self.lenient = source, lenient
+        self.ledger: dict[str, Json] = {}
+        names: dict[str, Any] = dict.fromkeys(
+            [*source.section("tables"), *source.section("arrays"), *source.section("files")]
+        )
+        names |= {name: table_rows(name, table) for name, table in data.tables.items()}
+        names |= {name: file_rows(name, s.members, data, surveys.get(name)) for name, s in data.inventory.sets.items()}
+        names["dataset"] = {k: v for k, v in source.section("dataset").items() if isinstance(v, str) and "{{" not in v}
+        for section in ("stated", "figures"):
+            for name, entry in source.section(section).items():
+                if name in names:
+                    source.report("invalid-value", f"`{name}` is already a name.", name, "Rename the figure.")
+                names[name] = Stated.of(entry.get("value")) if section == "stated" else None
+        self.evaluator = Evaluator(names, source.section("figures"), file_rows("files", data.inventory.paths, data))
+
+    def finished_document(self) -> Json:
+        for name, expression in self.source.section("figures").items():
+            with self._reporting(expression, lambda e=expression: line_of(e), f"figures.{name}"):  # type: ignore[misc]
+                self.evaluator.figure(name)
+        for expression in as_list(self.source.document.get("expect")):
+            with self._reporting(expression, lambda e=expression: line_of(e), "expect"):  # type: ignore[misc]
+                self._expect(expression)
+        document = {
+            key: value if key in _NO_PROSE else self._finished(value, (key,))
+            for key, value in self.source.document.items()
+        }
+        for name, entry in self.source.section("stated").items():
+            if self.evaluator.names[name] is not None:
+                value = printed(self.evaluator.names[name])
+                self.ledger[name] = {"expression": name, "value": value, "stated": entry.get("source", "")}
+        return document
+
+    def _expect(self, expression: str) -> None:
+        result = self.evaluator.evaluate(expression)
+        if not isinstance(result, bool):
+            raise FigureError("An expectation must be true or false.", "Compare, as in `count(trials) == 10`.")
+        if not result:
+            tree = ast.parse(f"({expression}\n)", mode="eval").body
+            sides = [tree.left, *tree.comparators] if isinstance(tree, ast.Compare) else []
+            computed = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant | ast.List)]
+            found = "".join(f" `{side}` is {shown(self.evaluator.evaluate(side))}." for side in computed)
+            self.source.report("expectation-failed", f"`{expression}` is false.{found}", expression, key="expect")
+
+    def _finished(self, value: Any, path: tuple[Any, ...]) -> Any:
+        if path[-1] == "@context" or (path[-1] in _VERBATIM_KEYS and path[-2] not in _NAME_SECTIONS):
+            return value
+        if isinstance(value, dict):
+            return {key: self._finished(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._finished(item, (*path, i)) for i, item in enumerate(value)]
+        return self._prose(value, ".".join(map(str, path))) if isinstance(value, str) else value
+
+    def _prose(self, text: str, key: str) -> str:
+        def figure(inside: str | None) -> str:
+            with self._reporting(inside or "{{", lambda: self.source.line_within(text, inside or "{{"), key):
+                expression, spec = split_format(inside)
+                value = printed(self.evaluator.evaluate(expression), spec)
+                written = " ".join(expression.split()) + (f":{spec}" if spec else "")
+                if not expression.startswith("dataset."):
+                    self.ledger.setdefault(written, {"expression": written, "value": value})
+                return value
+            return UNAVAILABLE
+
+        for piece, verbatim in segments(text):
+            if not verbatim and (found := PLACEHOLDER.search(piece)):
+                line = self.source.line_within(text, found[0])
+                self.source.report("placeholder", f"`{key}` still says {found[0]}.", line, key=key)
+        return Located.at(interpolate(text, figure), line_of(text))
+
+    @contextmanager
+    def _reporting(self, expression: str, line: Callable[[], int | None], key: str) -> Iterator[None]:
+        name = f"`{shown(' '.join(expression.split()), 100)[1:-1]}`"
+        try:
+            yield
+        except FigureError as error:
+            if not self.lenient:
+                self.source.report("figure-error", f"{name}: {error}", line(), error.fix, key)
+        except AlreadyReported:
+            pass
+        while self.evaluator.doubts:
+            message, fix = self.evaluator.doubts.pop(0)
+            if not self.lenient:
+                self.source.report("unknown-category", f"{name}: {message}", line(), fix, key)

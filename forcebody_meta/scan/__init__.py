@@ -1,0 +1,1 @@
+"""One visit to each file, for digests and structure together."""

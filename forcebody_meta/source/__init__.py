@@ -1,0 +1,1 @@
+"""The YAML source: parsing, validation and writing."""

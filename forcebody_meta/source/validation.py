@@ -1,0 +1,132 @@
+"""Gives YAML scalars the types that a JSON Schema asks for, and reports every mistake with its line."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jsonschema
+
+from ..findings import Finding
+from ..model import Json
+from ..text import as_list, nearest, shown, suggest
+from .yaml_nodes import Located, Node, line_of
+
+_TRUTH = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
+_NULL = ("", "~", "null")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,29})(\.[0-9]+(e[-+][0-9]+)?)?")
+_TYPE_WORDS = {
+    "string": "text",
+    "array": "a list",
+    "object": "keys with values",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+}
+
+
+def validated(root: Node, schema: Json, file: str) -> tuple[Any, list[Finding]]:
+    """The document less its invalid parts, so that later stages can still report their own mistakes."""
+    document = _typed(root, schema, schema)
+    findings = []
+    doomed: list[tuple[Any, ...]] = []
+    for error in jsonschema.Draft202012Validator(schema).iter_errors(document):
+        for path, code, message, fix in _explained(error):
+            findings.append(Finding(code, message, file, _line(root, path), _dotted(path) or None, fix))
+            doomed.append(path)
+    for path in sorted(set(doomed), key=lambda p: (len(p), p[-1] if p and isinstance(p[-1], int) else 0), reverse=True):
+        if path:
+            parent = document
+            for step in path[:-1]:
+                parent = parent[step]
+            if isinstance(parent, list) or path[-1] in parent:
+                del parent[path[-1]]
+    return document if isinstance(document, dict) else {}, sorted(set(findings), key=lambda f: (f.line or 0, f.message))
+
+
+def untyped(node: Node) -> Any:
+    """With no schema to ask, a scalar is typed only where that keeps its spelling: `1.10` and `no` stay text."""
+    if isinstance(node.value, dict):
+        return {key: untyped(item) for key, item in node.value.items()}
+    if isinstance(node.value, list):
+        return [untyped(item) for item in node.value]
+    if node.plain and (node.value in ("true", "false", "null") or _NUMBER.fullmatch(node.value)):
+        value = json.loads(node.value)
+        if json.dumps(value) == node.value:
+            return value
+    return Located.at(node.value, node.line)
+
+
+def _typed(node: Node, rules: Json, schema: Json) -> Any:
+    if "$ref" in rules:
+        rules = schema["$defs"][rules["$ref"].rpartition("/")[2]]
+    types, value = as_list(rules.get("type")), node.value
+    if isinstance(value, list):
+        return [_typed(item, rules.get("items", {}), schema) for item in value]
+    if isinstance(value, dict):
+        if "additionalProperties" not in rules:
+            return untyped(node)
+        known, others = rules.get("properties", {}), rules["additionalProperties"] or {}
+        return {
+            key: _typed(item, known.get(key, others), schema)
+            for key, item in value.items()
+            if not (key in known and item.plain and item.value in _NULL)  # an empty key is as good as none
+        }
+    if "boolean" in types and value.lower() in _TRUTH:
+        return _TRUTH[value.lower()]
+    if {"integer", "number"} & set(types) and _NUMBER.fullmatch(value) and ("number" in types or "." not in value):
+        return json.loads(value)
+    text = Located.at(value, node.line)
+    is_list_of_words = "array" in types and ("string" not in types or "enum" in rules.get("items", {}))
+    return [text] if is_list_of_words else text
+
+
+def _explained(error: jsonschema.ValidationError) -> Iterator[tuple[tuple[Any, ...], str, str, str]]:
+    path: tuple[Any, ...] = tuple(error.absolute_path)
+    rules: Any = error.schema
+    given: Any = error.instance
+    wanted: Any = error.validator_value
+    name = f"`{_dotted(path)}`" if path else "The file"
+    if error.validator == "additionalProperties":
+        for key in (key for key in given if key not in rules["properties"]):
+            fix = suggest(key, rules["properties"])
+            if "\u00a0" in key:
+                fix = "It holds a no-break space. Type a plain one."
+            elif " " in key and not nearest(key, rules["properties"]):
+                fix = "Inside { }, put text that holds a comma in quotes."
+            yield (*path, key), "unknown-key", f"`{_dotted((*path, key))}` is no known key.", fix
+    elif error.validator == "required":
+        unknown = [key for key in given if key not in rules["properties"]]
+        for key in wanted:
+            if key not in given and not any(nearest(other, rules["properties"]) == key for other in unknown):
+                fix = f"Add it. {rules['properties'][key].get('description', '')}"
+                yield (*path, key), "missing-key", f"`{_dotted((*path, key))}` is missing.", fix
+    elif error.validator == "type":
+        expected = " or ".join(_TYPE_WORDS[kind] for kind in as_list(wanted))
+        found = {list: "a list", dict: "keys with values"}.get(type(given)) or shown(given)
+        spaces = "A no-break space stands in it. Type a plain one." if "\u00a0" in str(given) else ""
+        yield path, "invalid-value", f"{name} must be {expected}, not {found}.", spaces
+    elif error.validator == "enum":
+        yield path, "invalid-value", f"{name} cannot be {shown(given)}.", suggest(str(given), map(str, wanted))
+    elif error.validator == "pattern":
+        is_key = "propertyNames" in error.absolute_schema_path
+        message = f"{shown(given)} in {name} is not {rules['patternErrorMessage']}."
+        yield (*path, given) if is_key else path, "invalid-value", message, ""
+    else:
+        yield path, "invalid-value", f"{name}: {error.message}.", ""
+
+
+def _dotted(path: Sequence[Any]) -> str:
+    return ".".join(map(str, path))
+
+
+def _line(root: Node, path: Sequence[Any]) -> int | None:
+    node, line = root, root.line
+    for step in path:
+        if isinstance(node.value, dict) and step in node.value:
+            line = line_of(next(key for key in node.value if key == step)) or line
+            node = node.value[step]
+        elif isinstance(node.value, list) and isinstance(step, int):
+            node = node.value[step]
+            line = node.line
+    return line

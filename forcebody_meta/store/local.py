@@ -1,0 +1,93 @@
+"""A release in a folder, or in two: metadata in one and data in the other."""
+
+import os
+import stat
+from functools import cached_property
+from pathlib import Path
+
+from ..findings import CannotRun, Finding
+from .base import Entry, Store
+from .paths import is_hidden_name
+
+_EXPECTED_HIDDEN = (".git", ".cache", ".DS_Store", "._", ".forcebody-meta", "__", "Thumbs.db", "desktop.ini")
+
+
+class LocalStore(Store):
+    def __init__(self, *folders: Path, follow_links: bool = False) -> None:
+        """Where two folders hold one path, the first wins."""
+        for folder in folders:
+            if not folder.is_dir():
+                raise CannotRun(f"{folder} is not a folder.")
+        self.roots = list(dict.fromkeys(os.path.realpath(folder) for folder in folders))
+        self.label = " or ".join(dict.fromkeys(map(str, folders)))
+        self.follow_links = follow_links
+        self.findings = []
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for root in reversed(self.roots):
+            self._walk(root, "", (root,), found)
+        self.findings.sort(key=str)
+        return dict(sorted(found.items()))
+
+    def _walk(self, folder: str, prefix: str, above: tuple[str, ...], found: dict[str, Entry]) -> None:
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError as error:
+            self.findings.append(Finding("unreadable-file", f"The folder cannot be listed: {error.strerror}.", prefix))
+            return
+        for entry in entries:
+            name = entry.name if entry.name.isascii() else os.fsencode(entry.name).decode(errors="surrogateescape")
+            path, location = prefix + name, entry.path
+            if is_hidden_name(name):
+                if not name.startswith(_EXPECTED_HIDDEN):
+                    self.findings.append(Finding("hidden-file", "It is hidden, so it is left out.", path))
+                continue
+            if entry.is_symlink():
+                location = os.path.realpath(location)
+                if not self._may_read(location):
+                    self.findings.append(Finding("outside-link", "It links to a place outside the release.", path))
+                    continue
+            try:
+                status = entry.stat()
+            except OSError as error:
+                self.findings.append(Finding("unreadable-file", f"It cannot be read: {error.strerror}.", path))
+                continue
+            if stat.S_ISREG(status.st_mode):
+                found[path] = Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, location)
+            elif not stat.S_ISDIR(status.st_mode) or location in above:
+                self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
+            elif location not in self.roots:
+                self._walk(location, path + "/", (*above, location), found)
+
+    def _may_read(self, location: str) -> bool:
+        return self.follow_links or location.startswith(self._allowed)
+
+    @cached_property
+    def _allowed(self) -> tuple[str, ...]:
+        """The roots and, for a snapshot in the Hub client's cache, the blobs that its files link to."""
+        folders = [Path(root) for root in self.roots]
+        for root in self.roots:
+            for parent in Path(root).parents:
+                if parent.name == "snapshots" and parent.parent.name.startswith("datasets--"):
+                    folders += [parent.parent / "blobs", parent.parent.parent / "blobs"]
+        return tuple(os.path.join(folder, "") for folder in folders)
+
+    def _locate(self, path: str) -> Path | None:
+        name = path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
+        for root in self.roots:
+            location = os.path.realpath(os.path.join(root, name))
+            if self._may_read(location) and os.path.isfile(location):
+                return Path(location)
+        return None
+
+
+def has_changed(entry: Entry) -> bool:
+    """Whether the file is no longer the one that was listed."""
+    try:
+        now = os.stat(entry.location)
+    except OSError:
+        return True
+    return (now.st_size, now.st_mtime_ns, now.st_ctime_ns) != entry[:3]

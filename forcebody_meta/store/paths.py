@@ -1,0 +1,71 @@
+"""Paths inside a release: which are safe, which are hidden, and how patterns match them."""
+
+import fnmatch
+import glob
+import re
+from collections.abc import Iterable
+
+_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
+_UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
+_GLOB_PARTS = re.compile(r"\*\*/|\*\*|\*|\?|\[!?\]?[^\]]*\]|.", re.S)
+_GLOB_REGEX = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def is_safe(path: str) -> bool:
+    """Whether the path stays below the folder that it is joined to."""
+    return bool(path) and not _UNSAFE.search(path)
+
+
+def tidy(path: str) -> str:
+    while path.startswith("./"):
+        path = path[2:]
+    return path
+
+
+def is_hidden_name(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _CLUTTER
+
+
+def is_hidden(path: str) -> bool:
+    return any(map(is_hidden_name, path.split("/")))
+
+
+def is_glob(pattern: str) -> bool:
+    return glob.has_magic(pattern)
+
+
+def suffix(path: str) -> str:
+    """The extension as it is spelt, with the one before it if the file is compressed."""
+    match = re.search(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz)$))?\.[A-Za-z0-9]+$", path)
+    return match.group() if match else ""
+
+
+def stem(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(suffix(path))
+
+
+def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """As a shell matches: `*` stays in one folder and `**` goes to any depth."""
+    parts = [
+        "".join(_GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(tidy(pattern)))
+        for pattern in patterns
+    ]
+    return list(filter(re.compile("|".join(parts), re.S).fullmatch, paths)) if parts else []
+
+
+def _class_or_literal(part: str) -> str:
+    return fnmatch.translate(part)[:-2] if len(part) > 1 else re.escape(part)
+
+
+def included(includes: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """As mlcroissant matches a FileSet's `includes`: `*` crosses folders."""
+    patterns = list(includes)
+    literal = {pattern for pattern in patterns if not is_glob(pattern)}
+    wild = re.compile("|".join(fnmatch.translate(p) for p in patterns if p not in literal) or "(?!)")
+    return [path for path in paths if path in literal or wild.match(path)]
+
+
+def includes_for(patterns: Iterable[str], members: list[str], paths: Iterable[str]) -> tuple[str, ...]:
+    """Patterns with which mlcroissant finds exactly these members; at worst, their names."""
+    loose = tuple(re.sub(r"\*\*/?\*?", "*", tidy(pattern)) for pattern in patterns)
+    return loose if set(included(loose, paths)) == set(members) else tuple(map(glob.escape, members))

@@ -1,0 +1,1 @@
+"""The one table reader, shared by every verb."""

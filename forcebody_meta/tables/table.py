@@ -1,0 +1,121 @@
+"""A table in memory. Each column holds its distinct values once, so most work is per value, not per row."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..findings import Finding
+
+Place = tuple[str, int | None]  # a file, and a line in it
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codes: np.ndarray  # for each row, an index into `values`
+    values: list[Any]  # None is a missing value; entries may repeat or go unused
+    type: str = "text"
+
+    @classmethod
+    def of(cls, cells: Iterable[Hashable], type: str = "text") -> "Cells":
+        seen: dict[Hashable, int] = {}
+        codes = [seen.setdefault(cell, len(seen)) for cell in cells]
+        return cls(np.array(codes, dtype=np.int32), list(seen), type)
+
+    @classmethod
+    def from_arrow(cls, column: Any, type: str = "text") -> "Cells":
+        encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+        indices = encoded.indices
+        # `to_numpy` would import pandas, which takes as long as the rest of a rebuild.
+        codes = np.frombuffer(indices.buffers()[1] or b"", np.int32, len(indices), indices.offset * 4)
+        return cls(codes, encoded.dictionary.to_pylist(), type)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        seen: dict[Hashable, int] = {}
+        codes = [np.array([seen.setdefault(v, len(seen)) for v in p.values], np.int32)[p.codes] for p in parts]
+        return cls(np.concatenate(codes), list(seen), parts[0].type)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.values[self.codes[row]]
+
+    def to_list(self) -> list[Any]:
+        return np.fromiter(self.values, object, len(self.values))[self.codes].tolist()
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        return Cells(self.codes[rows], self.values, self.type)
+
+    def compact(self) -> "Cells":
+        used, codes = np.unique(self.codes, return_inverse=True)
+        return Cells(codes.astype(np.int32), [self.values[i] for i in used.tolist()], self.type)
+
+    def mask(self, test: Callable[[Any], object]) -> np.ndarray:
+        return np.fromiter(map(test, self.values), bool, len(self.values))[self.codes]
+
+    def counts(self) -> dict[Any, int]:
+        """Rows for each value that occurs, missing values left out."""
+        totals: dict[Any, int] = {}
+        for value, n in zip(self.values, np.bincount(self.codes, minlength=len(self.values)).tolist(), strict=True):
+            if n and value is not None:
+                totals[value] = totals.get(value, 0) + n
+        return totals
+
+    def missing(self) -> np.ndarray:
+        return self.mask(lambda value: value is None) if None in self.values else np.zeros(len(self), bool)
+
+    def identities(self) -> np.ndarray:
+        """For each row a number, equal where the values are equal."""
+        return Cells.of(self.values).codes[self.codes]
+
+    def first_rows(self, test: Callable[[Any], object]) -> list[int]:
+        """The first row of each value that passes the test."""
+        rows = np.flatnonzero(self.mask(test))
+        return np.sort(rows[np.unique(self.codes[rows], return_index=True)[1]]).tolist()
+
+    def is_key(self) -> bool:
+        return 0 < len(self) <= len(self.values) and len(self.counts()) == len(self)
+
+
+@dataclass(frozen=True)
+class Nested:
+    """A column of lists or bytes. It may be huge, so it is streamed and never held."""
+
+    type: str
+    depth: int
+
+
+@dataclass(eq=False)
+class Table:
+    label: str
+    names: list[str]
+    cells: dict[str, Cells]
+    rows: int
+    place: Callable[[int], Place]
+    findings: list[Finding] = field(default_factory=list)
+    stock_trouble: list[str] = field(default_factory=list)  # why stock mlcroissant would misread the file
+    nested: dict[str, Nested] = field(default_factory=dict)
+    read_nested: Callable[[str, int], Iterator[Any]] | None = None  # a column's Arrow scalars, from a row on
+
+    def column(self, name: str) -> Iterable[Any]:
+        if name in self.cells:
+            return self.cells[name].to_list()
+        assert self.read_nested
+        return (scalar.as_py() for scalar in self.read_nested(name, 0))
+
+    def tuples(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        return zip(*map(self.column, names), strict=True) if names else iter([()] * self.rows)
+
+
+def inline_table(label: str, records: Sequence[dict[str, Any]]) -> Table:
+    names = list(dict.fromkeys(name for record in records for name in record))
+    cells = {}
+    for name in names:
+        values = [str(v) if isinstance(v := record.get(name), list | dict) else v for record in records]
+        kinds = {type(value) for value in values if value is not None}
+        kind = "boolean" if kinds == {bool} else "integer" if kinds == {int} else "text"
+        cells[name] = Cells.of(values, "float" if float in kinds and kinds <= {int, float} else kind)
+    return Table(label, names, cells, len(records), lambda row: (label, None))

@@ -1,0 +1,93 @@
+"""Small helpers for messages and names."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The closest choice, with case and separators ignored so that `data_bias` finds `dataBiases`."""
+    plain = {re.sub(r"[\W_]", "", choice).lower(): choice for choice in choices}
+    close = difflib.get_close_matches(re.sub(r"[\W_]", "", word).lower(), plain, n=1, cutoff=0.6)
+    return plain[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    known = list(choices)
+    match = nearest(word, known)
+    return f"Did you mean `{match}`?" if match else f"Known: {listing(known, 12) or 'none'}."
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    words = [str(item) for item in items]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def in_words(items: Iterable[object]) -> str:
+    *first, last = [str(item) for item in items] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def shown(value: object, most: int = 80) -> str:
+    text = repr(value) if isinstance(value, str | bytes) else str(value)
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def human_size(size: float) -> str:
+    for unit in ("B", "kB", "MB", "GB", "TB"):
+        if size < 999.95 or unit == "TB":
+            break
+        size /= 1000
+    return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+
+
+def slug(text: str, keep: str = "") -> str:
+    """ASCII letters, digits, underscores and the characters in `keep`."""
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(f"[^A-Za-z0-9_{re.escape(keep)}]+", "_", unaccented).strip("_")
+
+
+def identifier(text: str) -> str:
+    """A name that an expression can use."""
+    import keyword
+
+    name = slug(text) or "data"
+    return f"x_{name}" if name[0].isdigit() or keyword.iskeyword(name) else name
+
+
+def claim(name: str, taken: set[str]) -> str:
+    """Adds `name` to `taken`, numbered if it is there already."""
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}_{number}"
+    taken.add(free)
+    return free
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if value not in (None, "", [], {}, ())}
+
+
+def markdown_cell(value: object) -> str:
+    return "<br>".join(str(value).strip().replace("|", "\\|").splitlines())
+
+
+def markdown_table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    head = list(header)
+    lines = ["| " + " | ".join(map(markdown_cell, row)) + " |" for row in (head, *rows)]
+    lines.insert(1, "|" + "---|" * len(head))
+    return "\n".join(lines)

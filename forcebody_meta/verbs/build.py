@@ -1,0 +1,239 @@
+"""`build`: from a source and its data to the release's metadata."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..checks import card as card_rules
+from ..checks import metadata, privacy, tables
+from ..checks.files import half_downloaded
+from ..checks.rules import with_ignores
+from ..codes import CODES
+from ..findings import CannotRun, Finding, Report, has_errors
+from ..model import CARD, CROISSANT, Json
+from ..read.card import parse_card
+from ..render.outputs import render_outputs
+from ..resolve.about import agent_node
+from ..resolve.gather import Data, gather
+from ..resolve.inventory import is_inside, take_inventory
+from ..resolve.release import Resolved, fixed_outputs, resolve
+from ..scan.cache import Cache
+from ..source.loader import Source, load_source
+from ..store.address import Address
+from ..store.local import LocalStore, has_changed
+from ..store.paths import matching
+from ..store.writing import KEPT, locked, replace_outputs
+from ..text import as_list, counted, human_size, suggest
+from ..workers import Progress, job_count, silent
+from .ownership import UNSEALED, Previous, previous_outputs, sealed
+
+_DOCUMENT_RULES = (metadata.context, metadata.properties, metadata.rai_properties, metadata.identifiers)
+_NAMES_OF_OUTPUTS = re.compile(r"parquet/[^/]+\.parquet|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv")
+
+
+@dataclass(frozen=True)
+class Settings:
+    check: bool = False
+    cache: bool = True
+    jobs: int | None = None
+    force: bool = False
+    anonymous: bool = False
+    follow_links: bool = False
+    scheduler: str | None = None
+    progress: Progress = silent
+    lenient: bool = False  # a figure that cannot be computed reads n/a
+
+
+def build(
+    source: Address,
+    data: Address | None = None,
+    out: Address | None = None,
+    *,
+    check: bool = False,
+    cache: bool = True,
+    jobs: int | None = None,
+    force: bool = False,
+    anonymous: bool = False,
+    follow_links: bool = False,
+    allow_template: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Writes the metadata unless the report has errors. With `check`, reports stale outputs and writes nothing."""
+    loaded = load_source(Path(source))
+    if "template" in loaded.section("card") and not allow_template:
+        raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")
+    folder = Path(source).parent if data is None else Path(data)
+    settings = Settings(check, cache, jobs, force, anonymous, follow_links, scheduler, progress)
+    return build_source(loaded, folder, folder if out is None else Path(out), settings)
+
+
+def build_source(source: Source, folder: Path, out: Path, settings: Settings) -> Report:
+    store = LocalStore(folder, follow_links=settings.follow_links)
+    if out.exists() and not out.is_dir():
+        raise CannotRun(f"{out} is not a folder.")
+    is_new = not out.exists() and not settings.check
+    if is_new:
+        out.mkdir(parents=True)
+    try:
+        with locked(out) if out.is_dir() else nullcontext():
+            report = _build(source, store, out, settings)
+    finally:
+        if is_new and not any(out.iterdir()):
+            out.rmdir()
+    for code in source.section("ignore"):
+        if code not in CODES:
+            report.findings.append(
+                Finding(
+                    "invalid-value",
+                    f"`{code}` is no finding code.",
+                    str(source.path),
+                    getattr(code, "line", None),
+                    fix=suggest(code, CODES),
+                    severity="warning",
+                )
+            )
+    report.findings = with_ignores(dict.fromkeys(report.findings), source.section("ignore"), {})
+    if not report.ok and not report.summary:
+        report.summary = f"{counted(report.count('error'), 'error')}. Nothing was written."
+    return report
+
+
+def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
+    secrets = _make_anonymous(source) if settings.anonymous else None
+    previous = previous_outputs(out)
+    paths, own_path = _data_paths(source, store, out, previous)
+    data = Data(store, take_inventory(source, paths), Cache(store.roots[0]) if settings.cache else None)
+    gather(source, data, job_count(settings.jobs), settings.scheduler, settings.progress)
+    resolved = resolve(source, data, settings.lenient)
+    data.findings += _contradictions(resolved, data)
+
+    def findings() -> list[Finding]:
+        return [*sorted(source.findings, key=lambda finding: finding.line or 0), *data.findings]
+
+    if has_errors(findings()):
+        return Report([finding for finding in findings() if finding.code not in ("parquet-twin", "undescribed-fields")])
+    present = LocalStore(out) if out.is_dir() else None
+
+    def existing(path: str) -> bytes | None:
+        return present.local(path).read_bytes() if present and present.has(path) else None
+
+    recorded = {**({"source": own_path} if own_path else {}), "seal": UNSEALED}
+    outputs = render_outputs(source, resolved, data, existing, recorded)
+    outputs[CROISSANT] = sealed(outputs[CROISSANT])
+    data.findings += _output_faults(outputs, data, secrets)
+    if has_errors(findings()):
+        return Report(findings())
+    stale = {path: content for path, content in outputs.items() if existing(path) != content}
+    # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
+    obsolete = sorted(
+        p for p in previous.paths - {*outputs, *paths} if _NAMES_OF_OUTPUTS.fullmatch(p) and existing(p) is not None
+    )
+    name = f"{resolved.release.name} {resolved.release.version}"
+    if settings.check:
+        data.findings += (
+            Finding("stale-output", "It is missing." if existing(p) is None else "A build would change it.", p)
+            for p in stale
+        )
+        data.findings += (Finding("stale-output", "A build would remove it.", path) for path in obsolete)
+        return Report(
+            findings(),
+            summary=f"{name}: " + (f"{len(stale) + len(obsolete)} stale." if stale or obsolete else "up to date."),
+        )
+    replaced = {path: old for path in (*stale, *obsolete) if (old := existing(path)) is not None}
+    keep = [path for path, old in replaced.items() if not previous.is_untouched(path, old)]
+    for path in keep:
+        is_imported = source.section("imported").get(path) == hashlib.sha256(replaced[path]).hexdigest()
+        if path in previous.paths or is_imported or settings.force:
+            severity = "warning" if path in previous.digests and not previous.unfinished else "note"
+            data.findings.append(
+                Finding(
+                    "file-replaced",
+                    f"It is not as the last build left it. A copy is in {KEPT}/.",
+                    path,
+                    severity=severity,
+                )
+            )
+        else:
+            data.findings.append(
+                Finding("would-overwrite", "It exists, and was neither built nor imported here.", path)
+            )
+    if has_errors(findings()):
+        return Report([finding for finding in findings() if finding.code != "file-replaced"])
+    if stale or obsolete or previous.unfinished:
+        replace_outputs(out, stale, obsolete, keep)
+    size = human_size(sum(store.files[path].size for path in paths))
+    rows = counted(sum(table.rows for table in data.tables.values()), "row")
+    summary = f"{name}: {counted(len(paths), 'data file')} ({size}), {rows} in {counted(len(data.tables), 'table')}."
+    return Report(findings(), written=list(stale), summary=summary)
+
+
+def _data_paths(source: Source, store: LocalStore, out: Path, previous: Previous) -> tuple[list[str], str | None]:
+    """The data files, and the source's own path if it lies among them. Outputs, old or new, are no data."""
+    root, target = Path(store.roots[0]), out.resolve()
+    own = source.path.resolve()
+    own_path = own.relative_to(root).as_posix() if own.is_relative_to(root) else None
+    built_here = previous if target == root else previous_outputs(root)
+    tables = source.section("tables").values()
+    adopted = {table.get("path") for table in tables if "derive" not in table}  # a derived table, now kept by hand
+    left_out = {own_path, *fixed_outputs(source), *(built_here.paths - adopted)}
+    patterns = [pattern for pattern in as_list(source.document.get("exclude")) if is_inside(source, pattern)]
+    left_out |= set(matching(patterns, store.files))
+    inner = f"{target.relative_to(root).as_posix()}/" if target != root and target.is_relative_to(root) else None
+    return [p for p in store.files if p not in left_out and not (inner and p.startswith(inner))], own_path
+
+
+def _contradictions(resolved: Resolved, data: Data) -> Iterator[Finding]:
+    release = resolved.release
+    excluded = matching(as_list(resolved.document.get("exclude")), [f.file or "" for f in data.store.findings])
+    yield from (finding for finding in data.store.findings if finding.file not in excluded)
+    yield from half_downloaded(data.inventory.paths)
+    for path in data.inventory.paths:
+        if not path.isascii() and re.search("[\ud800-\udfff]", path):
+            yield Finding("unreadable-file", "Its name is not UTF-8.", ascii(path), fix="Rename it.")
+    yield from tables.keys(release, data.tables)
+    yield from tables.references(release, data.tables)
+    yield from tables.splits(release, data.tables, data.store)
+    for file_set, plan in zip(release.file_sets, data.inventory.sets.values(), strict=True):
+        yield from tables.rows_against_files(file_set, plan.members, data.facts, data.tables)
+    if resolved.hosting.hub:
+        yield from card_rules.hub_limits({path: data.store.files[path].size for path in data.facts}, "warning")
+    # Tables are read apart from their hashing, so they may have changed in between.
+    for path in data.inventory.singles:
+        if has_changed(data.store.files[path]):
+            yield Finding("file-changed", "It changed while it was being read.", path)
+
+
+def _output_faults(outputs: dict[str, bytes], data: Data, secrets: list[str] | None) -> Iterator[Finding]:
+    """What passed-through keys can break is caught on the finished files."""
+    document, card = json.loads(outputs[CROISSANT]), parse_card(outputs[CARD])
+    for rule in _DOCUMENT_RULES if isinstance(document.get("@context"), dict) else _DOCUMENT_RULES[:1]:
+        yield from rule(document)
+    yield from card_rules.front_matter(card)
+    yield from card_rules.configs(card, [*data.facts, *outputs])
+    for path in outputs.keys() & data.facts.keys():
+        yield Finding(
+            "would-overwrite", "It is a data file, and an output needs its name.", path, fix="Move the data file."
+        )
+    if secrets is not None:
+        in_tables = {path for paths in data.inventory.tables.values() for path in paths}
+        texts = {path: content.decode() for path, content in outputs.items() if not path.endswith(".parquet")}
+        texts |= privacy.text_files(data.store, [path for path in data.facts if path not in in_tables])
+        yield from privacy.traces(
+            "identity-trace", privacy.identity_search(secrets), data.facts, texts, data.tables.values()
+        )
+
+
+def _make_anonymous(source: Source) -> list[str]:
+    """Takes the authors out of the source, and returns the words that would give them away."""
+    dataset: Json = source.section("dataset")
+    overrides = dict(source.section("anonymous"))
+    agents = [agent_node(agent, "person") for agent in dataset.get("creators", [])]
+    agents += [agent_node(dataset.pop("publisher"), "organization")] if "publisher" in dataset else []
+    terms = [*privacy.author_terms(agents), *as_list(overrides.pop("terms", None))]
+    dataset |= {"creators": [{"name": privacy.ANONYMOUS, "type": "organization"}], **overrides}
+    return terms

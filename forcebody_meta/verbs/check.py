@@ -1,0 +1,99 @@
+"""`check`: holds a release, ours or not, against its data."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from typing import Literal
+
+from ..checks import round_trip
+from ..checks.evidence import Evidence, Options
+from ..checks.rules import RULES, run_rules, with_ignores
+from ..findings import CannotRun, Outcome, Report, Unreadable
+from ..read.published import Published
+from ..scan.scanner import is_worth_a_pool
+from ..store.address import Address, open_store
+from ..text import as_list, counted
+from ..workers import Progress, executor, job_count, silent
+
+_SECONDS_WORTH_A_POOL = 3
+
+
+def check(
+    release: Address,
+    data: Address | None = None,
+    *,
+    quick: bool = False,
+    profile: str | None = None,
+    anonymous: bool = False,
+    names: Iterable[str] = (),
+    absent: Iterable[str] = (),
+    ignore: Mapping[str, str] | None = None,
+    fetch: int | Literal["all"] = 0,
+    follow_links: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Checks a folder, a croissant.json or an hf:// address. Raises CannotRun if there is nothing to check."""
+    options = options_of(quick, profile, anonymous, names, absent, fetch)
+    return examine(release, data, options, ignore or {}, follow_links, jobs, progress)[0]
+
+
+def options_of(
+    quick: bool = False,
+    profile: str | None = None,
+    anonymous: bool = False,
+    names: Iterable[str] = (),
+    absent: Iterable[str] = (),
+    fetch: int | str = 0,
+) -> Options:
+    if profile not in (None, "neurips"):
+        raise CannotRun(f"There is no profile `{profile}`. The one profile is `neurips`.")
+    if fetch != "all" and not str(fetch).isdecimal():
+        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    terms, values = (tuple(as_list(x) if isinstance(x, str) else x) for x in (names, absent))
+    if not all(map(str.strip, (*terms, *values))):
+        raise CannotRun("--name and --absent need a value that is not blank.")
+    return Options(quick, profile, anonymous or bool(terms), terms, values, None if fetch == "all" else int(fetch))
+
+
+def examine(
+    release: Address,
+    data: Address | None,
+    options: Options,
+    ignore: Mapping[str, str],
+    follow_links: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Report, Evidence | None]:
+    """The report and, unless the Croissant file is unreadable, what it was drawn from."""
+    with_ignores([], {}, ignore)  # a mistyped code should not wait for the end of a long check
+    store, croissant = open_store(release, data, follow_links)
+    try:
+        published = Published(store, croissant)
+    except Unreadable as error:
+        outcomes = [Outcome(code, "skipped", f"{croissant} cannot be read") for rule in RULES for code in rule.codes]
+        return Report([error.finding], outcomes, summary=f"{store.label}: {croissant} cannot be read."), None
+    if croissant is None and not published.sums:
+        raise CannotRun(
+            f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."
+        )
+    evidence = Evidence(published, options, progress)
+    planned = round_trip.plan(evidence)
+    seconds = sum(one.cost for passes in planned.values() if isinstance(passes, list) for one in passes)
+    workers = job_count(jobs)
+    is_long = workers > 1 and (seconds > _SECONDS_WORTH_A_POOL or is_worth_a_pool(evidence.requests))
+    with executor(workers) if is_long else nullcontext() as pool:
+        evidence.pool = pool
+        round_trip.start(evidence, planned)
+        report = run_rules(evidence)
+        evidence.pool = None
+    by_author = published.declared.extension.get("ignore")
+    report.findings = with_ignores(report.findings, by_author if isinstance(by_author, dict) else {}, ignore)
+    report.summary = _summary(report, f"{published.declared.name} {published.declared.version}".strip() or store.label)
+    return report, evidence
+
+
+def _summary(report: Report, name: str) -> str:
+    statuses = [outcome.status for outcome in report.checks]
+    rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
+    errors = counted(report.count("error"), "error") if not report.ok else "no errors"
+    return f"{name}: {errors}, {counted(report.count('warning'), 'warning')}. Rules: {rules}."

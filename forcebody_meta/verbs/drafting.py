@@ -1,0 +1,48 @@
+"""Record sets and file sets as entries of a source, for the verbs that write one."""
+
+from ..figures.prose import escape
+from ..model import Field, FileSet, Json, Link, RecordSet
+from ..text import without_empty
+
+_TEXT_KEYS = ("unit", "frame", "mask", "flag", "representation", "skeleton")
+
+
+def _field_entry(field: Field) -> Json:
+    return {"description": escape(field.description), **without_empty({key: getattr(field, key) for key in _TEXT_KEYS})}
+
+
+def _shape(field: Field) -> list[int | str]:
+    return [int(size) if size.isdigit() else size for size in field.shape or ()]
+
+
+def column_entry(field: Field, is_typed: bool = True) -> Json:
+    rate = str(field.rate) if isinstance(field.rate, Link) else field.rate
+    details = {"type": field.dtype if is_typed else None, "references": field.references and str(field.references)}
+    return without_empty(details | {"shape": _shape(field), "rate": rate}) | _field_entry(field)
+
+
+def table_entry(record_set: RecordSet, path: str | None) -> Json:
+    splits = record_set.splits
+    is_typed = not record_set.paths[0].lower().endswith(".parquet")
+    layout = {
+        "key": record_set.key[0] if len(record_set.key) == 1 else list(record_set.key),
+        "splits": without_empty({"by": splits.by, "group": splits.group, "files": splits.files}),
+        "columns": {f.header: column_entry(f, is_typed) for f in record_set.fields if f.header is not None},
+    }
+    return without_empty({"path": path}) | {"description": escape(record_set.description)} | without_empty(layout)
+
+
+def set_entry(file_set: FileSet) -> Json:
+    fields = {
+        field.name: ({"shape": _shape(field)} if field.shape is not None else {})
+        | ({"optional": True} if field.optional else {})
+        | _field_entry(field)
+        for field in file_set.fields
+    }
+    layout = {
+        "row": file_set.row and str(file_set.row),
+        "dims": {symbol: str(size) if isinstance(size, Link) else list(size) for symbol, size in file_set.dims.items()},
+        "fields": fields,
+    }
+    glob = file_set.includes[0] if len(file_set.includes) == 1 else list(file_set.includes)
+    return {"glob": glob, "description": escape(file_set.description)} | without_empty(layout)

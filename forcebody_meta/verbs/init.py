@@ -1,0 +1,185 @@
+"""`init`: drafts a source from a folder."""
+
+import datetime
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..arrays.layout import SINGLE, array_format
+from ..arrays.shapes import complete_fields, dimension_sizes, survey_set
+from ..arrays.survey import Survey
+from ..findings import Finding, Report, Unreadable
+from ..infer.groups import file_groups
+from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, split_named_by, with_all_columns
+from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet, Splits
+from ..read.schema import is_schema_name
+from ..scan.scanner import layouts_of, problems, request, scan
+from ..source.writer import commented
+from ..store.local import LocalStore
+from ..store.paths import stem, suffix
+from ..store.writing import write_new
+from ..tables.reader import read_table, table_format
+from ..tables.table import Table
+from ..text import claim, counted, identifier, without_empty
+from ..vocabulary import media_type
+from ..workers import Progress, job_count, silent
+from .drafting import set_entry, table_entry
+from .ownership import previous_outputs
+
+_HEADING = """A draft, made from the data. Every key and reference below held for all rows.
+Fill in the descriptions, then run `forcebody-meta build` on this file.
+Prose can hold figures: "{{ count(TABLE) }} rows, {{ mean(TABLE.COLUMN):.1f }} on average"."""
+_COMMENTS = {
+    "format": "",
+    "dataset": "Also: title, keywords, languages, url, citation, publisher.",
+    "tables": "A column also takes `unit`. Remove a key or a reference that holds only by chance.",
+    "arrays": "A field also takes `unit`, `frame`, `mask` and `flag`. One entry such as `qc_*` covers a family.",
+    "files": "Other sets of files. `labels: folder` labels each file with its folder's name.",
+    "rai": """rai:
+  dataUseCases:
+  dataLimitations:
+  dataBiases:
+  personalSensitiveInformation:
+  dataSocialImpact:
+  hasSyntheticData:""",
+}
+_MOST_SEPARATE_TABLES = 50
+_SHARD_NUMBER = re.compile(r"(part|shard|data|chunk)?[-_.]?\d+([-_.](of|c)?[-_]?[0-9a-f]+)*$")
+
+
+@dataclass(frozen=True)
+class Draft:
+    record_set: RecordSet
+    table: Table
+    path: str | None  # None where the split files are the whole table
+
+
+def init(folder: Path, output: Path, given: Json, force: bool = False, progress: Progress = silent) -> Report:
+    """`given` holds what the user said of the dataset. Nothing else about it is made up."""
+    store = LocalStore(folder)
+    generated = previous_outputs(folder).paths | {CROISSANT, CARD, MD5SUMS}
+    paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
+    findings = list(store.findings)
+    taken = {"dataset"}
+    drafts = _draft_tables(store, [p for p in paths if table_format(p) and not is_schema_name(p)], taken, findings)
+    tables = {draft.record_set.name: draft.table for draft in drafts}
+    record_sets = relate_tables([draft.record_set for draft in drafts], tables, 1)
+    used = {path for r in record_sets for path in (*r.paths, *r.splits.files.values())}
+    groups = file_groups([path for path in paths if path not in used], taken)
+    requests = [request(store, path, ()) for path in paths if array_format(path)]
+    facts = scan(requests, job_count(None), progress=progress)
+    findings += problems(facts)
+    document: Json = {"format": 1, "dataset": _dataset(folder, given), "tables": {}, "arrays": {}, "files": {}}
+    for name, (patterns, members) in groups.items():
+        file_set = FileSet(name, name, tuple(patterns), row=row_link(members, record_sets, tables, 1))
+        if layouts := layouts_of(members, facts):
+            file_set = _with_fields(file_set, survey_set((), layouts), tables)
+        entry = set_entry(file_set)
+        if media_type(members[0]).startswith(("image/", "audio/")) and len({m.rpartition("/")[0] for m in members}) > 1:
+            entry["labels"] = "folder"
+        document["arrays" if array_format(members[0]) else "files"][name] = entry
+    linked = {str(entry.get("row")).partition(".")[0] for entry in document["arrays"].values()}
+    ordered = sorted(
+        zip(record_sets, drafts, strict=True),
+        key=lambda p: (not (p[0].splits.by or p[0].splits.files), p[0].name not in linked, -len(p[0].splits.files)),
+    )
+    document["tables"] = {r.name: table_entry(r, draft.path) for r, draft in ordered}
+    comments = {key: text for key, text in _COMMENTS.items() if key in ("format", "rai") or document.get(key)}
+    write_new(output, commented(without_empty(document), _HEADING, comments), force)
+    for key in (key for key in ("license", "creators") if not given.get(key)):
+        findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
+    summary = f"{output}: {counted(len(drafts), 'table')}, {counted(len(groups), 'file set')}."
+    return Report(
+        [replace(f, severity="warning") if f.severity == "error" else f for f in findings], [], [str(output)], summary
+    )
+
+
+def _dataset(folder: Path, given: Json) -> Json:
+    return {
+        "name": given.get("name") or folder.resolve().name,
+        "description": given.get("description"),
+        "version": "1.0.0",
+        "published": datetime.date.today(),
+        "license": given.get("license"),
+        "creators": given.get("creators") or None,
+        "hub": given.get("hub"),
+    }
+
+
+def _candidates(paths: list[str]) -> dict[str, list[str]]:
+    """By the `path` that a source would give: each file alone, or a folder of shards together."""
+    folders = defaultdict(list)
+    for path in paths:
+        parts = path.split("/")[:-1]
+        partitioned = next((i for i, part in enumerate(parts) if "=" in part), None)
+        folders["/".join(parts[:partitioned]), suffix(path), partitioned is not None].append(path)
+    candidates = {}
+    for (folder, extension, partitioned), members in folders.items():
+        shards = defaultdict(list)
+        for path in members:
+            shards[_SHARD_NUMBER.sub("", stem(path)) if "parquet" in extension else path].append(path)
+        if partitioned:
+            candidates[f"{folder}/**/*{extension}".lstrip("/")] = members
+        elif len(shards) <= _MOST_SEPARATE_TABLES:  # beyond that they are a file set, such as one CSV a trial
+            for prefix, parts in shards.items():
+                candidates[parts[0] if len(parts) == 1 else f"{folder}/{prefix}*{extension}".lstrip("/")] = parts
+    return candidates
+
+
+def _draft_tables(store: LocalStore, paths: list[str], taken: set[str], findings: list[Finding]) -> list[Draft]:
+    candidates, tables = _candidates(paths), {}
+    stems = {path.removesuffix(suffix(path)) for path in paths if table_format(path) != "json"}
+    for pattern, members in candidates.items():
+        is_json = table_format(members[0]) == "json"
+        if is_json and pattern.removesuffix(suffix(pattern)) in stems:
+            continue  # a second copy of a table
+        try:
+            table = read_table(store.open, members, {})
+        except Unreadable as error:
+            findings += [] if is_json else [error.finding]
+            continue
+        if not is_json or table.rows > 1:
+            tables[pattern] = table
+            findings += table.findings
+    drafts = []
+    single = {pattern: table for pattern, table in tables.items() if candidates[pattern] == [pattern]}
+    for pattern, table in sorted(tables.items(), key=lambda pair: bool(split_named_by(pair[0]))):
+        if pattern not in tables:
+            continue
+        split, options, members = split_named_by(pattern), {}, candidates[pattern]
+        files = split_files_of(table, {p: t for p, t in single.items() if p in tables}, 1)
+        name = stem(pattern.rstrip("*").replace("/**/*", "").replace("/*", "").replace("*", ""))
+        if split:
+            siblings = {
+                split_named_by(p) or "": p
+                for p, t in tables.items()
+                if p.replace(split_named_by(p) or "\0", "") == pattern.replace(split, "") and t.names == table.names
+            }
+            if len(siblings) > 1:
+                files, name = siblings, name.replace(split, "")
+                options = {"split_column": "split", "split_of": {m: s for s, p in files.items() for m in candidates[p]}}
+                members = list(options["split_of"])
+                table = read_table(store.open, members, options)
+        for path in files.values():
+            tables.pop(path, None)
+        record_set = RecordSet(
+            claim(identifier(name.strip("-_.")), taken), paths=tuple(members), splits=Splits(files=files)
+        )
+        drafts.append(Draft(with_all_columns(record_set, table), table, None if options else pattern))
+    return drafts
+
+
+def _with_fields(file_set: FileSet, found: Survey, tables: dict[str, Table]) -> FileSet:
+    fields = complete_fields(file_set, found, {})
+    if found.is_opaque:
+        return file_set
+    sizes = dimension_sizes(replace(file_set, fields=fields), found, tables)
+    links = dimension_links(file_set.row, tables[file_set.row.table], found, sizes, 1) if file_set.row else {}
+    uses = [symbol for field in fields for symbol in field.shape or ()]
+    ranked = sorted(sizes, key=lambda symbol: (symbol not in links, -uses.count(symbol)))
+    names = dict(zip(ranked, "TNMKLPQRS" if links else "NMKLPQRS", strict=False))
+    renamed = [replace(f, shape=f.shape and tuple(names.get(s, s) for s in f.shape)) for f in fields]
+    if [field.name for field in renamed] == [SINGLE]:
+        renamed = [replace(renamed[0], name=file_set.name)]
+    return replace(file_set, fields=tuple(renamed), dims={names.get(s, s): link for s, link in links.items()})

@@ -1,0 +1,79 @@
+"""Names fixed by Croissant, RAI and the Hub. The lists themselves are data, in `metadata/`."""
+
+import mimetypes
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .resources import bundled_json
+
+_KNOWN = bundled_json("metadata/vocabulary.json")
+
+RAI_ONE: list[str] = _KNOWN["rai_one"]
+RAI_MANY: list[str] = _KNOWN["rai_many"]
+RAI = [*RAI_ONE, *RAI_MANY, "hasSyntheticData"]
+NEURIPS_FIELDS: list[str] = _KNOWN["neurips_fields"]
+ACTIVITY_TYPES: dict[str, str] = _KNOWN["activity_types"]
+TASK_CATEGORIES: list[str] = _KNOWN["task_categories"]
+SIZE_CATEGORIES: list[str] = _KNOWN["size_categories"]
+ANNOTATION_CREATORS: list[str] = _KNOWN["annotations_creators"]
+HUB_LICENCES: list[str] = [*_KNOWN["licences"], *_KNOWN["other_hub_licences"]]
+CROISSANT_TYPES: dict[str, str] = _KNOWN["croissant_types"]
+STOCK_READS: dict[str, str] = _KNOWN["stock_reads"]  # media types, and the dataType of their content
+
+HUB = "https://huggingface.co"
+SPLIT_NAME = re.compile(r"\w+(\.\w+)*")
+PLACEHOLDER = re.compile(r"\b(?:TODO|FIXME|TBD)\b|(?i:\[More Information Needed\]|\blorem ipsum\b)")
+
+_SPLIT_ROLES = {word: role for role, words in _KNOWN["split_words"].items() for word in words}
+
+
+def representations() -> dict[str, Any]:
+    return bundled_json("metadata/representations.json")
+
+
+def split_role(name: str) -> str | None:
+    """`train`, `validation` or `test`, if the name says so."""
+    return next((_SPLIT_ROLES[word] for word in re.split(r"[\W_]", name.lower()) if word in _SPLIT_ROLES), None)
+
+
+def size_category(rows: int) -> str:
+    return SIZE_CATEGORIES[min(max(len(str(rows)) - 3, 0), len(SIZE_CATEGORIES) - 1)]
+
+
+def rai_title(key: str) -> str:
+    return re.sub(r"(?=[A-Z])", " ", key.rpartition(":")[2].removeprefix("data")).strip().capitalize()
+
+
+@dataclass(frozen=True)
+class Licence:
+    hub_id: str
+    name: str
+    url: str
+
+
+def find_licence(text: str) -> Licence | None:
+    """A well-known licence, from its Hub id, its SPDX id, its name or one of its usual URLs."""
+    wanted = _licence_key(text)
+    for hub_id, (name, url) in _KNOWN["licences"].items():
+        if wanted in map(_licence_key, (hub_id, name, url)):
+            return Licence(hub_id, name, url)
+    return None
+
+
+def _licence_key(text: str) -> str:
+    text = re.sub(r"^https?://(www\.)?", "", text.strip().lower())
+    text = re.sub(r"^(spdx\.org|choosealicense\.com|opensource\.org)/licenses?/", "", text)
+    return re.sub(r"/legalcode.*|/deed.*|\.html$|-only$|[\s/-]", "", text)
+
+
+def media_type(path: str) -> str:
+    """From our table, then Python's own. The system's table is left out: it differs between machines."""
+    name = path.lower()
+    if re.search(r"\.(csv|tsv)\.gz$", name):
+        name = name.removesuffix(".gz")  # mlcroissant unpacks gzip, and needs the inner type
+    suffix = "." + name.rpartition(".")[2]
+    return _KNOWN["media_types"].get(suffix) or _PYTHON_TYPES.get(suffix, "application/octet-stream")
+
+
+_PYTHON_TYPES = mimetypes.MimeTypes().types_map[True]

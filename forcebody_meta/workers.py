@@ -1,0 +1,67 @@
+"""Where work runs: in this process, in a pool of processes or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from .findings import CannotRun
+
+# Told of the task, the work done and the total.
+Progress = Callable[[str, int, int], None]
+
+_IDLE_SECONDS = 10
+
+
+def silent(task: str, done: int, total: int) -> None:
+    """The progress callback that shows nothing."""
+
+
+def job_count(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1:
+        raise CannotRun("--jobs must be 1 or more.")
+    return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@contextmanager
+def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
+    if scheduler:
+        with _cluster(scheduler) as remote:
+            yield remote
+    elif jobs == 1:
+        thread = ThreadPoolExecutor(1)
+        try:
+            yield thread
+        finally:
+            thread.shutdown(cancel_futures=True)
+    else:
+        # Unlike the standard pool, loky neither forks a threaded process nor re-runs the caller's script.
+        import loky
+
+        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_leave_interrupts_to_parent)
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(kill_workers=True)
+            raise
+        pool.shutdown()
+
+
+def _leave_interrupts_to_parent() -> None:
+    import signal
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise CannotRun("--scheduler needs Dask. Install forcebody-meta with the `dask` extra.") from None
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CannotRun(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False, retries=2)
