@@ -7,16 +7,28 @@ if TYPE_CHECKING:
     from .findings import CannotRun, Finding, ReleaseWarning, Report
     from .loading.collection import load_collection
     from .loading.dataset import load
+    from .loading.torch_data import pad_collate
     from .verbs.build import build
     from .verbs.check import check
 
-__all__ = ["CannotRun", "Finding", "ReleaseWarning", "Report", "build", "check", "load", "load_collection"]
+__all__ = [
+    "CannotRun",
+    "Finding",
+    "ReleaseWarning",
+    "Report",
+    "build",
+    "check",
+    "load",
+    "load_collection",
+    "pad_collate",
+]
 
 _HOMES = {
     "build": ".verbs.build",
     "check": ".verbs.check",
     "load": ".loading.dataset",
     "load_collection": ".loading.collection",
+    "pad_collate": ".loading.torch_data",
 }
 
 

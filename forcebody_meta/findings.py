@@ -9,6 +9,7 @@ from .codes import CODES
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
+_IDLE = ("only with", "nothing to check")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Report:
     @property
     def ok(self) -> bool:
         return not has_errors(self.findings)
+
+    @property
+    def unseen(self) -> list[Outcome]:
+        """The skipped rules that had something to look at."""
+        return [o for o in self.checks if o.status == "skipped" and not str(o.reason).startswith(_IDLE)]
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)

@@ -15,6 +15,10 @@ EXTENSION = "forcebodyMeta"
 EXTENSION_FORMAT = 1
 
 
+# What a source, SCHEMA and the loader all say of a field in words.
+FIELD_TEXTS = ("description", "unit", "frame", "mask", "flag", "representation", "skeleton")
+
+
 @dataclass(frozen=True)
 class Link:
     """A column of a table."""

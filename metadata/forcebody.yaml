@@ -459,7 +459,7 @@ rai:
     - AddBiomechanics' inverse dynamics, rebuilt on nimblephysics, for the torque label and the Monte Carlo samples.
     - Butterworth filters from scipy.signal.
   dataReleaseMaintenancePlan: >-
-    Corrections appear in the Hugging Face repository {{ dataset.hub }} as new semantic versions, each with its
+    Corrections appear in the Hugging Face repository kwonjoon/ForceBody as new semantic versions, each with its
     MD5SUMS.txt and an entry in CHANGELOG.md. Errors and questions go to
     https://github.com/DominoAI-Lab/ForceBody-NeurIPS-ED-2026/issues.
 

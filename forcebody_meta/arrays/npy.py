@@ -4,6 +4,7 @@ import ast
 import functools
 import math
 import re
+import warnings
 from typing import Any, NamedTuple
 
 from .. import limits
@@ -54,7 +55,8 @@ def _parse(raw: bytes) -> Header:
         raise Damaged("its header is cut short")
     try:
         text = raw[10 if raw[6] == 1 else 12 :].decode("utf-8" if raw[6] == 3 else "latin-1")
-        fields = ast.literal_eval(re.sub(r"(?<=[0-9])L(?=[,)])", "", text).strip())  # Python 2 wrote `3L`
+        with warnings.catch_warnings(action="ignore"):  # about escapes in a damaged header
+            fields = ast.literal_eval(re.sub(r"(?<=[0-9])L(?=[,)])", "", text).strip())  # Python 2 wrote `3L`
         shape, descr = fields["shape"], fields["descr"]
         if not isinstance(shape, tuple) or not all(type(size) is int and size >= 0 for size in shape):
             raise ValueError(shape)

@@ -148,7 +148,7 @@ def contradictions(file_set: FileSet, found: Survey, dims: dict[str, np.ndarray]
         yield _wrong_shape(file_set, [by_name[name] for name in names], found, dims, file)
     for symbol, allowed in file_set.dims.items():
         if isinstance(allowed, tuple) and symbol in dims:
-            for file in np.flatnonzero((dims[symbol] >= 0) & ~np.isin(dims[symbol], allowed)):
+            for file in np.flatnonzero((dims[symbol] >= 0) & ~np.isin(dims[symbol], allowed)).tolist():
                 message = f"{symbol} is {dims[symbol][file]}, not one of {list(allowed)}."
                 yield Finding("wrong-shape", message, found.paths[file])
 

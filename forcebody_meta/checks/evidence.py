@@ -1,6 +1,5 @@
 """What rules look at. Each part is read when the first rule asks for it."""
 
-import base64
 import random
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
@@ -10,12 +9,11 @@ from functools import cached_property
 from ..arrays.layout import array_format
 from ..findings import Finding
 from ..limits import MIB
-from ..model import CARD, Json, Release
+from ..model import Json, Release
 from ..read.handmade import with_array_fields, with_relations
 from ..read.published import Published
 from ..scan.scanner import request, scan
 from ..scan.visit import Facts, Request
-from ..store.paths import is_safe
 from ..tables.table import Table
 from ..workers import Progress, silent
 
@@ -70,22 +68,10 @@ class Evidence:
         return self.published.declared.document if self.file else {}
 
     @cached_property
-    def metadata_paths(self) -> set[str]:
-        published = self.published
-        outputs = map(str, published.declared.extension.get("outputs", ()))
-        return {
-            CARD,
-            published.croissant or "",
-            published.schema_path or "",
-            *outputs,
-            *(s.path for s in published.sums),
-        }
-
-    @cached_property
     def has_data(self) -> bool:
         declared = self.published.declared
-        named = [*self.listed, *(file.path for file in declared.files if file.path)]
-        data = [path for path in named if path not in self.metadata_paths]
+        named = [*self.published.digests, *(file.path for file in declared.files if file.path)]
+        data = [path for path in named if path not in self.published.metadata_paths]
         if self.store.is_remote or not self.published.croissant or any(map(self.store.has, data)):
             return True
         is_inline = not data and not declared.file_sets and not any(f.path is None for f in declared.files)
@@ -94,19 +80,6 @@ class Evidence:
     def need_data(self) -> None:
         if not self.has_data:
             raise Skipped("the data is not at hand")
-
-    @cached_property
-    def listed(self) -> dict[str, list[tuple[str, str, str]]]:
-        """For each path that has a digest: the algorithm, the digest and the file that gives it."""
-        listed: dict[str, list[tuple[str, str, str]]] = {}
-        for sums in self.published.sums:
-            for path, (algorithm, digest) in sums.digests.items():
-                listed.setdefault(path, []).append((algorithm, digest, sums.path))
-        for file in self.published.declared.files:
-            for algorithm, given in (("sha256", file.sha256), ("md5", file.md5)):
-                if file.path and is_safe(file.path) and (digest := hex_digest(given, algorithm)):
-                    listed.setdefault(file.path, []).append((algorithm, digest, self.file))
-        return listed
 
     @cached_property
     def at_hand(self) -> set[str] | None:
@@ -127,20 +100,22 @@ class Evidence:
             wanted |= {*table.paths, *table.splits.files.values(), table.twin or ""}
         for paths in in_sets.values():
             wanted |= set(random.Random(0).sample(paths, min(self.options.fetch, len(paths))))
-        return (wanted | self.metadata_paths) & set(files)
+        return (wanted | self.published.metadata_paths) & set(files)
 
     @cached_property
     def requests(self) -> list[Request]:
         paths = [
             p
-            for p in dict.fromkeys([*self.published.paths, *self.listed])
+            for p in dict.fromkeys([*self.published.paths, *self.published.digests])
             if p in self.store.files or self.store.has(p)
         ]
         if self.at_hand is not None:
             paths = [path for path in paths if path in self.at_hand]
             self.store.prefetch(paths)
         return [
-            request(self.store, path, () if self.options.quick else {a for a, _, _ in self.listed.get(path, ())})
+            request(
+                self.store, path, () if self.options.quick else {a for a, _, _ in self.published.digests.get(path, ())}
+            )
             for path in (paths if self.has_data else [])
         ]
 
@@ -161,15 +136,3 @@ class Evidence:
     @cached_property
     def tables(self) -> dict[str, Table]:
         return self.published.tables(self.related)
-
-
-def hex_digest(given: str | None, algorithm: str) -> str | None:
-    """In lower-case hex, if it is a digest at all. mlcroissant takes base64 too."""
-    size = 32 if algorithm == "sha256" else 16
-    for decode in (bytes.fromhex, lambda text: base64.b64decode(text, validate=True)):
-        try:
-            if len(raw := decode(given or "")) == size:
-                return raw.hex()
-        except ValueError:
-            continue
-    return None

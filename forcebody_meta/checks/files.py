@@ -42,7 +42,7 @@ def checksum_lists(evidence: Evidence) -> Results:
 def missing(evidence: Evidence) -> Results:
     evidence.need_data()
     published = evidence.published
-    named = {path: givers[0][2] for path, givers in evidence.listed.items()}
+    named = {path: givers[0][2] for path, givers in evidence.published.digests.items()}
     named |= {
         f.path: evidence.file for f in published.declared.files if f.path and is_safe(f.path) and f.path not in named
     }
@@ -72,7 +72,7 @@ def extra(evidence: Evidence) -> Results:
         return
     exempt = {published.croissant, *(sums.path for sums in published.sums)}
     for path in published.paths:
-        if path not in evidence.listed and path not in exempt:
+        if path not in evidence.published.digests and path not in exempt:
             if published.is_ours:
                 yield Finding("extra-file", "It was not there when the release was built.", path)
             else:
@@ -83,12 +83,14 @@ def changed(evidence: Evidence) -> Results:
     evidence.need_data()
     store, unseen = evidence.store, 0
     sizes = {f.path: f.size for f in evidence.published.declared.files if f.size is not None}
-    for path in (p for p in dict.fromkeys([*evidence.listed, *sizes]) if p in evidence.facts or p in store.files):
+    for path in (
+        p for p in dict.fromkeys([*evidence.published.digests, *sizes]) if p in evidence.facts or p in store.files
+    ):
         facts, entry = evidence.facts.get(path), store.files.get(path)
         if facts and facts.problem and not facts.digests and not evidence.options.quick:
             continue
         found = {**({"sha256": entry.sha256} if entry and entry.sha256 else {}), **(facts.digests if facts else {})}
-        compared = [given for given in evidence.listed.get(path, ()) if given[0] in found]
+        compared = [given for given in evidence.published.digests.get(path, ()) if given[0] in found]
         unseen += not compared
         if wrong := next((given for given in compared if found[given[0]] != given[1]), None):
             algorithm, digest, giver = wrong
@@ -113,7 +115,7 @@ def changed(evidence: Evidence) -> Results:
                 f"The files of `{file_set.name}` have {total:,} bytes, and its contentSize says {file_set.size:,}."
             )
             yield Finding("size-mismatch", message, evidence.file, field=file_set.id)
-    if unseen or not evidence.listed:
+    if unseen or not evidence.published.digests:
         why = (
             "--quick"
             if evidence.options.quick
@@ -133,7 +135,11 @@ def changed(evidence: Evidence) -> Results:
 def _change_code(evidence: Evidence, path: str) -> str:
     if path == CARD:
         return "card-edited"
-    return "output-mismatch" if evidence.published.is_ours and path in evidence.metadata_paths else "digest-mismatch"
+    return (
+        "output-mismatch"
+        if evidence.published.is_ours and path in evidence.published.metadata_paths
+        else "digest-mismatch"
+    )
 
 
 def _only_line_ends_differ(location: Path, algorithm: str, digest: str) -> bool:

@@ -9,10 +9,10 @@ from ..findings import Finding
 from ..model import CROISSANT, EXTENSION, Json
 from ..read.croissant import HUB_URL, is_url
 from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, remote_contexts, target, text, texts, walk
+from ..read.sums import hex_digest
 from ..store.paths import is_safe
 from ..text import as_list, counted, listing, nearest, shown, suggest
 from ..vocabulary import PLACEHOLDER, RAI, RAI_ONE
-from .evidence import hex_digest
 
 _REQUIRED = ("name", "description", "conformsTo", "license", "url", "creator", "datePublished", "distribution")
 _PREFIXES = {"@vocab": "https://schema.org/", "sc": "https://schema.org/", "cr": "http://mlcommons.org/croissant/"}

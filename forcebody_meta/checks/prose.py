@@ -8,7 +8,6 @@ from ..findings import Finding
 from ..infer.statistics import NUMBER, Kind, statistics
 from ..model import CARD, Release
 from ..read.jsonld import node_id, prose
-from ..tables.reader import read_split_file
 from ..text import identifier
 from .evidence import Evidence, Results
 
@@ -37,7 +36,7 @@ class _Counts:
         }
         for record_set in (r for r in release.record_sets if r.name in tables):
             for path in filter(evidence.store.has, record_set.splits.files.values()):
-                by_path[path] = read_split_file(evidence.store, record_set, path).rows
+                by_path[path] = published.split_file(record_set, path).rows
         self.rows_of_node |= {file.id: by_path[file.path] for file in release.files if file.path in by_path}
         self.true |= set(by_path.values())
         self.totals = _totals_by_noun(release, self.rows)

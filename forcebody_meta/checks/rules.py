@@ -57,7 +57,9 @@ def _hub_limits(evidence: Evidence) -> Results:
 def _on_tables(rule: Callable[[Evidence], Results], *codes: str) -> Rule:
     def run(evidence: Evidence) -> Results:
         if not evidence.tables:
-            raise Skipped("there is no table that we can read")
+            declared = evidence.published.declared
+            is_idle = evidence.published.is_ours and not declared.tables
+            raise Skipped("nothing to check: there is no table" if is_idle else "there is no table that we can read")
         yield from rule(evidence)
         if unread := [name for name in evidence.related.tables if name not in evidence.tables]:
             yield from (Unverified(code, f"{listing(unread)} could not be read") for code in codes)
@@ -79,7 +81,8 @@ def _reading(evidence: Evidence) -> Results:
 def _rows_against_files(evidence: Evidence) -> Results:
     linked = [file_set for file_set in evidence.related.file_sets if file_set.row]
     if not linked:
-        raise Skipped("no column names files")
+        is_doubt = any(file_set.inferred for file_set in evidence.related.array_sets)
+        raise Skipped("no column seems to name the files" if is_doubt else "nothing to check: no column names files")
     for file_set in linked:
         yield from tables.rows_against_files(
             file_set, evidence.published.members(file_set), evidence.store.files, evidence.tables
@@ -88,7 +91,7 @@ def _rows_against_files(evidence: Evidence) -> Results:
 
 def _arrays(evidence: Evidence) -> Results:
     if not evidence.release.array_sets:
-        raise Skipped("there are no array files")
+        raise Skipped("nothing to check: there are no array files")
     for file_set in evidence.release.array_sets:
         members = evidence.published.members(file_set)
         found = survey_set([field.name for field in file_set.fields], layouts_of(members, evidence.facts))
@@ -133,7 +136,7 @@ RULES = (
     ),
     _on_tables(lambda e: tables.keys(e.related, e.tables), "duplicate-key", "missing-key-value"),
     _on_tables(lambda e: tables.references(e.related, e.tables), "broken-reference"),
-    _on_tables(lambda e: tables.splits(e.related, e.tables, e.store), "split-mismatch", "split-leak"),
+    _on_tables(lambda e: tables.splits(e.related, e.tables, e.published.split_file), "split-mismatch", "split-leak"),
     _on_tables(_rows_against_files, "row-without-file", "file-without-row", "missing-partner"),
     _on_tables(prose.stale_counts, "stale-count"),
     Rule(files.checksum_lists, ("checksum-list",)),

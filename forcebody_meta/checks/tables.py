@@ -2,16 +2,14 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..findings import Finding, Unreadable, capped
 from ..model import FileSet, RecordSet, Release
-from ..store.base import Store
 from ..store.paths import is_safe, tidy
-from ..tables.reader import read_split_file
 from ..tables.table import Table
 from ..text import counted, in_words, shown, suggest
 
@@ -98,13 +96,13 @@ def references(release: Release, tables: Tables) -> Findings:
             )
 
 
-def splits(release: Release, tables: Tables, store: Store) -> Findings:
+def splits(release: Release, tables: Tables, read_part: Callable[[RecordSet, str], Table]) -> Findings:
     for record_set, table in _present(release, tables):
         declared, severity = record_set.splits, _severity("splits" in record_set.inferred)
         parts = {}
         for name, path in declared.files.items():
             try:
-                parts[name] = read_split_file(store, record_set, path)
+                parts[name] = read_part(record_set, path)
             except Unreadable as error:
                 yield error.finding
         yield from capped(_split_file_faults(record_set, table, parts, severity))

@@ -296,8 +296,11 @@ def publish(
     say(plan.describe())
     if dry_run:
         return
-    if plan.has_work and not yes and not typer.confirm("Upload?"):
-        raise CannotRun("Nothing was uploaded.")
+    try:
+        if plan.has_work and not yes:
+            typer.confirm("Upload?", abort=True)
+    except typer.Abort:
+        raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
     with progress_display() as progress:
         report = upload(plan, private, progress)
     _finish(report, next_step=_next("check", f"hf://datasets/{plan.repo}@{plan.tag or 'main'}"))

@@ -15,7 +15,7 @@ from ..workers import Progress
 
 _SHOWN_PER_CODE = 5
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
-_QUIET_SECONDS = 1.0
+_QUIET_SECONDS = 2.0
 _LOG_EVERY_SECONDS = 10.0
 
 
@@ -51,9 +51,8 @@ def print_report(report: Report) -> None:
         elif has_one_fix and first.fix:
             say(f"    {first.fix}", dim=True)
     skipped: dict[str, list[str]] = {}
-    for outcome in report.checks:
-        if outcome.status == "skipped" and not str(outcome.reason).startswith("only with"):
-            skipped.setdefault(str(outcome.reason), []).append(outcome.code)
+    for outcome in report.unseen:
+        skipped.setdefault(str(outcome.reason), []).append(outcome.code)
     for reason, codes in skipped.items():
         say(f"skipped: {', '.join(codes)}", bold=True)
         say(f"  {reason}")

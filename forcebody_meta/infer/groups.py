@@ -18,7 +18,7 @@ def file_groups(paths: Iterable[str], taken: set[str]) -> dict[str, tuple[list[s
     for path in paths:
         folder = path.partition("/")[0] if "/" in path else ""
         kinds[folder, suffix(path).lower()].append(path)
-    groups = {}
+    groups: dict[str, tuple[list[str], list[str]]] = {}
     for (folder, extension), members in kinds.items():
         fewest = _FEWEST_IN_A_FOLDER if folder else _FEWEST_AT_THE_TOP
         if array_format(members[0]) and len(members) < _FEWEST_IN_A_FOLDER and not folder:

@@ -14,12 +14,12 @@ import numpy as np
 from ..arrays.shapes import column_per_file
 from ..arrays.survey import Survey
 from ..model import Field, Link, RecordSet, Splits
-from ..store.paths import stem, tidy
+from ..store.paths import stem, suffix, tidy
 from ..tables.table import Table
 from ..text import slug
 from ..vocabulary import split_role
 
-_ID_LIKE = re.compile(r"(id|key|code|path|file|filename|name)$", re.I)
+_ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
 _GENERIC = {"id", "key", "index", "name", "code", "row_id", "column_1"}
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
 
@@ -49,7 +49,8 @@ def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float)
         return files
     for path, part in others.items():
         name = split_named_by(path)
-        if name and name not in files and part.cells and set(part.names) == set(parent.names):
+        is_alike = set(part.names) == set(parent.names) and suffix(path) == suffix(parent.label)
+        if name and name not in files and part.cells and is_alike:
             column = guess_key(parent, 0.9) or next(iter(parent.cells))
             if _containment(part, column, parent, column) >= agreement:
                 files[name] = path
@@ -58,10 +59,11 @@ def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float)
 
 def guess_key(table: Table, agreement: float) -> str | None:
     for position, (name, cells) in enumerate(table.cells.items()):
-        is_candidate = cells.type in ("text", "integer") and (position == 0 or _ID_LIKE.search(name))
-        if is_candidate and table.rows and len(cells.values) >= agreement * table.rows:
-            # One repeat in a small table is a fault; many in a large one mean that it is no key.
-            if table.rows - len(cells.counts()) <= (0 if agreement == 1 else max(table.rows >= 10, table.rows // 100)):
+        is_named_so = bool(_ID_LIKE.search(name))
+        if cells.type in ("text", "integer") and table.rows and (position == 0 or is_named_so):
+            # A repeat or two in a column named as an id is a fault. More mean that it is no key.
+            repeats = max(table.rows >= 10, table.rows // 100) if agreement < 1 and is_named_so else 0
+            if len(cells.values) >= table.rows - repeats and len(cells.counts()) >= table.rows - repeats:
                 return name
     return None
 
@@ -142,7 +144,7 @@ def row_link(
 ) -> Link | None:
     """The column whose values are these files' paths. One with a row for each file is preferred."""
     paths = set(members)
-    candidates = []
+    candidates: list[tuple[bool, int, Link]] = []
     for record_set in (r for r in record_sets if r.name in tables and paths):
         table = tables[record_set.name]
         for name, cells in table.cells.items():

@@ -8,8 +8,19 @@ from urllib.parse import unquote, urlsplit
 
 from ..arrays.layout import array_format
 from ..findings import CannotRun, Finding, Unreadable
-from ..model import EXTENSION, EXTENSION_FORMAT, Field, FileObject, FileSet, Json, Link, RecordSet, Release, Splits
-from ..model import plain_text
+from ..model import (
+    EXTENSION,
+    EXTENSION_FORMAT,
+    Field,
+    FileObject,
+    FileSet,
+    Json,
+    Link,
+    RecordSet,
+    Release,
+    Splits,
+    plain_text,
+)
 from ..store.base import Store
 from ..store.paths import included, is_safe, tidy
 from ..tables.reader import table_format
@@ -118,6 +129,7 @@ def _file_set(node: Json, files: dict[str, FileObject], extension: Json) -> File
         in_archive,
         int(own["count"]) if "count" in own else None,
         int(size[1]) if size else None,
+        labels=bool(own.get("labels")),
         row=Link.parse(own["row"]) if "row" in own else None,
         holds_arrays=bool(own.get("arrays", looks_like_arrays and not in_archive)),
         dims={k: Link.parse(v) if isinstance(v, str) else tuple(map(int, v)) for k, v in own.get("dims", {}).items()},

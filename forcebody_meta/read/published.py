@@ -8,14 +8,14 @@ from ..model import CARD, Field, FileSet, RecordSet, Release
 from ..store.address import Address, open_store
 from ..store.base import Store
 from ..store.paths import included, is_safe, matching
-from ..tables.reader import read_record_set
+from ..tables.reader import read_record_set, read_split_file
 from ..tables.table import Table
 from ..text import as_list
 from .card import Card, parse_card
 from .croissant import read_release
 from .jsonld import parse_document
 from .schema import is_schema_name, read_schema
-from .sums import ChecksumList, checksum_lists
+from .sums import ChecksumList, checksum_lists, hex_digest
 
 
 class Published:
@@ -26,6 +26,7 @@ class Published:
         if croissant:
             self.declared = read_release(parse_document(store.read_metadata(croissant), croissant), store, croissant)
         self._tables: dict[str, Table | None] = {}
+        self._parts: dict[str, Table] = {}
         self._members: dict[str, list[str]] = {}
 
     @classmethod
@@ -57,6 +58,24 @@ class Published:
     @cached_property
     def sums(self) -> list[ChecksumList]:
         return [found for found in checksum_lists(self.store) if found.path in self.paths]
+
+    @cached_property
+    def digests(self) -> dict[str, list[tuple[str, str, str]]]:
+        """For each path that has a digest: the algorithm, the digest and the file that gives it."""
+        listed: dict[str, list[tuple[str, str, str]]] = {}
+        for sums in self.sums:
+            for path, (algorithm, digest) in sums.digests.items():
+                listed.setdefault(path, []).append((algorithm, digest, sums.path))
+        for file in self.declared.files:
+            for algorithm, given in (("sha256", file.sha256), ("md5", file.md5)):
+                if file.path and is_safe(file.path) and (plain := hex_digest(given, algorithm)):
+                    listed.setdefault(file.path, []).append((algorithm, plain, str(self.croissant)))
+        return listed
+
+    @cached_property
+    def metadata_paths(self) -> set[str]:
+        outputs = map(str, as_list(self.declared.extension.get("outputs")))
+        return {CARD, self.croissant or "", self.schema_path or "", *outputs, *(sums.path for sums in self.sums)}
 
     @cached_property
     def schema_path(self) -> str | None:
@@ -114,6 +133,11 @@ class Published:
                     self.problems.append(error.finding)
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
+
+    def split_file(self, record_set: RecordSet, path: str) -> Table:
+        if path not in self._parts:
+            self._parts[path] = read_split_file(self.store, record_set, path)
+        return self._parts[path]
 
     def tables(self, release: Release) -> dict[str, Table]:
         self.store.prefetch(path for record_set in release.record_sets for path in record_set.paths)

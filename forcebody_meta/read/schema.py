@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
+from typing import Any
 
-from ..model import Field, parse_rate
+from ..model import FIELD_TEXTS, Field, parse_rate
 from ..store.base import Store
 from ..tables.reader import read_table
 
 _NAME = re.compile(r"schema[^/]*\.csv", re.I)
-_HEADINGS = ["container", "kind", "field", "name", "key", "dtype", "shape", "unit", "frame", "description", "mask"]
-_HEADINGS += ["flag", "representation", "skeleton", "rate", "presence", "status"]
+_HEADINGS = ["container", "field", "name", "key", "dtype", "shape", *FIELD_TEXTS, "rate", "presence", "status"]
 _DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)|str")
 _SHAPE = re.compile(r"[\[(]([\w*, ]*)[\])]|scalar")
 
@@ -25,7 +25,7 @@ def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]
     names = [name for name in _HEADINGS if name in table.cells]
     fields = defaultdict(list)
     for cells in table.tuples(names):
-        row = defaultdict(
+        row: dict[str, Any] = defaultdict(
             str, {n: (c or "").removeprefix("'" if is_ours else "") for n, c in zip(names, cells, strict=True)}
         )
         name = row["field"] or row["name"] or row["key"]
@@ -35,10 +35,7 @@ def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]
                     name,
                     row["dtype"] if is_ours or _DTYPE.fullmatch(row["dtype"]) else "",
                     _shape(row["shape"]),
-                    *(
-                        row[key]
-                        for key in ("description", "unit", "frame", "mask", "flag", "representation", "skeleton")
-                    ),
+                    **{key: row[key] for key in FIELD_TEXTS},
                     optional=row["presence"] == "optional",
                     verified=row["status"] != "unverified",
                     rate=parse_rate(row["rate"]),

@@ -37,6 +37,7 @@ class StockInput:
     record_set: str
     files: dict[str, str]  # places on disk, by id
     members: dict[str, str]  # places on disk, by path: the files of its sets
+    download: bool = False  # whether it may fetch what is not at hand
 
 
 def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> StockInput:
@@ -145,7 +146,13 @@ def stock_records(given: StockInput) -> Iterator[Json]:
             for node in metadata.file_objects:
                 if node.contained_in and not is_safe(node.content_url or ""):
                     raise Unavailable(f"`{node.content_url}` leads out of its container")
-                # Whatever is left unmapped would be downloaded.
+                # Whatever is left unmapped is downloaded.
+                if (
+                    given.download
+                    and node.id not in given.files
+                    and (node.content_url or "").startswith(("https://", "http://"))
+                ):
+                    continue
                 metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
                 if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
                     _vet_archive(Path(given.files[node.id]))

@@ -1,5 +1,6 @@
 """Checksum lists, in the forms that md5sum, BSD md5 and hand-written scripts produce."""
 
+import base64
 import re
 from dataclasses import dataclass, field
 
@@ -51,3 +52,15 @@ def parse_sums(name: str, content: bytes) -> ChecksumList:
     if not result.digests and not result.findings:
         result.findings.append(Finding("checksum-list", "It lists no file.", name))
     return result
+
+
+def hex_digest(given: str | None, algorithm: str) -> str | None:
+    """In lower-case hex, if it is a digest at all. mlcroissant takes base64 too."""
+    size = 32 if algorithm == "sha256" else 16
+    for decode in (bytes.fromhex, lambda text: base64.b64decode(text, validate=True)):
+        try:
+            if len(raw := decode(given or "")) == size:
+                return raw.hex()
+        except ValueError:
+            continue
+    return None

@@ -111,15 +111,12 @@ def _values(
         "main": main,
         "start": start,
         "start_format": start and table_format(start),
-        "has_config": main is not None
-        and main.name in data_files
-        and "configs" not in document.get("card", {}).get("front_matter", {}),
         "mapping": {file.id: file.path for file in release.files if file.path in _joined_paths(resolved)},
         "example": context["example"],
         "containers": _containers(resolved),
         "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
         "files": _files_table(resolved),
-        "has_twins": any(table.twin for table in release.record_sets),
+        "has_twins": any(f.size is None and str(f.path).endswith(".parquet") for f in release.files),
         "schema": schema_name(release.version),
         "creation": {
             rai_title(k): release.about[f"rai:{k}"]
@@ -204,7 +201,7 @@ def _split_summary(record_set: Any, table: Table) -> Json:
     for name in splits.names:
         row = [f"`{name}`"]
         if splits.by:
-            members = table.cells[splits.by].mask(lambda value, name=name: str(value) == name)  # type: ignore[misc]
+            members = table.cells[splits.by].equals_text(name)
             row.append(f"{int(members.sum()):,}")
             if splits.group:
                 row.append(f"{len(table.cells[splits.group].take(members).counts()):,}")

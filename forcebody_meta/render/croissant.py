@@ -9,14 +9,48 @@ from typing import Any
 from ..model import EXTENSION, EXTENSION_FORMAT, Field, FileObject, FileSet, Json, Link, RecordSet, Release
 from ..resolve.about import Hosting
 from ..resolve.release import REPOSITORY_ID
-from ..store.paths import includes_for, suffix
+from ..store.paths import included, includes_for, suffix
 from ..tables.table import Table
 from ..text import claim, without_empty
 from ..vocabulary import CROISSANT_TYPES, STOCK_READS, split_role
 
-_CR_TERMS = """annotation arrayShape citeAs column containedIn equivalentProperty excludes extract field fileObject
-fileProperty fileSet format includes isArray isLiveDataset jsonPath key md5 parentField path readLines recordSet
-references regex repeated replace samplingRate sdVersion separator source subField transform unArchive value""".split()
+_CR_TERMS = [
+    "annotation",
+    "arrayShape",
+    "citeAs",
+    "column",
+    "containedIn",
+    "equivalentProperty",
+    "excludes",
+    "extract",
+    "field",
+    "fileObject",
+    "fileProperty",
+    "fileSet",
+    "format",
+    "includes",
+    "isArray",
+    "isLiveDataset",
+    "jsonPath",
+    "key",
+    "md5",
+    "parentField",
+    "path",
+    "readLines",
+    "recordSet",
+    "references",
+    "regex",
+    "repeated",
+    "replace",
+    "samplingRate",
+    "sdVersion",
+    "separator",
+    "source",
+    "subField",
+    "transform",
+    "unArchive",
+    "value",
+]
 CONTEXT: Json = {
     "@language": "en",
     "@vocab": "https://schema.org/",
@@ -74,7 +108,9 @@ class _Writer:
 
     def document(self) -> Json:
         record_sets = [node for table in self.release.record_sets for node in self._table(table)]
-        record_sets += [_files_record_set(file_set) for file_set in self.release.file_sets if file_set.has_records]
+        record_sets += [
+            _files_record_set(file_set, self.paths) for file_set in self.release.file_sets if file_set.has_records
+        ]
         sets = [self._file_set(s.id, s.description, s.formats, s.includes, s.size) for s in self.release.file_sets]
         sets += self.shards
         repository = {
@@ -212,7 +248,7 @@ def _splits(id: str, table: RecordSet) -> Json:
     }
 
 
-def _files_record_set(file_set: FileSet) -> Json:
+def _files_record_set(file_set: FileSet, paths: list[str]) -> Json:
     """Never joined with a table: mlcroissant would read every file into memory for that."""
 
     def field(name: str, description: str, part: str, data_type: Any = "sc:Text", regex: str | None = None) -> Json:
@@ -224,7 +260,7 @@ def _files_record_set(file_set: FileSet) -> Json:
     as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
     fields = [
         field("path", "The file's path in the release.", "fullpath"),
-        field("id", "The file's name without its extension.", "fullpath", regex=_id_regex(file_set.includes)),
+        field("id", "The file's name without its extension.", "fullpath", regex=_id_regex(file_set.includes, paths)),
         field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
     ]
     if file_set.labels:
@@ -234,9 +270,10 @@ def _files_record_set(file_set: FileSet) -> Json:
     return _record_set(file_set.name, file_set.description, [f"{file_set.name}/path"], fields)
 
 
-def _id_regex(includes: tuple[str, ...]) -> str:
+def _id_regex(includes: tuple[str, ...], paths: list[str]) -> str:
     """Where it can be, in the plain form that mlcroissant turns back into a pattern to serve `filters=`."""
-    if len(includes) == 1 and (plain := re.fullmatch(r"([\w./*-]+/)\*((?:\.\w+)+)", includes[0])):
+    plain = re.fullmatch(r"([\w./*-]+/)\*((?:\.\w+)+)", includes[0]) if len(includes) == 1 else None
+    if plain and {path.count("/") for path in included(includes, paths)} == {includes[0].count("/")}:
         folders, extension = (part.replace(".", r"\.").replace("*", ".*") for part in plain.groups())
         return f"{folders}(.*){extension}"
     return r"(?:.*/)?([^/]+?)(?:\.[^./]*)?$"
@@ -262,6 +299,7 @@ def _extension(release: Release) -> Json:
                 "name": s.name,
                 "count": s.count,
                 "arrays": s.holds_arrays,
+                "labels": s.labels or None,
                 "row": s.row and str(s.row),
                 "dims": {symbol: str(size) if isinstance(size, Link) else size for symbol, size in s.dims.items()},
             }

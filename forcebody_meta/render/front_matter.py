@@ -37,12 +37,13 @@ def front_matter(resolved: Resolved, tables: Mapping[str, Table], data_files: Ma
         "tags": list(dict.fromkeys([*as_list(card.get("tags")), "mlcroissant"])),
     }
     if "configs" not in card.get("front_matter", {}):
-        generated["configs"] = [_config(name, files, main) for name, files in data_files.items()]
-        generated["dataset_info"] = [
-            _features(release, name, tables[name])
-            for name, files in data_files.items()
-            if table_format(next(iter(files.values()))[0]) != "parquet"
+        formats = {name: table_format(next(iter(files.values()))[0]) for name, files in data_files.items()}
+        # `datasets` would give every config the separator of the first.
+        separators = {n: {"sep": "\t" if f == "tsv" else ","} for n, f in formats.items() if "tsv" in formats.values()}
+        generated["configs"] = [
+            _config(name, files, main) | separators.get(name, {}) for name, files in data_files.items()
         ]
+        generated["dataset_info"] = [_features(release, n, tables[n]) for n, f in formats.items() if f != "parquet"]
     return without_empty(generated | card.get("front_matter", {}))
 
 

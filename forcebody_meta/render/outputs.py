@@ -13,7 +13,7 @@ from ..resolve.gather import Data
 from ..resolve.record_sets import TWINS
 from ..resolve.release import Resolved
 from ..source.loader import Source
-from ..tables.reader import read_split_file, read_table, table_format
+from ..tables.reader import read_table, table_format
 from ..tables.table import Table
 from ..text import claim, slug
 from ..vocabulary import media_type
@@ -40,36 +40,50 @@ class _Outputs:
             id = claim(slug(path, "./-"), {file.id for file in self.files})
             self.files.append(FileObject(id, path, self.resolved.hosting.url(path), (media_type(path),), description))
 
-    def data_files(self, record_set: RecordSet) -> SplitFiles:
-        """What `datasets` reads for each split. It cannot filter by a column, so a split may need a file made."""
+    def data_files(self) -> dict[str, SplitFiles]:
+        """What `datasets` reads for each table and split. It takes one format for all, so Parquet where any needs it."""
+        tables = [r for r in self.resolved.release.record_sets if r.rows]
+        own = {r.name: self._own_files(r) for r in tables}
+        is_parquet = {
+            name: table_format(next(iter(files.values()))[0]) == "parquet" for name, files in own.items() if files
+        }
+        if len(is_parquet) == len(own) and len(set(is_parquet.values())) < 2:
+            return own
+        if not self.resolved.document.get("outputs", {}).get("twins", True):
+            first = next(iter(is_parquet.values()), None)
+            return {name: own[name] for name, kind in is_parquet.items() if kind == first}
+        return {r.name: own[r.name] if is_parquet.get(r.name) else self._parquet_copies(r) for r in tables}
+
+    def _own_files(self, record_set: RecordSet) -> SplitFiles:
+        """Files that exist already, if they will do. `datasets` cannot filter by a column."""
         splits, table = record_set.splits, self.data.tables[record_set.name]
-        whole = [record_set.twin] if record_set.twin else list(record_set.paths)
-        if not table.rows or (table.stock_trouble and not record_set.twin):
+        if table.stock_trouble and not record_set.twin:
             return {}
         if not splits.names:
-            return {"train": whole}
-        of_file = record_set.options.get("split_of")
-        if of_file and table_format(record_set.paths[0]) == "parquet":
-            return {
-                name: [p for p in record_set.paths if of_file[p] == name]
-                for name in splits.names
-                if name in of_file.values()
-            }
-        parts = {name: read_split_file(self.data.store, record_set, path) for name, path in splits.files.items()}
-        kinds = {table_format(path) for path in (*splits.files.values(), *whole)}
-        if set(parts) == set(splits.names) and len(kinds) == 1:
-            if not any(part.stock_trouble or part.names != table.names for part in parts.values()):
-                return {name: [splits.files[name]] for name in splits.names if parts[name].rows}
-        if not self.resolved.document.get("outputs", {}).get("twins", True):
-            return {"full": whole}
+            return {"train": [record_set.twin] if record_set.twin else list(record_set.paths)}
+        if (of_file := record_set.options.get("split_of")) and table_format(table.label) == "parquet":
+            found = {name: [path for path in record_set.paths if of_file[path] == name] for name in splits.names}
+            return {name: paths for name, paths in found.items() if paths}
+        parts = {name: self.data.split_file(record_set, path) for name, path in splits.files.items()}
+        is_plain = not any(part.stock_trouble or part.names != table.names for part in parts.values())
+        if is_plain and set(parts) == set(splits.names) and len(set(map(table_format, splits.files.values()))) == 1:
+            return {name: [splits.files[name]] for name in splits.names if parts[name].rows}
+        return {}
+
+    def _parquet_copies(self, record_set: RecordSet) -> SplitFiles:
+        splits, table = record_set.splits, self.data.tables[record_set.name]
         files = {}
-        for name in splits.names:
-            rows = table.cells[splits.by].mask(lambda v, name=name: str(v) == name) if splits.by else None  # type: ignore[misc]
-            if parts[name].rows if rows is None else rows.any():
-                files[name] = [f"{TWINS}/{record_set.name}-{name}.parquet"]
-                description = f"Rows of the split `{name}` of `{record_set.name}`, for the `datasets` library."
-                part = (parts[name], None) if rows is None else (table, np.flatnonzero(rows))
-                self.add_parquet(files[name][0], *part, description)
+        for name in splits.names or ["train"]:
+            if splits.by and splits.names:
+                part, rows = table, np.flatnonzero(table.cells[splits.by].equals_text(name))
+            else:
+                part, rows = self.data.split_file(record_set, splits.files[name]) if splits.names else table, None
+            if part.rows if rows is None else len(rows):
+                label = f"{record_set.name}-{name}" if splits.names else record_set.name
+                files[name] = [f"{TWINS}/{label}.parquet"]
+                self.add_parquet(
+                    files[name][0], part, rows, f"The rows of `{label}` as Parquet, for the `datasets` library."
+                )
         return files
 
     def schema_record_set(self, release: Release) -> tuple[RecordSet, Table] | None:
@@ -117,7 +131,7 @@ def render_outputs(
     for record_set in release.record_sets:
         if record_set.twin:
             outputs.add_parquet(record_set.twin, tables[record_set.name])
-    data_files = {r.name: files for r in release.record_sets if (files := outputs.data_files(r))}
+    data_files = outputs.data_files()
     schema = outputs.schema_record_set(release)
     context = {
         "files": len(data.facts),

@@ -14,16 +14,13 @@ from ..figures.prose import interpolate, segments, split_format
 from ..figures.values import AlreadyReported, FigureError, Rows, Stated, printed
 from ..model import Json
 from ..scan.scanner import read_scalars
-from ..source.loader import Source
+from ..source.loader import Source, map_prose
 from ..source.yaml_nodes import Located, line_of
 from ..tables.table import Cells, Table, inline_table
 from ..text import as_list, shown
 from ..vocabulary import PLACEHOLDER
 from .gather import Data
 
-_NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "anonymous", "hosting", "@context"}
-_VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data"}
-_NAME_SECTIONS = {"columns", "fields", "tables", "arrays", "files", "key_figures"}
 UNAVAILABLE = "n/a"
 
 
@@ -71,10 +68,7 @@ class Figures:
         for expression in as_list(self.source.document.get("expect")):
             with self._reporting(expression, lambda e=expression: line_of(e), "expect"):  # type: ignore[misc]
                 self._expect(expression)
-        document = {
-            key: value if key in _NO_PROSE else self._finished(value, (key,))
-            for key, value in self.source.document.items()
-        }
+        document = map_prose(self.source.document, self._prose)
         for name, entry in self.source.section("stated").items():
             if self.evaluator.names[name] is not None:
                 value = printed(self.evaluator.names[name])
@@ -92,16 +86,9 @@ class Figures:
             found = "".join(f" `{side}` is {shown(self.evaluator.evaluate(side))}." for side in computed)
             self.source.report("expectation-failed", f"`{expression}` is false.{found}", expression, key="expect")
 
-    def _finished(self, value: Any, path: tuple[Any, ...]) -> Any:
-        if path[-1] == "@context" or (path[-1] in _VERBATIM_KEYS and path[-2] not in _NAME_SECTIONS):
-            return value
-        if isinstance(value, dict):
-            return {key: self._finished(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._finished(item, (*path, i)) for i, item in enumerate(value)]
-        return self._prose(value, ".".join(map(str, path))) if isinstance(value, str) else value
+    def _prose(self, text: str, path: tuple[Any, ...]) -> str:
+        key = ".".join(map(str, path))
 
-    def _prose(self, text: str, key: str) -> str:
         def figure(inside: str | None) -> str:
             with self._reporting(inside or "{{", lambda: self.source.line_within(text, inside or "{{"), key):
                 expression, spec = split_format(inside)

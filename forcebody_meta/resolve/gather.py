@@ -6,21 +6,31 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..findings import Finding, Unreadable
-from ..model import Json
+from ..model import Json, RecordSet
 from ..scan.cache import Cache
 from ..scan.scanner import problems, request, scan
 from ..scan.visit import Facts
 from ..source.loader import Source
 from ..store.base import Store
 from ..store.paths import is_glob, is_hidden, matching, tidy
-from ..tables.reader import read_table
+from ..tables.reader import read_split_file, read_table
 from ..tables.table import Table
 from ..text import as_list, without_empty
 from ..workers import Progress
 from .derived import derive_table
 from .inventory import Inventory, derived_paths, is_inside
 
-READING_KEYS = "delimiter encoding decimal date_format header_row skip_rows skip_footer sheet trim".split()
+READING_KEYS = [
+    "delimiter",
+    "encoding",
+    "decimal",
+    "date_format",
+    "header_row",
+    "skip_rows",
+    "skip_footer",
+    "sheet",
+    "trim",
+]
 
 
 @dataclass
@@ -33,6 +43,12 @@ class Data:
     options: dict[str, Json] = field(default_factory=dict)  # with which each table was read
     derived: dict[str, bytes] = field(default_factory=dict)  # by path
     findings: list[Finding] = field(default_factory=list)
+    _parts: dict[str, Table] = field(default_factory=dict)
+
+    def split_file(self, record_set: RecordSet, path: str) -> Table:
+        if path not in self._parts:
+            self._parts[path] = read_split_file(self.store, record_set, path)
+        return self._parts[path]
 
 
 def gather(source: Source, data: Data, jobs: int, scheduler: str | None, progress: Progress) -> None:
@@ -119,7 +135,7 @@ def _column_options(column: Json) -> Json:
 def _reading_options(table: Json, paths: list[str]) -> Json:
     splits = table.get("splits", {})
     named = [*as_list(table.get("key")), *(splits[key] for key in ("by", "group") if key in splits)]
-    columns = {name: {} for name in named} | {n: _column_options(c) for n, c in table.get("columns", {}).items()}
+    columns: Json = {name: {} for name in named} | {n: _column_options(c) for n, c in table.get("columns", {}).items()}
     options = {key: table[key] for key in READING_KEYS if key in table}
     options |= without_empty({"missing": as_list(table.get("missing")), "columns": columns})
     if "path" not in table and "derive" not in table:

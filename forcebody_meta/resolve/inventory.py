@@ -51,13 +51,15 @@ def take_inventory(source: Source, paths: list[str]) -> Inventory:
             if not any(f.field and f.field.startswith(f"tables.{name}.") for f in source.findings):
                 source.report("missing-key", f"`tables.{name}.path` is missing.", name, "Name the table's file.")
         if members:
-            inventory.tables[name] = members
+            # mlcroissant reads Parquet shards in the order of their paths.
+            inventory.tables[name] = sorted(members) if table_format(members[0]) == "parquet" else members
         alone += [*members, *(path for files in split_files for path in files)]
     for name, entry in source.section("files").items():
         if "glob" not in entry and not is_glob(name) and (path := tidy(entry.get("path", name))) in free:
-            alone += [] if array_format(path) else [path]
+            alone.append(path)
     for path in alone:
-        free.pop(path, None)
+        if not array_format(path):  # an array file also joins a set, so that SCHEMA has its fields
+            free.pop(path, None)
     for section in ("arrays", "files"):
         for name, entry in source.section(section).items():
             patterns = as_list(entry.get("glob", name if section == "files" and is_glob(name) else None))

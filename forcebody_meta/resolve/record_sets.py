@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..findings import Finding
-from ..model import Field, Json, Link, RecordSet, Splits
+from ..model import FIELD_TEXTS, Field, Json, Link, RecordSet, Splits
 from ..source.loader import Source
 from ..store.paths import is_glob, matching, tidy
 from ..tables.reader import table_format
@@ -14,7 +14,6 @@ from ..vocabulary import SPLIT_NAME, representations, split_role
 from .gather import Data, column_entry
 
 TWINS = "parquet"
-_TEXT_KEYS = ("description", "unit", "frame", "mask", "flag", "representation", "skeleton")
 _ROLES = ["train", "validation", "test", None]
 
 
@@ -25,7 +24,7 @@ def described_field(source: Source, name: str, entry: Json) -> Field:
         source.report(
             "unknown-representation", f"`{tag}` is no built-in representation.", tag, suggest(tag, representations())
         )
-    texts = {key: entry.get(key, "").strip() for key in _TEXT_KEYS}
+    texts = {key: entry.get(key, "").strip() for key in FIELD_TEXTS}
     return Field(name, shape=tuple(entry["shape"]) if "shape" in entry else None, **texts)
 
 

@@ -1,5 +1,6 @@
 """Reads a source file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,10 @@ from ..model import Json
 from ..resources import bundled_json
 from .validation import validated
 from .yaml_nodes import line_of, parse
+
+_NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "anonymous", "hosting"}
+_VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data", "@context"}
+_NAME_SECTIONS = {"columns", "fields", "tables", "arrays", "files", "key_figures"}
 
 
 @dataclass
@@ -67,3 +72,18 @@ def spell_out(entries: Json, key: str) -> None:
     for name, entry in entries.items():
         if isinstance(entry, str):
             entries[name] = {key: entry} if entry else {}
+
+
+def map_prose(document: Json, change: Callable[[str, tuple[Any, ...]], str]) -> Json:
+    """A copy in which every text that may hold figures has gone through `change`, along with its path."""
+
+    def visit(value: Any, path: tuple[Any, ...]) -> Any:
+        if path[-1] in _VERBATIM_KEYS and path[-2] not in _NAME_SECTIONS:
+            return value
+        if isinstance(value, dict):
+            return {key: visit(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [visit(item, (*path, i)) for i, item in enumerate(value)]
+        return change(value, path) if isinstance(value, str) else value
+
+    return {key: value if key in _NO_PROSE else visit(value, (key,)) for key, value in document.items()}

@@ -103,7 +103,7 @@ def _explained(error: jsonschema.ValidationError) -> Iterator[tuple[tuple[Any, .
                 yield (*path, key), "missing-key", f"`{_dotted((*path, key))}` is missing.", fix
     elif error.validator == "type":
         expected = " or ".join(_TYPE_WORDS[kind] for kind in as_list(wanted))
-        found = {list: "a list", dict: "keys with values"}.get(type(given)) or shown(given)
+        found = "a list" if isinstance(given, list) else "keys with values" if isinstance(given, dict) else shown(given)
         spaces = "A no-break space stands in it. Type a plain one." if "\u00a0" in str(given) else ""
         yield path, "invalid-value", f"{name} must be {expected}, not {found}.", spaces
     elif error.validator == "enum":

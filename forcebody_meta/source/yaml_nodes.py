@@ -37,6 +37,8 @@ def parse(content: bytes, file: str) -> tuple[Node, str, list[Finding]]:
     try:
         return builder.document(), text, builder.findings
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # the parser looks ahead, and has a limit of its own
+            raise _over_limit(f"is nested more than {limits.NESTING} levels deep", file, None) from None
         raise Unreadable(_syntax_finding(error, text, file)) from None
 
 

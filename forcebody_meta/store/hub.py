@@ -25,10 +25,13 @@ _DOWNLOADS_AT_ONCE = 8
 
 
 class HubFault(CannotRun):
-    def __init__(self, message: str, may_pass: bool = False) -> None:
+    def __init__(self, message: str, may_pass: bool = False, retry_after: str = "") -> None:
         token = get_token()
         super().__init__(message.replace(token, "<token>") if token else message)
-        self.may_pass = may_pass
+        self.may_pass, self.retry_after = may_pass, retry_after
+
+    def pause(self, attempt: int) -> float:
+        return min(int(self.retry_after), 300) if self.retry_after.isdigit() else 2 ** (attempt - 2)
 
 
 class NotOnHub(HubFault):
@@ -52,13 +55,8 @@ def ask(repo: str, request: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
             fault = _explain(error, repo)
             if not fault.may_pass or attempt == attempts:
                 raise fault from None
-            time.sleep(_pause(error, attempt))
+            time.sleep(fault.pause(attempt))
             attempt += 1
-
-
-def _pause(error: Exception, attempt: int) -> float:
-    asked = error.response.headers.get("Retry-After", "") if isinstance(error, errors.HfHubHTTPError) else ""
-    return min(int(asked), 300) if asked.isdigit() else 2 ** (attempt - 2)
 
 
 def _explain(error: BaseException, repo: str) -> HubFault:
@@ -77,7 +75,8 @@ def _explain(error: BaseException, repo: str) -> HubFault:
                 f"The Hub refused access to {repo} ({status}). Run `hf auth login` with a token that has it."
             )
         advice = "Try again later." if status in _PASSING_STATUSES else error.server_message or ""
-        return HubFault(f"The Hub answered {status} for {repo}. {advice}", status in _PASSING_STATUSES)
+        wait = error.response.headers.get("Retry-After", "")
+        return HubFault(f"The Hub answered {status} for {repo}. {advice}", status in _PASSING_STATUSES, wait)
     if isinstance(error, errors.OfflineModeIsEnabled):
         return HubFault(f"{repo} cannot be reached offline. Unset HF_HUB_OFFLINE, or name a downloaded folder.")
     if isinstance(error, httpx2.TimeoutException):

@@ -56,7 +56,7 @@ class ColumnTyper:
         column = Cells(raw.codes, stripped)
         date_format = declared.get("date_format") or self.options.get("date_format")
         if kind is None and "date_format" in declared:
-            kind = dates.format_parser(date_format)[0]
+            kind = dates.format_parser(declared["date_format"])[0]
         if kind is not None:
             parse = self._declared_parser(texts, kind, date_format)
         elif found := self._inferred_parser(name, column, texts, date_format):

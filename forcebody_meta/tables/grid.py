@@ -99,7 +99,8 @@ def grid_from_rows(path: str, rows: list[Row], lines: list[int], options: Json) 
     index, findings = header_index(path, rows, lines, options)
     header = list(rows[index])
     needed = max(i for i, name in enumerate(header) if name.strip()) + 1
-    body, body_lines, ragged = [], [], []
+    body: list[Row] = []
+    body_lines, ragged = [], []
     for row, line in zip(rows[index + 1 :], lines[index + 1 :], strict=True):
         if len(row) != len(header):
             if not filled(row):

@@ -158,7 +158,7 @@ def arrow_table(columns: dict[str, Any]) -> Any:
     nullable = [
         {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
         for name, column in columns.items()
-        if column.type == pa.int64() and column.null_count
+        if column.type == pa.int64()
     ]
     for_pandas = {"index_columns": [], "column_indexes": [], "columns": nullable}
     return pa.table(columns, metadata={"pandas": json.dumps(for_pandas)} if nullable else None)

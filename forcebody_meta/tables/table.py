@@ -56,6 +56,9 @@ class Cells:
     def mask(self, test: Callable[[Any], object]) -> np.ndarray:
         return np.fromiter(map(test, self.values), bool, len(self.values))[self.codes]
 
+    def equals_text(self, text: str) -> np.ndarray:
+        return self.mask(lambda value: value is not None and str(value) == text)
+
     def counts(self) -> dict[Any, int]:
         """Rows for each value that occurs, missing values left out."""
         totals: dict[Any, int] = {}

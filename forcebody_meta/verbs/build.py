@@ -29,7 +29,7 @@ from ..store.paths import matching
 from ..store.writing import KEPT, locked, replace_outputs
 from ..text import as_list, counted, human_size, suggest
 from ..workers import Progress, job_count, silent
-from .ownership import UNSEALED, Previous, previous_outputs, sealed
+from .ownership import UNSEALED, previous_outputs, sealed
 
 _DOCUMENT_RULES = (metadata.context, metadata.properties, metadata.rai_properties, metadata.identifiers)
 _NAMES_OF_OUTPUTS = re.compile(r"parquet/[^/]+\.parquet|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv")
@@ -103,14 +103,20 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
     return report
 
 
-def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
-    secrets = _make_anonymous(source) if settings.anonymous else None
-    previous = previous_outputs(out)
-    paths, own_path = _data_paths(source, store, out, previous)
-    data = Data(store, take_inventory(source, paths), Cache(store.roots[0]) if settings.cache else None)
+def read_data(source: Source, store: LocalStore, out: Path, settings: Settings) -> tuple[Data, Resolved]:
+    """Reads the data and holds it against the source. Findings gather in the source and the data."""
+    inventory = take_inventory(source, _data_paths(source, store, out))
+    data = Data(store, inventory, Cache(store.roots[0]) if settings.cache else None)
     gather(source, data, job_count(settings.jobs), settings.scheduler, settings.progress)
     resolved = resolve(source, data, settings.lenient)
     data.findings += _contradictions(resolved, data)
+    return data, resolved
+
+
+def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
+    secrets = _make_anonymous(source) if settings.anonymous else None
+    data, resolved = read_data(source, store, out, settings)
+    previous, paths, own_path = previous_outputs(out), data.inventory.paths, _own_path(source, store)
 
     def findings() -> list[Finding]:
         return [*sorted(source.findings, key=lambda finding: finding.line or 0), *data.findings]
@@ -172,19 +178,21 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
     return Report(findings(), written=list(stale), summary=summary)
 
 
-def _data_paths(source: Source, store: LocalStore, out: Path, previous: Previous) -> tuple[list[str], str | None]:
-    """The data files, and the source's own path if it lies among them. Outputs, old or new, are no data."""
-    root, target = Path(store.roots[0]), out.resolve()
+def _own_path(source: Source, store: LocalStore) -> str | None:
     own = source.path.resolve()
-    own_path = own.relative_to(root).as_posix() if own.is_relative_to(root) else None
-    built_here = previous if target == root else previous_outputs(root)
+    return own.relative_to(store.roots[0]).as_posix() if own.is_relative_to(store.roots[0]) else None
+
+
+def _data_paths(source: Source, store: LocalStore, out: Path) -> list[str]:
+    """The source is no data, and nor are outputs, old or new."""
+    root, target = Path(store.roots[0]), out.resolve()
     tables = source.section("tables").values()
     adopted = {table.get("path") for table in tables if "derive" not in table}  # a derived table, now kept by hand
-    left_out = {own_path, *fixed_outputs(source), *(built_here.paths - adopted)}
+    left_out = {_own_path(source, store), *fixed_outputs(source), *(previous_outputs(root).paths - adopted)}
     patterns = [pattern for pattern in as_list(source.document.get("exclude")) if is_inside(source, pattern)]
     left_out |= set(matching(patterns, store.files))
     inner = f"{target.relative_to(root).as_posix()}/" if target != root and target.is_relative_to(root) else None
-    return [p for p in store.files if p not in left_out and not (inner and p.startswith(inner))], own_path
+    return [p for p in store.files if p not in left_out and not (inner and p.startswith(inner))]
 
 
 def _contradictions(resolved: Resolved, data: Data) -> Iterator[Finding]:
@@ -197,7 +205,7 @@ def _contradictions(resolved: Resolved, data: Data) -> Iterator[Finding]:
             yield Finding("unreadable-file", "Its name is not UTF-8.", ascii(path), fix="Rename it.")
     yield from tables.keys(release, data.tables)
     yield from tables.references(release, data.tables)
-    yield from tables.splits(release, data.tables, data.store)
+    yield from tables.splits(release, data.tables, data.split_file)
     for file_set, plan in zip(release.file_sets, data.inventory.sets.values(), strict=True):
         yield from tables.rows_against_files(file_set, plan.members, data.facts, data.tables)
     if resolved.hosting.hub:

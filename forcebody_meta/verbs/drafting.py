@@ -1,14 +1,11 @@
 """Record sets and file sets as entries of a source, for the verbs that write one."""
 
-from ..figures.prose import escape
-from ..model import Field, FileSet, Json, Link, RecordSet
+from ..model import FIELD_TEXTS, Field, FileSet, Json, Link, RecordSet
 from ..text import without_empty
-
-_TEXT_KEYS = ("unit", "frame", "mask", "flag", "representation", "skeleton")
 
 
 def _field_entry(field: Field) -> Json:
-    return {"description": escape(field.description), **without_empty({key: getattr(field, key) for key in _TEXT_KEYS})}
+    return {"description": field.description, **without_empty({key: getattr(field, key) for key in FIELD_TEXTS})}
 
 
 def _shape(field: Field) -> list[int | str]:
@@ -29,7 +26,7 @@ def table_entry(record_set: RecordSet, path: str | None) -> Json:
         "splits": without_empty({"by": splits.by, "group": splits.group, "files": splits.files}),
         "columns": {f.header: column_entry(f, is_typed) for f in record_set.fields if f.header is not None},
     }
-    return without_empty({"path": path}) | {"description": escape(record_set.description)} | without_empty(layout)
+    return without_empty({"path": path}) | {"description": record_set.description} | without_empty(layout)
 
 
 def set_entry(file_set: FileSet) -> Json:
@@ -45,4 +42,4 @@ def set_entry(file_set: FileSet) -> Json:
         "fields": fields,
     }
     glob = file_set.includes[0] if len(file_set.includes) == 1 else list(file_set.includes)
-    return {"glob": glob, "description": escape(file_set.description)} | without_empty(layout)
+    return {"glob": glob, "description": file_set.description} | without_empty(layout)

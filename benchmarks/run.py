@@ -1,0 +1,233 @@
+"""Runs forcebody-meta and each peer in turn, and prints median ratios and peak memory. For Linux.
+
+    python benchmarks/run.py [--standin standin.py] [--mimic FOLDER] [--only WORD] [--repeats N]
+
+It needs about 20 GB of disk, and 10 GB of memory for the page cache.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+OURS = str(Path(sys.executable).with_name("forcebody-meta"))
+PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow"]
+MOST_MEGABYTES = 600
+
+
+@dataclass
+class Case:
+    work: str
+    against: str
+    target: float | None
+    commands: Callable[[], tuple[str, str | None]]  # makes the data, and gives our shell command and the peer's
+    is_build: bool = False
+    times_itself: bool = False
+
+
+def measure(command: str, times_itself: bool) -> tuple[float, float, object]:
+    """Seconds, the peak megabytes of the largest process, and what it computed."""
+    start = time.perf_counter()
+    process = subprocess.Popen(["bash", "-ec", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"{command}\nfailed:\n{output[-2000:]}")
+    own = json.loads(output.splitlines()[-1]) if times_itself else {}
+    return own.get("seconds", seconds), usage.ru_maxrss * 1024 / 1e6, own.get("result")
+
+
+def line(*words: object) -> str:
+    return shlex.join(map(str, words))
+
+
+class Bench:
+    def __init__(self, work: Path, standin: Path | None, mimic: Path | None) -> None:
+        self.work, self.standin, self.mimic_original = work, standin, mimic
+        self.peers = work / "peers/bin"
+        if not (self.peers / "croissant-baker").exists():
+            subprocess.run([sys.executable, "-m", "venv", work / "peers"], check=True)
+            subprocess.run([self.peers / "pip", "install", "-q", *PEERS], check=True)
+
+    def made(self, name: str, command: Callable[[Path], str]) -> Path:
+        """Data is made once, in another process, so that this one stays small: children inherit its peak memory."""
+        folder, done = self.work / name, self.work / f"{name}.done"
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            subprocess.run(["bash", "-ec", command(folder)], check=True, cwd=HERE, stdout=subprocess.DEVNULL)
+            os.sync()
+            done.touch()
+        return folder
+
+    def synthetic(self, name: str, function: str, *arguments: object) -> Path:
+        code = f"import data, pathlib, sys; data.{function}(pathlib.Path(sys.argv[1]), *{arguments})"
+        return self.made(name, lambda folder: line(sys.executable, "-B", "-c", code, folder))
+
+    def forcebody(self, full: bool = False) -> Path:
+        if not self.standin:
+            arguments = (2000, 66_000, 57, 490, True) if full else (11_000, 343_553)
+            return self.synthetic("full" if full else "whole", "write_release", *arguments)
+        flags = ["--trials", "2000", "--full"] if full else []
+        source = HERE.parent / "metadata/forcebody.yaml"
+        return self.made(
+            "standin-full" if full else "standin",
+            lambda f: (
+                f"{line(sys.executable, '-B', self.standin, f, *flags)}; {line('cp', source, f / 'dataset.yaml')}"
+            ),
+        )
+
+    def built(self, folder: Path) -> Path:
+        measure(build(folder), False)
+        return folder
+
+    def baker(self, folder: Path) -> str:
+        facts = [
+            "--name",
+            "x",
+            "--description",
+            "y",
+            "--creator",
+            "z",
+            "--license",
+            "MIT",
+            "--url",
+            "https://example.org",
+        ]
+        return line(
+            self.peers / "croissant-baker", "-i", folder, "-o", self.work / "baked.json", "--count-csv-rows", *facts
+        )
+
+    def task(self, name: str, *arguments: object) -> str:
+        return line(
+            sys.executable if name.startswith("our_") else self.peers / "python", HERE / "tasks.py", name, *arguments
+        )
+
+    def hashing(self) -> tuple[str, str]:
+        folder = self.forcebody(full=True)
+        return cold(folder), f"{line('find', folder, '-type', 'f', '-print0')} | xargs -0 -P2 -n50 md5sum >/dev/null"
+
+    def describing(self) -> tuple[str, str]:
+        return cold(self.forcebody()), self.baker(self.forcebody())
+
+    def editing(self) -> tuple[str, str]:
+        folder = self.built(self.forcebody())
+        edit = line("sed", "-i", r"0,/^  name: \(.*\)/s//  name: \1x/", folder / "dataset.yaml")
+        return f"{edit}; {build(folder)}", self.baker(folder)
+
+    def mimic(self) -> tuple[str, str]:
+        facts = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
+
+        def prepare(f: Path) -> str:
+            steps = [line("cp", "-r", "--no-preserve=mode", self.mimic_original, f), line("rm", f / "SHA256SUMS.txt")]
+            return "; ".join([*steps, line(OURS, "init", f, *facts)])
+
+        folder, out = self.made("mimic", prepare), self.work / "mimic-out"  # apart, so that the peer sees no twins
+        return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
+
+    def checking(self) -> tuple[str, str]:
+        folder = self.built(self.forcebody())
+        return line(
+            OURS, "check", folder
+        ), f"{line('cd', folder)}; md5sum -c --quiet MD5SUMS.txt; {self.task('stock', folder)}"
+
+    def rows(self) -> tuple[str, str]:
+        folder = self.built(self.forcebody())
+        return self.task("our_rows", folder), self.task("stock", folder, "trials")
+
+    def arrays(self) -> tuple[str, str]:
+        folder = self.built(self.forcebody(full=True))
+        return self.task("our_arrays", folder), self.task("numpy_loop", folder)
+
+    def scaled(self, name: str, small: tuple[int, int], large: tuple[int, int]) -> tuple[str, str]:
+        sizes = {f"{name}-large": large, f"{name}-small": small}
+        ours, tenth = (cold(self.synthetic(n, "write_release", *size, 3, 2)) for n, size in sizes.items())
+        return ours, tenth
+
+    def cases(self) -> list[Case]:
+        files, rows = ((10_000, 1), (100_000, 10)), ((500, 343_553), (500, 3_435_530))
+        return [
+            Case("`build --no-cache`, 2,000 files of 547 fields", "`md5sum` in two processes", 1.4, self.hashing, True),
+            Case("`build --no-cache`, 11,000 files", "croissant-baker", 0.5, self.describing, True),
+            Case("`build` after a prose edit", "croissant-baker", 0.2, self.editing, True),
+            *(
+                [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.6, self.mimic, True)]
+                if self.mimic_original
+                else []
+            ),
+            Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
+            Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
+            Case("`load`, three array fields", "an `np.load` loop", 1.0, self.arrays, times_itself=True),
+            Case(
+                "`--help`",
+                "`import pandas`",
+                1.0,
+                lambda: (line(OURS, "--help"), line(sys.executable, "-c", "import pandas")),
+            ),
+            Case("`build`, 100,000 files", "a tenth of them", 11, lambda: self.scaled("files", *files), True),
+            Case("`build`, 3.4M rows", "a tenth of them", 11, lambda: self.scaled("rows", *rows), True),
+            Case(
+                "`build`, one 8 GB npz",
+                "",
+                None,
+                lambda: (cold(self.synthetic("huge", "write_huge_npz", 8 * 10**9)), None),
+                True,
+            ),
+        ]
+
+
+def build(folder: Path) -> str:
+    return line(OURS, "build", folder / "dataset.yaml")
+
+
+def cold(folder: Path) -> str:
+    return build(folder) + " --no-cache"
+
+
+def report(case: Case, repeats: int) -> tuple[str, bool]:
+    commands = [command for command in case.commands() if command]
+    rounds = [[measure(command, case.times_itself) for command in commands] for _ in range(repeats + 1)]
+    rounds = rounds[1:]  # the first warms the page cache
+    if len({result for _, _, result in rounds[0]}) > 1:
+        sys.exit(f"{case.work}: the two sides computed different things.")
+    seconds = [f"{statistics.median(r[side][0] for r in rounds):.2f} s" for side in range(len(commands))]
+    megabytes = max(r[0][1] for r in rounds)
+    ratio = statistics.median(r[0][0] / r[-1][0] for r in rounds)
+    is_met = ratio <= (case.target or ratio) and (megabytes < MOST_MEGABYTES or not case.is_build)
+    compared = [seconds[1], f"{ratio:.3g}", f"{case.target:g}"] if case.target else ["", "", ""]
+    cells = [case.work, case.against, seconds[0], *compared, f"{megabytes:.0f} MB", "yes" if is_met else "NO"]
+    return "| " + " | ".join(cells) + " |", is_met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--work", type=Path, default=HERE / "work", help="where data and peers are kept")
+    parser.add_argument("--standin", type=Path, help="a generator of ForceBody's layout, in place of data.py")
+    parser.add_argument("--mimic", type=Path, help="a copy of the MIMIC-IV Clinical Database Demo")
+    parser.add_argument("--only", default="", help="run the rows that hold this word")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.environ["FORCEBODY_META_CACHE"] = str(options.work.resolve() / "cache")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    bench = Bench(*(path and path.resolve() for path in (options.work, options.standin, options.mimic)))
+    print("| Work | Against | Ours | Peer | Ratio | At most | Our peak | Met |\n" + "|---" * 8 + "|")
+    results = []
+    for case in (case for case in bench.cases() if options.only in case.work):
+        row, is_met = report(case, options.repeats)
+        print(row, flush=True)
+        results.append(is_met)
+    sys.exit(not all(results))
+
+
+if __name__ == "__main__":
+    main()

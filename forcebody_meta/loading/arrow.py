@@ -1,0 +1,55 @@
+"""NumPy arrays as Arrow's nested lists, and back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..findings import CannotRun
+
+
+def from_arrow(scalar: Any) -> Any:
+    """Lists become an array; a ragged one stays lists."""
+    if not scalar.is_valid or not hasattr(scalar, "values"):
+        return scalar.as_py()
+    items = scalar.values
+    shape = [len(items)]
+    while hasattr(items, "value_lengths"):
+        lengths = items.value_lengths().unique().to_pylist()
+        if len(lengths) > 1 or None in lengths:
+            return scalar.as_py()
+        shape.append(lengths[0] if lengths else 0)
+        items = items.flatten()
+    array = items.to_numpy(zero_copy_only=False, writable=True)
+    return (array.astype(str) if pa.types.is_string(items.type) and not items.null_count else array).reshape(shape)
+
+
+def arrow_type(name: str, value: Any) -> Any:
+    if not isinstance(value, np.ndarray):
+        return pa.scalar(value).type
+    if value.dtype.kind not in "biufUSM":
+        raise CannotRun(f"`{name}` is {value.dtype}, which Parquet cannot hold. Leave it out of the fields.")
+    kind = pa.from_numpy_dtype(value.dtype.newbyteorder("="))
+    for _ in range(value.ndim):
+        kind = pa.list_(kind)
+    return kind
+
+
+def to_arrow(name: str, values: Sequence[Any], kind: Any) -> Any:
+    try:
+        if not pa.types.is_list(kind):
+            return pa.array(values, kind)
+        return pa.concat_arrays(
+            [pa.nulls(1, kind) if v is None else _one_row(np.asarray(v)).cast(kind) for v in values]
+        )
+    except (pa.ArrowException, TypeError) as error:
+        raise CannotRun(f"`{name}` differs in type from record to record: {error}") from None
+
+
+def _one_row(array: np.ndarray) -> Any:
+    items = pa.array(array.astype(array.dtype.newbyteorder("="), copy=False).ravel())
+    for axis in reversed(range(array.ndim)):
+        lists = int(np.prod(array.shape[:axis]))
+        items = pa.ListArray.from_arrays(np.arange(lists + 1, dtype=np.int32) * array.shape[axis], items)
+    return items

@@ -1,0 +1,201 @@
+"""`load`: the records of a release, from its published files alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ..arrays.layout import SINGLE
+from ..findings import CannotRun, Unreadable
+from ..model import Field, FileSet, Link, RecordSet, Release
+from ..read.handmade import with_relations
+from ..read.published import Published
+from ..read.stock import StockInput, Unavailable, stock_input
+from ..store.address import Address
+from ..store.paths import stem
+from ..tables.reader import options_for, read_table
+from ..tables.table import Cells, Table, inline_table
+from ..text import suggest
+from .fallback import StockRecords
+from .files import Files
+from .planner import Planner, as_test, expand, info_of, origins
+from .records import FieldInfo, Records
+
+
+def load(
+    release: Address,
+    data: Address | None = None,
+    *,
+    verify: bool | None = None,
+    allow_pickle: bool = False,
+    download: bool = False,
+    follow_links: bool = False,
+) -> "Dataset":
+    """Opens a folder, a croissant.json or an hf:// address.
+
+    `verify` holds each file to its digest before use; by default that is done for the Hub only. `download` lets
+    mlcroissant fetch files that someone else's Croissant file names by URL.
+    """
+    published = Published.open(release, data, follow_links)
+    verifies = published.store.is_remote if verify is None else verify
+    return Dataset(published, Files(published.store, published.digests if verifies else None, allow_pickle), download)
+
+
+class Dataset:
+    def __init__(self, published: Published, files: Files, download: bool) -> None:
+        self._published, self._files, self._download = published, files, download
+        self._tables: dict[str, Table] = {}
+        self.name, self.version = published.declared.name, published.declared.version
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name} {self.version}: {', '.join(self.record_sets)}>"
+
+    @property
+    def record_sets(self) -> list[str]:
+        declared = self._published.declared
+        sets = [s.name for s in declared.file_sets if s.holds_arrays or s.count is not None]
+        return list(dict.fromkeys([*(r.name for r in declared.record_sets), *sets]))
+
+    def splits(self, record_set: str) -> list[str]:
+        found = self._find(self._release, record_set)[1]
+        if found.splits.names or not found.splits.by:
+            return list(found.splits.names or found.splits.files)
+        return sorted(map(str, self._read(found).cells[found.splits.by].counts()))
+
+    def fields(self, record_set: str) -> dict[str, FieldInfo]:
+        """Its columns, the arrays of its files, and as `table.column` the columns that it references."""
+        found = origins(*self._find(self._release, record_set))
+        return {
+            key: info_of(key, origin.field, record_set)
+            for key, origin in found.items()
+            if (
+                key != origin.field.name
+                if origin.via
+                else key == origin.field.name or found[origin.field.name] != origin
+            )
+        }
+
+    def records(
+        self,
+        record_set: str,
+        split: str | None = None,
+        fields: Iterable[str] | None = None,
+        where: Mapping[str, Any] | None = None,
+        *,
+        masked: bool = False,
+        trim: bool = False,
+    ) -> Any:
+        """Dicts by field name. Without `fields` they hold the record set's own; `"*"` adds every array.
+
+        `where` maps a column to a value, a list of values or a test. `masked` puts NaN where a field's frame mask or
+        flag is false. `trim` cuts fields that should be of one length to the shortest.
+        """
+        if where is not None and not isinstance(where, Mapping):
+            raise CannotRun('`where` maps columns to values or tests, as in {"sex": "female"}.')
+        wanted, where = [fields] if isinstance(fields, str) else None if fields is None else list(fields), where or {}
+        release = self._published.release
+        declared = next((r for r in release.record_sets if r.name == record_set), None)
+        own = [field.name for field in declared.fields] if declared else []
+        is_of_files = any(s.name == record_set for s in release.file_sets)
+        if (
+            declared
+            and not is_of_files
+            and not (declared.is_plain and all(map(self._files.store.has, _read_paths(declared))))
+        ):
+            return self._through_mlcroissant(declared, split, wanted, where)
+        if is_of_files or split is not None or not declared or not {*(wanted or ()), *where} <= set(own):
+            release = self._release
+        planner = Planner(*self._find(release, record_set), self._read)
+        return Records(
+            planner.plan(
+                split, (own if own and not is_of_files else ["*"]) if wanted is None else wanted, where, masked, trim
+            ),
+            self._files,
+        )
+
+    @cached_property
+    def _release(self) -> Release:
+        """With what a hand-made release leaves undeclared, which takes reading its tables."""
+        release = with_relations(self._published)
+        return (
+            release
+            if self._published.is_ours
+            else replace(release, file_sets=tuple(map(self._peeked, release.file_sets)))
+        )
+
+    def _peeked(self, file_set: FileSet) -> FileSet:
+        """A hand-made set has the fields of its SCHEMA file or, failing that, of its first file."""
+        from ..scan.scanner import request
+        from ..scan.visit import visit
+
+        members = self._published.members(file_set)
+        if not file_set.holds_arrays or not members:
+            return file_set
+        listed = {field.name: field for field in self._published.schema.get("", ())}
+        store = self._files.store
+        layout = None if listed and store.is_remote else visit(request(store, members[0], ())).layout
+        seen = {
+            name: Field(name, dtype, None if shape else (), optional=True)
+            for name, dtype, shape in (layout.fields() if layout else ())
+        }
+        arrays = {name: f for name, f in listed.items() if name in seen or (f.shape and SINGLE not in seen)}
+        return replace(file_set, fields=tuple((seen | arrays).values()))
+
+    def _find(self, release: Release, name: str) -> tuple[Release, RecordSet]:
+        file_set = next((s for s in release.file_sets if s.name == name), None)
+        if file_set:
+            return self._as_table(release, file_set)
+        record_set = next((r for r in release.record_sets if r.name == name), None)
+        if record_set is None:
+            raise CannotRun(f"{self.name} has no record set `{name}`. {suggest(name, self.record_sets)}")
+        return release, record_set
+
+    def _as_table(self, release: Release, file_set: FileSet) -> tuple[Release, RecordSet]:
+        """A set of files as a table with a row for each, which refers to the file's row in the manifest."""
+        paths = self._published.members(file_set)
+        columns = {"path": paths, "id": list(map(stem, paths))}
+        if file_set.labels:
+            columns["label"] = [path.rpartition("/")[0].rpartition("/")[2] for path in paths]
+        cells = {name: Cells.of(values) for name, values in columns.items()}
+        self._tables[file_set.name] = Table(
+            file_set.name, list(cells), cells, len(paths), lambda row: (paths[row], None)
+        )
+        fields = tuple(Field(n, "text", header=n, references=file_set.row if n == "path" else None) for n in cells)
+        own = replace(file_set, row=Link(file_set.name, "path"))
+        return replace(release, file_sets=(own,)), RecordSet(file_set.name, fields, key=("path",))
+
+    def _read(self, record_set: RecordSet) -> Table:
+        if record_set.name not in self._tables:
+            if record_set.inline is not None:
+                table = inline_table(record_set.name, record_set.inline)
+            else:
+                self._files.store.prefetch(_read_paths(record_set))
+                options = {} if record_set.twin else options_for(record_set)
+                table = read_table(self._files.open, _read_paths(record_set), options)
+            if fault := next((finding for finding in table.findings if finding.severity == "error"), None):
+                raise Unreadable(fault)
+            self._tables[record_set.name] = table
+        return self._tables[record_set.name]
+
+    def _through_mlcroissant(
+        self, record_set: RecordSet, split: str | None, wanted: list[str] | None, where: Mapping[str, Any]
+    ) -> StockRecords:
+        try:
+            given = stock_input(self._published, record_set)
+        except Unavailable as error:
+            if not self._download:
+                fix = "Name its folder with data=, or let mlcroissant fetch it with download=True."
+                raise CannotRun(f"`{record_set.name}` cannot be loaded: {error}. {fix}") from None
+            given = StockInput(self._published.declared.document, record_set.name, {}, {}, download=True)
+        by_id = {file.id: file.path for file in self._published.declared.files}
+        for path in (*given.members, *(str(by_id[id]) for id in given.files)):
+            self._files.local(path)  # verifies, if that was asked for
+        known = {field.name: field for field in record_set.fields}
+        keys = expand(known if wanted is None else wanted, list(known), known, record_set.name)
+        where = {**where, **({} if split is None else {"split": split})}
+        tests = {expand([key], [], known, record_set.name)[0]: as_test(condition) for key, condition in where.items()}
+        return StockRecords(given, record_set, {key: info_of(key, known[key], record_set.name) for key in keys}, tests)
+
+
+def _read_paths(record_set: RecordSet) -> tuple[str, ...]:
+    return (record_set.twin,) if record_set.twin else record_set.paths

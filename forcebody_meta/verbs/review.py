@@ -1,0 +1,53 @@
+"""`review`: checks a release and writes the page."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..arrays.shapes import complete_fields, dimension_sizes, survey_set
+from ..checks.evidence import Evidence, Options
+from ..findings import CannotRun, Report
+from ..model import FileSet, Json, Release
+from ..render.page import render_page
+from ..scan.scanner import layouts_of
+from ..store.address import Address
+from ..workers import Progress
+from .check import examine
+from .diff import diff
+
+
+def review(
+    address: Address,
+    data: Address | None,
+    output: Path,
+    against: Address | None,
+    options: Options,
+    ignore: Mapping[str, str],
+    follow_links: bool,
+    progress: Progress,
+) -> Report:
+    if output.suffix.lower() not in (".html", ".htm") or not output.resolve().parent.is_dir():
+        raise CannotRun(f"-o takes an .html file in a folder that exists, not {output}.")
+    report, evidence = examine(address, data, options, ignore, follow_links, None, progress)
+    release, tables = Release({}), {}
+    extras: Json = {"sizes": {}, "members": {}, "changes": None}
+    if evidence:
+        published = evidence.published
+        release = published.release
+        if evidence.has_data and published.croissant:
+            release, tables = evidence.release, evidence.tables
+            release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
+        extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
+        extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
+        extras["changes"] = None if against is None else diff(against, published, progress)
+    output.write_text(render_page(report, release, tables, extras), encoding="utf-8", errors="replace")
+    return report
+
+
+def _as_found(file_set: FileSet, evidence: Evidence) -> FileSet:
+    """A hand-made set is shown with all that its files hold, whatever SCHEMA lists."""
+    layouts = layouts_of(evidence.published.members(file_set), evidence.facts)
+    if evidence.published.is_ours or not layouts:
+        return file_set
+    found = survey_set((), layouts)
+    return replace(file_set, fields=complete_fields(file_set, found, dimension_sizes(file_set, found, evidence.tables)))
