@@ -1,6 +1,8 @@
 """Where work runs: in this process, in a pool of processes or on a Dask cluster."""
 
+import gc
 import os
+import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,7 +12,11 @@ from .findings import CannotRun
 # Told of the task, the work done and the total.
 Progress = Callable[[str, int, int], None]
 
+# Our processes make millions of small objects and few cycles, so the usual threshold of 700 mostly wastes time.
+RARE_COLLECTIONS = 100_000
 _IDLE_SECONDS = 10
+# glibc would hand each file's buffer back to the system, and fault the next one in page by page.
+_KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -38,7 +44,7 @@ def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
         # Unlike the standard pool, loky neither forks a threaded process nor re-runs the caller's script.
         import loky
 
-        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_leave_interrupts_to_parent)
+        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, env=_KEEP_BUFFERS)
         try:
             yield pool
         except BaseException:
@@ -47,10 +53,9 @@ def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
         pool.shutdown()
 
 
-def _leave_interrupts_to_parent() -> None:
-    import signal
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
+    gc.set_threshold(RARE_COLLECTIONS)
 
 
 @contextmanager

@@ -2,15 +2,20 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from . import npz
 from .npy import PICKLED, Damaged, dtype_name, header_length, parse_header
+from .zip_directory import Content
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
 
-Described = dict[str, tuple[str, tuple[int, ...]]]  # by field: dtype and shape
+Described = tuple[
+    Sequence[str], Sequence[tuple]
+]  # the fields' names, and for each a tuple that starts with dtype and shape
 
 
 class Layout(NamedTuple):
@@ -32,27 +37,29 @@ def parse_outline(outline: str) -> list[tuple[str, str, int]]:
 
 
 @functools.lru_cache(maxsize=256)
-def _outline(fields: tuple[tuple[str, str, int], ...]) -> str:
-    return json.dumps(fields)
+def _outline(names: Sequence[str], dtypes: tuple[str, ...], axes: tuple[int, ...]) -> str:
+    if len(set(names)) < len(names):
+        raise Damaged("two of its members have one name")
+    return json.dumps(list(zip(names, dtypes, axes, strict=True)))
 
 
-def _of_npz(content: npz.Content, location: str) -> Described:
-    return {name: header[:2] for name, header in npz.headers(content).items()}
+def _of_npz(content: Content, location: str) -> Described:
+    return npz.headers(content)
 
 
-def _of_npy(content: npz.Content, location: str) -> Described:
+def _of_npy(content: Content, location: str) -> Described:
     header = parse_header(content[: header_length(content[:12])])
-    if header.end is not None and len(content) < header.end:
+    if len(content) < header.end:
         raise Damaged(f"it is cut short: its shape needs {header.end:,} bytes, and it has {len(content):,}")
-    return {SINGLE: header[:2]}
+    return (SINGLE,), [header]
 
 
-def _of_hdf5(content: npz.Content, location: str) -> Described:
+def _of_hdf5(content: Content, location: str) -> Described:
     try:
         import h5py
     except ImportError:
         raise Damaged("reading HDF5 needs forcebody-meta's `hdf5` extra") from None
-    found: Described = {}
+    found = {}
 
     def note(name: str, node: object) -> None:
         if isinstance(node, h5py.Dataset):
@@ -64,16 +71,16 @@ def _of_hdf5(content: npz.Content, location: str) -> Described:
             file.visititems(note)  # follows no link to another file
     except (OSError, RuntimeError, KeyError, TypeError) as error:
         raise Damaged(str(error)) from None
-    return found
+    return tuple(found), list(found.values())
 
 
-def _of_pickle(content: npz.Content, location: str) -> Described:
+def _of_pickle(content: Content, location: str) -> Described:
     if not len(content):
         raise Damaged("it is empty")
-    return {SINGLE: (PICKLED, ())}
+    return (SINGLE,), [(PICKLED, ())]
 
 
-_DESCRIBERS: dict[str, Callable[[npz.Content, str], Described]] = {
+_DESCRIBERS: dict[str, Callable[[Content, str], Described]] = {
     "npz": _of_npz,
     "npy": _of_npy,
     "h5": _of_hdf5,
@@ -87,7 +94,8 @@ def array_format(path: str) -> str | None:
     return extension if "." in path and extension in _DESCRIBERS else None
 
 
-def read_layout(kind: str, content: npz.Content, location: str) -> Layout:
-    described = _DESCRIBERS[kind](content, location)
-    outline = _outline(tuple([(name, dtype, len(shape)) for name, (dtype, shape) in described.items()]))
-    return Layout(outline, tuple([size for _, shape in described.values() for size in shape]))
+def read_layout(kind: str, content: Content, location: str) -> Layout:
+    names, described = _DESCRIBERS[kind](content, location)
+    shapes = list(map(itemgetter(1), described))
+    outline = _outline(names, tuple(map(itemgetter(0), described)), tuple(map(len, shapes)))
+    return Layout(outline, tuple(chain.from_iterable(shapes)))

@@ -33,7 +33,7 @@ class Header(NamedTuple):
     descr: Any
     fortran_order: bool
     start: int  # of the data
-    end: int | None  # None for a pickle, whose length the header does not give
+    end: int  # of the data; 0 for a pickle, whose length the header does not give
 
 
 def header_length(start: bytes) -> int:
@@ -61,7 +61,7 @@ def _parse(raw: bytes) -> Header:
         if not isinstance(shape, tuple) or not all(type(size) is int and size >= 0 for size in shape):
             raise ValueError(shape)
         dtype, item_size = _describe(descr)
-        end = None if dtype == PICKLED else len(raw) + item_size * math.prod(shape)
+        end = 0 if dtype == PICKLED else len(raw) + item_size * math.prod(shape)
         return Header(dtype, shape, descr, bool(fields["fortran_order"]), len(raw), end)
     except (ValueError, SyntaxError, TypeError, KeyError, IndexError, RecursionError, MemoryError):
         raise Damaged("its header does not give a dtype and a shape") from None

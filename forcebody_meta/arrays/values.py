@@ -13,6 +13,7 @@ from ..findings import CannotRun, Finding, Unreadable
 from . import npz
 from .layout import SINGLE, array_format
 from .npy import PICKLED, Damaged, header_length, parse_header
+from .zip_directory import Content, FileView
 
 
 def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle:
             return _from_hdf5(location, names)
         with open(location, "rb") as file:
             if kind == "npz":
-                return _from_npz(npz.FileView(file), path, names, allow_pickle)
+                return _from_npz(FileView(file), path, names, allow_pickle)
             if kind == "npy":
                 return _unwrapped(_array(file.read(), path, allow_pickle), names)
             _require_consent(path, allow_pickle)
@@ -38,11 +39,9 @@ def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle:
         raise CannotRun(f"{path} needs the package `{error.name}`. Install it.") from None
 
 
-def _from_npz(content: npz.Content, path: str, names: Collection[str], allow_pickle: bool) -> dict[str, Any]:
-    return {
-        name: _array(npz.member_bytes(content, member), f"`{name}` in {path}", allow_pickle)
-        for name, member in npz.named_members(content, names).items()
-    }
+def _from_npz(content: Content, path: str, names: Collection[str], allow_pickle: bool) -> dict[str, Any]:
+    streams = npz.read_members(content, names)
+    return {name: _array(stream, f"`{name}` in {path}", allow_pickle) for name, stream in streams.items()}
 
 
 def _array(data: bytes, label: str, allow_pickle: bool) -> Any:
@@ -51,7 +50,7 @@ def _array(data: bytes, label: str, allow_pickle: bool) -> Any:
         _require_consent(label, allow_pickle)
         array = read_array(io.BytesIO(data), allow_pickle=True, max_header_size=header.start)
         return _as_numpy(array.item()) if array.shape == () else array
-    if len(data) < (header.end or 0):
+    if len(data) < header.end:
         raise Damaged("it is cut short")
     order: Any = "F" if header.fortran_order else "C"
     view = np.ndarray(header.shape, descr_to_dtype(header.descr), data, header.start, order=order)

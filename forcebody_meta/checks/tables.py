@@ -50,7 +50,7 @@ def keys(release: Release, tables: Tables) -> Findings:
 
 
 def _key_faults(table: Table, key: Sequence[str], severity: str) -> Findings:
-    if any(table.cells[column].is_key() for column in key) and not any(table.cells[c].missing().any() for c in key):
+    if len(key) == 1 and table.cells[key[0]].is_key():
         return
     first: dict[tuple[Any, ...], int] = {}
     for row, values in enumerate(table.tuples(key)):

@@ -1,5 +1,7 @@
 """The commands. Each imports its verb only when it runs."""
 
+import atexit
+import gc
 import os
 import shlex
 import sys
@@ -10,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from ..findings import CannotRun, Report, Unreadable
+from ..workers import RARE_COLLECTIONS
 from .output import print_json, print_report, progress_display, say
 
 app = typer.Typer(
@@ -329,6 +332,8 @@ def schema() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(RARE_COLLECTIONS)
+    atexit.register(gc.freeze)  # nothing is gained by collecting on the way out
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -49,9 +49,8 @@ def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
 def _undeclared_tables(published: Published) -> list[RecordSet]:
     release = published.release
     read = {path for record_set in release.record_sets for path in record_set.paths} | {published.schema_path}
-    taken = {record_set.name for record_set in release.record_sets} | {
-        x.id for x in (*release.files, *release.file_sets)
-    }
+    taken = {record_set.name for record_set in release.record_sets}
+    taken |= {file.id for file in release.files} | {file_set.id for file_set in release.file_sets}
     return [
         RecordSet(claim(identifier(stem(path)), taken), paths=(path,), inferred=frozenset({"table"}))
         for path in dict.fromkeys(file.path for file in release.files if file.path and file.path not in read)

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,8 @@ from .front_matter import SplitFiles
 from .schema import COLUMNS, render_schema
 from .sums import render_sums
 
+_ENCODERS = 3
+
 
 class _Outputs:
     """The files made so far, and the release as it lists them."""
@@ -31,11 +34,13 @@ class _Outputs:
         self.resolved, self.data, self.existing = resolved, data, existing
         self.files = list(resolved.release.files)
         self.made: dict[str, bytes] = dict(data.derived)
+        self.threads = ThreadPoolExecutor(_ENCODERS)
+        self.encoding: dict[str, Future[bytes]] = {}
 
     def add_parquet(self, path: str, table: Table, rows: np.ndarray | None = None, description: str = "") -> None:
-        from ..tables.parquet import parquet_bytes
+        from ..tables.parquet_writing import parquet_bytes
 
-        self.made[path] = parquet_bytes(table, rows, self.existing(path))
+        self.encoding[path] = self.threads.submit(parquet_bytes, table, rows, self.existing(path))
         if all(file.path != path for file in self.files):
             id = claim(slug(path, "./-"), {file.id for file in self.files})
             self.files.append(FileObject(id, path, self.resolved.hosting.url(path), (media_type(path),), description))
@@ -106,6 +111,8 @@ class _Outputs:
         return RecordSet(name, fields, description, (path,), options, twin, key, rows=table.rows), table
 
     def add_sums(self) -> None:
+        with self.threads:
+            self.made |= {path: future.result() for path, future in self.encoding.items()}
         listed = dict(self.made)
         for path, algorithm in ((MD5SUMS, "md5"), (SHA256SUMS, "sha256")):
             if any(file.path == path and file.size is None for file in self.files):

@@ -67,7 +67,8 @@ def gather(source: Source, data: Data, jobs: int, scheduler: str | None, progres
 
     threads = ThreadPoolExecutor(min(jobs, 4))
     try:
-        reading = {name: threads.submit(read, name) for name in inventory.tables}
+        largest_first = sorted(inventory.tables, key=lambda name: -store.files[inventory.tables[name][0]].size)
+        reading = {name: threads.submit(read, name) for name in largest_first}
         data.facts = scan(requests, jobs, cache=data.cache, scheduler=scheduler, progress=progress)
         results = {}
         for done, (name, future) in enumerate(reading.items(), 1):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..arrays.layout import Layout, array_format, read_layout
 from ..arrays.npy import Damaged
-from ..arrays.npz import Content, FileView
+from ..arrays.zip_directory import Content, FileView
 from ..limits import MIB
 from ..store.base import LFS_POINTER, Entry
 from ..store.local import has_changed

@@ -24,6 +24,7 @@ _DECLARED_TRUTH |= dict.fromkeys(["no", "n", "f", "0", "0.0"], False)
 _PLAIN_TRUTH = {"true", "false", "True", "False", "TRUE", "FALSE"}
 _DECORATED = re.compile(r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-")
 _MOST_STRAYS = 3
+_LONGEST_PLAIN_FLOAT = 24  # as long as Python ever prints one
 
 
 class ColumnTyper:
@@ -76,7 +77,11 @@ class ColumnTyper:
             present = iter(values)
             values = [None if text in absent else next(present) for text in stripped]
         markers = absent.intersection(stripped)
-        if stripped != raw.values or not markers <= PANDAS_MISSING or not _is_plain(kind, texts, values, markers):
+        if (
+            stripped != raw.values
+            or not markers <= PANDAS_MISSING
+            or not _is_plain(kind, parse, texts, values, markers)
+        ):
             self.trouble.append(f"`{name}` holds {kind} values that it would alter or refuse")
         return Cells(raw.codes, values, kind)
 
@@ -88,7 +93,14 @@ class ColumnTyper:
                 return "boolean", lambda text: _TRUTH[text.lower()]
             if all(map(numbers.INTEGER.fullmatch, texts)):
                 self._doubt_serial_dates(name, column, texts)
-                return "integer", int if max(map(len, texts)) < 19 else _integer
+                return "integer", _integer_parser(texts)
+            is_usual = self.grid.separator == "," and "decimal" not in self.options
+            if (
+                is_usual
+                and all(map(numbers.FLOAT.fullmatch, texts))
+                and any(text[-1] in "0123456789." for text in texts)
+            ):
+                return "float", _exact_float
             if mark := self._mark_of(name, column, texts):
                 return _number_parser(texts, mark)
         if iso := dates.iso_parser(texts):
@@ -119,8 +131,6 @@ class ColumnTyper:
             if marks == [","] and self.grid.separator == ",":
                 self._doubt(name, column, example, "is read as a number with a decimal comma.", fix)
             return marks[0]
-        if "," not in example and self.grid.separator == ",":
-            return "."
         if self._table_mark:
             return self._table_mark
         if "," in example:
@@ -146,7 +156,7 @@ class ColumnTyper:
         if kind in ("date", "datetime"):
             return _date_parser(texts, kind, date_format)
         if kind == "integer" and all(map(numbers.INTEGER.fullmatch, texts)):
-            return _integer
+            return _integer_parser(texts)
         if kind == "float" and self.options.get("decimal") != "," and all(map(numbers.FLOAT.fullmatch, texts)):
             if self.grid.separator == "," or self._table_mark != ",":
                 return float
@@ -220,6 +230,10 @@ class ColumnTyper:
         self.findings.append(Finding("table-guess", f"In `{name}`, {shown(example)} {doubt}", *place, name, fix))
 
 
+def _integer_parser(texts: list[str]) -> Callable[[str], int]:
+    return int if max(map(len, texts), default=0) < 19 else _integer
+
+
 def _integer(text: str) -> int:
     number = Decimal(text)
     if not -(2**63) <= number < 2**63 or number != number.to_integral_value():
@@ -263,18 +277,18 @@ def _date_parser(texts: list[str], kind: str, date_format: str | None) -> Callab
     return parse_iso
 
 
-def _is_plain(kind: str, texts: list[str], values: list[Any], markers: set[str]) -> bool:
+def _is_plain(kind: str, parse: Callable[[str], Any], texts: list[str], values: list[Any], markers: set[str]) -> bool:
     """Whether pandas reads these cells as the values that we gave them."""
     if kind == "boolean":
         return set(texts) <= _PLAIN_TRUTH or set(texts) <= {"0", "1"}
     if kind in ("date", "datetime"):
-        return dates.iso_parser(texts) is not None
-    present = (value for value in values if value is not None)
+        return parse in dates.ISO_PARSERS or dates.iso_parser(texts) is not None
     if kind == "integer":
-        if not all(map(numbers.INTEGER.fullmatch, texts)):
-            return False
-        return not markers or max(map(abs, present), default=0) <= 2**53
-    try:
-        return list(map(float, texts)) == list(present) and not any(len(text) > 24 for text in texts)
-    except ValueError:
-        return False
+        is_exact = not markers or max((abs(value) for value in values if value), default=0) <= 2**53
+        return parse in (int, _integer) and is_exact
+    is_as_python = (
+        parse in (float, _exact_float)
+        or all(map(numbers.FLOAT.fullmatch, texts))
+        and list(map(float, texts)) == [v for v in values if v is not None]
+    )
+    return is_as_python and max(map(len, texts), default=0) <= _LONGEST_PLAIN_FLOAT

@@ -22,6 +22,7 @@ _DAYS = [
     *(f"%{m} %d{c} %Y" for c in ("", ",") for m in "bB"),
 ]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+ISO_PARSERS = (date.fromisoformat, datetime.fromisoformat)
 
 
 def iso_parser(texts: Collection[str]) -> tuple[str, Parser] | None:

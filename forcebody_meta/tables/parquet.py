@@ -1,10 +1,9 @@
-"""Parquet, in one file or many: reading it, and writing tables as it."""
+"""Reads Parquet, in one file or many."""
 
 import json
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate
 from typing import Any, BinaryIO
@@ -22,7 +21,6 @@ from .table import Cells, Nested, Table
 
 Opener = Callable[[str], BinaryIO]
 
-_ARROW_TYPES = {"text": pa.string(), "integer": pa.int64(), "float": pa.float64(), "boolean": pa.bool_()}
 _NESTED_BATCH_ROWS = 32
 
 
@@ -142,50 +140,3 @@ def _stream(open_file: Opener, paths: Sequence[str], name: str, start: int) -> I
                 for batch in parquet.iter_batches(_NESTED_BATCH_ROWS, [group], [name], use_threads=False):
                     yield from batch.column(0)[start:]
                     start = max(start - len(batch), 0)
-
-
-def arrow_column(cells: Cells) -> Any:
-    kind = _ARROW_TYPES.get(cells.type)
-    if kind is None:
-        first = next((value for value in cells.values if value is not None), None)
-        has_time = cells.type == "datetime" or isinstance(first, datetime)
-        kind = pa.timestamp("us", UTC if getattr(first, "tzinfo", None) else None) if has_time else pa.date32()
-    return pa.array(cells.values, kind).take(cells.codes)
-
-
-def arrow_table(columns: dict[str, Any]) -> Any:
-    """With the metadata that makes pandas keep integers exact beside blanks."""
-    nullable = [
-        {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
-        for name, column in columns.items()
-        if column.type == pa.int64()
-    ]
-    for_pandas = {"index_columns": [], "column_indexes": [], "columns": nullable}
-    return pa.table(columns, metadata={"pandas": json.dumps(for_pandas)} if nullable else None)
-
-
-def parquet_bytes(table: Table, rows: np.ndarray | None = None, existing: bytes | None = None) -> bytes:
-    """The table as Parquet. An `existing` file of equal content is kept, as the bytes name pyarrow's version."""
-    columns = {}
-    for name in table.names:
-        column = arrow_column(table.cells[name]) if name in table.cells else _nested_column(table, name)
-        columns[name] = column if rows is None else column.take(rows)
-    arrow = arrow_table(columns)
-    sink = pa.BufferOutputStream()
-    pq.write_table(arrow, sink, compression="zstd")
-    content = sink.getvalue().to_pybytes()
-    return existing if existing and existing != content and _holds(existing, arrow) else content
-
-
-def _nested_column(table: Table, name: str) -> Any:
-    assert table.read_nested
-    scalars = list(table.read_nested(name, 0))
-    return pa.array([scalar.as_py() for scalar in scalars], scalars[0].type if scalars else pa.null())
-
-
-def _holds(content: bytes, arrow: Any) -> bool:
-    try:
-        parquet = pq.ParquetFile(pa.BufferReader(content))
-        return parquet.metadata.num_rows == arrow.num_rows and parquet.read().equals(arrow)
-    except (pa.ArrowException, OSError):
-        return False

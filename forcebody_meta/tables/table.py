@@ -80,7 +80,7 @@ class Cells:
         return np.sort(rows[np.unique(self.codes[rows], return_index=True)[1]]).tolist()
 
     def is_key(self) -> bool:
-        return 0 < len(self) <= len(self.values) and len(self.counts()) == len(self)
+        return 0 < len(self) <= len(self.values) and len({*self.to_list(), None}) == len(self) + 1
 
 
 @dataclass(frozen=True)

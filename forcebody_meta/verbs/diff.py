@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from ..arrays import npz
+from ..arrays import zip_directory
 from ..arrays.layout import array_format
 from ..arrays.npy import Damaged
 from ..findings import CannotRun, Finding, Outcome, Report
@@ -137,7 +137,10 @@ class _Side:
             return None
         with store.open(path) as file:
             try:
-                return {member.name: (member.crc, member.size) for member in npz.members(npz.FileView(file))}
+                return {
+                    member.name: (member.crc, member.size)
+                    for member in zip_directory.members(zip_directory.FileView(file)).rows()
+                }
             except Damaged:
                 return None
 

@@ -16,7 +16,7 @@ from ..model import FIELD_TEXTS, Json, RecordSet, Release
 from ..source.loader import map_prose
 from ..source.writer import commented
 from ..store.writing import new_folder
-from ..tables.parquet import arrow_table
+from ..tables.parquet_writing import arrow_table
 from ..text import identifier, slug, without_empty
 from ..workers import Progress, silent
 from .build import build

@@ -222,7 +222,7 @@ class _Importer:
                 rest.append(_unrendered(declared[field.id], rendered))
             else:
                 column.pop("type", None)
-            columns |= {field.header: column} if column else {}
+            columns |= {str(field.header): column} if column else {}
         entries[table.name] = without_empty(entry | {"columns": columns})
         key = [{"@id": field.id} for field in table.fields if field.header in table.key]
         rendered = {

@@ -19,7 +19,7 @@ from ..source.writer import commented
 from ..store.local import LocalStore
 from ..store.paths import is_safe, suffix, tidy
 from ..store.writing import new_folder
-from ..tables.parquet import parquet_bytes
+from ..tables.parquet_writing import parquet_bytes
 from ..tables.reader import csv_bytes, table_format
 from ..tables.table import Table
 from ..text import in_words, suggest, without_empty
