@@ -208,8 +208,8 @@ def test_a_twin_goes_once_the_table_is_plain(tmp_path):
 
 
 def test_odd_headers_get_distinct_ids(tmp_path):
-    headers = ["mass (kg)", "mass/kg", "größe", "身長", "体重"]
-    assert one(tmp_path, ",".join(headers) + "\n1,2,3,4,5\n").ok
+    headers = ["mass (kg)", "mass/kg", "größe", "身長", "体\n重"]
+    assert one(tmp_path, ",".join(f'"{header}"' for header in headers) + "\n1,2,3,4,5\n").ok
     fields = node(croissant(tmp_path), "t")["field"]
     assert [field["source"]["extract"]["column"] for field in fields] == headers
     assert len({field["@id"] for field in fields}) == 5 and list(next(stock(tmp_path, "t")).values()) == [1, 2, 3, 4, 5]

@@ -37,7 +37,7 @@ def get(node: Any, term: str) -> Any:
     """A property, whether or not it is written with its prefix."""
     if not isinstance(node, dict):
         return None
-    return next((node[key] for key in (term, f"cr:{term}", f"sc:{term}") if key in node), None)
+    return node[term] if term in node else node.get("cr:" + term, node.get("sc:" + term))
 
 
 def nodes(node: Any, term: str) -> list[Json]:

@@ -44,7 +44,7 @@ class ColumnTyper:
             if typed is not None:
                 return typed
         texts = list(map(str.strip, raw.values)) if self.options.get("trim") else raw.values
-        cells = Cells(raw.codes, [None if text in absent else text for text in texts])
+        cells = Cells(raw.codes, texts if absent.isdisjoint(texts) else [None if t in absent else t for t in texts])
         if reason := text_trouble(raw, cells, len(self.grid.names)):
             self.trouble.append(f"`{name}` {reason}")
         return cells

@@ -25,6 +25,7 @@ _MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
+_CHUNK_BYTES = 4 * limits.MIB
 _UTF8_LETTER = re.compile(b"[\xc3-\xc5][\x80-\xbf]")
 
 
@@ -33,17 +34,17 @@ def unpack(path: str, content: bytes) -> tuple[bytes, str | None]:
     for name, magic, opener in _PACKINGS:
         if magic.match(content):
             most = limits.expansion(len(content))
-            unpacked = io.BytesIO()
+            chunks = []
             try:
                 with opener(io.BytesIO(content)) as stream:
-                    while chunk := stream.read(4 * limits.MIB):
-                        unpacked.write(chunk)
-                        if unpacked.tell() > most:
+                    while chunk := stream.read(_CHUNK_BYTES):
+                        chunks.append(chunk)
+                        if len(chunks) * _CHUNK_BYTES > most:
                             raise too_expansive(path, most)
             except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
                 message = f"Its {name} stream is cut short or damaged: {error}."
                 raise Unreadable(Finding("unreadable-table", message, path)) from None
-            return unpacked.getvalue(), name
+            return b"".join(chunks), name
     return content, None
 
 
@@ -58,7 +59,10 @@ def to_utf8(path: str, content: bytes, declared: str | None) -> tuple[bytes, str
     if encoding == "utf-8" and content.isascii():
         return content, encoding, []
     try:
-        return content.decode(encoding).removeprefix("\ufeff").encode(), codecs.lookup(encoding).name, []
+        text, encoding = content.decode(encoding), codecs.lookup(encoding).name
+        if encoding == "utf-8":
+            return content.removeprefix(codecs.BOM_UTF8), encoding, []
+        return text.removeprefix("\ufeff").encode(), encoding, []
     except LookupError:
         raise Unreadable(Finding("unreadable-table", f"`{encoding}` is no known encoding.", path)) from None
     except UnicodeDecodeError as error:

@@ -44,10 +44,12 @@ def read_delimited(path: str, content: bytes, options: Json) -> Grid:
     header = sample[find_header(sample)] if sample else []
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
 
-    is_regular = sample and header is sample[0] and filled(header) and options.get("header_row", 1) == 1
+    is_regular = (
+        sample and header is sample[0] and filled(header) and options.get("header_row", 1) == 1 and len(sample) > 1
+    )
     if len(header) > limits.TABLE_COLUMNS:
         raise Unreadable(Finding("limit-exceeded", f"It has more than {limits.TABLE_COLUMNS:,} columns.", path))
-    grid = _with_arrow(path, content, separator, len(header), options) if is_regular and not spaced else None
+    grid = _with_arrow(path, content, separator, header, options) if is_regular and not spaced else None
     if grid is None:
         numbered = list(_rows(path, content, separator, spaced))
         grid = grid_from_rows(path, [row for _, row in numbered], [line for line, _ in numbered], options)
@@ -102,25 +104,28 @@ def _rows(path: str, content: bytes, separator: str, spaced: bool = False) -> It
         raise Unreadable(Finding("unreadable-table", message, path, line, fix=fix)) from None
 
 
-def _with_arrow(path: str, content: bytes, separator: str, width: int, options: Json) -> Grid | None:
+def _with_arrow(path: str, content: bytes, separator: str, header: Row, options: Json) -> Grid | None:
     if not separator.isascii() or not _quotes_are_regular(content, separator):
         return None
-    names = [str(i) for i in range(width)]
+    names = [str(i) for i in range(len(header))]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=4 * limits.MIB),
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows_after_names=1, use_threads=False, block_size=4 * limits.MIB
+            ),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    header = [column[0].as_py() for column in table.columns]
-    columns = [Cells.from_arrow(column.slice(1)) for column in table.columns]
-    if content.count(b"\n", 0, len(content) - 1) == table.num_rows - 1:
-        return finish(path, Grid(header, columns, lambda row: row + 2), 1, options)
+    columns = [Cells.from_arrow(column) for column in table.columns]
+    if content.count(b"\n", 0, len(content) - 1) == table.num_rows:
+        return finish(path, Grid(list(header), columns, lambda row: row + 2), 1, options)
     lines = functools.cache(lambda: [line for line, row in _rows(path, content, separator) if row])
-    return finish(path, Grid(header, columns, lambda row: lines()[row + 1]), 1, options)
+    return finish(path, Grid(list(header), columns, lambda row: lines()[row + 1]), 1, options)
 
 
 def _quotes_are_regular(content: bytes, separator: str) -> bool:

@@ -1,7 +1,9 @@
 """Writes a table as Parquet. Arrays are built from buffers: `pyarrow.array` would import pandas, which is slow."""
 
 import json
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
+from itertools import repeat
+from operator import attrgetter, is_, sub
 from typing import Any
 
 import numpy as np
@@ -10,43 +12,47 @@ import pyarrow.parquet as pq
 
 from .table import Cells, Table
 
-_NUMPY_TYPES = {"integer": np.int64, "float": np.float64}
-_MICROSECOND = timedelta(microseconds=1)
+_FILLERS = {"text": "", "date": date.min, "datetime": datetime.min}
 
 
 def arrow_column(cells: Cells) -> Any:
-    is_present = np.fromiter((value is not None for value in cells.values), bool, len(cells.values))
-    present = [value for value in cells.values if value is not None]
-    if cells.type == "text":
-        encoded = list(map(str.encode, present))
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        values = _array(pa.large_string(), len(present), offsets, b"".join(encoded))
-    elif cells.type == "boolean":
-        values = _array(pa.bool_(), len(present), np.packbits(np.array(present, bool), bitorder="little"))
-    elif cells.type in _NUMPY_TYPES:
-        numbers = np.array(
-            present,
-            np.uint64 if cells.type == "integer" and max(present, default=0) >= 2**63 else _NUMPY_TYPES[cells.type],
+    values, validity = cells.values, None
+    first = next((value for value in values if value is not None), None)
+    if any(is_missing := list(map(is_, values, repeat(None)))):
+        validity = pa.py_buffer(np.packbits(~np.array(is_missing), bitorder="little"))
+        filler = _FILLERS.get(cells.type, 0) if first is None else first
+        values = [filler if value is None else value for value in values]
+    kind, *buffers = _buffers(values, "datetime" if isinstance(first, datetime) else cells.type)
+    distinct = pa.Array.from_buffers(kind, len(values), [validity, *map(pa.py_buffer, buffers)])
+    return distinct.take(_indices(cells.codes))
+
+
+def _buffers(values: list[Any], kind: str) -> tuple[Any, ...]:
+    """The Arrow type, then its buffers."""
+    if kind == "text":
+        encoded = list(map(str.encode, values))
+        return pa.large_string(), np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded)
+    if kind == "boolean":
+        return pa.bool_(), np.packbits(np.array(values, bool), bitorder="little")
+    if kind == "date":
+        return pa.date32(), np.array(list(map(date.toordinal, values)), np.int32) - date(1970, 1, 1).toordinal()
+    if kind == "datetime":
+        zone = UTC if values and values[0].tzinfo else None
+        spans = list(map(sub, values, repeat(datetime(1970, 1, 1, tzinfo=zone))))
+        days, seconds, micro = (
+            np.fromiter(map(attrgetter(p), spans), np.int64) for p in ("days", "seconds", "microseconds")
         )
-        values = _array(pa.from_numpy_dtype(numbers.dtype), len(present), numbers)
-    elif cells.type == "datetime" or (present and isinstance(present[0], datetime)):
-        zone = UTC if present and present[0].tzinfo else None
-        epoch = datetime(1970, 1, 1, tzinfo=zone)
-        ticks = np.array([(moment - epoch) // _MICROSECOND for moment in present], np.int64)
-        values = _array(pa.timestamp("us", zone and "UTC"), len(present), ticks)
-    else:
-        days = np.array([(day - date(1970, 1, 1)).days for day in present], np.int32)
-        values = _array(pa.date32(), len(present), days)
-    return values.take(_indices((np.cumsum(is_present) - 1)[cells.codes], is_present[cells.codes]))
+        return pa.timestamp("us", zone and "UTC"), (days * 86_400 + seconds) * 10**6 + micro
+    numbers = np.array(
+        values, np.float64 if kind == "float" else np.uint64 if max(values, default=0) >= 2**63 else np.int64
+    )
+    return pa.from_numpy_dtype(numbers.dtype), numbers
 
 
-def _array(kind: Any, length: int, *buffers: Any) -> Any:
-    return pa.Array.from_buffers(kind, length, [None, *map(pa.py_buffer, buffers)])
-
-
-def _indices(rows: np.ndarray, is_valid: np.ndarray | None = None) -> Any:
-    validity = None if is_valid is None else pa.py_buffer(np.packbits(is_valid, bitorder="little"))
-    return pa.Array.from_buffers(pa.int64(), len(rows), [validity, pa.py_buffer(np.ascontiguousarray(rows, np.int64))])
+def _indices(rows: np.ndarray) -> Any:
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(rows.dtype), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows))]
+    )
 
 
 def arrow_table(columns: dict[str, Any]) -> Any:

@@ -25,7 +25,8 @@ class Cells:
 
     @classmethod
     def from_arrow(cls, column: Any, type: str = "text") -> "Cells":
-        encoded = column.dictionary_encode(null_encoding="encode").combine_chunks()
+        is_encoded = hasattr(column.type, "index_type")
+        encoded = (column if is_encoded else column.dictionary_encode(null_encoding="encode")).combine_chunks()
         indices = encoded.indices
         # `to_numpy` would import pandas, which takes as long as the rest of a rebuild.
         codes = np.frombuffer(indices.buffers()[1] or b"", np.int32, len(indices), indices.offset * 4)
