@@ -21,7 +21,6 @@ def _note(meaning: str, fix: str) -> Code:
     return Code("note", meaning, fix)
 
 
-# fmt: off
 GROUPS: dict[str, dict[str, Code]] = {
     "The source": {
         "source-syntax": _error("The file is not YAML.", "Check the indentation and the quotes on that line."),
@@ -39,7 +38,9 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "Outputs": {
         "stale-output": _error("An output is not what a build would write.", "Run `build`."),
-        "would-overwrite": _error("A hand-made file is in the way.", "Keep its content with `import`, or pass --force."),
+        "would-overwrite": _error(
+            "A hand-made file is in the way.", "Keep its content with `import`, or pass --force."
+        ),
         "file-replaced": _warning("An edited output was replaced.", "Make lasting changes in the source."),
         "parquet-twin": _note("A Parquet copy serves mlcroissant.", "The original is left as it is."),
         "twin-needed": _warning("mlcroissant will misread a table.", "Remove `outputs.twins: false`."),
@@ -64,29 +65,41 @@ GROUPS: dict[str, dict[str, Code]] = {
         "mlcroissant-trap": _warning("Stock mlcroissant mishandles a construct.", "Use the form that it loads."),
         "mlcroissant-invalid": _error("`mlcroissant validate` objects.", "Mend what its message names."),
         "load-failed": _error("mlcroissant cannot load a record set.", "Mend the field or the file that it names."),
-        "value-mismatch": _error("mlcroissant alters values.", "Serve the table as Parquet, as `build` does by default."),
+        "value-mismatch": _error(
+            "mlcroissant alters values.", "Serve the table as Parquet, as `build` does by default."
+        ),
         "inexact-floats": _note("This pandas rounds some floats.", "pandas 3 reads them exactly."),
     },
     "The card and prose": {
-        "card-front-matter": _error("The front matter is absent or no YAML.", "Start the card with YAML between `---` lines."),
+        "card-front-matter": _error(
+            "The front matter is absent or no YAML.", "Start the card with YAML between `---` lines."
+        ),
         "card-vocabulary": _error("The Hub does not know a value.", "Use one from the Hub's list."),
         "card-config": _error("A config cannot be loaded.", "Correct the entry under `configs`."),
         "split-name": _error("The Hub refuses a split's name.", "Use letters, digits and underscores."),
         "licence-mismatch": _error("The card and the Croissant file differ in licence.", "Give both the same one."),
         "size-category": _warning("`size_categories` fits no table.", "Correct it: it counts rows."),
-        "stale-count": _warning("The data contradicts a count in prose.", "Correct it, or let `import --link-figures` compute it."),
+        "stale-count": _warning(
+            "The data contradicts a count in prose.", "Correct it, or let `import --link-figures` compute it."
+        ),
     },
     "Files": {
         "no-data": _warning("Only the metadata could be checked.", "Name the data folder with --data."),
         "missing-file": _error("A listed file is absent.", "Restore it, or build again without it."),
         "extra-file": _error("A file was added after the build.", "Remove it, or build again."),
-        "digest-mismatch": _error("A file differs from its digest.", "Restore the file; if the change is meant, build again."),
+        "digest-mismatch": _error(
+            "A file differs from its digest.", "Restore the file; if the change is meant, build again."
+        ),
         "size-mismatch": _error("A file differs from its contentSize.", "Restore the file, or correct the size."),
         "no-checksum": _warning("Nothing gives a file's digest.", "Add it to the checksum list, or remove it."),
-        "checksum-list": _error("A line of a checksum list is malformed.", "Write the digest, two spaces and the path."),
+        "checksum-list": _error(
+            "A line of a checksum list is malformed.", "Write the digest, two spaces and the path."
+        ),
         "empty-pattern": _error("A pattern matches no file.", "Correct it, or name the data folder with --data."),
         "unsafe-path": _error("A path is absolute or climbs with `..`.", "Give a path inside the release."),
-        "outside-link": _warning("A link leaves the release, and is left out.", "If you trust it, pass --follow-links."),
+        "outside-link": _warning(
+            "A link leaves the release, and is left out.", "If you trust it, pass --follow-links."
+        ),
         "hidden-file": _note("A hidden file is left out.", "Rename it if it belongs to the release."),
         "partial-download": _warning("A file looks half downloaded.", "Finish the download, or remove it."),
         "lfs-pointer": _error("A Git LFS pointer stands for the data.", "Run `git lfs pull`."),
@@ -97,8 +110,12 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "Tables": {
         "unreadable-table": _error("A file cannot be read as a table.", "Restore the file, or export it again."),
-        "duplicate-header": _error("Two columns have one name.", "Rename one, or set `header_row` if that is no header."),
-        "ragged-row": _error("A row has too few or too many cells.", "Mend the row, or set `delimiter`, `header_row` or `skip_footer`."),
+        "duplicate-header": _error(
+            "Two columns have one name.", "Rename one, or set `header_row` if that is no header."
+        ),
+        "ragged-row": _error(
+            "A row has too few or too many cells.", "Mend the row, or set `delimiter`, `header_row` or `skip_footer`."
+        ),
         "wrong-type": _error("A cell does not fit its column's type.", "Correct the cell or the type."),
         "table-guess": _warning("A file can be read in two ways.", "Settle it with the key that the message names."),
         "table-tidied": _note("Blank rows or odd headers were dealt with.", "The file is left as it is."),
@@ -107,8 +124,12 @@ GROUPS: dict[str, dict[str, Code]] = {
         "row-count": _error("A table's length changed since the build.", "Restore the table, or build again."),
         "duplicate-key": _error("Two rows have one key.", "Remove a row, or correct its key."),
         "missing-key-value": _error("A row has no key.", "Fill it in."),
-        "broken-reference": _error("A value is not in the table that it refers to.", "Add the row there, or remove this one."),
-        "split-mismatch": _error("A split file disagrees with its table.", "Write the split files again from the table."),
+        "broken-reference": _error(
+            "A value is not in the table that it refers to.", "Add the row there, or remove this one."
+        ),
+        "split-mismatch": _error(
+            "A split file disagrees with its table.", "Write the split files again from the table."
+        ),
         "split-leak": _error("One subject or group is in two splits.", "Move all of its rows into one."),
         "row-without-file": _error("A row names a file that is absent.", "Restore the file, or remove the row."),
         "file-without-row": _error("No row names a file.", "Add its row, or remove the file."),
@@ -116,23 +137,37 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "Arrays": {
         "damaged-array": _error("An array file is empty, cut short or corrupt.", "Restore the file."),
-        "missing-field": _error("A file lacks a declared field.", "Write the file again, or mark the field `optional: true`."),
-        "wrong-shape": _error("A shape contradicts what is declared.", "Correct the file, its row or the declared shape."),
+        "missing-field": _error(
+            "A file lacks a declared field.", "Write the file again, or mark the field `optional: true`."
+        ),
+        "wrong-shape": _error(
+            "A shape contradicts what is declared.", "Correct the file, its row or the declared shape."
+        ),
         "wrong-dtype": _error("A dtype contradicts what is declared.", "Correct the file or the declared dtype."),
-        "odd-file": _warning("One file differs from the many.", "Write it again, or declare the field if that is meant."),
-        "pickled-content": _warning("Content is pickled, and was not opened.", "`export --allow-pickle` makes Parquet of it."),
+        "odd-file": _warning(
+            "One file differs from the many.", "Write it again, or declare the field if that is meant."
+        ),
+        "pickled-content": _warning(
+            "Content is pickled, and was not opened.", "`export --allow-pickle` makes Parquet of it."
+        ),
         "unequal-length": _warning("Paired files differ in length.", "--trim cuts them to the shorter."),
     },
     "On request": {
         "neurips-field": _error("A minimal RAI or provenance field is absent.", "Add it, under `rai` or `provenance`."),
         "neurips-url": _error("The venue's checker cannot follow a relative URL.", "Set `dataset.hub`."),
-        "neurips-sample": _warning("A release above 4 GB links to no sample.", "Make one with `sample`, and link it in the card."),
-        "identity-trace": _error("Something names an author.", "Remove it, or replace it under `anonymous` in the source."),
+        "neurips-sample": _warning(
+            "A release above 4 GB links to no sample.", "Make one with `sample`, and link it in the card."
+        ),
+        "identity-trace": _error(
+            "Something names an author.", "Remove it, or replace it under `anonymous` in the source."
+        ),
         "trace-found": _error("A value that should be absent is there.", "Remove it, and build again."),
         "version-bump": _error("The version rose less than the changes demand.", "Raise `dataset.version`."),
-        "remote-mismatch": _error("After the upload, the Hub differs from the release.", "Publish again; see whether a .gitignore there drops it."),
+        "remote-mismatch": _error(
+            "After the upload, the Hub differs from the release.",
+            "Publish again; see whether a .gitignore there drops it.",
+        ),
         "cannot-run": _error("The command could not run.", "Follow the message."),
     },
 }
-# fmt: on
 CODES = {code: entry for group in GROUPS.values() for code, entry in group.items()}

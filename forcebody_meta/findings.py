@@ -49,6 +49,8 @@ class Outcome:
 
 @dataclass
 class Report:
+    """What a verb found, how each rule ended, and which files it wrote."""
+
     findings: list[Finding] = field(default_factory=list)
     checks: list[Outcome] = field(default_factory=list)
     written: list[str] = field(default_factory=list)

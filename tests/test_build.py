@@ -124,7 +124,8 @@ def test_creators_provenance_and_pass_through(tmp_path):
     head = HEAD.replace(
         "[Example Lab]", "[{name: Example Author, affiliation: Example Lab, orcid: 0000-0000-0000-000X}]"
     )
-    body = "provenance: {sources: [{name: Up, url: 'https://example.org/up'}], activities: [{name: Fit, type: annotation}]}\n"
+    body = "provenance:\n  sources: [{name: Up, url: 'https://example.org/up'}]\n"
+    body += "  activities: [{name: Fit, type: annotation}]\n"
     body += "croissant: {isAccessibleForFree: true, recordSet: [{'@id': t, alternateName: '{{ count(t) }} rows'}]}\n"
     assert make(tmp_path, TABLE + body + "outputs: {sha256sums: true}\n", head=head).ok and not codes(check(tmp_path))
     document = croissant(tmp_path)

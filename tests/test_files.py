@@ -242,7 +242,11 @@ croissant:
   recordSet:
     - "@type": cr:RecordSet
       "@id": texts
-      field: {{"@type": "cr:Field", "@id": texts/x, dataType: "sc:Text", source: {{fileSet: {{"@id": inner}}, extract: {{fileProperty: content}}}}}}
+      field:
+        "@type": cr:Field
+        "@id": texts/x
+        dataType: sc:Text
+        source: {{fileSet: {{"@id": inner}}, extract: {{fileProperty: content}}}}
 {TABLE}"""
     folder = tmp_path / "release"
     assert make(folder, overlay, {"t.csv": "a\n1\n", "a.tar": buffer.getvalue()}, HEAD).ok

@@ -65,6 +65,11 @@ def test_init_invents_nothing_and_overwrites_nothing(tmp_path, cli):
     assert codes(rebuild(tmp_path), "error") == {"missing-key"}
 
 
+def test_init_keeps_the_readme_that_was_there(tmp_path, cli):
+    drafted(cli, write(tmp_path, {"t.csv": "a\n1\n", "README.md": "My own {{words}}.\n", "MD5SUMS.txt": "old"}))
+    assert "My own {{words}}." in (tmp_path / "README.md").read_text()
+
+
 def test_init_on_a_mixed_folder(tmp_path, cli):
     shard, single = pd.DataFrame({"a": [1]}).to_parquet(), io.BytesIO()
     np.save(single, np.ones(3))

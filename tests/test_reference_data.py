@@ -230,7 +230,8 @@ def test_the_croissant_examples(shared, name):
         if isinstance(value, dict):
             return {key.rpartition("/")[2]: as_printed(item) for key, item in value.items()}
         if isinstance(value, np.ndarray):
-            return f"<PIL.JpegImagePlugin.JpegImageFile image mode=RGB size={value.shape[1]}x{value.shape[0]} at <MEMORY_ADDRESS>>"
+            size = f"{value.shape[1]}x{value.shape[0]}"
+            return f"<PIL.JpegImagePlugin.JpegImageFile image mode=RGB size={size} at <MEMORY_ADDRESS>>"
         return "None" if value is None else value
 
     for output in (folder / "output").iterdir():

@@ -21,6 +21,14 @@ def test_scalars_stay_as_typed(tmp_path):
     assert yaml.safe_load((tmp_path / "README.md").read_text().split("---")[1])["language"] == ["no"]
 
 
+@pytest.mark.parametrize(
+    "typed, read", [("13/05/2026", "2026-05-13"), ("6 May 2026", "2026-05-06"), ("06/05/2026", None)]
+)
+def test_a_date_with_one_reading_is_taken(tmp_path, typed, read):
+    report = make(tmp_path, head=HEAD.replace("2026-05-06", typed))
+    assert croissant(tmp_path)["datePublished"] == read if read else "YYYY-MM-DD" in said(report, "invalid-value")
+
+
 def test_a_short_version_is_refused_and_never_rounded(tmp_path):
     assert "'1.10' in `dataset.version` is not of the form x.y.z" in said(
         make(tmp_path, head=HEAD.replace("1.0.0", "1.10")), "invalid-value"

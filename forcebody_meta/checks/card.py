@@ -123,7 +123,8 @@ def agreement(card: Card, about: Json, row_counts: Collection[int]) -> Findings:
         yield Finding("licence-mismatch", "The card names no licence.", CARD, field="license", severity="warning")
     stated = [value for value in as_list(card.front.get("size_categories")) if value in SIZE_CATEGORIES]
     if stated and row_counts and not set(stated) & {size_category(n) for n in (*row_counts, sum(row_counts))}:
-        message = f"`size_categories` says {listing(stated)}, and the tables have {listing(f'{n:,}' for n in row_counts)} rows."
+        sizes = listing(f"{n:,}" for n in row_counts)
+        message = f"`size_categories` says {listing(stated)}, and the tables have {sizes} rows."
         yield Finding("size-category", message, CARD, getattr(stated[0], "line", None), "size_categories")
 
 

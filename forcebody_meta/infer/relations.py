@@ -145,7 +145,7 @@ def row_link(
     """The column whose values are these files' paths. One with a row for each file is preferred."""
     paths = set(members)
     candidates: list[tuple[bool, int, Link]] = []
-    for record_set in (r for r in record_sets if r.name in tables and paths):
+    for record_set in (r for r in record_sets if r.name in tables and r.paths and paths):
         table = tables[record_set.name]
         for name, cells in table.cells.items():
             if cells.type == "text" and any(value and tidy(value) in paths for value in cells.values[:200]):

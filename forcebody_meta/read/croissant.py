@@ -201,7 +201,8 @@ class _RecordSetReader:
         header = self._header(record_set, node, origin)
         references = own.get("references", {}).get(header)
         link = Link.parse(references) if references else None
-        if not link and (parent := self.owners.get(target(get(node, "references")))):
+        parent = self.owners.get(target(get(node, "references")))
+        if parent and not link and not (own and self._names_splits(node)):
             column = self._header(*parent, self._table_origin(parent[0]))
             link = Link(node_id(parent[0]), column) if column else None
         sizes = text(node, "arrayShape") or ("-1" if get(node, "isArray") or get(node, "repeated") else "")

@@ -46,7 +46,7 @@ class _Outputs:
             self.files.append(FileObject(id, path, self.resolved.hosting.url(path), (media_type(path),), description))
 
     def data_files(self) -> dict[str, SplitFiles]:
-        """What `datasets` reads for each table and split. It takes one format for all, so Parquet where any needs it."""
+        """What `datasets` reads for each table and split. It takes one format for all: Parquet if any needs it."""
         tables = [r for r in self.resolved.release.record_sets if r.rows]
         own = {r.name: self._own_files(r) for r in tables}
         is_parquet = {

@@ -32,7 +32,11 @@ def render_page(report: Report, release: Release, tables: Mapping[str, Table], e
     environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
     environment.filters["size_of"] = extras["sizes"].get
     environment.globals["word_diff"] = _word_diff
-    shown_tables = {name: table for name, table in tables.items() if name != release.extension.get("schema")}
+    shown_tables = {
+        name: table
+        for name, table in tables.items()
+        if name != release.extension.get("schema") and release.tables[name].paths
+    }
     about = release.about
     keys = dict.fromkeys([*NEURIPS_FIELDS, *(f"rai:{key}" for key in RAI)])
     return environment.from_string(bundled("templates/review.html.j2").read_text(encoding="utf-8")).render(

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import jsonschema
 
 from ..findings import Finding
 from ..model import Json
+from ..tables.dates import DATELIKE, fitting_formats
 from ..text import as_list, nearest, shown, suggest
 from .yaml_nodes import Located, Node, line_of
 
@@ -76,6 +78,8 @@ def _typed(node: Node, rules: Json, schema: Json) -> Any:
         return _TRUTH[value.lower()]
     if {"integer", "number"} & set(types) and _NUMBER.fullmatch(value) and ("number" in types or "." not in value):
         return json.loads(value)
+    if rules.get("format") == "date" and DATELIKE.fullmatch(value) and len(formats := fitting_formats([value])) == 1:
+        value = datetime.strptime(value, formats[0]).date().isoformat()  # another spelling, but only one reading
     text = Located.at(value, node.line)
     is_list_of_words = "array" in types and ("string" not in types or "enum" in rules.get("items", {}))
     return [text] if is_list_of_words else text

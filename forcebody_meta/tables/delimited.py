@@ -34,6 +34,9 @@ def read_delimited(path: str, content: bytes, options: Json) -> Grid:
     if content[:15].lower() == b"<!doctype html>":
         raise Unreadable(Finding("unreadable-table", "It is a web page, as a failed download leaves.", path))
     content, encoding, findings = to_utf8(path, content, options.get("encoding"))
+    if content.startswith(b"```"):
+        fix = "Remove that line and the one that closes it."
+        raise Unreadable(Finding("unreadable-table", "It starts with a Markdown code fence.", path, 1, fix=fix))
     usual = "\t" if ".tsv" in path.lower() else ","
     separator = options.get("delimiter", "").replace("\\t", "\t")
     if hint := _EXCEL_HINT.match(content):

@@ -157,7 +157,7 @@ def _source(
     document = map_prose(without_empty(document), lambda text, _: escape(text))
     document["dataset"] |= {
         "name": f"{dataset['name']}-parquet",
-        "description": f"{{{{ count({name}) }}}} records of {escape(parent)} as Parquet, with their arrays as nested lists. "
+        "description": f"{{{{ count({name}) }}}} records of {escape(parent)} as Parquet, with arrays as nested lists. "
         f"Figures elsewhere in this text are those of {escape(parent)} itself.",
     }
     for key in ("name", "description", "version"):

@@ -55,5 +55,6 @@ class FigureLinker:
     def doubts(self, file: str) -> Iterator[Finding]:
         for value, places in sorted(self.doubtful.items(), reverse=True):
             guesses = " or ".join(f"{{{{ {statistic.expression} }}}}" for statistic in self.by_value[value][:2])
-            message = f"{value:,} may be {guesses}. It stands in {counted(len(places), 'place')}: {listing(dict.fromkeys(places), 3)}."
+            where = f"{counted(len(places), 'place')}: {listing(dict.fromkeys(places), 3)}"
+            message = f"{value:,} may be {guesses}. It stands in {where}."
             yield Finding("doubtful-figure", message, file)

@@ -1,6 +1,7 @@
 """`init`: drafts a source from a folder."""
 
 import datetime
+import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -9,10 +10,12 @@ from pathlib import Path
 from ..arrays.layout import SINGLE, array_format
 from ..arrays.shapes import complete_fields, dimension_sizes, survey_set
 from ..arrays.survey import Survey
+from ..figures.prose import escape
 from ..findings import Finding, Report, Unreadable
 from ..infer.groups import file_groups
 from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, split_named_by, with_all_columns
 from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet, Splits
+from ..read.card import parse_card
 from ..read.schema import is_schema_name
 from ..scan.scanner import layouts_of, problems, request, scan
 from ..source.writer import commented
@@ -36,6 +39,7 @@ _COMMENTS = {
     "tables": "A column also takes `unit`. Remove a key or a reference that holds only by chance.",
     "arrays": "A field also takes `unit`, `frame`, `mask` and `flag`. One entry such as `qc_*` covers a family.",
     "files": "Other sets of files. `labels: folder` labels each file with its folder's name.",
+    "card": "From the README.md that was there.",
     "rai": """rai:
   dataUseCases:
   dataLimitations:
@@ -85,6 +89,7 @@ def init(folder: Path, output: Path, given: Json, force: bool = False, progress:
         key=lambda p: (not (p[0].splits.by or p[0].splits.files), p[0].name not in linked, -len(p[0].splits.files)),
     )
     document["tables"] = {r.name: table_entry(r, draft.path) for r, draft in ordered}
+    document |= _hand_made(store, previous_outputs(folder).paths, findings)
     comments = {key: text for key, text in _COMMENTS.items() if key in ("format", "rai") or document.get(key)}
     write_new(output, commented(without_empty(document), _HEADING, comments), force)
     for key in (key for key in ("license", "creators") if not given.get(key)):
@@ -93,6 +98,26 @@ def init(folder: Path, output: Path, given: Json, force: bool = False, progress:
     return Report(
         [replace(f, severity="warning") if f.severity == "error" else f for f in findings], [], [str(output)], summary
     )
+
+
+def _hand_made(store: LocalStore, built: set[str], findings: list[Finding]) -> Json:
+    """The folder's own README becomes a section of the card, so that `build` can replace it and lose nothing."""
+    present = [path for path in (CARD, MD5SUMS, CROISSANT) if path in store.files and path not in built]
+    if CROISSANT in present:
+        findings.append(
+            Finding("would-overwrite", "It is hand-made, and a draft does not keep what it says.", CROISSANT)
+        )
+        return {}
+    if MD5SUMS in present:
+        fix = "Run `forcebody-meta check` on the folder first, to verify the data by it."
+        findings.append(Finding("file-replaced", "`build` will replace it.", MD5SUMS, fix=fix))
+    sections: Json = {"imported": {path: hashlib.sha256(store.read_metadata(path)).hexdigest() for path in present}}
+    if CARD in present:
+        card = parse_card(store.read_metadata(CARD))
+        about = {"title": "About", "after": "Quick start", "body": escape(card.body)}
+        front = {key: value for key, value in card.front.items() if key not in ("license", "configs", "dataset_info")}
+        sections["card"] = without_empty({"sections": [about], "front_matter": front})
+    return sections
 
 
 def _dataset(folder: Path, given: Json) -> Json:

@@ -71,7 +71,7 @@ def _source_in(folder: Path) -> Path:
     name = Published.open(folder).declared.extension.get("source")
     if not isinstance(name, str) or not is_safe(name):
         raise CannotRun(
-            "A sample's figures are computed anew, which takes the source. Name it in place of the folder, with --data. "
+            "A sample's figures are computed anew, which takes the source. Name that, with --data. "
             "For a hand-made release, make one with `import --link-figures`."
         )
     return folder / name
