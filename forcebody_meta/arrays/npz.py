@@ -5,6 +5,7 @@ import struct
 import zlib
 from collections.abc import Collection, Sequence
 from operator import add, lt
+from typing import Any
 
 from .npy import USUAL_HEADER_BYTES, Damaged, Header, header_length, parse_header
 from .zip_directory import Content, Member, Members, find_members, members
@@ -67,20 +68,18 @@ def headers(content: Content) -> tuple[Sequence[str], list[Header]]:
     starts = _data_starts(content, found, roster)
     if len(_header_of_small) > _MOST_REMEMBERED:
         _header_of_small.clear()
-    read: list[Header] = []
-    known = _header_of_small.get
-    for start, size, method in zip(starts, found.packed_sizes, found.methods, strict=True):
-        packed = content[start : start + (size if size < _PACKED_HEADER_BYTES else _PACKED_HEADER_BYTES)]
-        header = known(packed) if method else None
-        if header is None:
-            try:
-                header = _header(content, packed, start, size, method)
-            except (Damaged, zlib.error) as error:
-                fault = type(error) if isinstance(error, Damaged) else Damaged
-                raise fault(f"member `{roster.fields[len(read)]}`: {error}") from None
-            if method and size <= _PACKED_HEADER_BYTES:
-                _header_of_small[packed] = header
-        read.append(header)
+    ends = map(add, starts, [n if n < _PACKED_HEADER_BYTES else _PACKED_HEADER_BYTES for n in found.packed_sizes])
+    packed = list(map(content.__getitem__, map(slice, starts, ends)))
+    read: list[Any] = list(map(_header_of_small.get, packed)) if all(found.methods) else [None] * len(packed)
+    for i in [i for i, header in enumerate(read) if header is None]:
+        size, method = found.packed_sizes[i], found.methods[i]
+        try:
+            read[i] = _header(content, packed[i], starts[i], size, method)
+        except (Damaged, zlib.error) as error:
+            fault = type(error) if isinstance(error, Damaged) else Damaged
+            raise fault(f"member `{roster.fields[i]}`: {error}") from None
+        if method and size < _PACKED_HEADER_BYTES:
+            _header_of_small[packed[i]] = read[i]
     if any(short := list(map(lt, found.sizes, [header.end for header in read]))):
         raise Damaged(f"member `{roster.fields[short.index(True)]}` is shorter than its shape needs")
     return roster.fields, read

@@ -333,6 +333,7 @@ def schema() -> None:
 
 def main() -> None:
     gc.set_threshold(RARE_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices, and its threads are slow to start
     atexit.register(gc.freeze)  # nothing is gained by collecting on the way out
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
