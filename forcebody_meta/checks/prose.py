@@ -18,6 +18,7 @@ _ELSEWHERE = re.compile(
 _HEDGE = re.compile(
     r"(about|over|under|around|nearly|approximately|than|least|most|up to|first|last|per|each|every|~|≈)\s*$", re.I
 )
+_RATE = re.compile(r"\s+(per|each|for each|apiece)\b", re.I)
 _SUBJECTS = {"subjects", "persons", "participants", "patients", "people"}
 _NEAR = 0.02
 
@@ -81,7 +82,9 @@ def _contradictions(text: str, node: str, is_headline: bool, counts: _Counts) ->
         "files": counts.files.get(node),
     }
     claims = [
-        (int(claim["number"].replace(",", "")[:30]), claim["noun"].lower(), claim) for claim in _CLAIM.finditer(text)
+        (int(claim["number"].replace(",", "")[:30]), claim["noun"].lower(), claim)
+        for claim in _CLAIM.finditer(text)
+        if not _RATE.match(text, claim.end())
     ]
     seen = set()
     for number, noun, claim in claims:
@@ -93,8 +96,9 @@ def _contradictions(text: str, node: str, is_headline: bool, counts: _Counts) ->
         words = " ".join(claim[0].split())
         if (actual := own.get(noun)) is not None and not claim["adjective"]:
             if is_first and all(n != actual for n, other, _ in claims if other == noun):
-                is_certain = before.endswith("(") or number > actual
-                if is_certain or number not in counts.true:
+                is_bracketed, is_unknown = before.endswith("("), number not in counts.true
+                if is_bracketed or is_unknown or number > actual:
+                    is_certain = number > actual or (is_bracketed and is_unknown)
                     yield f'says "{words}", and there are {actual:,}.', is_certain, claim.start()
         elif noun in counts.totals and number not in counts.true:
             totals = counts.totals[noun]
