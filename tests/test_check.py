@@ -119,6 +119,14 @@ def test_true_hedged_and_outside_counts_are_left_alone(demo):
     assert not codes(check(demo))
 
 
+def test_a_rate_is_no_total_and_a_true_subset_is_no_error(demo):
+    at("trials.csv", description="Recordings (4 rows per subject).")(demo)
+    assert not codes(check(demo))
+    at("trials.csv", description="Recordings, with a test split (8 rows).")(demo)
+    report = check(demo)
+    assert report.ok and codes(report) == {"stale-count"}
+
+
 @pytest.mark.parametrize(
     "old, new",
     [
@@ -185,6 +193,11 @@ def test_a_release_can_excuse_its_warnings_and_not_its_errors(demo):
     assert codes(report) == {"extra-file"} and [f.ignored for f in report.findings if f.code == "unpinned-url"] == [
         "It is live."
     ]
+
+
+def test_a_misspelt_code_to_ignore_stops_the_build(tmp_path):
+    report = make(tmp_path, "tables: {t: t.csv}\nignore: {unpined-url: It is live.}\n")
+    assert "unpinned-url" in said(report, "invalid-value") and not (tmp_path / "croissant.json").exists()
 
 
 def test_the_neurips_profile(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from ..findings import CannotRun
-from ..model import CROISSANT, Field, Json, Link, plain_text, schema_name, shape_text
+from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
 from ..resolve.release import Resolved
 from ..resources import bundled
 from ..source.loader import Source
@@ -27,6 +27,8 @@ _RAI_SECTIONS = {
 }
 _BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Files": "files"}
 _LAST_BLOCKS = {"How the data was made": "creation", "Licence": "licence", "Citation": "citation"}
+# Collection first, then preprocessing; annotation last.
+_CREATION = sorted(RAI, key=lambda key: ("nnotat" in key, "Collection" not in key, "Preprocessing" not in key))
 _MOST_FILES = 60
 _MOST_BARE_FIELDS = 40
 
@@ -39,7 +41,7 @@ def render_card(
     header = "---\n" + to_yaml(front_matter(resolved, tables, data_files), width=10**6) + "---\n"
     if "body" in card:
         return (header + card["body"]).encode()
-    values = _values(resolved, tables, data_files, context)
+    values = _values(resolved, tables, context)
     environment = jinja2.Environment(
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
@@ -88,9 +90,7 @@ def _python_literal(text: str) -> str:
     return '"' + repr(text + "'\"")[1:-4].replace("\\'", "'").replace('"', '\\"') + '"'
 
 
-def _values(
-    resolved: Resolved, tables: Mapping[str, Table], data_files: Mapping[str, SplitFiles], context: Json
-) -> Json:
+def _values(resolved: Resolved, tables: Mapping[str, Table], context: Json) -> Json:
     release, document = resolved.release, resolved.document
     main = main_table(resolved)
     figures = document.get("card", {}).get("key_figures") or {
@@ -100,6 +100,7 @@ def _values(
         "Version": release.version,
     }
     shown_above = {*_RAI_SECTIONS.values(), "hasSyntheticData"}
+    joined = _joined_paths(resolved)
     start = main and (main.twin or main.paths[0])
     return {
         "title": document["dataset"].get("title", release.name),
@@ -111,7 +112,7 @@ def _values(
         "main": main,
         "start": start,
         "start_format": start and table_format(start),
-        "mapping": {file.id: file.path for file in release.files if file.path in _joined_paths(resolved)},
+        "mapping": {file.id: file.path for file in release.files if file.path in joined},
         "example": context["example"],
         "containers": _containers(resolved),
         "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
@@ -126,9 +127,6 @@ def _values(
         "provenance": document.get("provenance", {}),
         "licences": resolved.licences,
     }
-
-
-_CREATION = sorted(RAI, key=lambda key: ("nnotat" in key, "Collection" not in key, "Preprocessing" not in key))
 
 
 def _author(node: Json) -> str:
@@ -195,7 +193,7 @@ def _container(name: str, description: str, facts: str, fields: tuple[Field, ...
     }
 
 
-def _split_summary(record_set: Any, table: Table) -> Json:
+def _split_summary(record_set: RecordSet, table: Table) -> Json:
     splits = record_set.splits
     rows = []
     for name in splits.names:

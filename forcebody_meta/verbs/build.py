@@ -1,6 +1,5 @@
 """`build`: from a source and its data to the release's metadata."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -26,13 +25,12 @@ from ..source.loader import Source, load_source
 from ..store.address import Address
 from ..store.local import LocalStore, has_changed
 from ..store.paths import matching
-from ..store.writing import KEPT, locked, replace_outputs
+from ..store.writing import locked
 from ..text import as_list, counted, human_size, suggest
 from ..workers import Progress, job_count, silent
-from .ownership import UNSEALED, previous_outputs, sealed
+from .ownership import UNSEALED, OutputFolder, previous_outputs, sealed
 
 _DOCUMENT_RULES = (metadata.context, metadata.properties, metadata.rai_properties, metadata.identifiers)
-_NAMES_OF_OUTPUTS = re.compile(r"parquet/[^/]+\.parquet|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv")
 
 
 @dataclass(frozen=True)
@@ -85,18 +83,6 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
     finally:
         if is_new and not any(out.iterdir()):
             out.rmdir()
-    for code in source.section("ignore"):
-        if code not in CODES:
-            report.findings.append(
-                Finding(
-                    "invalid-value",
-                    f"`{code}` is no finding code.",
-                    str(source.path),
-                    getattr(code, "line", None),
-                    fix=suggest(code, CODES),
-                    severity="warning",
-                )
-            )
     report.findings = with_ignores(dict.fromkeys(report.findings), source.section("ignore"), {})
     if not report.ok and not report.summary:
         report.summary = f"{counted(report.count('error'), 'error')}. Nothing was written."
@@ -114,68 +100,42 @@ def read_data(source: Source, store: LocalStore, out: Path, settings: Settings) 
 
 
 def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
+    for code in (code for code in source.section("ignore") if code not in CODES):
+        source.report("invalid-value", f"`{code}` is no finding code.", code, suggest(code, CODES))
     secrets = _make_anonymous(source) if settings.anonymous else None
     data, resolved = read_data(source, store, out, settings)
-    previous, paths, own_path = previous_outputs(out), data.inventory.paths, _own_path(source, store)
 
-    def findings() -> list[Finding]:
-        return [*sorted(source.findings, key=lambda finding: finding.line or 0), *data.findings]
+    def findings(*but: str) -> list[Finding]:
+        found = [*sorted(source.findings, key=lambda finding: finding.line or 0), *data.findings]
+        return [finding for finding in found if finding.code not in but]
 
     if has_errors(findings()):
-        return Report([finding for finding in findings() if finding.code not in ("parquet-twin", "undescribed-fields")])
-    present = LocalStore(out) if out.is_dir() else None
-
-    def existing(path: str) -> bytes | None:
-        return present.local(path).read_bytes() if present and present.has(path) else None
-
+        return Report(findings("parquet-twin", "undescribed-fields"))
+    folder, own_path = OutputFolder(out), _own_path(source, store)
     recorded = {**({"source": own_path} if own_path else {}), "seal": UNSEALED}
-    outputs = render_outputs(source, resolved, data, existing, recorded)
+    outputs = render_outputs(source, resolved, data, folder.existing, recorded)
     outputs[CROISSANT] = sealed(outputs[CROISSANT])
     data.findings += _output_faults(outputs, data, secrets)
     if has_errors(findings()):
         return Report(findings())
-    stale = {path: content for path, content in outputs.items() if existing(path) != content}
-    # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
-    obsolete = sorted(
-        p for p in previous.paths - {*outputs, *paths} if _NAMES_OF_OUTPUTS.fullmatch(p) and existing(p) is not None
-    )
+    update = folder.plan(outputs, data.inventory.paths)
     name = f"{resolved.release.name} {resolved.release.version}"
     if settings.check:
-        data.findings += (
-            Finding("stale-output", "It is missing." if existing(p) is None else "A build would change it.", p)
-            for p in stale
-        )
-        data.findings += (Finding("stale-output", "A build would remove it.", path) for path in obsolete)
-        return Report(
-            findings(),
-            summary=f"{name}: " + (f"{len(stale) + len(obsolete)} stale." if stale or obsolete else "up to date."),
-        )
-    replaced = {path: old for path in (*stale, *obsolete) if (old := existing(path)) is not None}
-    keep = [path for path, old in replaced.items() if not previous.is_untouched(path, old)]
-    for path in keep:
-        is_imported = source.section("imported").get(path) == hashlib.sha256(replaced[path]).hexdigest()
-        if path in previous.paths or is_imported or settings.force:
-            severity = "warning" if path in previous.digests and not previous.unfinished else "note"
-            data.findings.append(
-                Finding(
-                    "file-replaced",
-                    f"It is not as the last build left it. A copy is in {KEPT}/.",
-                    path,
-                    severity=severity,
-                )
-            )
-        else:
-            data.findings.append(
-                Finding("would-overwrite", "It exists, and was neither built nor imported here.", path)
-            )
+        stale = list(update.staleness())
+        return Report(findings() + stale, summary=f"{name}: " + (f"{len(stale)} stale." if stale else "up to date."))
+    data.findings += update.losses(source.section("imported"), settings.force)
     if has_errors(findings()):
-        return Report([finding for finding in findings() if finding.code != "file-replaced"])
-    if stale or obsolete or previous.unfinished:
-        replace_outputs(out, stale, obsolete, keep)
-    size = human_size(sum(store.files[path].size for path in paths))
-    rows = counted(sum(table.rows for table in data.tables.values()), "row")
-    summary = f"{name}: {counted(len(paths), 'data file')} ({size}), {rows} in {counted(len(data.tables), 'table')}."
-    return Report(findings(), written=list(stale), summary=summary)
+        return Report(findings("file-replaced"))
+    update.apply()
+    return Report(findings(), written=list(update.stale), summary=f"{name}: {_extent(data)}.")
+
+
+def _extent(data: Data) -> str:
+    paths, rows = data.inventory.paths, sum(table.rows for table in data.tables.values())
+    size = human_size(sum(data.store.files[path].size for path in paths))
+    return (
+        f"{counted(len(paths), 'data file')} ({size}), {counted(rows, 'row')} in {counted(len(data.tables), 'table')}"
+    )
 
 
 def _own_path(source: Source, store: LocalStore) -> str | None:

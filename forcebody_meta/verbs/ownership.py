@@ -2,18 +2,21 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..findings import Unreadable
+from ..findings import Finding, Unreadable
 from ..model import CROISSANT, EXTENSION
 from ..read.jsonld import nodes, parse_document, text
 from ..store.local import LocalStore
 from ..store.paths import is_hidden, is_safe
-from ..store.writing import unfinished
+from ..store.writing import KEPT, replace_outputs, unfinished
 
 # Stands in croissant.json where the digest of that file itself will, so that a hand edit of it shows.
 UNSEALED = "-" * 64
+_NAMES_OF_OUTPUTS = re.compile(r"parquet/[^/]+\.parquet|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv")
 
 
 def sealed(croissant: bytes) -> bytes:
@@ -58,3 +61,55 @@ def previous_outputs(folder: Path) -> Previous:
         unsealed = content.replace(_seal_entry(str(extension.get("seal"))), _seal_entry(UNSEALED))
         previous.digests[CROISSANT] = hashlib.sha256(content).hexdigest() if sealed(unsealed) == content else ""
     return previous
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.previous = path, previous_outputs(path)
+        self._store = LocalStore(path) if path.is_dir() else None
+
+    def existing(self, path: str) -> bytes | None:
+        return self._store.local(path).read_bytes() if self._store and self._store.has(path) else None
+
+    def plan(self, outputs: Mapping[str, bytes], data_paths: Iterable[str]) -> "Update":
+        stale = {path: content for path, content in outputs.items() if self.existing(path) != content}
+        # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
+        dropped = sorted(filter(_NAMES_OF_OUTPUTS.fullmatch, self.previous.paths - {*outputs, *data_paths}))
+        replaced = {path: old for path in (*stale, *dropped) if (old := self.existing(path)) is not None}
+        return Update(self, stale, [path for path in dropped if path in replaced], replaced)
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a build would do to its folder."""
+
+    folder: OutputFolder
+    stale: dict[str, bytes]
+    obsolete: list[str]
+    replaced: dict[str, bytes]  # what the stale and obsolete files hold now
+
+    @property
+    def edited(self) -> list[str]:
+        return [path for path, old in self.replaced.items() if not self.folder.previous.is_untouched(path, old)]
+
+    def staleness(self) -> Iterator[Finding]:
+        for path in self.stale:
+            yield Finding(
+                "stale-output", "A build would change it." if path in self.replaced else "It is missing.", path
+            )
+        for path in self.obsolete:
+            yield Finding("stale-output", "A build would remove it.", path)
+
+    def losses(self, imported: Mapping[str, str], force: bool) -> Iterator[Finding]:
+        previous = self.folder.previous
+        for path in self.edited:
+            if force or path in previous.paths or imported.get(path) == hashlib.sha256(self.replaced[path]).hexdigest():
+                severity = "warning" if path in previous.digests and not previous.unfinished else "note"
+                message = f"It is not as the last build left it. A copy is in {KEPT}/."
+                yield Finding("file-replaced", message, path, severity=severity)
+            else:
+                yield Finding("would-overwrite", "It exists, and was neither built nor imported here.", path)
+
+    def apply(self) -> None:
+        if self.stale or self.obsolete or self.folder.previous.unfinished:
+            replace_outputs(self.folder.path, self.stale, self.obsolete, self.edited)
