@@ -43,7 +43,7 @@ def _data_starts(content: Content, found: Members, roster: _Roster) -> list[int]
     if any(flags & _ENCRYPTED for flags in set(found.flags)) or not set(found.methods) <= {_STORED, _DEFLATED}:
         raise Damaged("it is encrypted, or packed in a way that NumPy does not write")
     ends = list(map(add, found.offsets, roster.lengths))
-    joined = b"".join(map(content.__getitem__, map(slice, found.offsets, ends)))
+    joined = b"".join([content[start:end] for start, end in zip(found.offsets, ends, strict=True)])
     local = roster.local_headers.unpack(joined) if len(joined) == roster.local_headers.size else ()
     if local[2::3] != found.names or local[::3].count(_LOCAL_MARK) != len(ends):
         raise Damaged("a member is not where the zip directory says")
@@ -68,8 +68,10 @@ def headers(content: Content) -> tuple[Sequence[str], list[Header]]:
     starts = _data_starts(content, found, roster)
     if len(_header_of_small) > _MOST_REMEMBERED:
         _header_of_small.clear()
-    ends = map(add, starts, [n if n < _PACKED_HEADER_BYTES else _PACKED_HEADER_BYTES for n in found.packed_sizes])
-    packed = list(map(content.__getitem__, map(slice, starts, ends)))
+    packed = [
+        content[start : start + (size if size < _PACKED_HEADER_BYTES else _PACKED_HEADER_BYTES)]
+        for start, size in zip(starts, found.packed_sizes, strict=True)
+    ]
     read: list[Any] = list(map(_header_of_small.get, packed)) if all(found.methods) else [None] * len(packed)
     for i in [i for i, header in enumerate(read) if header is None]:
         size, method = found.packed_sizes[i], found.methods[i]
