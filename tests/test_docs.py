@@ -30,7 +30,8 @@ def test_links_commands_and_flags_exist(page):
     text = page.read_text(encoding="utf-8")
     assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
     commands = typer.main.get_command(app).commands
-    for line in re.findall(r"^forcebody-meta (.*)", text.replace("\\\n", ""), re.M):
+    code = "".join(text.split("```")[1::2]).replace("\\\n", "")
+    for line in re.findall(r"(?:^|entry: )forcebody-meta (.*)", code, re.M):
         name, *words = shlex.split(line, comments=True)
         assert {word for word in words if word.startswith("-")} <= {f for p in commands[name].params for f in p.opts}
 
