@@ -219,7 +219,7 @@ def review(
 
 @app.command()
 def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
-    """Show what changed, the version bump that it needs, and a changelog draft."""
+    """Draft a changelog, and say which version bump is needed."""
     from ..verbs.diff import diff
 
     with progress_display() as progress:
@@ -244,7 +244,7 @@ def sample(
     data: Data = None,
     hub: Hub = None,
 ) -> None:
-    """Write a small release of its own, drawn from a large one."""
+    """Write a small release, drawn from a large one."""
     from ..verbs.sample import Draw, sample
 
     _finish(
@@ -265,7 +265,7 @@ def export(
     data: Data = None,
     hub: Hub = None,
 ) -> None:
-    """Write rows with their arrays as Parquet shards, in a release of its own."""
+    """Write rows and their arrays as a release of Parquet shards."""
     from ..loading.dataset import load
     from ..verbs.export import Selection, export
 
@@ -311,7 +311,7 @@ def publish(
 
 @app.command()
 def collection(file: Annotated[Path, Argument(help="A collection file.")], as_json: AsJson = False) -> None:
-    """Show which release of a collection offers which representation."""
+    """Show what each release of a collection offers."""
     from dataclasses import asdict
 
     from ..loading.collection import load_collection
@@ -325,7 +325,7 @@ def collection(file: Annotated[Path, Argument(help="A collection file.")], as_js
 
 @app.command()
 def schema() -> None:
-    """Print the source's JSON Schema, for completion in an editor."""
+    """Print the source's JSON Schema, for editors."""
     from ..resources import bundled
 
     say(bundled("metadata/source.schema.json").read_text(encoding="utf-8").rstrip())

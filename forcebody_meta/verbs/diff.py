@@ -162,7 +162,9 @@ def diff(old: Address, new: Address | Published, progress: Progress = silent) ->
     was, now = ({entry["expression"]: entry["value"] for entry in side.release.ledger} for side in (before, after))
     changes.figures = {key: [was[key], now[key]] for key in now if was.get(key, now[key]) != now[key]}
     if changes.figures:
-        words = (f"`{key}` from {a} to {b}" for key, (a, b) in changes.figures.items() if len(a + b) < 40)
+        words = (
+            f"`{key}`" + (f" from {a} to {b}" if len(a + b) < 40 else "") for key, (a, b) in changes.figures.items()
+        )
         changes.entries.append(("patch", f"{counted(len(changes.figures), 'figure')} changed: {listing(words, 4)}."))
     was, now = before.texts(), after.texts()
     changes.prose = {
