@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 from .findings import CannotRun
 
@@ -41,10 +42,18 @@ def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
         finally:
             thread.shutdown(cancel_futures=True)
     else:
-        # Unlike the standard pool, loky neither forks a threaded process nor re-runs the caller's script.
-        import loky
+        with _processes(jobs) as pool:
+            yield pool
 
-        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, env=_KEEP_BUFFERS)
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    # Unlike the standard pool, loky neither forks a threaded process nor re-runs the caller's script.
+    import loky
+
+    with TemporaryDirectory(prefix="forcebody-meta-") as scratch:  # a worker that is killed cannot tidy up itself
+        environment = {**_KEEP_BUFFERS, "TMPDIR": scratch}
+        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, env=environment)
         try:
             yield pool
         except BaseException:

@@ -1,12 +1,15 @@
 import os
 import signal
+import tempfile
 import time
 
 import numpy as np
+import pytest
 from distributed import LocalCluster
 from helpers import make, npz, rebuild, snapshot
 
 from forcebody_meta.scan import scanner
+from forcebody_meta.workers import executor
 
 
 def test_outputs_are_the_same_however_the_scan_runs(tmp_path, monkeypatch):
@@ -37,3 +40,11 @@ def test_outputs_are_the_same_however_the_scan_runs(tmp_path, monkeypatch):
 
         assert built_again(cache=False, scheduler=cluster.scheduler_address, progress=kill_a_worker) == expected
     assert killed_at[0] < 0.5
+
+
+def test_ctrl_c_leaves_no_scratch_files_of_the_workers():
+    with pytest.raises(KeyboardInterrupt), executor(2) as pool:
+        scratch = pool.submit(tempfile.mkdtemp).result()
+        assert os.path.isdir(scratch)
+        raise KeyboardInterrupt
+    assert not os.path.exists(scratch)

@@ -142,7 +142,8 @@ def build(
             progress=progress,
         )
     folder = data or source.parent
-    wrote = f"Wrote {', '.join(report.written)}." if report.written else "Every output was up to date."
+    written = dict.fromkeys("".join(path.partition("/")[:2]) for path in report.written)  # a folder is named once
+    wrote = f"Wrote {', '.join(written)}." if written else "Every output was up to date."
     _finish(
         report, as_json, "" if check else f"{wrote}\n" + _next("check", *([out, "--data", folder] if out else [folder]))
     )
