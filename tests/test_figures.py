@@ -35,6 +35,7 @@ def state(folder, prose):
         ("count(t.x)", "3"),
         ("sum(t.n)", "10,000"),
         ("sum(t.n):d", "10000"),
+        ("sum(t.where(OK).N)", "8,000"),
         ("sum(t.n):k", "10.0k"),
         ("sum(t.ok)", "3"),
         ("distinct(t.who)", "3"),

@@ -57,7 +57,7 @@ def _key_faults(table: Table, key: Sequence[str], severity: str) -> Findings:
         if None in values:
             yield Finding(
                 "missing-key-value",
-                f"The key is blank: {_label(key, values)}.",
+                f"The key `{key[values.index(None)]}` is blank.",
                 *table.place(row),
                 key[0],
                 severity=severity,

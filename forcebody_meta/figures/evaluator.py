@@ -111,6 +111,8 @@ class Evaluator:
                     raise
                 raise AlreadyReported from None
         if name not in self.names:
+            if rows is not None and rows.spelling(name):
+                return rows.column(name)
             what = f"no column of `{rows.name}`" if rows is not None else "no table, file set or figure"
             known = [*(rows.names if rows is not None else ()), *self.names, *self.figures]
             raise FigureError(f"`{name}` is {what}.", suggest(name, known))

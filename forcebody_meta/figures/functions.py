@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..tables.table import Cells
-from ..text import in_words
+from ..text import counted, in_words
 from .values import FigureError, Rows, Size, printed
 
 
@@ -20,7 +20,7 @@ def _column(value: Any) -> Cells:
 def _present(column: Any, needed: int = 1) -> list[Any]:
     values = [value for value in _column(column).to_list() if value is not None]
     if len(values) < needed:
-        raise FigureError(f"This needs at least {needed} value(s), and the column has {len(values)} in these rows.")
+        raise FigureError(f"This needs at least {counted(needed, 'value')}, and these rows have {len(values)}.")
     return values
 
 

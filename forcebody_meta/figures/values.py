@@ -37,10 +37,15 @@ class Rows:
     def __len__(self) -> int:
         return len(self.selected)
 
+    def spelling(self, name: str) -> str | None:
+        """The column of that name or, as elsewhere in a source, the one that differs from it only in case."""
+        alike = [name] if name in self.names else [n for n in self.names if n.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else None
+
     def column(self, name: str) -> Cells:
-        if name not in self.names:
+        if (spelt := self.spelling(name)) is None:
             raise FigureError(f"`{self.name}` has no column `{name}`.", suggest(name, self.names))
-        return self.read(name).take(self.selected)
+        return self.read(spelt).take(self.selected)
 
     def take(self, rows: np.ndarray) -> "Rows":
         return replace(self, selected=self.selected[rows])
