@@ -9,7 +9,17 @@ from ..findings import CannotRun, Finding
 from .base import Entry, Store
 from .paths import is_hidden_name
 
-_EXPECTED_HIDDEN = (".git", ".pre-commit", ".cache", ".DS_Store", "._", ".forcebody", "__", "Thumbs.db", "desktop.ini")
+_EXPECTED_HIDDEN = (
+    ".git",
+    ".pre-commit",
+    ".cache",
+    ".DS_Store",
+    "._",
+    ".forcebody-meta",
+    "__",
+    "Thumbs.db",
+    "desktop.ini",
+)
 
 
 class LocalStore(Store):
