@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 
@@ -12,6 +12,12 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
     plain = {re.sub(r"[\W_]", "", choice).lower(): choice for choice in choices}
     close = difflib.get_close_matches(re.sub(r"[\W_]", "", word).lower(), plain, n=1, cutoff=0.6)
     return plain[close[0]] if close else None
+
+
+def spelling(name: str, names: Collection[str]) -> str | None:
+    """The name if it is among them, or else the only one that differs from it just in case."""
+    alike = [name] if name in names else [other for other in names if other.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

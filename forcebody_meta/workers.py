@@ -6,7 +6,6 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 from .findings import CannotRun
 
@@ -48,6 +47,8 @@ def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
 
 @contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
+    from tempfile import TemporaryDirectory
+
     # Unlike the standard pool, loky neither forks a threaded process nor re-runs the caller's script.
     import loky
 

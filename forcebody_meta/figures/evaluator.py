@@ -13,7 +13,7 @@ import numpy as np
 from .. import limits
 from ..store.paths import matching
 from ..tables.table import Cells
-from ..text import markdown_table, suggest
+from ..text import markdown_table, spelling, suggest
 from .functions import FUNCTIONS, commonest_first, label
 from .values import AlreadyReported, FigureError, Rows, printed
 
@@ -111,7 +111,7 @@ class Evaluator:
                     raise
                 raise AlreadyReported from None
         if name not in self.names:
-            if rows is not None and rows.spelling(name):
+            if rows is not None and spelling(name, rows.names):
                 return rows.column(name)
             what = f"no column of `{rows.name}`" if rows is not None else "no table, file set or figure"
             known = [*(rows.names if rows is not None else ()), *self.names, *self.figures]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..tables.table import Cells
-from ..text import human_size, suggest
+from ..text import human_size, spelling, suggest
 
 _FORMAT = re.compile(r"[+]?,?(\.[0-9]{1,2})?[dfeg%]|,|M|k")
 
@@ -37,13 +37,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.selected)
 
-    def spelling(self, name: str) -> str | None:
-        """The column of that name or, as elsewhere in a source, the one that differs from it only in case."""
-        alike = [name] if name in self.names else [n for n in self.names if n.casefold() == name.casefold()]
-        return alike[0] if len(alike) == 1 else None
-
     def column(self, name: str) -> Cells:
-        if (spelt := self.spelling(name)) is None:
+        if (spelt := spelling(name, self.names)) is None:
             raise FigureError(f"`{self.name}` has no column `{name}`.", suggest(name, self.names))
         return self.read(spelt).take(self.selected)
 

@@ -13,6 +13,7 @@ from ..findings import Finding, Unreadable
 from ..model import Json, RecordSet
 from ..store.base import LFS_POINTER, Store
 from ..store.paths import suffix
+from ..text import spelling
 from .column_types import ColumnTyper
 from .delimited import read_delimited
 from .grid import Grid
@@ -60,16 +61,14 @@ def read_table(open_file: Callable[[str], BinaryIO], paths: Sequence[str], optio
 
 def _respell_headers(path: str, grid: Grid, declared: Json) -> None:
     """A header that differs from a declared column only in case takes the declared spelling."""
-    folded = [name.casefold() for name in grid.names]
     for name in declared:
-        if name not in grid.names and folded.count(name.casefold()) == 1:
-            index = folded.index(name.casefold())
-            if grid.names[index] not in declared:
-                grid.findings.append(Finding("table-tidied", f"`{grid.names[index]}` is read as `{name}`.", path))
-                grid.quirks.append(f"it spells `{name}` in another case")
-                if grid.names[index] in grid.strings:
-                    grid.strings.add(name)
-                grid.names[index] = str(name)
+        header = spelling(name, grid.names)
+        if header is not None and header not in declared:
+            grid.findings.append(Finding("table-tidied", f"`{header}` is read as `{name}`.", path))
+            grid.quirks.append(f"it spells `{name}` in another case")
+            if header in grid.strings:
+                grid.strings.add(name)
+            grid.names[grid.names.index(header)] = str(name)
 
 
 def _stacked(paths: Sequence[str], grids: list[Grid], options: Json) -> tuple[Grid, Callable[[int], Place]]:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from ..findings import Finding, Unreadable
@@ -72,10 +73,11 @@ class OutputFolder:
         return self._store.local(path).read_bytes() if self._store and self._store.has(path) else None
 
     def plan(self, outputs: Mapping[str, bytes], data_paths: Iterable[str]) -> "Update":
-        stale = {path: content for path, content in outputs.items() if self.existing(path) != content}
         # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
         dropped = sorted(filter(_NAMES_OF_OUTPUTS.fullmatch, self.previous.paths - {*outputs, *data_paths}))
-        replaced = {path: old for path in (*stale, *dropped) if (old := self.existing(path)) is not None}
+        present = {path: old for path in (*outputs, *dropped) if (old := self.existing(path)) is not None}
+        stale = {path: content for path, content in outputs.items() if present.get(path) != content}
+        replaced = {path: old for path, old in present.items() if old != outputs.get(path)}
         return Update(self, stale, [path for path in dropped if path in replaced], replaced)
 
 
@@ -88,7 +90,7 @@ class Update:
     obsolete: list[str]
     replaced: dict[str, bytes]  # what the stale and obsolete files hold now
 
-    @property
+    @cached_property
     def edited(self) -> list[str]:
         return [path for path, old in self.replaced.items() if not self.folder.previous.is_untouched(path, old)]
 
