@@ -1,6 +1,5 @@
 """Names fixed by Croissant, RAI and the Hub. The lists themselves are data, in `metadata/`."""
 
-import mimetypes
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,6 @@ SIZE_CATEGORIES: list[str] = _KNOWN["size_categories"]
 ANNOTATION_CREATORS: list[str] = _KNOWN["annotations_creators"]
 HUB_LICENCES: list[str] = [*_KNOWN["licences"], *_KNOWN["other_hub_licences"]]
 CROISSANT_TYPES: dict[str, str] = _KNOWN["croissant_types"]
-STOCK_READS: dict[str, str] = _KNOWN["stock_reads"]  # media types, and the dataType of their content
 
 HUB = "https://huggingface.co"
 SPLIT_NAME = re.compile(r"\w+(\.\w+)*")
@@ -65,15 +63,3 @@ def _licence_key(text: str) -> str:
     text = re.sub(r"^https?://(www\.)?", "", text.strip().lower())
     text = re.sub(r"^(spdx\.org|choosealicense\.com|opensource\.org)/licenses?/", "", text)
     return re.sub(r"/legalcode.*|/deed.*|\.html$|-only$|[\s/-]", "", text)
-
-
-def media_type(path: str) -> str:
-    """From our table, then Python's own. The system's table is left out: it differs between machines."""
-    name = path.lower()
-    if re.search(r"\.(csv|tsv)\.gz$", name):
-        name = name.removesuffix(".gz")  # mlcroissant unpacks gzip, and needs the inner type
-    suffix = "." + name.rpartition(".")[2]
-    return _KNOWN["media_types"].get(suffix) or _PYTHON_TYPES.get(suffix, "application/octet-stream")
-
-
-_PYTHON_TYPES = mimetypes.MimeTypes().types_map[True]

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from forcebody_meta import CannotRun, check, load
-from forcebody_meta.arrays.npy import dtype_name
-from forcebody_meta.arrays.values import read_arrays
+from forcebody_meta.formats.npy import dtype_name
+from forcebody_meta.recordings.values import read_arrays
 from forcebody_meta.scan.visit import Request, visit
 from forcebody_meta.store.base import Entry
 

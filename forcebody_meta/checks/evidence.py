@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..arrays.layout import array_format
 from ..findings import Finding
+from ..formats.registry import array_format
 from ..limits import MIB
 from ..model import Json, Release
 from ..read.handmade import with_array_fields, with_relations

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from ..arrays.layout import array_format
-from ..arrays.values import read_arrays
 from ..findings import Finding, Unreadable, capped
+from ..formats.registry import array_format
 from ..limits import MIB
 from ..model import Json, plain_text
+from ..recordings.values import read_arrays
 from ..store.base import Store
 from ..store.paths import suffix
 from ..tables.decoding import unpack

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from ..arrays.shapes import contradictions, dimension_sizes, oddities, survey_set
 from ..codes import CODES
 from ..findings import CannotRun, Finding, Outcome, Report, Unreadable
 from ..model import Json
 from ..read.card import Card
+from ..recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
 from ..scan.scanner import layouts_of
 from ..text import counted, listing, suggest
 from . import card, files, metadata, neurips, privacy, prose, round_trip, tables

@@ -4,7 +4,7 @@ import glob
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..arrays.layout import array_format
+from ..formats.registry import array_format
 from ..store.paths import stem, suffix
 from ..text import claim, identifier
 

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays.shapes import column_per_file
-from ..arrays.survey import Survey
 from ..model import Field, Link, RecordSet, Splits
+from ..recordings.shapes import column_per_file
+from ..recordings.survey import Survey
 from ..store.paths import stem, suffix, tidy
 from ..tables.table import Table
 from ..text import slug

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..arrays.layout import SINGLE
 from ..findings import CannotRun, Unreadable
+from ..formats.recording import SINGLE
 from ..model import Field, FileSet, Link, RecordSet, Release
 from ..read.handmade import with_relations
 from ..read.published import Published

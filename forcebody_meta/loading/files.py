@@ -7,12 +7,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays.layout import array_format
-from ..arrays.values import plain_scalar, read_arrays
 from ..findings import Finding, Unreadable
+from ..formats.registry import array_format, media_type
+from ..recordings.values import plain_scalar, read_arrays
 from ..store.base import Store
 from ..store.paths import tidy
-from ..vocabulary import media_type
 
 CONTENT = "content"
 

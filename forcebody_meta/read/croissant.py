@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ..arrays.layout import array_format
 from ..findings import CannotRun, Finding, Unreadable
+from ..formats.registry import array_format, table_format
 from ..model import (
     EXTENSION,
     EXTENSION_FORMAT,
@@ -23,7 +23,6 @@ from ..model import (
 )
 from ..store.base import Store
 from ..store.paths import included, is_safe, tidy
-from ..tables.reader import table_format
 from ..text import as_list
 from .jsonld import all_fields, get, has_type, node_id, nodes, short_type, target, text, texts
 

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..arrays.layout import array_format
-from ..arrays.shapes import dimension_sizes, survey_set
+from ..formats.registry import array_format, table_format
 from ..infer.groups import file_groups
 from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, with_all_columns
 from ..model import FileSet, RecordSet, Release, Splits
+from ..recordings.shapes import dimension_sizes, survey_set
 from ..scan.scanner import layouts_of
 from ..scan.visit import Facts
 from ..store.paths import includes_for, stem
-from ..tables.reader import table_format
 from ..text import claim, identifier
 from .published import Published
 

@@ -6,12 +6,12 @@ from typing import Any
 import jinja2
 
 from ..findings import CannotRun
+from ..formats.registry import table_format
 from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
 from ..resolve.release import Resolved
 from ..resources import bundled
 from ..source.loader import Source
 from ..source.writer import to_yaml
-from ..tables.reader import table_format
 from ..tables.table import Table
 from ..text import as_list, counted, human_size, in_words, listing, markdown_table, slug, suggest
 from ..vocabulary import RAI, rai_title

@@ -6,13 +6,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..formats.registry import STOCK_READS
 from ..model import EXTENSION, EXTENSION_FORMAT, Field, FileObject, FileSet, Json, Link, RecordSet, Release
 from ..resolve.about import Hosting
 from ..resolve.release import REPOSITORY_ID
 from ..store.paths import included, includes_for, suffix
 from ..tables.table import Table
 from ..text import claim, without_empty
-from ..vocabulary import CROISSANT_TYPES, STOCK_READS, split_role
+from ..vocabulary import CROISSANT_TYPES, split_role
 
 _CR_TERMS = [
     "annotation",

@@ -3,9 +3,9 @@
 import glob
 from collections.abc import Mapping
 
+from ..formats.registry import table_format
 from ..model import Json, RecordSet, Release
 from ..resolve.release import Resolved
-from ..tables.reader import table_format
 from ..tables.table import Table
 from ..text import as_list, slug, without_empty
 from ..vocabulary import size_category

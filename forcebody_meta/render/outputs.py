@@ -8,16 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays.layout import array_format
+from ..formats.registry import array_format, media_type, table_format
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, Field, FileObject, Json, RecordSet, Release, schema_name
 from ..resolve.gather import Data
 from ..resolve.record_sets import TWINS
 from ..resolve.release import Resolved
 from ..source.loader import Source
-from ..tables.reader import read_table, table_format
+from ..tables.reader import read_table
 from ..tables.table import Table
 from ..text import claim, slug
-from ..vocabulary import media_type
 from .card import render_card
 from .croissant import render_croissant
 from .front_matter import SplitFiles

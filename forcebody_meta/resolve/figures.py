@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays.survey import Survey
 from ..figures.evaluator import Evaluator
 from ..figures.prose import interpolate, segments, split_format
 from ..figures.values import AlreadyReported, FigureError, Rows, Stated, printed
 from ..model import Json
+from ..recordings.survey import Survey
 from ..scan.scanner import read_scalars
 from ..source.loader import Source, map_prose
 from ..source.yaml_nodes import Located, line_of

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from ..arrays.shapes import complete_fields, contradictions, dimension_sizes, expand_families, oddities, survey_set
-from ..arrays.survey import Survey
 from ..findings import Finding
+from ..formats.registry import STOCK_READS, media_type
 from ..model import Field, FileSet, Json, Link
+from ..recordings.shapes import complete_fields, contradictions, dimension_sizes, expand_families, oddities, survey_set
+from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of
 from ..source.loader import Source
 from ..store.paths import includes_for
 from ..text import counted, identifier, listing, suggest
-from ..vocabulary import STOCK_READS, media_type
 from .gather import Data
 from .record_sets import checked_link, checked_rate, described_field
 

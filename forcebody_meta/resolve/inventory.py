@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..arrays.layout import array_format
+from ..formats.registry import array_format, table_format
 from ..infer.groups import file_groups
 from ..model import Json
 from ..source.loader import Source
 from ..store.paths import is_glob, is_safe, matching, tidy
-from ..tables.reader import table_format
 from ..text import as_list, nearest
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..findings import Finding
+from ..formats.registry import table_format
 from ..model import FIELD_TEXTS, Field, Json, Link, RecordSet, Splits
 from ..source.loader import Source
 from ..store.paths import is_glob, matching, tidy
-from ..tables.reader import table_format
 from ..tables.table import Table
 from ..text import as_list, claim, listing, slug, suggest
 from ..vocabulary import SPLIT_NAME, representations, split_role

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from ..findings import Finding
+from ..formats.registry import media_type, table_format
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, Json, Release, schema_name
 from ..source.loader import Source
 from ..store.paths import is_glob, tidy
-from ..tables.reader import table_format
 from ..text import as_list, claim, counted, listing, slug, suggest, without_empty
-from ..vocabulary import Licence, media_type
+from ..vocabulary import Licence
 from .about import Hosting, describe_dataset, hosting_of, licences_of
 from .figures import Figures
 from .file_sets import describe_set, survey_arrays

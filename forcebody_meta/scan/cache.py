@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from ..arrays.layout import Layout
+from ..recordings.layout import Layout
 from ..resources import cache_folder
 from ..store.base import Entry
 from .visit import Facts

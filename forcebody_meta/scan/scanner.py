@@ -7,9 +7,9 @@ from concurrent.futures import Executor, as_completed
 from contextlib import nullcontext
 from typing import Any
 
-from ..arrays.layout import Layout
 from ..findings import Finding
 from ..limits import MIB
+from ..recordings.layout import Layout
 from ..store.base import Entry, Store
 from ..workers import Progress, executor, silent
 from .cache import Cache
@@ -98,7 +98,7 @@ def read_scalars(
     store: Store, facts: Mapping[str, Facts], paths: Sequence[str], names: Sequence[str], cache: Cache | None = None
 ) -> list[dict[str, Any]]:
     """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
-    from ..arrays.values import plain_scalar, read_arrays
+    from ..recordings.values import plain_scalar, read_arrays
 
     rows, fresh = [], {}
     readable: dict[str, set[str]] = {}

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..arrays.layout import Layout, array_format, read_layout
-from ..arrays.npy import Damaged
-from ..arrays.zip_directory import Content, FileView
+from ..formats.recording import Content, Damaged, File, FileView
+from ..formats.registry import format_of
 from ..limits import MIB
+from ..recordings.layout import Layout, read_layout
 from ..store.base import LFS_POINTER, Entry
 from ..store.local import has_changed
 
@@ -61,8 +61,10 @@ def _read(request: Request) -> Facts:
         if size < 1024 and content[: len(LFS_POINTER)] == LFS_POINTER:
             return Facts({}, problem=("lfs-pointer", "It is a Git LFS pointer, not the data."))
         digests = {name: running.hexdigest() for name, running in hashes.items()}
-        kind = array_format(request.path) if request.structure else None
+        format = format_of(request.path) if request.structure else None
+        if not format or format.kind != "recording":
+            return Facts(digests)
         try:
-            return Facts(digests, read_layout(kind, content, request.entry.location) if kind else None)
+            return Facts(digests, read_layout(format, File(request.path, content, request.entry.location)))
         except Damaged as error:
             return Facts(digests, problem=(error.code, f"It cannot be read: {error}."))

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..findings import Finding, Unreadable
+from ..formats.registry import table_format
 from ..model import Json, RecordSet
 from ..store.base import LFS_POINTER, Store
-from ..store.paths import suffix
 from ..text import spelling
 from .column_types import ColumnTyper
 from .delimited import read_delimited
@@ -26,14 +26,8 @@ _GRID_READERS = {
     "tsv": read_delimited,
     "json": read_json_records,
     "jsonl": read_json_records,
-    "ndjson": read_json_records,
     "xlsx": read_workbook,
 }
-
-
-def table_format(path: str) -> str | None:
-    name = (suffix(path).lower().split(".") + [""])[1]
-    return name if name in _GRID_READERS or name == "parquet" else None
 
 
 def read_table(open_file: Callable[[str], BinaryIO], paths: Sequence[str], options: Json) -> Table:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from ..arrays import zip_directory
-from ..arrays.layout import array_format
-from ..arrays.npy import Damaged
 from ..findings import CannotRun, Finding, Outcome, Report
+from ..formats import zip_directory
+from ..formats.recording import Damaged, FileView
+from ..formats.registry import array_format
 from ..model import Field, Json, RecordSet, plain_text
 from ..read.handmade import with_relations
 from ..read.jsonld import prose
@@ -138,8 +138,7 @@ class _Side:
         with store.open(path) as file:
             try:
                 return {
-                    member.name: (member.crc, member.size)
-                    for member in zip_directory.members(zip_directory.FileView(file)).rows()
+                    member.name: (member.crc, member.size) for member in zip_directory.members(FileView(file)).rows()
                 }
             except Damaged:
                 return None

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from ..arrays.layout import array_format
 from ..figures.prose import escape
 from ..findings import CannotRun, Finding, Report
+from ..formats.registry import array_format, media_type
 from ..infer.statistics import statistics
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
 from ..read.croissant import HUB_URL, is_url
@@ -25,7 +25,7 @@ from ..store.address import Address
 from ..store.paths import matching
 from ..store.writing import write_new
 from ..text import claim, counted, identifier, slug, without_empty
-from ..vocabulary import CROISSANT_TYPES, HUB, media_type, size_category
+from ..vocabulary import CROISSANT_TYPES, HUB, size_category
 from ..workers import job_count
 from .drafting import set_entry, table_entry
 from .drafting_dataset import dataset_sections

@@ -7,25 +7,25 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..arrays.layout import SINGLE, array_format
-from ..arrays.shapes import complete_fields, dimension_sizes, survey_set
-from ..arrays.survey import Survey
 from ..figures.prose import escape
 from ..findings import Finding, Report, Unreadable
+from ..formats.recording import SINGLE
+from ..formats.registry import array_format, media_type, table_format
 from ..infer.groups import file_groups
 from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, split_named_by, with_all_columns
 from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet, Splits
 from ..read.card import parse_card
 from ..read.schema import is_schema_name
+from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
+from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of, problems, request, scan
 from ..source.writer import commented
 from ..store.local import LocalStore
 from ..store.paths import stem, suffix
 from ..store.writing import write_new
-from ..tables.reader import read_table, table_format
+from ..tables.reader import read_table
 from ..tables.table import Table
 from ..text import claim, counted, identifier, without_empty
-from ..vocabulary import media_type
 from ..workers import Progress, job_count, silent
 from .drafting import set_entry, table_entry
 from .ownership import previous_outputs

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..arrays.shapes import complete_fields, dimension_sizes, survey_set
 from ..checks.evidence import Evidence, Options
 from ..findings import CannotRun, Report
 from ..model import FileSet, Json, Release
+from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
 from ..render.page import render_page
 from ..scan.scanner import layouts_of
 from ..store.address import Address

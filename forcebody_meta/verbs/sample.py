@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..findings import CannotRun, Report, has_errors
+from ..formats.registry import table_format
 from ..model import Json, RecordSet, Release
 from ..read.published import Published
 from ..render.front_matter import main_table
@@ -20,7 +21,7 @@ from ..store.local import LocalStore
 from ..store.paths import is_safe, suffix, tidy
 from ..store.writing import new_folder
 from ..tables.parquet_writing import parquet_bytes
-from ..tables.reader import csv_bytes, table_format
+from ..tables.reader import csv_bytes
 from ..tables.table import Table
 from ..text import in_words, suggest, without_empty
 from .build import Settings, build_source, read_data

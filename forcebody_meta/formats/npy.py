@@ -1,30 +1,22 @@
-"""The header of an npy stream, read without NumPy and without touching the data."""
+"""npy: one array. Its header is read without NumPy and without touching the data."""
 
 import ast
 import functools
+import io
 import math
 import re
 import warnings
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from .. import limits
+from .recording import PICKLED, SINGLE, Damaged, Description, File, OverLimit
 
 MAGIC = b"\x93NUMPY"
-PICKLED = "object"
 USUAL_HEADER_BYTES = 128
 
 _SIMPLE = re.compile(r"[<>|=]?([biufcSU])([0-9]+)")
 _KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
-
-
-class Damaged(Exception):
-    """An array file cannot be read. The message says why."""
-
-    code = "damaged-array"
-
-
-class OverLimit(Damaged):
-    code = "limit-exceeded"
 
 
 class Header(NamedTuple):
@@ -34,6 +26,46 @@ class Header(NamedTuple):
     fortran_order: bool
     start: int  # of the data
     end: int  # of the data; 0 for a pickle, whose length the header does not give
+
+
+def describe(file: File) -> Description:
+    content = file.content
+    header = parse_header(content[: header_length(content[:12])])
+    if len(content) < header.end:
+        raise Damaged(f"it is cut short: its shape needs {header.end:,} bytes, and it has {len(content):,}")
+    return Description((SINGLE,), [header])
+
+
+def read(file: File, names: Collection[str]) -> dict[str, Any]:
+    return as_fields(array_of(file.content[:], file, file.path), names)
+
+
+def array_of(data: bytes, file: File, label: str) -> Any:
+    """The array in an npy stream that came from `file`."""
+    import numpy as np
+    from numpy.lib.format import descr_to_dtype, read_array
+
+    header = parse_header(data[: header_length(data)])
+    if header.dtype == PICKLED:
+        file.require_consent_to_unpickle(label)
+        array = read_array(io.BytesIO(data), allow_pickle=True, max_header_size=header.start)
+        return _as_numpy(array.item()) if array.shape == () else array
+    if len(data) < header.end:
+        raise Damaged("it is cut short")
+    order: Any = "F" if header.fortran_order else "C"
+    view = np.ndarray(header.shape, descr_to_dtype(header.descr), data, header.start, order=order)
+    return view.copy(order)  # a view of bytes would be read-only
+
+
+def as_fields(content: Any, names: Collection[str]) -> dict[str, Any]:
+    """A pickled dict gives its entries. Anything else is the file's one field, whatever it is called."""
+    if isinstance(content, Mapping) and SINGLE not in names:
+        return {name: _as_numpy(content[name]) for name in names if name in content}
+    return dict.fromkeys(names, _as_numpy(content))
+
+
+def _as_numpy(value: Any) -> Any:
+    return value.detach().cpu().numpy() if hasattr(value, "detach") else value
 
 
 def header_length(start: bytes) -> int:
@@ -60,7 +92,7 @@ def _parse(raw: bytes) -> Header:
         shape, descr = fields["shape"], fields["descr"]
         if not isinstance(shape, tuple) or not all(type(size) is int and size >= 0 for size in shape):
             raise ValueError(shape)
-        dtype, item_size = _describe(descr)
+        dtype, item_size = _dtype_and_size(descr)
         end = 0 if dtype == PICKLED else len(raw) + item_size * math.prod(shape)
         return Header(dtype, shape, descr, bool(fields["fortran_order"]), len(raw), end)
     except (ValueError, SyntaxError, TypeError, KeyError, IndexError, RecursionError, MemoryError):
@@ -70,7 +102,7 @@ def _parse(raw: bytes) -> Header:
 _parse_once = functools.lru_cache(maxsize=1 << 15)(_parse)
 
 
-def _describe(descr: Any) -> tuple[str, int]:
+def _dtype_and_size(descr: Any) -> tuple[str, int]:
     if isinstance(descr, str) and (simple := _SIMPLE.fullmatch(descr)):
         kind, size = simple[1], int(simple[2])
         if kind in "SU":

@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from operator import add, lt
 from typing import Any
 
-from .npy import USUAL_HEADER_BYTES, Damaged, Header, header_length, parse_header
-from .zip_directory import Content, Member, Members, find_members, members
+from .npy import USUAL_HEADER_BYTES, Header, array_of, header_length, parse_header
+from .recording import Content, Damaged, Description, File
+from .zip_directory import Member, Members, find_members, members
 
 _LOCAL_BYTES = 30
 _LOCAL_MARK = b"PK\x03\x04"
@@ -57,8 +58,9 @@ def _data_starts(content: Content, found: Members, roster: _Roster) -> list[int]
 _header_of_small: dict[bytes, Header] = {}
 
 
-def headers(content: Content) -> tuple[Sequence[str], list[Header]]:
+def describe(file: File) -> Description:
     """The name and the header of each array. Members that are no arrays are left out."""
+    content = file.content
     found = members(content)
     roster = _roster(found.names, found.flags)
     if len(roster.arrays) < len(found.names):
@@ -72,19 +74,19 @@ def headers(content: Content) -> tuple[Sequence[str], list[Header]]:
         content[start : start + (size if size < _PACKED_HEADER_BYTES else _PACKED_HEADER_BYTES)]
         for start, size in zip(starts, found.packed_sizes, strict=True)
     ]
-    read: list[Any] = list(map(_header_of_small.get, packed)) if all(found.methods) else [None] * len(packed)
-    for i in [i for i, header in enumerate(read) if header is None]:
+    headers: list[Any] = list(map(_header_of_small.get, packed)) if all(found.methods) else [None] * len(packed)
+    for i in [i for i, header in enumerate(headers) if header is None]:
         size, method = found.packed_sizes[i], found.methods[i]
         try:
-            read[i] = _header(content, packed[i], starts[i], size, method)
+            headers[i] = _header(content, packed[i], starts[i], size, method)
         except (Damaged, zlib.error) as error:
             fault = type(error) if isinstance(error, Damaged) else Damaged
             raise fault(f"member `{roster.fields[i]}`: {error}") from None
         if method and size < _PACKED_HEADER_BYTES:
-            _header_of_small[packed[i]] = read[i]
-    if any(short := list(map(lt, found.sizes, [header.end for header in read]))):
+            _header_of_small[packed[i]] = headers[i]
+    if any(short := list(map(lt, found.sizes, [header.end for header in headers]))):
         raise Damaged(f"member `{roster.fields[short.index(True)]}` is shorter than its shape needs")
-    return roster.fields, read
+    return Description(roster.fields, headers)
 
 
 def _header(content: Content, packed: bytes, start: int, size: int, method: int) -> Header:
@@ -97,6 +99,11 @@ def _header(content: Content, packed: bytes, start: int, size: int, method: int)
 
 def _inflate(packed: bytes, method: int, most: int) -> bytes:
     return zlib.decompressobj(-15).decompress(packed, most) if method else packed[:most]
+
+
+def read(file: File, names: Collection[str]) -> dict[str, Any]:
+    streams = read_members(file.content, names)
+    return {name: array_of(stream, file, f"`{name}` in {file.path}") for name, stream in streams.items()}
 
 
 def read_members(content: Content, fields: Collection[str]) -> dict[str, bytes]:

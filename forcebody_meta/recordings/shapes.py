@@ -8,12 +8,13 @@ from itertools import count
 import numpy as np
 
 from ..findings import Finding
+from ..formats.recording import PICKLED, SINGLE
+from ..formats.registry import array_format
 from ..model import Field, FileSet, Link, shape_text
 from ..store.paths import is_glob
 from ..tables.table import Table
 from ..text import counted, listing, nearest
-from .layout import SINGLE, Layout
-from .npy import PICKLED
+from .layout import Layout
 from .survey import Survey, survey
 
 ANY_SIZE = "*"
@@ -23,7 +24,7 @@ _FEWEST_FOR_A_NORM = 4
 def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
     """The one array of an npy file takes the name of the one field that is declared."""
     named = [name for name in declared if not is_glob(name)]
-    is_npy = all(path.lower().endswith(".npy") for path in layouts)
+    is_npy = all(array_format(path) == "npy" for path in layouts)
     return survey(layouts, named[0] if is_npy and len(named) == 1 else SINGLE)
 
 

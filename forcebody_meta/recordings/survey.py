@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .layout import SINGLE, Layout, parse_outline
-from .npy import PICKLED
+from ..formats.recording import PICKLED, SINGLE
+from .layout import Layout, parse_outline
 
 
 @dataclass

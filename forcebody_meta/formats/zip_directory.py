@@ -2,10 +2,10 @@
 
 import struct
 from collections.abc import Collection, Sequence
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import NamedTuple
 
 from .. import limits
-from .npy import Damaged, OverLimit
+from .recording import Content, Damaged, OverLimit
 
 _END = struct.Struct("<4s6xHII2x")
 _END64 = struct.Struct("<4s28xQQQ")
@@ -14,26 +14,6 @@ _ENTRY = struct.Struct("<" + _ENTRY_FORMAT)
 _ENTRY_MARK = b"PK\x01\x02"
 _UNSET = 0xFFFFFFFF
 _MOST_PATTERNS = 64
-
-
-class Content(Protocol):
-    """A file's bytes, in memory or behind a FileView."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, part: slice, /) -> bytes: ...
-
-
-class FileView:
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.size = file, file.seek(0, 2)
-
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, part: slice) -> bytes:
-        start, stop, _ = part.indices(self.size)
-        self.file.seek(start)
-        return self.file.read(max(stop - start, 0))
 
 
 class Member(NamedTuple):
@@ -65,6 +45,39 @@ class Members(NamedTuple):
         return list(map(Member, *self))
 
 
+class _Columns(NamedTuple):
+    """The fields of a directory's entries, in the order of _ENTRY_FORMAT, and then their names."""
+
+    marks: tuple
+    flags: tuple
+    methods: tuple
+    crcs: tuple
+    packed_sizes: tuple
+    sizes: tuple
+    name_lengths: tuple
+    extra_lengths: tuple
+    comment_lengths: tuple
+    offsets: tuple
+    names: tuple
+
+    @classmethod
+    def of(cls, whole: struct.Struct, directory: bytes) -> "_Columns":
+        values, width = whole.unpack(directory), len(cls._fields)
+        return cls(*(values[column::width] for column in range(width)))
+
+    @property
+    def frame(self) -> list[tuple]:
+        """What fixes where each entry starts."""
+        return [self.marks, self.name_lengths, self.extra_lengths, self.comment_lengths]
+
+    @property
+    def needs_zip64(self) -> bool:
+        return _UNSET in self.packed_sizes or _UNSET in self.sizes or _UNSET in self.offsets
+
+    def members(self) -> Members:
+        return Members(self.names, self.flags, self.methods, self.crcs, self.packed_sizes, self.sizes, self.offsets)
+
+
 # By the count and length of a directory: a struct for all of it, and the marks and lengths that it must then hold.
 _patterns: dict[tuple[int, int], tuple[struct.Struct, list[tuple]]] = {}
 
@@ -72,9 +85,10 @@ _patterns: dict[tuple[int, int], tuple[struct.Struct, list[tuple]]] = {}
 def members(content: Content) -> Members:
     directory, count = _directory(content)
     if pattern := _patterns.get((count, len(directory))):
-        columns = _columns(pattern[0], directory)
-        if _frame(columns) == pattern[1] and not any(_UNSET in columns[i] for i in (4, 5, 9)):
-            return Members(columns[10], *columns[1:6], columns[9])  # type: ignore[call-arg]
+        whole, frame = pattern
+        columns = _Columns.of(whole, directory)
+        if columns.frame == frame and not columns.needs_zip64:
+            return columns.members()
     found, formats, at = [], ["<"], 0
     for _ in range(count):
         member, end = _entry(directory, at)
@@ -85,17 +99,8 @@ def members(content: Content) -> Members:
         raise Damaged("its zip directory is damaged")
     if len(_patterns) < _MOST_PATTERNS:
         whole = struct.Struct("".join(formats))
-        _patterns[count, len(directory)] = whole, _frame(_columns(whole, directory))
+        _patterns[count, len(directory)] = whole, _Columns.of(whole, directory).frame
     return Members.of(found)
-
-
-def _columns(whole: struct.Struct, directory: bytes) -> list[tuple]:
-    values = whole.unpack(directory)
-    return [values[i::11] for i in range(11)]
-
-
-def _frame(columns: list[tuple]) -> list[tuple]:
-    return [columns[0], *columns[6:9]]
 
 
 def find_members(content: Content, names: Collection[bytes]) -> list[Member]:

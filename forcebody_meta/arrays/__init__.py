@@ -1,1 +1,0 @@
-"""Array files: their headers, their values and their symbolic shapes."""

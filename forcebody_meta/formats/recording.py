@@ -1,0 +1,82 @@
+"""What a recording's module is given and gives back. Workers import this, so it stays light.
+
+Such a module has `describe(file: File) -> Description`, which is cheap, and `read(file: File, names) -> dict`, which
+gives those of the named fields that the file has.
+"""
+
+import io
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import BinaryIO, NamedTuple, Protocol
+
+from ..findings import CannotRun
+
+SINGLE = "array"  # the field name of a file that holds one unnamed thing
+PICKLED = "object"  # the dtype of what only unpickling would show
+
+
+class Damaged(Exception):
+    """A file cannot be read. The message says why."""
+
+    code = "damaged-array"
+
+
+class OverLimit(Damaged):
+    code = "limit-exceeded"
+
+
+class Content(Protocol):
+    """A file's bytes, in memory or behind a FileView."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, part: slice, /) -> bytes: ...
+
+
+class FileView:
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.size = file, file.seek(0, 2)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(self.size)
+        self.file.seek(start)
+        return self.file.read(max(stop - start, 0))
+
+
+class File(NamedTuple):
+    path: str  # in the release
+    content: Content
+    location: str = ""  # on disk
+    allow_pickle: bool = False
+
+    def stream(self) -> BinaryIO:
+        """The content from its start. The caller does not close it."""
+        if isinstance(self.content, FileView):
+            self.content.file.seek(0)
+            return self.content.file
+        return io.BytesIO(self.content[:])
+
+    def require_consent_to_unpickle(self, label: str) -> None:
+        if not self.allow_pickle:
+            raise CannotRun(
+                f"{label} is pickled, and unpickling runs code from the file. If you trust it, pass allow_pickle=True "
+                "(on the command line, --allow-pickle)."
+            )
+
+
+class Stated(NamedTuple):
+    """What a file says of one of its fields."""
+
+    unit: str = ""
+    rate: float | None = None  # frames a second, along the first axis
+    channels: tuple[str, ...] = ()  # the names along the second axis
+    axes: tuple[str, ...] = ()  # the usual symbol of each axis, such as T
+    description: str = ""
+
+
+class Description(NamedTuple):
+    names: tuple[str, ...]
+    forms: Sequence[tuple]  # for each name, a tuple that starts with dtype and shape
+    stated: Mapping[str, Stated] = MappingProxyType({})

@@ -1,0 +1,1 @@
+"""Sets of recordings: their layouts, their values and their symbolic shapes."""

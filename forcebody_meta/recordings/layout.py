@@ -1,0 +1,46 @@
+"""What an array file holds, as plain data that is cheap to compare, send and cache."""
+
+import functools
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
+
+from ..formats.recording import Damaged, File
+from ..formats.registry import Format
+
+
+class Layout(NamedTuple):
+    """Files of one kind differ in `sizes` but share `outline`, so the long part is stored once."""
+
+    outline: str  # JSON: name, dtype and number of axes of each field
+    sizes: tuple[int, ...]  # of every axis, in that order
+
+    def fields(self) -> Iterator[tuple[str, str, tuple[int, ...]]]:
+        at = 0
+        for name, dtype, axes in parse_outline(self.outline):
+            yield name, dtype, self.sizes[at : at + axes]
+            at += axes
+
+
+@functools.lru_cache(maxsize=256)
+def parse_outline(outline: str) -> list[tuple[str, str, int]]:
+    return [(name, dtype, axes) for name, dtype, axes in json.loads(outline)]
+
+
+@functools.lru_cache(maxsize=256)
+def _outline(names: Sequence[str], dtypes: tuple[str, ...], axes: tuple[int, ...]) -> str:
+    if len(set(names)) < len(names):
+        raise Damaged("two of its members have one name")
+    return json.dumps(list(zip(names, dtypes, axes, strict=True)))
+
+
+def read_layout(format: Format, file: File) -> Layout:
+    try:
+        names, forms, _ = format.load().describe(file)
+    except ImportError:
+        raise Damaged(f"reading it needs forcebody-meta's `{format.extra}` extra") from None
+    shapes = list(map(itemgetter(1), forms))
+    outline = _outline(names, tuple(map(itemgetter(0), forms)), tuple(map(len, shapes)))
+    return Layout(outline, tuple(chain.from_iterable(shapes)))
