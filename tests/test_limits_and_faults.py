@@ -210,7 +210,7 @@ def test_a_warm_build_reads_only_what_changed_and_check_reads_all(demo, reads):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda text: text[:-99], lambda text: text.replace(b'"md5":"', b'"md5":"0'), lambda _: b"\xff\0["]
+    "damage", [lambda text: text[:5000], lambda text: text.replace(b'"md5": ', b'"md4": '), lambda _: b"\xff\0["]
 )
 def test_a_damaged_cache_is_dropped(demo, tmp_path, reads, damage):
     rebuild(demo)

@@ -1,93 +1,134 @@
-"""Facts of files that have not changed. Batches are appended as they finish, so a cut-off scan resumes."""
+"""What is known of files that have not changed, in SQLite. Batches are saved as they end, so a cut-off scan resumes."""
 
 import hashlib
 import json
 import os
+import sqlite3
+import sys
+import threading
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 from ..recordings.layout import Layout
 from ..resources import cache_folder
-from ..store.base import Entry
-from .visit import Facts
+from .visit import Facts, Request
 
-_FORMAT = 1
+_FORMAT = 2
 # A file written in the same clock tick as our read could change again without a new ctime.
 _SETTLED_NANOSECONDS = 20_000_000
+_DAYS_KEPT = 30
+_SECONDS_A_DAY = 86_400
 
 
 class Cache:
+    """One for each data folder. Threads may share it. One that cannot be read or written only costs time."""
+
     def __init__(self, folder: str) -> None:
-        self._file = cache_folder() / f"scan-{_FORMAT}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:24]}"
+        self._file = cache_folder() / f"scan-{_FORMAT}-{_short_hash(os.fsencode(folder))}.sqlite"
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS
-        self._facts: dict[str, tuple[tuple[int, ...], Facts]] = {}
-        self._scalars: dict[str, dict[str, Any]] = {}  # by MD5 of the file
-        self._records_read = 0
-        try:
-            for line in self._file.read_bytes().splitlines():
-                if b"%08x" % zlib.crc32(line[9:]) == line[:8]:  # a damaged line is dropped, and its files read again
-                    self._take(json.loads(line[9:]))
-                else:
-                    self._records_read += 1 << 30
-        except (OSError, ValueError, KeyError, TypeError, IndexError):
-            self._facts.clear()
+        self._today = int(time.time() // _SECONDS_A_DAY)
+        self._lock = threading.Lock()
+        self._database: sqlite3.Connection | None = None
+        self._layouts: dict[tuple[str, ...], Layout | None] = {}
 
-    def _take(self, batch: dict[str, Any]) -> None:
-        outlines = batch.get("outlines", [])
-        layouts = [Layout(outlines[outline], tuple(sizes)) for outline, sizes in batch.get("layouts", [])]
-        for path, stamp, digests, layout in batch.get("files", []):
-            self._facts[path] = tuple(stamp), Facts(digests, None if layout is None else layouts[layout])
-            self._records_read += 1
-        for md5, values in batch.get("scalars", {}).items():
-            self._scalars.setdefault(md5, {}).update(values)
+    def recall(self, key: str) -> bytes | None:
+        name = _encoded(key)
+        for value, checksum, used in self._run("SELECT value, checksum, used FROM entries WHERE key = ?", [(name,)]):
+            if isinstance(value, bytes) and checksum == zlib.crc32(name + value):  # SQLite checks no content
+                if used != self._today:
+                    self._run("UPDATE entries SET used = ? WHERE key = ?", [(self._today, name)])
+                return value
+        return None
 
-    def get(self, path: str, entry: Entry) -> Facts | None:
-        stamp, facts = self._facts.get(path, (None, None))
-        return facts if stamp == entry[:3] else None
+    def remember(self, key: str, value: bytes) -> None:
+        """The key must say all that the value depends on, such as a digest and the options."""
+        self.remember_all({key: value})
 
-    def add(self, visited: Iterable[tuple[str, Entry, Facts]]) -> None:
-        sound = {
-            path: (entry[:3], facts)
-            for path, entry, facts in visited
-            if not facts.problem and entry.ctime < self._settled_before
-        }
-        self._facts.update(sound)
-        self._append(_batch(sound))
+    def remember_all(self, values: Mapping[str, bytes]) -> None:
+        """In one transaction, which is far quicker for many."""
+        named = ((_encoded(key), value) for key, value in values.items())
+        rows = [(name, value, zlib.crc32(name + value), self._today) for name, value in named]
+        self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
-    def scalars(self, md5: str) -> dict[str, Any]:
-        return self._scalars.get(md5, {})
+    def facts(self, request: Request) -> Facts | None:
+        saved = self.recall(f"file:{request.path}")
+        if saved is None:
+            return None
+        stamp, digests, parts = json.loads(saved)
+        layout = self._layout(tuple(parts)) if parts else None
+        return Facts(digests, layout) if stamp == _stamp(request) and (layout or not parts) else None
 
-    def add_scalars(self, by_md5: dict[str, dict[str, Any]]) -> None:
-        self._take({"scalars": by_md5})
-        self._append({"scalars": by_md5})
+    def add_facts(self, visited: Iterable[tuple[Request, Facts]]) -> None:
+        """Files share the long parts of their layouts, so each part is saved once, under its hash."""
+        values: dict[str, bytes] = {}
+        hashes: dict[object, str] = {}
+        for request, facts in visited:
+            if facts.problem or request.entry.ctime >= self._settled_before:
+                continue
+            for part in facts.layout or ():
+                if part not in hashes:
+                    text = json.dumps(part).encode()
+                    hashes[part] = _short_hash(text)
+                    values[f"part:{hashes[part]}"] = text
+            parts = [hashes[part] for part in facts.layout or ()]
+            values[f"file:{request.path}"] = json.dumps([_stamp(request), facts.digests, parts]).encode()
+        self.remember_all(values)
 
-    def compact(self, paths: Iterable[str]) -> None:
-        """Rewrites the cache once it is damaged, or mostly about files that are gone or changed."""
-        live = {path: self._facts[path] for path in paths if path in self._facts}
-        if self._records_read > 2 * len(live):
-            with suppress(OSError):
-                self._file.unlink()
-            self._append(_batch(live))
+    def _layout(self, hashes: tuple[str, ...]) -> Layout | None:
+        if hashes not in self._layouts:
+            parts = [json.loads(text) for name in hashes if (text := self.recall(f"part:{name}"))]
+            shared = [sys.intern(part) if isinstance(part, str) else tuple(part) for part in parts]
+            self._layouts[hashes] = Layout._make(shared) if len(parts) == len(hashes) else None
+        return self._layouts[hashes]
 
-    def _append(self, batch: dict[str, Any]) -> None:
-        line = json.dumps(batch, separators=(",", ":")).encode()
-        with suppress(OSError):  # a cache that cannot be written only costs time
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            with self._file.open("a+b", buffering=0) as file:
-                file.seek(max(file.seek(0, 2) - 1, 0))
-                mend = b"" if file.read(1) in (b"", b"\n") else b"\n"
-                file.write(b"%s%08x %s\n" % (mend, zlib.crc32(line), line))
+    def _run(self, statement: str, rows: Sequence[tuple]) -> list[tuple]:
+        with self._lock:
+            try:
+                self._database = self._database or self._open()
+                with self._database as database:
+                    if len(rows) == 1:
+                        return database.execute(statement, rows[0]).fetchall()
+                    database.executemany(statement, rows)
+            except OSError:
+                pass
+            except sqlite3.Error as error:
+                if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:  # else another build has it
+                    self._drop()
+        return []
+
+    def _open(self) -> sqlite3.Connection:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(self._file, timeout=2, check_same_thread=False)
+        database.executescript(
+            f"""
+            PRAGMA synchronous = OFF;
+            PRAGMA journal_mode = MEMORY;
+            PRAGMA auto_vacuum = FULL;
+            CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER, used INTEGER);
+            CREATE INDEX IF NOT EXISTS by_use ON entries (used);
+            DELETE FROM entries WHERE used < {self._today - _DAYS_KEPT};
+            """
+        )
+        return database
+
+    def _drop(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+        with suppress(OSError):
+            self._file.unlink()
 
 
-def _batch(facts: dict[str, tuple[Any, Facts]]) -> dict[str, Any]:
-    outlines: dict[str, int] = {}
-    layouts: dict[Layout, int] = {}
-    files = [
-        (path, stamp, f.digests, None if f.layout is None else layouts.setdefault(f.layout, len(layouts)))
-        for path, (stamp, f) in facts.items()
-    ]
-    numbered = [(outlines.setdefault(layout.outline, len(outlines)), layout.sizes) for layout in layouts]
-    return {"outlines": list(outlines), "layouts": numbered, "files": files}
+def _stamp(request: Request) -> list[object]:
+    entry = request.entry
+    return [entry.size, entry.mtime, entry.ctime, request.structure]
+
+
+def _encoded(key: str) -> bytes:
+    return key.encode(errors="surrogatepass")
+
+
+def _short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

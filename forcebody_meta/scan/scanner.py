@@ -1,5 +1,6 @@
 """Maps `visit` over many files, in batches, on whatever executor suits the amount of work."""
 
+import json
 import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -48,7 +49,7 @@ def scan(
     found: dict[str, Facts] = {}
     pending = []
     for wanted in requests:
-        known = cache.get(wanted.path, wanted.entry) if cache else None
+        known = cache.facts(wanted) if cache else None
         if known and all(name in known.digests for name in wanted.digests):
             found[wanted.path] = known
         else:
@@ -65,11 +66,9 @@ def scan(
                         layouts[facts.layout] = Layout(sys.intern(facts.layout.outline), facts.layout.sizes)
                     found[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
                 if cache:
-                    cache.add((r.path, r.entry, found[r.path]) for r in batch)
+                    cache.add_facts((r, found[r.path]) for r in batch)
                 done += cost(batch)
                 progress("Reading files", done, total)
-    if cache:
-        cache.compact(found)
     return {wanted.path: found[wanted.path] for wanted in requests}
 
 
@@ -103,16 +102,16 @@ def read_scalars(
     rows, fresh = [], {}
     readable: dict[str, set[str]] = {}
     for path in paths:
-        layout, md5 = facts[path].layout, facts[path].digests.get("md5", "")
-        row = dict(cache.scalars(md5)) if cache else {}
+        layout, key = facts[path].layout, f"scalars:{path}:{facts[path].digests.get('md5')}"
+        row = json.loads(cache and cache.recall(key) or "{}")
         if layout and not all(name in row for name in names):
             if layout.outline not in readable:
                 readable[layout.outline] = {n for n, dtype, shape in layout.fields() if not shape and dtype != "object"}
             values = read_arrays(store.local(path), path, readable[layout.outline].intersection(names))
             scalars = ((name, plain_scalar(values.get(name))) for name in names)
-            fresh[md5] = {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
-            row |= fresh[md5]
+            row |= {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
+            fresh[key] = json.dumps(row).encode()
         rows.append({name: None if isinstance(v := row.get(name), float) and math.isnan(v) else v for name in names})
     if cache and fresh:
-        cache.add_scalars(fresh)
+        cache.remember_all(fresh)
     return rows
