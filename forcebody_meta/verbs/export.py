@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from ..drafting.dataset import dataset_sections
 from ..figures.prose import escape
 from ..findings import CannotRun, Finding, ReleaseWarning, Report
 from ..loading.arrow import to_arrow
@@ -20,7 +21,6 @@ from ..tables.parquet_writing import arrow_table
 from ..text import identifier, slug, without_empty
 from ..workers import Progress, silent
 from .build import build
-from .drafting_dataset import dataset_sections
 
 SOURCE = "dataset.yaml"
 _ROW_GROUP_BYTES = 8 * 10**6

@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from ..drafting.dataset import dataset_sections
+from ..drafting.entries import set_entry, table_entry
+from ..drafting.figure_links import FigureLinker
 from ..figures.prose import escape
 from ..findings import CannotRun, Finding, Report
 from ..formats.registry import array_format, media_type
@@ -27,9 +30,6 @@ from ..store.writing import write_new
 from ..text import claim, counted, identifier, slug, without_empty
 from ..vocabulary import CROISSANT_TYPES, HUB, size_category
 from ..workers import job_count
-from .drafting import set_entry, table_entry
-from .drafting_dataset import dataset_sections
-from .figure_links import FigureLinker
 
 _HEADING = "Imported from a hand-made release. `forcebody-meta build` writes it again from this file."
 _COMMENTS = {

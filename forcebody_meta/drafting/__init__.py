@@ -1,0 +1,1 @@
+"""Writes a source from what a folder, or a hand-made release, turns out to contain."""
