@@ -68,6 +68,7 @@ def _limits() -> str:
         "An npy header": mib(limits.NPY_HEADER_BYTES),
         "Members of an npz file, or of an archive that mlcroissant unpacks": f"{limits.ARCHIVE_MEMBERS:,}",
         "Columns of a table": f"{limits.TABLE_COLUMNS:,}",
+        "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "
         f"{mib(limits.EXPANSION_FLOOR)} if that is more",
     }
