@@ -79,6 +79,11 @@ def table_format(path: str) -> str | None:
     return format.name if format and format.kind == "table" else None
 
 
+def table_reader(path: str, named: str | None = None) -> ModuleType:
+    """A file that is declared a table, and whose extension names no format, is taken for delimited text."""
+    return FORMATS[table_format(path) or named or "csv"].load()
+
+
 def array_format(path: str) -> str | None:
     format = format_of(path)
     return format.name if format and format.arrays else None
