@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ..findings import Finding, Unreadable, capped
 from ..formats.registry import array_format
+from ..formats.text_stream import unpacked_blocks
 from ..limits import MIB
 from ..model import Json, plain_text
 from ..recordings.values import read_arrays
 from ..store.base import Store
 from ..store.paths import suffix
-from ..tables.decoding import unpack
 from ..tables.table import Table
 from ..text import as_list, counted, shown
 from .evidence import Evidence, Results, Skipped, Unverified
@@ -79,7 +79,7 @@ def text_files(store: Store, paths: Iterable[str]) -> dict[str, str]:
         if not array_format(path) and suffix(path) != ".parquet" and store.files[path].size <= _LARGEST_TEXT:
             try:
                 with store.open(path) as file:
-                    content = unpack(path, file.read())[0]
+                    content = b"".join(unpacked_blocks(path, file))
             except Unreadable:
                 continue  # the scan reports it
             if b"\0" not in content[:1024]:

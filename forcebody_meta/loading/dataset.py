@@ -14,7 +14,7 @@ from ..read.stock import StockInput, Unavailable, stock_input
 from ..store.address import Address
 from ..store.paths import stem
 from ..tables.reader import options_for, read_table
-from ..tables.table import Cells, Table, inline_table
+from ..tables.table import Table, inline_table
 from ..text import suggest
 from .fallback import StockRecords
 from .files import Files
@@ -156,11 +156,8 @@ class Dataset:
         columns = {"path": paths, "id": list(map(stem, paths))}
         if file_set.labels:
             columns["label"] = [path.rpartition("/")[0].rpartition("/")[2] for path in paths]
-        cells = {name: Cells.of(values) for name, values in columns.items()}
-        self._tables[file_set.name] = Table(
-            file_set.name, list(cells), cells, len(paths), lambda row: (paths[row], None)
-        )
-        fields = tuple(Field(n, "text", header=n, references=file_set.row if n == "path" else None) for n in cells)
+        self._tables[file_set.name] = Table.of(file_set.name, columns)
+        fields = tuple(Field(n, "text", header=n, references=file_set.row if n == "path" else None) for n in columns)
         own = replace(file_set, row=Link(file_set.name, "path"))
         return replace(release, file_sets=(own,)), RecordSet(file_set.name, fields, key=("path",))
 

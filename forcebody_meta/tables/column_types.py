@@ -1,294 +1,314 @@
 """Gives each column of text its type, from all of its cells. In doubt a column stays text, and says why."""
 
-import math
 import re
-from collections.abc import Callable
-from datetime import date, datetime
-from decimal import Decimal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
-from ..findings import Finding, capped
-from ..model import Json
-from ..text import shown
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..findings import MOST_PER_COLUMN, Finding, capped
+from ..formats.grid import Grid
+from ..formats.json_shapes import Shape, untyped_parts
+from ..reading import ColumnReading, Reading
+from ..text import listing, shown
 from . import dates, numbers
-from .grid import Grid
-from .stock_csv import PANDAS_MISSING, text_trouble
-from .table import Cells, Place
+from .conversion import Conversion
+from .stock_csv import PANDAS_MISSING, is_read_alike, text_trouble
+from .stock_forms import is_rounded_by_pandas
+from .table import Place
+from .texts import Texts, among, fits, fits_not
 
 _MISSING = PANDAS_MISSING | {"na", "Na", "NAN", "none", "NONE", "Null"}
-_TRUTH = {"true": True, "false": False}
-_DECLARED_TRUTH = _TRUTH | dict.fromkeys(["yes", "y", "t", "1", "1.0"], True)
-_DECLARED_TRUTH |= dict.fromkeys(["no", "n", "f", "0", "0.0"], False)
-_PLAIN_TRUTH = {"true", "false", "True", "False", "TRUE", "FALSE"}
-_DECORATED = re.compile(r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-")
+_DECORATED = r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-"
+_NAMES_CODES = re.compile(r"(?<![a-z])(code|id|icd\d*|version|well|section|chapter)s?(?![a-z])", re.I)
 _MOST_STRAYS = 3
-_LONGEST_PLAIN_FLOAT = 24  # as long as Python ever prints one
+_CELLS_SEARCHED_FOR_CODES = 20_000
 
 
-class ColumnTyper:
-    """Types the columns of one grid, and gathers findings and the reasons why mlcroissant would misread them."""
+@dataclass
+class Typed:
+    """What is settled about one column."""
 
-    def __init__(self, grid: Grid, options: Json, place: Callable[[int], Place]) -> None:
-        self.grid, self.options, self.place = grid, options, place
-        self.findings: list[Finding] = []
-        self.trouble: list[str] = []
+    conversion: Conversion
+    kept: list[Any] = field(default_factory=list)  # for each batch, what `keep` made of its values
+    is_complete: bool = True
+    is_rounded: bool = False
+    has_empty_text: bool = False
+    trouble: str | None = None  # why stock mlcroissant would misread it
+    findings: list[Finding] = field(default_factory=list)
 
-    def typed(self, name: str, raw: Cells) -> Cells:
-        declared = self.options.get("columns", {}).get(name, {})
-        absent = {"", *self.options.get("missing", ()), *declared.get("missing", ())}
-        kind = declared.get("type")
-        if kind != "text":
-            typed = self._converted(name, raw, kind, absent | _MISSING, declared)
-            if typed is not None:
-                return typed
-        texts = list(map(str.strip, raw.values)) if self.options.get("trim") else raw.values
-        cells = Cells(raw.codes, texts if absent.isdisjoint(texts) else [None if t in absent else t for t in texts])
-        if reason := text_trouble(raw, cells, len(self.grid.names)):
-            self.trouble.append(f"`{name}` {reason}")
-        return cells
 
-    def _converted(self, name: str, raw: Cells, kind: str | None, absent: set[str], declared: Json) -> Cells | None:
-        stripped = list(map(str.strip, raw.values))
-        texts = stripped if absent.isdisjoint(stripped) else [text for text in stripped if text not in absent]
-        if not texts and kind is None:
-            return None
-        column = Cells(raw.codes, stripped)
-        date_format = declared.get("date_format") or self.options.get("date_format")
-        if kind is None and "date_format" in declared:
-            kind = dates.format_parser(declared["date_format"])[0]
-        if kind is not None:
-            parse = self._declared_parser(texts, kind, date_format)
-        elif found := self._inferred_parser(name, column, texts, date_format):
-            kind, parse = found
-        else:
-            self._explain_text(name, raw, column, texts)
-            return None
-        try:
-            values = list(map(parse, texts))
-        except (ValueError, KeyError, ArithmeticError):
-            if declared.get("type") or "date_format" in declared:
-                self._name_misfits(name, column, absent, kind, parse)
-            else:
-                self._explain_text(name, raw, column, texts)
-            return None
-        if texts is not stripped:
-            present = iter(values)
-            values = [None if text in absent else next(present) for text in stripped]
-        markers = absent.intersection(stripped)
-        if (
-            stripped != raw.values
-            or not markers <= PANDAS_MISSING
-            or not _is_plain(kind, parse, texts, values, markers)
-        ):
-            self.trouble.append(f"`{name}` holds {kind} values that it would alter or refuse")
-        return Cells(raw.codes, values, kind)
+@dataclass
+class TextColumns:
+    """The columns of one table as text, and what the typing of each needs to know of the others."""
 
-    def _inferred_parser(
-        self, name: str, column: Cells, texts: list[str], date_format: str | None
-    ) -> tuple[str, Callable[[str], Any]] | None:
-        if name not in self.grid.strings:
-            if all(text.lower() in _TRUTH for text in texts):
-                return "boolean", lambda text: _TRUTH[text.lower()]
-            if all(map(numbers.INTEGER.fullmatch, texts)):
-                self._doubt_serial_dates(name, column, texts)
-                return "integer", _integer_parser(texts)
-            is_usual = self.grid.separator == "," and "decimal" not in self.options
-            if (
-                is_usual
-                and all(map(numbers.FLOAT.fullmatch, texts))
-                and any(text[-1] in "0123456789." for text in texts)
-            ):
-                return "float", _exact_float
-            if mark := self._mark_of(name, column, texts):
-                return _number_parser(texts, mark)
-        if iso := dates.iso_parser(texts):
-            return iso
-        if date_format and all(map(dates.DATELIKE.fullmatch, texts)):
-            return dates.format_parser(date_format)
-        if all(map(dates.DATELIKE.fullmatch, texts)):
-            formats = dates.fitting_formats(texts)
-            if len(formats) == 1:
-                return dates.format_parser(formats[0])
-            doubt = "could be day first or month first" if formats else "has no full year, or fits no one format"
-            fix = 'Set `date_format`, such as "%d/%m/%Y", or `type: text`.'
-            self._doubt(name, column, texts[0], f"looks like a date but {doubt}. The column stays text.", fix)
-        return None
+    grid: Grid
+    reading: Reading
+    raw: Callable[[str], Iterator[Any]]
+    place: Callable[[int], Place]
+    keep: Callable[[Any], Any]  # is given each batch of values, so that they need not be converted twice
 
-    def _mark_of(self, name: str, column: Cells, texts: list[str]) -> str | None:
-        """The decimal mark under which the column is read, if it is numeric and the mark is beyond doubt."""
-        marks = numbers.possible_marks(texts)
-        if "decimal" in self.options and self.options["decimal"] in marks:
-            return self.options["decimal"]
-        if not marks or not any(c.isdigit() for text in texts for c in text):
-            return None
-        if not numbers.depends_on_mark(texts):
-            return "."
-        example = next(text for text in texts if "." in text or "," in text)
-        fix = 'Set `decimal` to "." or ",", or the column\'s `type` to text.'
-        if len(marks) == 1:
-            if marks == [","] and self.grid.separator == ",":
-                self._doubt(name, column, example, "is read as a number with a decimal comma.", fix)
-            return marks[0]
-        if self._table_mark:
-            return self._table_mark
-        if "," in example:
-            self._doubt(name, column, example, "may hold decimals or thousands. The column stays text.", fix)
-            return None
-        if self.grid.separator == ";":
-            self._doubt(name, column, example, "is read with a decimal point, but might mark thousands.", fix)
-        return "."
+    def typed(self, name: str, declared: ColumnReading) -> Typed:
+        return _Typer(self, name, declared).typed()
 
     @cached_property
-    def _table_mark(self) -> str | None:
+    def mark(self) -> str | None:
         """The decimal mark, if some columns can have only that one and none the other."""
-        settled = set()
-        for column in self.grid.columns:
-            texts = [text for text in map(str.strip, column.values) if text not in _MISSING]
-            if len(marks := numbers.possible_marks(texts)) == 1:
-                settled.add(marks[0])
+        columns = (Texts(lambda name=name: self.raw(name), _MISSING) for name in self.grid.names)  # type: ignore[misc]
+        settled = {marks[0] for texts in columns if len(marks := _possible_marks(texts)) == 1}
         return settled.pop() if len(settled) == 1 else None
 
-    def _declared_parser(self, texts: list[str], kind: str, date_format: str | None) -> Callable[[str], Any]:
-        if kind == "boolean":
-            return lambda text: _DECLARED_TRUTH[text.lower()]
-        if kind in ("date", "datetime"):
-            return _date_parser(texts, kind, date_format)
-        if kind == "integer" and all(map(numbers.INTEGER.fullmatch, texts)):
-            return _integer_parser(texts)
-        if kind == "float" and self.options.get("decimal") != "," and all(map(numbers.FLOAT.fullmatch, texts)):
-            if self.grid.separator == "," or self._table_mark != ",":
-                return float
-        marks = numbers.possible_marks([text for text in texts if numbers.possible_marks([text])])
-        mark = self.options.get("decimal") or (marks[0] if len(marks) == 1 else self._table_mark)
 
-        def parse(text: str) -> float:
-            if mark is None and "," in text:
-                raise ValueError("the decimal mark is in doubt")
-            plain = numbers.respell(text, mark or ".") or (text if re.fullmatch(r"[-+]?[0-9]+", text) else "")
-            return _integer(plain) if kind == "integer" else float(plain)
+def _possible_marks(texts: Texts) -> list[str]:
+    return [mark for mark, pattern in numbers.NUMBER.items() if texts.all(pattern)]
 
-        return parse
 
-    def _name_misfits(self, name: str, column: Cells, absent: set[str], kind: str, parse: Callable[[str], Any]) -> None:
-        def misfits(text: str) -> bool:
-            try:
-                return text not in absent and parse(text) is None
-            except (ValueError, KeyError, ArithmeticError):
-                return True
+class _Typer:
+    def __init__(self, table: TextColumns, name: str, declared: ColumnReading) -> None:
+        self.table, self.name, self.declared, self.reading = table, name, declared, table.reading
+        self.separator, self.shape = table.grid.separator, table.grid.shapes.get(name)
+        self.markers = {*self.reading.missing, *declared.missing}
+        self.texts = Texts(lambda: table.raw(name), self.markers | _MISSING)
+        self.date_format = declared.date_format or self.reading.date_format
+        self.findings: list[Finding] = []
 
+    @property
+    def is_quoted(self) -> bool:
+        """Whether it is JSON, and has no bare number or truth value."""
+        return self.shape is not None and self.shape.kinds <= {"text", "list", "struct"}
+
+    def typed(self) -> Typed:
+        kind = self.declared.type
+        if kind is None and self.declared.date_format:
+            kind = "date" if dates.stated_by(self.declared.date_format) == "day" else "datetime"
+        if self.shape and self.shape.is_nested:
+            result = self._nested(self.shape) if self.reading.is_exact and kind != "text" else None
+        elif kind is not None:
+            result = None if kind == "text" else self._declared(kind)
+        else:
+            result = self._inferred() if self.texts.first is not None else None
+        return replace(result or self._text(), findings=self.findings)
+
+    def _text(self) -> Typed:
+        keeps_empty = self.shape is not None and (self.reading.guesses or bool(self.reading.empty_text))
+        conversion = Conversion("text", tuple(sorted(self.markers | {""} - {"" if keeps_empty else None})))
+        conversion = replace(conversion, trims=bool(self.reading.trim))
+        typed = self._kept(conversion, map(conversion.values, self.texts.raw()))
+        if keeps_empty and "" not in self.markers:
+            typed.has_empty_text = bool(self.texts.find(lambda raw: pc.equal(raw, ""), raw=True))
+        if self.shape is None and (reason := text_trouble(self.texts, conversion, len(self.table.grid.names))):
+            typed.trouble = f"`{self.name}` {reason}"
+        return typed
+
+    def _kept(self, conversion: Conversion, batches: Iterator[Any]) -> Typed:
+        typed, has_large = Typed(conversion), False
+        for values in batches:
+            typed.kept.append(self.table.keep(values))
+            typed.is_complete &= not values.null_count
+            has_large = has_large or is_rounded_by_pandas(values)
+        typed.is_rounded = has_large and (bool(conversion.plan) or not typed.is_complete)
+        return typed
+
+    def _nested(self, shape: Shape) -> Typed | None:
+        plan = shape.plan()
+        if untyped := untyped_parts(plan, self.name):
+            message = f"No one type fits the values of {listing(f'`{name}`' for name in untyped)}: they stay JSON text."
+            self.findings.append(Finding("table-tidied", message, self.table.grid.path, field=self.name))
+        conversion = Conversion("nested", plan=plan)
+        return None if plan == "json" else self._kept(conversion, map(conversion.values, self.texts.raw()))
+
+    def _converted(self, conversion: Conversion) -> Typed | None:
+        """None if a cell does not fit."""
+        conversion = replace(conversion, markers=tuple(sorted(self.texts.markers)))
+        misfits = 0
+
+        def batches() -> Iterator[Any]:
+            nonlocal misfits
+            for texts in self.texts:
+                values = conversion.of_cleaned(texts)
+                if misfits := values.null_count - texts.null_count:
+                    return
+                yield values
+
+        typed = self._kept(conversion, batches())
+        if misfits:
+            return None
+        if self.shape is None and not is_read_alike(self.texts, conversion, typed.is_rounded):
+            typed.trouble = f"`{self.name}` holds {conversion.kind} values that it would alter or refuse"
+        return typed
+
+    def _inferred(self) -> Typed | None:
+        conversion = (None if self.is_quoted else self._inferred_number()) or self._inferred_date()
+        if conversion and conversion.kind == "float" and not conversion.mark and self._are_codes():
+            return None
+        typed = conversion and self._converted(conversion)
+        if not typed:
+            self._explain_text()
+        return typed
+
+    def _inferred_number(self) -> Conversion | None:
+        texts = self.texts
+        if texts.all("(?i:true|false)"):
+            return Conversion("boolean")
+        if texts.all(numbers.INTEGER):
+            self._doubt_serial_dates()
+            return Conversion("integer")
+        is_usual = self.separator == "," and self.reading.decimal is None
+        mark = "." if is_usual and texts.all(numbers.FLOAT) and texts.any(".*[0-9.]") else self._mark()
+        if mark is None:
+            return None
+        if mark == "." and texts.all(numbers.FLOAT):
+            return Conversion("float", refuses_rounding=True)
+        if texts.all(numbers.WHOLE[mark]):
+            return Conversion("integer", mark=mark)
+        return Conversion("float", mark=mark, refuses_rounding=True)
+
+    def _inferred_date(self) -> Conversion | None:
+        if states := self._iso_states():
+            return _date(states)
+        if not self.texts.all(dates.DATELIKE.pattern):
+            return None
+        formats = [self.date_format] if self.date_format else dates.fitting_formats(self.texts.values())
+        if len(formats) == 1:
+            return _date(dates.stated_by(formats[0]), formats[0])
+        doubt = "could be day first or month first" if formats else "has no full year, or fits no one format"
+        fix = 'Set `date_format`, such as "%d/%m/%Y", or `type: text`.'
+        self._doubt(str(self.texts.first), f"looks like a date but {doubt}. The column stays text.", fix)
+        return None
+
+    def _iso_states(self) -> str | None:
+        return next((states for states, pattern in dates.ISO.items() if self.texts.all(pattern)), None)
+
+    def _mark(self) -> str | None:
+        """The decimal mark under which the column is read, if it is numeric and the mark is beyond doubt."""
+        marks = _possible_marks(self.texts)
+        if self.reading.decimal in marks:
+            return self.reading.decimal
+        if not marks or not self.texts.any(".*[0-9].*"):
+            return None
+        example = next(iter(self.texts.find(fits(".*[.,].*"))), None)
+        if example is None:
+            return "."
+        fix = 'Set `decimal` to "." or ",", or the column\'s `type` to text.'
+        if len(marks) == 1:
+            if marks == [","] and self.separator == ",":
+                self._doubt(example, "is read as a number with a decimal comma.", fix)
+            return marks[0]
+        if self.table.mark:
+            return self.table.mark
+        if "," in example:
+            self._doubt(example, "may hold decimals or thousands. The column stays text.", fix)
+            return None
+        if self.separator == ";":
+            self._doubt(example, "is read with a decimal point, but might mark thousands.", fix)
+        return "."
+
+    def _are_codes(self) -> bool:
+        """Warns where two spellings, such as 345.1 and 345.10, would become one number."""
+        if self.shape is not None:
+            return False
+        cells = next(iter(self.texts))[:_CELLS_SEARCHED_FOR_CODES].drop_null().unique()
+        cells = cells.filter(pc.match_substring_regex(cells, "[.eE]"))
+        values = cells.cast(pa.float64())
+        if len(values.unique()) == len(cells):
+            return False
+        seen: dict[float, str] = {}
+        pairs = zip(values.to_pylist(), cells.to_pylist(), strict=True)
+        first, second = next((seen[value], text) for value, text in pairs if seen.setdefault(value, text) != text)
+        are_codes = bool(_NAMES_CODES.search(self.name)) or self.texts.all("[0-9]+E[0-9]+")
+        outcome = "They look like codes, so the column stays text." if are_codes else "The column is read as numbers."
+        fix = "Set the column's `type` to text or float."
+        self._doubt(second, f"and {shown(first)} are one number. {outcome}", fix)
+        return are_codes
+
+    def _declared(self, kind: str) -> Typed | None:
+        conversion = self._declared_date(kind) if kind.startswith("date") else self._declared_number(kind)
+        if typed := self._converted(conversion):
+            return typed
+        misfits = self.texts.find(
+            lambda texts: pc.and_(texts.is_valid(), conversion.of_cleaned(texts).is_null()), MOST_PER_COLUMN + 1
+        )
         setting = "`date_format`" if kind.startswith("date") else "`decimal`"
         fix = f"Correct the cell or the column's `type`, list the text under `missing`, or set {setting}."
+        name = self.name
         self.findings += capped(
-            Finding("wrong-type", f"`{name}` is {kind}, but holds {shown(column[row])}.", *self.place(row), name, fix)
-            for row in column.first_rows(misfits)
+            Finding("wrong-type", f"`{name}` is {kind}, but holds {shown(text)}.", *self.table.place(row), name, fix)
+            for text, row in misfits.items()
         )
+        return None
 
-    def _explain_text(self, name: str, raw: Cells, column: Cells, texts: list[str]) -> None:
+    def _declared_number(self, kind: str) -> Conversion:
+        texts = self.texts
+        if kind == "boolean" or (kind == "integer" and texts.all(numbers.INTEGER)):
+            return Conversion(kind)
+        if kind == "float" and self.reading.decimal != "," and texts.all(numbers.FLOAT):
+            if self.separator == "," or self.table.mark != ",":
+                return Conversion(kind)
+        marks = [
+            mark
+            for mark, pattern in numbers.NUMBER.items()
+            if not texts.find(lambda a, own=pattern: pc.and_(fits(numbers.ANY_NUMBER)(a), fits_not(own)(a)))  # type: ignore[misc]
+        ]
+        mark = self.reading.decimal or (marks[0] if len(marks) == 1 else self.table.mark)
+        # With the mark in doubt, a comma fits nothing.
+        pattern = numbers.NUMBER[mark] if mark else numbers.NUMBER["."].replace("[,", "[")
+        return Conversion(kind, pattern=f"{pattern}|{numbers.DIGITS}", mark=mark or ".")
+
+    def _declared_date(self, kind: str) -> Conversion:
+        if states := self._iso_states():
+            return Conversion(kind, states="naive" if (states, kind) == ("day", "datetime") else states)
+        formats = [self.date_format] if self.date_format else dates.fitting_formats(self.texts.values())
+        if len(formats) == 1:
+            return Conversion(kind, states=dates.stated_by(formats[0]), date_format=formats[0])
+        return Conversion(kind, pattern=f"{dates.ISO['day']}|{dates.ISO['naive']}", states="naive")
+
+    def _explain_text(self) -> None:
         """Warns where a column is text by accident, and where spaces make two values of one."""
-        if raw.values != column.values and not self.options.get("trim"):
-            padded = next(text for text in raw.values if text != text.strip())
-            message = f"`{name}` holds {shown(padded)}. Spaces around text are kept."
-            twice = padded.strip() in raw.values and padded.strip()
-            row = raw.first_rows(lambda text: text == padded)[0]
-            severity = "warning" if twice else "note"
-            self.findings.append(Finding("padded-text", message, *self.place(row), name, severity=severity))
-        if name in self.grid.strings:
-            if all(map(numbers.FLOAT.fullmatch, texts)):
+        texts = self.texts
+        if self.shape is None and not self.reading.trim:  # in JSON they are meant
+            self._explain_padding()
+        if self.is_quoted:
+            if texts.all(numbers.FLOAT):
                 fix = "Set the column's `type` to integer, float or text."
-                self._doubt(name, column, texts[0], "is a number in quotes. The column stays text.", fix)
+                self._doubt(str(texts.first), "is a number in quotes. The column stays text.", fix)
             return
-        if all(_DECORATED.fullmatch(text) or numbers.possible_marks([text]) for text in texts):
-            strays = list(islice(filter(_DECORATED.fullmatch, texts), 1))
-        else:
-            strays = self._few_strays(column, texts)
-        for stray in strays:
+        is_decorated = texts.all(f"{_DECORATED}|{numbers.ANY_NUMBER}")
+        for stray in texts.find(fits(_DECORATED)) if is_decorated else self._few_strays():
             fix = "Correct it, list it under `missing`, leave its row out with `skip_rows`, or set `type: text`."
-            self._doubt(name, column, stray, "stands among numbers or dates, so the column is text.", fix)
+            self._doubt(stray, "stands among numbers or dates, so the column is text.", fix)
 
-    def _few_strays(self, column: Cells, texts: list[str]) -> list[str]:
-        def fits(text: str) -> bool:
-            return bool(numbers.possible_marks([text]) or dates.iso_parser([text]))
+    def _explain_padding(self) -> None:
+        found = self.texts.find(lambda raw: pc.not_equal(raw, pc.utf8_trim_whitespace(raw)), raw=True)
+        for padded, row in found.items():
+            if not self.texts.find(lambda raw: pc.match_substring(raw, "\n"), raw=True):  # code or prose needs them
+                is_twice = padded.strip() and self.texts.find(among([padded.strip()]), raw=True)
+                message = f"`{self.name}` holds {shown(padded)}. Spaces around text are kept."
+                severity = "warning" if is_twice else "note"
+                self.findings.append(Finding("padded-text", message, *self.table.place(row), self.name, "", severity))
 
-        strays = list(islice((text for text in texts if not fits(text)), _MOST_STRAYS + 1))
+    def _few_strays(self) -> list[str]:
+        strays = list(self.texts.find(fits_not("|".join([numbers.ANY_NUMBER, *dates.ISO.values()])), _MOST_STRAYS + 1))
         if not 0 < len(strays) <= _MOST_STRAYS or any(re.fullmatch(r"0[0-9]+", stray) for stray in strays):
             return []
-        rows = int(column.mask(set(strays).__contains__).sum())
-        others = int(column.mask(set(texts).__contains__).sum()) - rows
+        rows = self.texts.count(among(strays))
+        others = self.texts.count(pc.is_valid) - rows
         return strays if others >= 2 and rows <= max(1, others // 10) else []
 
-    def _doubt_serial_dates(self, name: str, column: Cells, texts: list[str]) -> None:
-        if re.search(r"(?<![a-z])(date|day)(?![a-z])", name, re.I) and all(
-            len(text) == 5 and "30000" < text < "55000" for text in texts
+    def _doubt_serial_dates(self) -> None:
+        if re.search(r"(?<![a-z])(date|day)(?![a-z])", self.name, re.I) and self.texts.all(
+            "([34][0-9]|5[0-4])[0-9]{3}"
         ):
             fix = "Set the column's `date_format` to excel, or its `type` to integer."
-            self._doubt(name, column, texts[0], "may be a spreadsheet's date. It is read as an integer.", fix)
+            self._doubt(str(self.texts.first), "may be a spreadsheet's date. It is read as an integer.", fix)
 
-    def _doubt(self, name: str, column: Cells, example: str, doubt: str, fix: str) -> None:
-        place = self.place(column.first_rows(lambda text: text == example)[0])
-        self.findings.append(Finding("table-guess", f"In `{name}`, {shown(example)} {doubt}", *place, name, fix))
-
-
-def _integer_parser(texts: list[str]) -> Callable[[str], int]:
-    return int if max(map(len, texts), default=0) < 19 else _integer
+    def _doubt(self, example: str, doubt: str, fix: str) -> None:
+        place = self.table.place(self.texts.find(among([example]))[example])
+        message = f"In `{self.name}`, {shown(example)} {doubt}"
+        self.findings.append(Finding("table-guess", message, *place, self.name, fix))
 
 
-def _integer(text: str) -> int:
-    number = Decimal(text)
-    if not -(2**63) <= number < 2**63 or number != number.to_integral_value():
-        raise ValueError("not a 64-bit integer")
-    return int(number)
-
-
-def _exact_float(text: str) -> float:
-    """Refuses what a float would round or overflow, such as a long id among decimals."""
-    number = float(text)
-    if abs(number) >= 2**53 and (text.lstrip("-").isdigit() or (math.isinf(number) and text[-1].isdigit())):
-        raise ValueError("too large for a float")
-    return number
-
-
-def _number_parser(texts: list[str], mark: str) -> tuple[str, Callable[[str], Any]]:
-    if mark == "." and all(map(numbers.FLOAT.fullmatch, texts)):
-        return "float", _exact_float
-    plain = {text: numbers.respell(text, mark) or "" for text in texts}
-    if all(map(numbers.INTEGER.fullmatch, plain.values())):
-        return "integer", lambda text: _integer(plain[text])
-    return "float", lambda text: _exact_float(plain[text])
-
-
-def _date_parser(texts: list[str], kind: str, date_format: str | None) -> Callable[[str], date]:
-    if iso := dates.iso_parser(texts):
-        found, parse = iso
-        return datetime.fromisoformat if (found, kind) == ("date", "datetime") else parse
-    formats = [date_format] if date_format else dates.fitting_formats(texts)
-    if len(formats) == 1:
-        return dates.format_parser(formats[0])[1]
-
-    def parse_iso(text: str) -> date:
-        if not dates.iso_parser([text]):
-            raise ValueError("not ISO 8601")
-        moment = datetime.fromisoformat(text)
-        if moment.tzinfo:
-            raise ValueError("only some of the values have a time zone")
-        return moment
-
-    return parse_iso
-
-
-def _is_plain(kind: str, parse: Callable[[str], Any], texts: list[str], values: list[Any], markers: set[str]) -> bool:
-    """Whether pandas reads these cells as the values that we gave them."""
-    if kind == "boolean":
-        return set(texts) <= _PLAIN_TRUTH or set(texts) <= {"0", "1"}
-    if kind in ("date", "datetime"):
-        return parse in dates.ISO_PARSERS or dates.iso_parser(texts) is not None
-    if kind == "integer":
-        is_exact = not markers or max((abs(value) for value in values if value), default=0) <= 2**53
-        return parse in (int, _integer) and is_exact
-    is_as_python = (
-        parse in (float, _exact_float)
-        or all(map(numbers.FLOAT.fullmatch, texts))
-        and list(map(float, texts)) == [v for v in values if v is not None]
-    )
-    return is_as_python and max(map(len, texts), default=0) <= _LONGEST_PLAIN_FLOAT
+def _date(states: str, date_format: str | None = None) -> Conversion:
+    return Conversion("date" if states == "day" else "datetime", states=states, date_format=date_format)

@@ -1,125 +1,238 @@
-"""A table in memory. Each column holds its distinct values once, so most work is per value, not per row."""
+"""A table of any size: a schema, and rows that come in Arrow batches each time that they are asked for."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..findings import Finding
+from .answers import Answers
+from .cells import Cells, Nested
+from .columns import Column, column_of, missing_in
 
 Place = tuple[str, int | None]  # a file, and a line in it
+Wanted = Callable[[int, int], bool]  # whether any row from the first number up to the second is needed
+Numbered = Iterator[tuple[int, Any]]  # batches, each with the number of its first row
+Read = Callable[[Sequence[str], Wanted], Numbered]  # of the named columns; it may leave out rows that are not wanted
+
+_PYTHON_CELLS = 20_000  # that are made into objects at a time
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    codes: np.ndarray  # for each row, an index into `values`
-    values: list[Any]  # None is a missing value; entries may repeat or go unused
-    type: str = "text"
-
-    @classmethod
-    def of(cls, cells: Iterable[Hashable], type: str = "text") -> "Cells":
-        seen: dict[Hashable, int] = {}
-        codes = [seen.setdefault(cell, len(seen)) for cell in cells]
-        return cls(np.array(codes, dtype=np.int32), list(seen), type)
-
-    @classmethod
-    def from_arrow(cls, column: Any, type: str = "text") -> "Cells":
-        is_encoded = hasattr(column.type, "index_type")
-        encoded = (column if is_encoded else column.dictionary_encode(null_encoding="encode")).combine_chunks()
-        indices = encoded.indices
-        # `to_numpy` would import pandas, which takes as long as the rest of a rebuild.
-        codes = np.frombuffer(indices.buffers()[1] or b"", np.int32, len(indices), indices.offset * 4)
-        return cls(codes, encoded.dictionary.to_pylist(), type)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
-        seen: dict[Hashable, int] = {}
-        codes = [np.array([seen.setdefault(v, len(seen)) for v in p.values], np.int32)[p.codes] for p in parts]
-        return cls(np.concatenate(codes), list(seen), parts[0].type)
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __getitem__(self, row: int) -> Any:
-        return self.values[self.codes[row]]
-
-    def to_list(self) -> list[Any]:
-        return np.fromiter(self.values, object, len(self.values))[self.codes].tolist()
-
-    def take(self, rows: np.ndarray) -> "Cells":
-        return Cells(self.codes[rows], self.values, self.type)
-
-    def compact(self) -> "Cells":
-        used, codes = np.unique(self.codes, return_inverse=True)
-        return Cells(codes.astype(np.int32), [self.values[i] for i in used.tolist()], self.type)
-
-    def mask(self, test: Callable[[Any], object]) -> np.ndarray:
-        return np.fromiter(map(test, self.values), bool, len(self.values))[self.codes]
-
-    def equals_text(self, text: str) -> np.ndarray:
-        return self.mask(lambda value: value is not None and str(value) == text)
-
-    def counts(self) -> dict[Any, int]:
-        """Rows for each value that occurs, missing values left out."""
-        totals: dict[Any, int] = {}
-        for value, n in zip(self.values, np.bincount(self.codes, minlength=len(self.values)).tolist(), strict=True):
-            if n and value is not None:
-                totals[value] = totals.get(value, 0) + n
-        return totals
-
-    def missing(self) -> np.ndarray:
-        return self.mask(lambda value: value is None) if None in self.values else np.zeros(len(self), bool)
-
-    def identities(self) -> np.ndarray:
-        """For each row a number, equal where the values are equal."""
-        return Cells.of(self.values).codes[self.codes]
-
-    def first_rows(self, test: Callable[[Any], object]) -> list[int]:
-        """The first row of each value that passes the test."""
-        rows = np.flatnonzero(self.mask(test))
-        return np.sort(rows[np.unique(self.codes[rows], return_index=True)[1]]).tolist()
-
-    def is_key(self) -> bool:
-        return 0 < len(self) <= len(self.values) and len({*self.to_list(), None}) == len(self) + 1
+def every_row(start: int, stop: int) -> bool:
+    return True
 
 
-@dataclass(frozen=True)
-class Nested:
-    """A column of lists or bytes. It may be huge, so it is streamed and never held."""
-
-    type: str
-    depth: int
+def batch_of(columns: Mapping[str, Any], rows: int) -> Any:
+    """It has its rows even without a column."""
+    if not columns:
+        return pa.RecordBatch.from_arrays([pa.nulls(rows)], [""]).select([])
+    return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
 
 @dataclass(eq=False)
 class Table:
     label: str
-    names: list[str]
-    cells: dict[str, Cells]
-    rows: int
-    place: Callable[[int], Place]
+    schema: Any
+    read: Read
+    known_rows: int | None = None
+    locate: Callable[[int], Place] | None = None
     findings: list[Finding] = field(default_factory=list)
-    stock_trouble: list[str] = field(default_factory=list)  # why stock mlcroissant would misread the file
-    nested: dict[str, Nested] = field(default_factory=dict)
-    read_nested: Callable[[str, int], Iterator[Any]] | None = None  # a column's Arrow scalars, from a row on
+    stock_trouble: list[str] = field(default_factory=list)  # why stock mlcroissant would misread the files
+    settled: dict[str, Any] = field(default_factory=dict)  # the reading keys that were guessed
+    complete: frozenset[str] = frozenset()  # the columns that are known to have no missing value
+    rounded: frozenset[str] = frozenset()  # the columns with large integers beside blanks, which pandas rounds
+    declared: dict[str, str] = field(default_factory=dict)  # a column's type, where the Arrow type does not tell it
+    path_regexes: dict[str, str] = field(default_factory=dict)  # with which mlcroissant takes a column from the paths
+    answers: Answers = field(default_factory=Answers)
+    stored: "Table | None" = None  # the same rows in the types of their Parquet files, for exact copies
 
-    def column(self, name: str) -> Iterable[Any]:
-        if name in self.cells:
-            return self.cells[name].to_list()
-        assert self.read_nested
-        return (scalar.as_py() for scalar in self.read_nested(name, 0))
+    @classmethod
+    def of(cls, label: str, columns: Mapping[str, Any], locate: Callable[[int], Place] | None = None) -> "Table":
+        """A small table, from lists or arrays."""
+        arrays = {
+            name: values if isinstance(values, pa.Array) else array_of(values) for name, values in columns.items()
+        }
+        batch = batch_of(arrays, 0)
+        complete = frozenset(name for name, array in arrays.items() if not missing_in(array).true_count)
+        return cls(label, batch.schema, partial(_from_memory, batch), len(batch), locate, complete=complete)
+
+    @classmethod
+    def streamed(cls, label: str, schema: Any, batches: Callable[[], Iterable[Any]]) -> "Table":
+        """`batches` gives all the columns, from the first row, each time that it is called."""
+        return cls(label, schema, partial(_from_stream, batches))
+
+    @cached_property
+    def rows(self) -> int:
+        if self.known_rows is None:
+            return self.answers.plain("rows", lambda: sum(map(len, self.batches([]))))
+        return self.known_rows
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.schema.names)
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        found = {f.name: column_of(f.name, f.type, f.name not in self.complete) for f in self.schema}
+        return found | {name: replace(found[name], type=kind) for name, kind in self.declared.items() if name in found}
+
+    @cached_property
+    def flat(self) -> dict[str, Column]:
+        return {name: column for name, column in self.columns.items() if column.is_flat}
+
+    @cached_property
+    def cells(self) -> dict[str, Cells]:
+        found = {}
+        for name, column in self.flat.items():
+            array = self.gathered([name]).column(0)
+            cells = Cells.from_arrow(array, column.type) if len(array) else Cells.of([], column.type)
+            found[name] = Cells(cells.codes, [None if v != v else v for v in cells.values], column.type)
+        return found
+
+    @property
+    def nested(self) -> dict[str, Nested]:
+        return {name: Nested(c.type, c.depth) for name, c in self.columns.items() if not c.is_flat}
+
+    def read_nested(self, name: str, start: int) -> Iterator[Any]:
+        return (scalar for batch in self.batches([name], start) for scalar in batch.column(0))
+
+    def column(self, name: str) -> Iterator[Any]:
+        return (value for (value,) in self.tuples([name]))
+
+    def place(self, row: int) -> Place:
+        return self.locate(int(row)) if self.locate else (self.label, None)
+
+    def numbered(self, names: Sequence[str] | None = None, wanted: Wanted = every_row) -> Numbered:
+        return self.read(self.names if names is None else list(dict.fromkeys(names)), wanted)
+
+    def batches(self, names: Sequence[str] | None = None, start: int = 0) -> Iterator[Any]:
+        """Of these columns only. None is empty."""
+        for first, batch in self.numbered(names, lambda _, stop: stop > start):
+            if first + len(batch) > max(start, first):
+                yield batch.slice(start - first) if start > first else batch
+
+    def arrays(self, name: str) -> Iterator[Any]:
+        return (batch.column(0) for batch in self.batches([name]))
 
     def tuples(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        return zip(*map(self.column, names), strict=True) if names else iter([()] * self.rows)
+        """Row by row, with None for NaN."""
+        for batch in sliced(self.batches(names), len(names)):
+            yield from tuples_of(batch, names)
+
+    def take(self, rows: Iterable[int], names: Sequence[str]) -> list[tuple[Any, ...]]:
+        """A few rows, in the order given."""
+        asked = np.fromiter(rows, np.int64)
+        if not len(asked) or not names:
+            return [()] * len(asked)
+        order, positions = np.unique(asked, return_inverse=True)
+        question = ("take", list(names), _digest(order))
+        found = self.answers.arrow(question, lambda: self.at(order).gathered(names))
+        values = list(tuples_of(found, names))
+        return [values[position] for position in positions.tolist()]
+
+    def gathered(self, names: Sequence[str]) -> Any:
+        """In memory, so only for a table that is known to be short."""
+        schema = pa.schema({name: self.schema.field(name).type for name in names})
+        return pa.Table.from_batches([batch.cast(schema) for batch in self.batches(names)], schema)
+
+    def where(self, mask: np.ndarray) -> "Table":
+        return self if mask.all() else self.at(np.flatnonzero(mask))
+
+    def at(self, rows: np.ndarray) -> "Table":
+        """These rows, which are sorted. Parts of a file that have none of them are not read."""
+        return replace(
+            self,
+            read=partial(_at, self.read, rows),
+            known_rows=len(rows),
+            locate=partial(_place_at, self, rows),
+            findings=[],
+            answers=self.answers.derived("at", _digest(rows)),
+            stored=self.stored and self.stored.at(rows),
+        )
+
+
+def array_of(values: Iterable[Any]) -> Any:
+    """Values of no one type become text."""
+    listed = list(values)
+    kinds = set(map(type, listed)) - {type(None)}
+    try:
+        if kinds and (len(kinds) == 1 or kinds == {int, float}):
+            return pa.array(listed)
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array([None if value is None else str(value) for value in listed], pa.string())
 
 
 def inline_table(label: str, records: Sequence[dict[str, Any]]) -> Table:
-    names = list(dict.fromkeys(name for record in records for name in record))
-    cells = {}
-    for name in names:
-        values = [str(v) if isinstance(v := record.get(name), list | dict) else v for record in records]
-        kinds = {type(value) for value in values if value is not None}
-        kind = "boolean" if kinds == {bool} else "integer" if kinds == {int} else "text"
-        cells[name] = Cells.of(values, "float" if float in kinds and kinds <= {int, float} else kind)
-    return Table(label, names, cells, len(records), lambda row: (label, None))
+    names = dict.fromkeys(name for record in records for name in record)
+    columns = {n: [str(v) if isinstance(v := r.get(n), list | dict) else v for r in records] for n in names}
+    return replace(Table.of(label, columns), known_rows=len(records))
+
+
+def sliced(batches: Iterable[Any], width: int) -> Iterator[Any]:
+    """Small enough to be made into Python objects."""
+    step = max(_PYTHON_CELLS // max(width, 1), 1)
+    return (batch.slice(at, step) for batch in batches for at in range(0, len(batch), step))
+
+
+def tuples_of(batch: Any, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    columns = []
+    for array in map(batch.column, names):
+        values = array.to_pylist()
+        columns.append([None if v != v else v for v in values] if pa.types.is_floating(array.type) else values)
+    return zip(*columns, strict=True) if names else iter([()] * len(batch))
+
+
+def aligned(streams: Sequence[Iterable[Any]]) -> Iterator[list[Any]]:
+    """Arrays or batches of equally many rows, cut so that each step has the same rows of every stream."""
+    iterators = [(part for part in stream if len(part)) for stream in streams]
+    parts = [next(iterator, None) for iterator in iterators]
+    while all(part is not None for part in parts):
+        rows = min(map(len, parts))  # type: ignore[arg-type]
+        yield [part[:rows] for part in parts]  # type: ignore[index]
+        parts = [p[rows:] if len(p) > rows else next(i, None) for p, i in zip(parts, iterators, strict=True)]  # type: ignore[index, arg-type]
+
+
+def _digest(rows: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(rows, np.int64).data).hexdigest()
+
+
+def _from_memory(batch: Any, names: Sequence[str], wanted: Wanted) -> Numbered:
+    yield 0, batch.select(names)
+
+
+def _from_stream(batches: Callable[[], Iterable[Any]], names: Sequence[str], wanted: Wanted) -> Numbered:
+    start = 0
+    for batch in batches():
+        yield start, batch.select(names)
+        start += len(batch)
+
+
+def _at(read: Read, rows: np.ndarray, names: Sequence[str], wanted: Wanted) -> Numbered:
+    def is_needed(start: int, stop: int) -> bool:
+        first, last = np.searchsorted(rows, [start, stop]).tolist()
+        return first < last and wanted(first, last)
+
+    for start, batch in read(names, is_needed) if len(rows) else ():
+        first, last = np.searchsorted(rows, [start, start + len(batch)]).tolist()
+        if first < last:
+            yield first, _taken(batch, rows[first:last] - start)
+        if last == len(rows):
+            return
+
+
+def _taken(batch: Any, rows: np.ndarray) -> Any:
+    if rows[-1] - rows[0] + 1 == len(rows) or not batch.num_columns:
+        return batch.slice(int(rows[0]), len(rows))
+    try:
+        return batch.take(rows)
+    except pa.ArrowNotImplementedError:  # as for views
+        return pa.concat_batches([batch.slice(row, 1) for row in rows.tolist()])
+
+
+def _place_at(table: Table, rows: np.ndarray, row: int) -> Place:
+    return table.place(rows[row])

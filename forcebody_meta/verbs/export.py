@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..drafting.dataset import dataset_sections
@@ -17,7 +18,7 @@ from ..model import FIELD_TEXTS, Json, RecordSet, Release
 from ..source.loader import map_prose
 from ..source.writer import commented
 from ..store.writing import new_folder
-from ..tables.parquet_writing import arrow_table
+from ..tables.writing import for_pandas
 from ..text import identifier, slug, without_empty
 from ..workers import Progress, silent
 from .build import build
@@ -106,7 +107,7 @@ class _Shards:
     def _flush(self, split: str | None) -> None:
         rows, size = self.pending.pop(split)
         columns = {name: to_arrow(name, [row[name] for row in rows], kind) for name, kind in self.types.items()}
-        table = arrow_table(columns)
+        table = pa.table(columns, for_pandas(pa.schema(self.types)))
         if split not in self.open:
             number = self.counts[split] = self.counts.get(split, -1) + 1
             path = self.out / self._pattern(split).replace("*", f"{number:05d}")
