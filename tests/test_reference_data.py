@@ -237,7 +237,8 @@ def test_the_croissant_examples(shared, name):
     for output in (folder / "output").iterdir():
         expected = [as_printed(json.loads(line)) for line in output.read_text().splitlines()]
         split = "train" if name == "simple-split" else None  # as its output was made
-        assert list(map(as_printed, load(folder).records(output.stem, split))) == expected
+        loaded = list(map(as_printed, load(folder).records(output.stem, split)))
+        assert sorted(loaded, key=str) == sorted(expected, key=str)  # mlcroissant orders archives by a hash
 
 
 def test_valid_metadata_has_no_error_but_a_false_digest(shared):
