@@ -80,6 +80,7 @@ class RecordSet:
     rows: int | None = None
     inline: tuple[Json, ...] | None = None
     needs: tuple[str, ...] = ()  # ids of the files and file sets that mlcroissant opens for it
+    is_twin_respelt: bool = False  # the twin has some values as text, so our loader reads the author's files
     inferred: frozenset[str] = frozenset()  # which of key, splits and `references:<header>` nobody declared
 
     @property

@@ -1,4 +1,4 @@
-"""NumPy arrays as Arrow's nested lists, and back."""
+"""NumPy arrays as Arrow's nested lists."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,22 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from ..findings import CannotRun
-
-
-def from_arrow(scalar: Any) -> Any:
-    """Lists become an array; a ragged one stays lists."""
-    if not scalar.is_valid or not hasattr(scalar, "values"):
-        return scalar.as_py()
-    items = scalar.values
-    shape = [len(items)]
-    while hasattr(items, "value_lengths"):
-        lengths = items.value_lengths().unique().to_pylist()
-        if len(lengths) > 1 or None in lengths:
-            return scalar.as_py()
-        shape.append(lengths[0] if lengths else 0)
-        items = items.flatten()
-    array = items.to_numpy(zero_copy_only=False, writable=True)
-    return (array.astype(str) if pa.types.is_string(items.type) and not items.null_count else array).reshape(shape)
 
 
 def arrow_type(name: str, value: Any) -> Any:

@@ -15,8 +15,9 @@ from ..source.loader import read_yaml, spell_out
 from ..store.address import Address
 from ..text import as_list, markdown_table, suggest
 from ..vocabulary import representations
+from .adapters import Record
 from .dataset import Dataset, load
-from .records import Record, Records
+from .records import Records
 
 _RESERVED = ("present", "provenance")
 

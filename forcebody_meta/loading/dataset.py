@@ -11,15 +11,21 @@ from ..model import Field, FileSet, Link, RecordSet, Release
 from ..read.handmade import with_relations
 from ..read.published import Published
 from ..read.stock import StockInput, Unavailable, stock_input
+from ..reading import Reading
 from ..store.address import Address
 from ..store.paths import stem
-from ..tables.reader import options_for, read_table
+from ..tables import queries
+from ..tables.reader import LARGE_BYTES, is_parquet, options_for, read_table
 from ..tables.table import Table, inline_table
+from ..tables.text_files import TextFiles
+from ..tables.text_tables import unsurveyed_table
 from ..text import suggest
+from .adapters import FieldInfo
+from .conditions import as_test
 from .fallback import StockRecords
 from .files import Files
-from .planner import Planner, as_test, expand, info_of, origins
-from .records import FieldInfo, Records
+from .planner import Planner, expand, info_of, origins
+from .records import Records
 
 
 def load(
@@ -60,7 +66,7 @@ class Dataset:
         found = self._find(self._release, record_set)[1]
         if found.splits.names or not found.splits.by:
             return list(found.splits.names or found.splits.files)
-        return sorted(map(str, self._read(found).cells[found.splits.by].counts()))
+        return sorted(map(str, queries.tally(self._read(found), found.splits.by)))
 
     def fields(self, record_set: str) -> dict[str, FieldInfo]:
         """Its columns, the arrays of its files, and as `table.column` the columns that it references."""
@@ -166,13 +172,27 @@ class Dataset:
             if record_set.inline is not None:
                 table = inline_table(record_set.name, record_set.inline)
             else:
-                self._files.store.prefetch(_read_paths(record_set))
-                options = {} if record_set.twin else options_for(record_set)
-                table = read_table(self._files.open, _read_paths(record_set), options)
+                table = self._opened(record_set)
             if fault := next((finding for finding in table.findings if finding.severity == "error"), None):
                 raise Unreadable(fault)
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
+
+    def _opened(self, record_set: RecordSet) -> Table:
+        """Without reading its rows where that can be done, so that the first record comes at once."""
+        paths, reading = _read_paths(record_set), options_for(record_set)
+        self._files.store.prefetch(paths)
+        if paths != record_set.paths:
+            return replace(read_table(self._files.open, paths, Reading(types=reading.types), looks=False), stored=None)
+        if record_set.rows and not record_set.twin and not is_parquet(paths, reading) and self._is_as_built(paths[0]):
+            if table := unsurveyed_table(TextFiles(self._files.open, paths, reading), record_set.rows):
+                return table
+        return read_table(self._files.open, paths, reading, looks=False)
+
+    def _is_as_built(self, path: str) -> bool:
+        """Whether it is large, and has the size at which `build` counted its rows."""
+        size = next((file.size for file in self._published.declared.files if file.path == path), None) or 0
+        return size > LARGE_BYTES and self._files.store.has(path) and self._files.local(path).stat().st_size == size
 
     def _through_mlcroissant(
         self, record_set: RecordSet, split: str | None, wanted: list[str] | None, where: Mapping[str, Any]
@@ -195,4 +215,5 @@ class Dataset:
 
 
 def _read_paths(record_set: RecordSet) -> tuple[str, ...]:
-    return (record_set.twin,) if record_set.twin else record_set.paths
+    """A twin is quicker to read than text, but has as text what mlcroissant cannot cast."""
+    return (record_set.twin,) if record_set.twin and not record_set.is_twin_respelt else record_set.paths

@@ -9,7 +9,7 @@ import numpy as np
 from ..findings import CannotRun
 from ..model import RecordSet
 from ..read.stock import StockInput, cause_of, stock_records
-from .records import Adapters, FieldInfo, Record
+from .adapters import Adapters, FieldInfo, Record
 
 
 class StockRecords(Adapters):

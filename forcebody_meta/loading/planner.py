@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,18 @@ import numpy as np
 from ..findings import CannotRun
 from ..model import FIELD_TEXTS, Field, FileSet, Link, RecordSet, Release
 from ..store.paths import is_glob
-from ..tables.table import Cells, Table
+from ..tables import queries
+from ..tables.lookups import Lookup, selected
+from ..tables.reader import is_parquet, options_for
+from ..tables.table import Table
 from ..text import suggest
+from .adapters import FieldInfo
+from .conditions import rows_that_meet
 from .files import CONTENT
-from .records import FieldInfo, FileJoin, Plan
+from .records import FileJoin, Plan
+from .values import converter
+
+_VALUE = "\0"  # starts the names of our own columns, which no field can have
 
 
 @dataclass(frozen=True)
@@ -67,76 +74,69 @@ def expand(wanted: Iterable[str], own: list[str], known: Iterable[str], label: s
     return list(dict.fromkeys(keys))
 
 
-def as_test(condition: Any) -> Callable[[Any], bool]:
-    """A function, a collection of values, or one value."""
-    if callable(condition):
-        return lambda value: value is not None and bool(condition(value))
-    return (
-        list(condition) if isinstance(condition, list | tuple | set | frozenset | range) else [condition]
-    ).__contains__
-
-
 class Planner:
     def __init__(self, release: Release, record_set: RecordSet, read: Callable[[RecordSet], Table]) -> None:
         self.release, self.record_set, self.read = release, record_set, read
         self.table = read(record_set)
         self.origins = origins(release, record_set)
 
-    def cells(self, origin: Origin) -> Cells:
-        table, rows = self.table, None
+    def _column(self, table: Table, origin: Origin) -> str | Lookup:
+        """Where the values lie for the rows of `table`, which are some of the record set's."""
+        rows = None
         for step in origin.via:
             assert step.references and step.header is not None
             parent = self.read(self.release.tables[step.references.table])
-            index = {str(value): row for row, value in enumerate(parent.column(step.references.column))}
-            keys = table.cells[step.header]
+            _require(table, step.header)
+            reached = queries.matches(table, step.header, parent, _require(parent, step.references.column))
             # The last entry serves rows that have already lost their way.
-            reached = np.append(
-                np.array([-1 if v is None else index.get(str(v), -1) for v in keys.values], int)[keys.codes], -1
-            )
-            table, rows = parent, reached[:-1] if rows is None else reached[rows]
-        if origin.field.header not in table.cells:
-            raise CannotRun(f"{table.label} has no plain column `{origin.field.header}`. Run `check` on the release.")
-        cells = table.cells[str(origin.field.header)]
-        if cells.type in ("date", "datetime"):
-            cells = Cells(cells.codes, [value and str(value) for value in cells.values], cells.type)
-        if rows is None:
-            return cells
-        return Cells(np.append(cells.codes, len(cells.values))[rows], [*cells.values, None], cells.type)
+            table, rows = parent, reached if rows is None else np.append(reached, -1)[rows]
+        header = _require(table, origin.field.header)
+        return header if rows is None else Lookup(table, header, rows)
+
+    def _alone(self, origin: Origin) -> Table:
+        return selected(self.table, {_VALUE: self._column(self.table, origin)})
 
     def split_rows(self, split: str) -> np.ndarray:
         splits = self.record_set.splits
         if not splits.by and not splits.files:
             for column in self.record_set.fields:  # a child table follows its parent's splits
                 parent = column.references and self.release.tables.get(column.references.table)
-                if parent and parent.splits.by and f"{parent.name}.{parent.splits.by}" in self.origins:
-                    return self._named(self.cells(self.origins[f"{parent.name}.{parent.splits.by}"]), split)
+                if parent and parent.splits.by and (by := self.origins.get(f"{parent.name}.{parent.splits.by}")):
+                    return self._named(self._alone(by), split, self.read(parent), parent)
             raise CannotRun(f"`{self.record_set.name}` has no splits. Select rows with `where`.")
         if splits.by:
-            return self._named(self.table.cells[splits.by], split)
+            return self._named(self._alone(Origin(Field("", header=splits.by))), split, self.table, self.record_set)
         if split not in splits.files:
             raise CannotRun(f"`{self.record_set.name}` has no split `{split}`. {suggest(split, splits.files)}")
         part = self.read(replace(self.record_set, name=splits.files[split], paths=(splits.files[split],), twin=None))
-        key = list(self.record_set.key) or [name for name in self.table.cells if name in part.cells]
-        members = set(part.tuples(key))
-        return np.fromiter((values in members for values in self.table.tuples(key)), bool, self.table.rows)
+        key = list(self.record_set.key) or [name for name in self.table.flat if name in part.flat]
+        return queries.matches(self.table, key, part, with_missing=True) >= 0
 
-    def _named(self, cells: Cells, split: str) -> np.ndarray:
-        names = [str(value) for value in cells.values if value is not None]
-        if split not in names and split not in self.record_set.splits.names:
-            raise CannotRun(f"`{self.record_set.name}` has no split `{split}`. {suggest(split, sorted(set(names)))}")
-        return cells.equals_text(split)
+    def _named(self, names: Table, split: str, table: Table, owner: RecordSet) -> np.ndarray:
+        mask = queries.mask(names, _VALUE, queries.text_among([split]))
+        if not mask.any() and split not in owner.splits.names:
+            known = sorted(map(str, queries.tally(table, str(owner.splits.by))))
+            if split not in known:
+                raise CannotRun(f"`{self.record_set.name}` has no split `{split}`. {suggest(split, known)}")
+        return mask
+
+    def _rows(self, split: str | None, where: Mapping[str, Any]) -> np.ndarray | None:
+        """None for all rows, which are then not read until they are asked for."""
+        masks = [] if split is None else [self.split_rows(split)]
+        for key, condition in where.items():
+            origin = self.origins[expand([key], [], self.origins, self.record_set.name)[0]]
+            if origin.file_set or origin.field.shape:
+                raise CannotRun(f"`where` takes columns, and `{key}` is an array field.")
+            column = self._alone(origin)
+            if not column.flat:
+                raise CannotRun(f"`where` takes columns of plain values, and `{key}` is {column.columns[_VALUE].type}.")
+            masks.append(rows_that_meet(column, _VALUE, condition))
+        return np.flatnonzero(np.logical_and.reduce(masks)) if masks else None
 
     def plan(
         self, split: str | None, wanted: Iterable[str], where: Mapping[str, Any], masked: bool, trim: bool
     ) -> Plan:
         name = self.record_set.name
-        selected = np.ones(self.table.rows, bool) if split is None else self.split_rows(split)
-        for key, condition in where.items():
-            origin = self.origins[expand([key], [], self.origins, name)[0]]
-            if origin.file_set or origin.field.shape:
-                raise CannotRun(f"`where` takes columns, and `{key}` is an array field.")
-            selected &= self.cells(origin).mask(as_test(condition))
-        rows = np.flatnonzero(selected)
         own = [key for key, origin in self.origins.items() if not origin.via and key == origin.field.name]
         keys = expand(wanted, own, self.origins, name)
         masks = {key: conditions for key in keys if masked and (conditions := self._conditions(self.origins[key]))}
@@ -144,22 +144,27 @@ class Planner:
             raise CannotRun("masked=True would do nothing: the release declares no mask or flag for these fields.")
         needed = dict.fromkeys([*keys, *(condition for conditions in masks.values() for condition in conditions)])
         info = {key: info_of(key, self.origins[key].field, name) for key in needed}
-        plan = Plan(name, keys, info, rows.tolist(), masks=masks, trim=trim)
+        rows = self._rows(split, where)
+        table = self.table if rows is None else self.table.at(rows)
+        columns: dict[str, str | Lookup] = {}
         joins: dict[str, FileJoin] = {}
         for key in needed:
             field, file_set = self.origins[key].field, self.origins[key].file_set
             if file_set and file_set.row:
-                if file_set.id not in joins:
-                    paths = self.table.cells[file_set.row.column].take(rows).to_list()
-                    joins[file_set.id] = FileJoin(file_set.name, paths, {}, set())
-                joins[file_set.id].fields[key] = field.name
-                joins[file_set.id].required |= set() if field.optional else {field.name}
-            elif field.header in self.table.nested and self.table.read_nested and not self.origins[key].via:
-                plan.nested[key] = partial(self.table.read_nested, field.header)
+                join = joins.setdefault(file_set.id, FileJoin(file_set.name, f"{_VALUE}{file_set.id}", {}, set()))
+                columns[join.column] = _require(table, file_set.row.column)
+                join.fields[key] = field.name
+                join.required |= set() if field.optional else {field.name}
             else:
-                plan.columns[key] = self.cells(self.origins[key]).take(rows).to_list()
-        plan.joins = list(joins.values())
-        plan.lengths = self._lengths([self.origins[key] for key in plan.timed], rows)
+                columns[key] = self._column(table, self.origins[key])
+        chosen = selected(table, columns)
+        is_exact = self.record_set.options.get("types") == "exact"
+        # JSON's lists are lists. Parquet's lists of numbers are how arrays are stored.
+        is_typed = bool(self.record_set.paths) and is_parquet(self.record_set.paths, options_for(self.record_set))
+        converters = {n: converter(chosen, n, is_exact=is_exact, lists_are_arrays=is_typed) for n in chosen.names}
+        plan = Plan(name, keys, info, chosen, converters, rows, list(joins.values()), masks, None, trim, is_exact)
+        if length := self._length_column([self.origins[key] for key in plan.timed]):
+            plan.lengths = selected(table, {_VALUE: length})
         return plan
 
     def _conditions(self, origin: Origin) -> list[str]:
@@ -167,7 +172,7 @@ class Planner:
         names = [prefix + n if prefix + n in self.origins else n for n in (origin.field.mask, origin.field.flag) if n]
         return expand(names, [], self.origins, self.record_set.name)
 
-    def _lengths(self, timed: list[Origin], rows: np.ndarray) -> list[int] | None:
+    def _length_column(self, timed: list[Origin]) -> str | None:
         """Trusted only where `build` held every one of these fields to the column."""
         links = {
             o.file_set.dims.get(o.field.shape[0])
@@ -176,7 +181,11 @@ class Planner:
             for o in timed
         }
         link = links.pop() if len(links) == 1 else None
-        if not isinstance(link, Link) or link.table != self.record_set.name:
-            return None
-        lengths = self.table.cells[link.column].take(rows).to_list()
-        return None if None in lengths else list(map(int, lengths))
+        is_own = isinstance(link, Link) and link.table == self.record_set.name and link.column in self.table.flat
+        return link.column if is_own and isinstance(link, Link) else None
+
+
+def _require(table: Table, header: str | None) -> str:
+    if header is None or header not in table.columns:
+        raise CannotRun(f"{table.label} has no column `{header}`. Run `check` on the release.")
+    return header

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -22,6 +23,7 @@ class Slot(NamedTuple):
 class Spool:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, prefix="forcebody-meta-")  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._lock, self._process = threading.Lock(), os.getpid()
         self._schemas: dict[Any, Any] = {}
 

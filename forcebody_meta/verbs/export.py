@@ -48,7 +48,7 @@ def export(
     splits = _split_of_each(dataset, table, records, selection)
     with new_folder(out), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ReleaseWarning)
-        types = records._arrow_types()
+        types = {f.name: f.type for f in records._for_datasets().schema}
         shards = _Shards(out, types, selection.shard_bytes)
         for done, (record, split) in enumerate(zip(records, splits, strict=True), 1):
             shards.add(record, split)
@@ -81,9 +81,11 @@ def _records(dataset: Dataset, table: RecordSet, selection: Selection) -> Record
 
 def _split_of_each(dataset: Dataset, table: RecordSet, records: Records, selection: Selection) -> list[str | None]:
     homes = {
-        row: split for split in dataset.splits(table.name) for row in dataset.records(table.name, split, [])._plan.rows
+        row: split
+        for split in dataset.splits(table.name)
+        for row in dataset.records(table.name, split, [])._plan.rows.tolist()
     }
-    splits = [homes.get(row) for row in records._plan.rows]
+    splits = [homes.get(row) for row in (range(len(records)) if records._plan.rows is None else records._plan.rows)]
     return splits if table.splits.by and None not in splits else [None] * len(splits)
 
 
