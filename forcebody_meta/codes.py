@@ -167,6 +167,10 @@ GROUPS: dict[str, dict[str, Code]] = {
             "After the upload, the Hub differs from the release.",
             "Publish again; see whether a .gitignore there drops it.",
         ),
+        "card-refused": _error("The Hub objects to the card.", "Correct the value in the source, and build again."),
+        "cached-copy": _note(
+            "The Hub was out of reach, and the cache was used.", "Run it online to see later commits."
+        ),
         "cannot-run": _error("The command could not run.", "Follow the message."),
     },
 }

@@ -13,6 +13,7 @@ TABLE_COLUMNS = 50_000
 ROW_BYTES = 256 * MIB
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 200
+HUB_WAIT_SECONDS = 7_200
 
 
 def expansion(packed_size: int) -> int:

@@ -1,4 +1,4 @@
-"""Finds `templates/` and `metadata/`, in a wheel or a checkout, and the user's cache folder."""
+"""Finds `templates/` and `metadata/`, in a wheel or a checkout, and the user's settings."""
 
 import functools
 import json
@@ -23,3 +23,8 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("FORCEBODY_META_CACHE") or platformdirs.user_cache_dir("forcebody-meta"))
+
+
+def timeout() -> float:
+    """The seconds to wait for a server's reply."""
+    return float(os.environ.get("FORCEBODY_META_TIMEOUT", "60"))

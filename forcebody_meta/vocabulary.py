@@ -35,6 +35,11 @@ def split_role(name: str) -> str | None:
     return next((_SPLIT_ROLES[word] for word in re.split(r"[\W_]", name.lower()) if word in _SPLIT_ROLES), None)
 
 
+def version_branch(tag: str) -> str:
+    """The branch that stands beside a version's tag. With the tag's own name it would be ambiguous."""
+    return f"release-{tag}"
+
+
 def size_category(rows: int) -> str:
     return SIZE_CATEGORIES[min(max(len(str(rows)) - 3, 0), len(SIZE_CATEGORIES) - 1)]
 

@@ -51,9 +51,7 @@ def loopback_only(monkeypatch):
 
 @pytest.fixture
 def hub():
-    HUB.blobs.clear()
-    HUB.faults.clear()
-    HUB.requests.clear()
+    HUB.reset()
     return HUB
 
 

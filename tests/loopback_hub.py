@@ -4,19 +4,38 @@ import base64
 import hashlib
 import json
 import re
+import subprocess
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
+import yaml
+
 LFS_SUFFIXES = (".npz", ".parquet", ".gz")
 PAGE_SIZE = 25
+WINDOW_SECONDS = 300
+LARGE_FILE_BYTES = 10**7
+
+
+def is_lfs(path, size):
+    return path.endswith(LFS_SUFFIXES) or size > LARGE_FILE_BYTES
+
+
+def card_faults(content):
+    front = yaml.safe_load(content.split("---\n")[1]) if content.startswith("---\n") else {}
+    languages = front.get("language", [])
+    for language in [languages] if isinstance(languages, str) else languages:
+        if not re.fullmatch("[a-z]{2,3}|code|multilingual", str(language)):
+            yield f"{language} is no ISO 639 code"
+    if not re.fullmatch(r"LICENSE(\.md)?|https?://.+", front.get("license_link", "LICENSE")):
+        yield "license_link is no URL"
 
 
 def listed(path, content):
     entry = {"type": "file", "path": path, "size": len(content)}
     entry["oid"] = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
-    if path.endswith(LFS_SUFFIXES):
+    if is_lfs(path, len(content)):
         entry["lfs"] = {"oid": hashlib.sha256(content).hexdigest(), "size": len(content), "pointerSize": 130}
         entry["oid"] = "0" * 40
     return entry
@@ -27,6 +46,8 @@ class Repo:
     commits: dict = field(default_factory=dict)
     head: str = ""
     tags: dict = field(default_factory=dict)
+    branches: dict = field(default_factory=dict)  # other than main
+    commit_times: list = field(default_factory=list)
     changes: list = field(default_factory=list)  # the paths of each commit that came through the API
     gated: bool = False
     ignored: tuple = ()
@@ -41,8 +62,29 @@ class Repo:
         return self.commits[self.head]
 
     def resolve(self, revision):
-        commit = self.head if revision == "main" else self.tags.get(revision, revision)
+        commit = self.head if revision == "main" else (self.branches | self.tags).get(revision, revision)
         return commit if commit in self.commits else None
+
+    def write_git(self, folder):
+        """The same history as a real git repository. Its tags are annotated, as the Hub's are reported to be."""
+
+        def git(*words):
+            identity = ["-c", "user.name=tests", "-c", "user.email=tests@example.org"]
+            subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+
+        folder.mkdir(parents=True)
+        git("init", "--initial-branch", "main")
+        for commit, files in self.commits.items():
+            git("rm", "-rq", "--ignore-unmatch", ".")
+            for path, content in files.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(b"" if path == ".gitattributes" else content)
+            git("add", "--all")
+            git("commit", "--allow-empty", "--message", commit)
+            for tag in (name for name, target in self.tags.items() if target == commit):
+                git("tag", "--annotate", "--message", tag, tag)
+            for branch in (name for name, target in self.branches.items() if target == commit):
+                git("branch", branch)
 
 
 @dataclass
@@ -52,6 +94,7 @@ class Fault:
     times: int = 1
     after: int = 0
     lands: bool = False  # the request takes effect all the same
+    body: object = None  # JSON, or the text of a web page
 
 
 class Hub(ThreadingHTTPServer):
@@ -61,8 +104,31 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.repos, self.blobs, self.faults, self.requests = {}, {}, [], []
+        self.repos = {}
+        self.reset()
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def reset(self):
+        self.blobs, self.faults, self.requests = {}, [], []
+        self.now = 0  # seconds; only a test moves this clock
+        self.commits_an_hour = 128
+        self.requests_a_window = 1000
+        self.request_times = []
+        self.most_files_a_commit = 25_000  # a larger commit times out
+        self.page_size = PAGE_SIZE
+        self.objections = {}  # to every card, as "errors" or "warnings"
+
+    def wait(self, seconds):
+        self.now += seconds
+
+    def rate_limit(self):
+        """The requests that are left in this fixed window, and the headers that say so."""
+        start = self.now - self.now % WINDOW_SECONDS
+        left = max(self.requests_a_window - sum(time >= start for time in self.request_times), 0)
+        return left, {
+            "RateLimit": f'"api";r={left};t={int(start + WINDOW_SECONDS - self.now)}',
+            "RateLimit-Policy": f'"fixed window";"api";q={self.requests_a_window};w={WINDOW_SECONDS}',
+        }
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose here."""
@@ -80,6 +146,11 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = f"{self.command} {urlsplit(self.path).path}"
         hub.requests.append(request)
+        if " /api/" in request or request.endswith("/objects/batch"):
+            left, headers = hub.rate_limit()
+            if not left:
+                return self.reply(429, {"error": "Too many requests"}, headers)
+            hub.request_times.append(hub.now)
         fault = next((f for f in hub.faults if f.times and re.search(f.request, request)), None)
         if fault and fault.after:
             fault.after -= 1
@@ -91,16 +162,21 @@ class Handler(BaseHTTPRequestHandler):
                 return threading.Event().wait(3)
             if not callable(fault.action):
                 # Echoes the token, as a careless proxy might.
-                return self.reply(fault.action, {"error": self.headers.get("Authorization")}, {"Retry-After": "0"})
+                body = fault.body or {"error": self.headers.get("Authorization")}
+                return self.reply(fault.action, body, {"Retry-After": "0"})
             fault.action()
         return self.reply(*self.route(request))
 
     do_GET = do_HEAD = do_POST = do_PUT = handle_any
 
     def reply(self, status, body, headers=()):
-        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if isinstance(body, bytes):
+            kind, content = "application/octet-stream", body
+        elif isinstance(body, str):
+            kind, content = "text/html", body.encode()
+        else:
+            kind, content = "application/json", json.dumps(body).encode()
         self.send_response(status)
-        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         for name, value in {"Content-Length": len(content), "Content-Type": kind, **dict(headers)}.items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -110,7 +186,9 @@ class Handler(BaseHTTPRequestHandler):
     def route(self, request):
         hub = self.server
         if request == "POST /api/validate-yaml":
-            return 200, {}
+            errors = [*card_faults(json.loads(self.body)["content"]), *hub.objections.get("errors", ())]
+            said = {"errors": errors, "warnings": hub.objections.get("warnings", ())}
+            return 400 if errors else 200, {key: [{"message": text} for text in texts] for key, texts in said.items()}
         if request == "POST /api/repos/create":
             asked = json.loads(self.body)
             name = f"{asked['organization']}/{asked['name']}"
@@ -129,6 +207,8 @@ class Handler(BaseHTTPRequestHandler):
         self.name, self.repo, verb = found[1], hub.repos[found[1]], found[2] or "revision"
         if self.repo.gated and verb == "resolve":
             return 403, {}, {"X-Error-Code": "GatedRepo"}
+        if verb == "branch":
+            return self.make_branch(unquote(found[3]))
         commit = self.repo.resolve(unquote(found[3] or "main") if verb != "info" else "main")
         if commit is None:
             return 404, {}, {"X-Error-Code": "RevisionNotFound"}
@@ -138,8 +218,17 @@ class Handler(BaseHTTPRequestHandler):
         return 200, {"id": self.name, "sha": commit}
 
     def on_refs(self, commit, path):
-        tags = [{"name": t, "ref": f"refs/tags/{t}", "targetCommit": c} for t, c in self.repo.tags.items()]
-        return 200, {"branches": [], "converts": [], "tags": tags}
+        # An annotated tag is an object of its own, and git lists that object's id.
+        tags = [{"name": t, "ref": f"refs/tags/{t}", "targetCommit": c[::-1]} for t, c in self.repo.tags.items()]
+        heads = {"main": self.repo.head, **self.repo.branches}
+        branches = [{"name": b, "ref": f"refs/heads/{b}", "targetCommit": c} for b, c in heads.items()]
+        return 200, {"branches": branches, "converts": [], "tags": tags}
+
+    def make_branch(self, name):
+        if self.repo.resolve(name):
+            return 409, {"error": "Reference already exists"}
+        self.repo.branches[name] = self.repo.resolve(json.loads(self.body).get("startingPoint", "main"))
+        return 200, {}
 
     def on_tag(self, commit, path):
         tag = json.loads(self.body)["tag"]
@@ -148,9 +237,9 @@ class Handler(BaseHTTPRequestHandler):
     def on_tree(self, commit, path):
         start = int(parse_qs(urlsplit(self.path).query).get("cursor", [0])[0])
         files = sorted(self.repo.commits[commit].items())
-        link = f'<{self.server.url}{urlsplit(self.path).path}?cursor={start + PAGE_SIZE}>; rel="next"'
-        page = [listed(*file) for file in files[start : start + PAGE_SIZE]]
-        return 200, page, {"Link": link} if start + PAGE_SIZE < len(files) else {}
+        end = start + self.server.page_size
+        link = f'<{self.server.url}{urlsplit(self.path).path}?cursor={end}>; rel="next"'
+        return 200, [listed(*file) for file in files[start:end]], {"Link": link} if end < len(files) else {}
 
     def on_resolve(self, commit, path):
         content = self.repo.commits[commit].get(path)
@@ -160,10 +249,11 @@ class Handler(BaseHTTPRequestHandler):
         return 200, content, {"X-Repo-Commit": commit, "ETag": f'"{entry.get("lfs", entry)["oid"]}"'}
 
     def on_preupload(self, commit, path):
-        paths = [file["path"] for file in json.loads(self.body)["files"]]
-        modes = {path: "lfs" if path.endswith(LFS_SUFFIXES) else "regular" for path in paths}
+        modes = {
+            f["path"]: "lfs" if is_lfs(f["path"], f["size"]) else "regular" for f in json.loads(self.body)["files"]
+        }
         return 200, {
-            "files": [{"path": p, "uploadMode": modes[p], "shouldIgnore": p in self.repo.ignored} for p in paths]
+            "files": [{"path": p, "uploadMode": modes[p], "shouldIgnore": p in self.repo.ignored} for p in modes]
         }
 
     def on_info(self, commit, path):
@@ -175,6 +265,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def on_commit(self, commit, path):
         header, *operations = map(json.loads, self.body.splitlines())
+        hub = self.server
+        recent = [time for time in self.repo.commit_times if time > hub.now - 3600]
+        if len(recent) >= hub.commits_an_hour:
+            minutes = -(-(recent[0] + 3600 - hub.now) // 60)
+            error = f"Too many commits ({hub.commits_an_hour} per hour). Retry in about {minutes:.0f} minutes."
+            return 429, {"error": error}, hub.rate_limit()[1]
+        if len(operations) > hub.most_files_a_commit:
+            return 504, "<html><body>Gateway Time-out</body></html>"
         if header["value"].get("parentCommit") != self.repo.head:
             return 412, {"error": "A commit has happened since."}
         files = dict(self.repo.files)
@@ -187,5 +285,6 @@ class Handler(BaseHTTPRequestHandler):
                     self.server.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
                 )
         self.repo.changes.append([operation["value"]["path"] for operation in operations])
+        self.repo.commit_times.append(hub.now)
         made = self.repo.commit(files)
         return 200, {"commitUrl": f"{self.server.url}/datasets/{self.name}/commit/{made}", "commitOid": made}

@@ -16,11 +16,19 @@ from helpers import ROOT, codes, croissant, edit, rebuild, said, snapshot, statu
 from loopback_hub import Fault
 
 from forcebody_meta import CannotRun, build, check, load
-from forcebody_meta.verbs import publish
+from forcebody_meta.publishing import commits
+from forcebody_meta.store import hub_requests
+from forcebody_meta.verbs.publish import publish
 
 TRIAL = "trials/S01/S01_run_2.npz"
 METADATA = {"README.md", "MD5SUMS.txt", "croissant.json", "SCHEMA_v1.0.csv"}
 COMMIT = "POST .*/commit/"
+WEB_PAGE = "<html><body>Bad Gateway</body></html>"
+
+
+@pytest.fixture(autouse=True)
+def waiting_moves_the_hubs_clock(hub, monkeypatch):
+    monkeypatch.setattr(hub_requests, "sleep", hub.wait)
 
 
 @pytest.fixture
@@ -33,8 +41,8 @@ def release(demo, hub):
 
 
 @pytest.fixture
-def published(release, hub, cli):
-    assert cli("publish", release.folder, "--yes").status == 0
+def published(release, hub):
+    assert publish(release.folder, quick=True).ok
     hub.requests.clear()
     release.repo = hub.repos[release.name]
     return release
@@ -43,9 +51,8 @@ def published(release, hub, cli):
 def is_whole(release, hub):
     repo, files = hub.repos[release.name], snapshot(release.folder)
     del files["dataset.yaml"]
-    return (
-        repo.tags == {"v1.0.0": repo.head} and {p: c for p, c in repo.files.items() if p != ".gitattributes"} == files
-    )
+    is_pinned = (repo.tags, repo.branches) == ({"v1.0.0": repo.head}, {"release-v1.0.0": repo.head})
+    return is_pinned and {p: c for p, c in repo.files.items() if p != ".gitattributes"} == files
 
 
 def next_version(release):
@@ -54,13 +61,13 @@ def next_version(release):
 
 
 def test_a_first_publish(release, hub, cli, monkeypatch):
-    monkeypatch.setattr(publish, "_COMMIT_FILES", 10)
+    monkeypatch.setattr(commits, "_FIRST_FILES", 5)
     write(release.folder, {".env": "SECRET=1"})
     assert "new: 32 files" in cli("publish", release.folder, "--dry-run").out and release.name not in hub.repos
     assert cli("publish", release.folder, "--yes").status == 0
     (release.folder / ".env").unlink()
     changes = hub.repos[release.name].changes
-    assert is_whole(release, hub) and list(map(len, changes)) == [10, 10, 8, 4] and set(changes[-1]) == METADATA
+    assert is_whole(release, hub) and list(map(len, changes)) == [5, 10, 13, 4] and set(changes[-1]) == METADATA
     assert cli("publish", release.folder).status == 0 and len(changes) == 4
 
 
@@ -112,8 +119,13 @@ def test_remote_files_are_deleted_only_on_request(published, cli):
         Fault(COMMIT, 504, lands=True),
         Fault(COMMIT, "stall", lands=True),
         Fault("POST .*/tag/", 500, lands=True),
+        Fault("POST .*/branch/", 500, lands=True),
+        Fault("POST .*/preupload/", 429),
+        Fault("POST .*/validate-yaml", 502, body=WEB_PAGE),
+        Fault("POST .*/validate-yaml", 502, after=1, body=WEB_PAGE),
+        Fault(COMMIT, 502, body=WEB_PAGE),
     ],
-    ids=str,
+    ids=lambda fault: f"{fault.request} {fault.action}",
 )
 def test_a_passing_fault_changes_nothing(release, hub, cli, monkeypatch, short_timeout, fault):
     hub.faults.append(fault)
@@ -123,12 +135,7 @@ def test_a_passing_fault_changes_nothing(release, hub, cli, monkeypatch, short_t
 
 @pytest.fixture
 def short_timeout(monkeypatch):
-    from huggingface_hub import close_session
-
     monkeypatch.setenv("FORCEBODY_META_TIMEOUT", "1")
-    close_session()
-    yield
-    close_session()
 
 
 @pytest.mark.parametrize("code, words", [(500, "publish again to resume"), (403, "hf auth login"), (400, "400")])
@@ -153,7 +160,7 @@ def test_a_file_that_the_hub_drops_prevents_the_tag(published, cli):
 
 
 def test_a_publish_killed_halfway_resumes(release, hub, cli):
-    write(release.folder, {f"notes/{n}.bin": str(n) for n in range(150)})
+    write(release.folder, {f"notes/{n}.bin": str(n) for n in range(300)})
     rebuild(release.folder)
     hub.faults.append(Fault("POST .*/preupload/", lambda: run.kill(), after=1))
     run = subprocess.Popen(
@@ -162,8 +169,161 @@ def test_a_publish_killed_halfway_resumes(release, hub, cli):
     assert run.wait() == -signal.SIGKILL
     repo = hub.repos[release.name]
     assert len(repo.changes) == 1 and "croissant.json" not in repo.files and not repo.tags
-    assert "unchanged: 100 files" in cli("publish", release.folder, "--yes").out and is_whole(release, hub)
+    assert "unchanged: 250 files" in cli("publish", release.folder, "--yes").out and is_whole(release, hub)
     assert sum(map(len, repo.changes)) == len(repo.files) - 1
+
+
+def with_files(release, count, suffix=".bin"):
+    write(release.folder, {f"notes/{n // 500}/{n}{suffix}": str(n) for n in range(count)})
+    assert rebuild(release.folder).ok
+
+
+def test_batches_grow_to_a_thousand_files(release, hub):
+    with_files(release, 2000)
+    hub.page_size = 1000
+    result = publish(release.folder, quick=True)
+    assert list(map(len, hub.repos[release.name].changes)) == [250, 500, 1000, 278, 4]
+    assert (result.commits, result.commit) == (5, hub.repos[release.name].head)
+    assert is_whole(release, hub)
+
+
+def test_only_inline_content_limits_the_bytes_of_a_commit(release, hub, monkeypatch):
+    monkeypatch.setattr(commits, "_LOT_BYTES", 1)  # as if each file were huge
+    monkeypatch.setattr(commits, "_INLINE_BYTES", 20_000)
+    write(release.folder, {f"notes/{n}.bin": str(n) * 10_000 for n in range(4)})
+    rebuild(release.folder)
+    assert publish(release.folder, quick=True).ok
+    changes = hub.repos[release.name].changes
+    assert [sum(path.endswith(".bin") for path in paths) for paths in changes] == [2, 2, 0, 0]
+    assert sum(path.endswith(".npz") for path in changes[2]) == 24
+
+
+def test_batches_shrink_when_a_commit_times_out(release, hub):
+    with_files(release, 200)
+    hub.most_files_a_commit = 100
+    assert publish(release.folder, quick=True).ok
+    assert is_whole(release, hub)
+
+
+def test_a_commit_that_lands_late_is_not_sent_twice(release, hub):
+    with_files(release, 50)
+    data = {p: c for p, c in snapshot(release.folder).items() if p not in {*METADATA, "dataset.yaml"}}
+    late = Fault(COMMIT, lambda: hub.repos[release.name].commit(hub.repos[release.name].files | data))
+    hub.faults += [Fault(COMMIT, 504), late]
+    assert publish(release.folder, quick=True).ok
+    assert list(map(set, hub.repos[release.name].changes)) == [METADATA]
+
+
+def test_it_waits_as_the_rate_limit_says(release, hub, cli):
+    hub.requests_a_window, hub.now = 3, 200
+    result = cli("publish", release.folder, "--yes", "--quick")
+    assert is_whole(release, hub)
+    assert "Resuming in 1:41.\nResuming in 1:00.\nResuming in 0:50." in result.text
+    assert hub.now % 300 == 1
+
+
+def test_it_waits_out_the_quota_of_commits(release, hub, capsys):
+    hub.commits_an_hour = 1
+    assert publish(release.folder, quick=True).ok
+    assert hub.repos[release.name].commit_times == [0, 3600]
+    assert "(1 per hour)" in capsys.readouterr().err
+
+
+def test_a_rate_limit_that_never_lifts_ends_the_run(release, hub):
+    hub.faults.append(Fault(COMMIT, 429, times=99))
+    with pytest.raises(CannotRun, match="rate limit.*publish again to resume"):
+        publish(release.folder, quick=True)
+
+
+@pytest.mark.parametrize("request_", [COMMIT, "POST .*/objects/batch", "PUT /lfs"])
+def test_the_hubs_own_reason_is_shown(release, hub, request_):
+    hub.faults.append(Fault(request_, 403, times=99, body={"error": "Private storage limit reached"}))
+    with pytest.raises(CannotRun, match="Private storage limit reached") as refusal:
+        publish(release.folder, quick=True)
+    assert "login" not in str(refusal.value)
+
+
+def test_a_refused_card_uploads_nothing(release, hub):
+    hub.objections = {"errors": ["tags[0] is not allowed"]}
+    assert "tags[0] is not allowed" in said(publish(release.folder, quick=True), "card-refused")
+    assert hub.requests == ["POST /api/validate-yaml"]
+
+
+def test_a_dry_run_shows_the_plan_and_the_hubs_warnings(release, hub):
+    hub.objections = {"warnings": ["no such task"]}
+    result = publish(release.folder, quick=True, dry_run=True)
+    assert (result.ok, len(result.new), result.address, result.commit) == (True, 32, release.address, None)
+    assert "no such task" in said(result, "card-refused")
+    assert release.name not in hub.repos
+
+
+def test_a_commit_on_main_needs_no_new_version(published):
+    moved = published.repo.commit(published.repo.files | {"README.md": b"Edited on the web", "notes.txt": b"x"})
+    result = publish(published.folder, quick=True)
+    assert (result.ok, result.commits, result.commit) == (True, 0, published.repo.tags["v1.0.0"])
+    assert published.repo.head == moved
+
+
+def test_a_missing_branch_is_made_at_the_tag(published):
+    published.repo.branches.clear()
+    published.repo.commit(published.repo.files | {"notes.txt": b"x"})
+    assert publish(published.folder, quick=True).ok
+    assert published.repo.branches == {"release-v1.0.0": published.repo.tags["v1.0.0"]}
+
+
+def test_a_branch_is_never_moved(published):
+    moved = published.repo.branches["release-v1.0.0"] = published.repo.commit(published.repo.files | {TRIAL: b"x"})
+    with pytest.raises(CannotRun, match="Delete the branch"):
+        publish(published.folder, quick=True)
+    published.repo.tags.clear()
+    with pytest.raises(CannotRun, match="branch is never moved"):
+        publish(published.folder, quick=True)
+    assert published.repo.branches == {"release-v1.0.0": moved}
+
+
+def test_the_clients_settings_are_left_alone(release, hub):
+    from huggingface_hub import get_session
+    from huggingface_hub.utils import are_progress_bars_disabled
+
+    def settings():
+        session = get_session()
+        return session.timeout.read, len(session.event_hooks["response"]), are_progress_bars_disabled()
+
+    seen = [settings()]
+    hub.faults.append(Fault("", lambda: seen.append(settings()), times=999))
+    publish(release.folder, quick=True)
+    list(load(release.address).records("trials", "test", ["grf"]))
+    assert {*seen, settings()} == {(None, 0, False)}
+
+
+@pytest.fixture
+def go_offline(monkeypatch):
+    return lambda: monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+def test_a_cached_release_loads_offline(published, hub, go_offline):
+    def forces(split):
+        return [record["grf"].sum() for record in load(published.address).records("trials", split, ["grf"])]
+
+    online = forces("test")
+    check(published.address, quick=True)
+    go_offline()
+    hub.requests.clear()
+    assert forces("test") == online
+    assert "cached-copy" in codes(check(published.address, quick=True), "note")
+    with pytest.raises(CannotRun, match="has not been downloaded yet"):
+        forces("train")
+    with pytest.raises(CannotRun, match="offline"):
+        publish(published.folder, quick=True)
+    assert hub.requests == []
+
+
+def test_a_release_that_the_client_downloaded_loads_offline(published, go_offline):
+    from huggingface_hub import snapshot_download
+
+    snapshot_download(published.name, repo_type="dataset", revision="v1.0.0")
+    go_offline()
+    assert len(list(load(published.address).records("trials", fields=["grf"]))) == 24
 
 
 def test_check_downloads_only_metadata_and_tables(published, hub):
@@ -251,7 +411,7 @@ def test_missing_gated_and_stalled(published, hub, cli, short_timeout):
     assert "no such branch" in complaint(f"hf://datasets/{published.name}@v9")
     published.repo.gated = True
     assert "is gated" in complaint(published.address)
-    hub.faults.append(Fault("GET .*/revision/", "stall", times=99))
+    hub.faults.append(Fault("GET .*/revision/", "stall"))
     assert "stalled" in complaint(published.address)
 
 

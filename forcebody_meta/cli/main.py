@@ -289,15 +289,17 @@ def publish(
     ignore: Ignore = None,
     follow_links: FollowLinks = False,
 ) -> None:
-    """Check a release, upload what differs to the Hub, and tag it."""
-    from ..verbs.publish import prepare, upload
+    """Check a release, upload what differs to the Hub, and pin the version."""
+    from ..publishing.release import carry_out
+    from ..verbs.publish import prepare
+    from .hub_client import supervised_transfers
 
     with progress_display() as progress:
         report, plan = prepare(release, data, quick, _reasons(ignore), follow_links, delete, progress)
     if plan is None:
         _finish(report)
     print_report(report)
-    say(plan.describe())
+    say("\n" + plan.describe())
     if dry_run:
         return
     try:
@@ -305,9 +307,9 @@ def publish(
             typer.confirm("Upload?", abort=True)
     except typer.Abort:
         raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
-    with progress_display() as progress:
-        report = upload(plan, private, progress)
-    _finish(report, next_step=_next("check", f"hf://datasets/{plan.repo}@{plan.tag or 'main'}"))
+    with progress_display() as progress, supervised_transfers():
+        result = carry_out(plan, private, progress)
+    _finish(result, next_step=_next("check", result.address))
 
 
 @app.command()

@@ -37,6 +37,10 @@ class Store(ABC):
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these files are about to be opened."""
 
+    def path_of_url(self, url: str) -> str | None:
+        """The path under which the store offers the file at this address, if it does."""
+        return None
+
     def has(self, path: str) -> bool:
         return is_safe(path) and self._locate(path) is not None
 

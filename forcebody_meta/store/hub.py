@@ -1,101 +1,88 @@
-"""A release on the Hugging Face Hub, at one commit. All transport is huggingface_hub's."""
+"""A release on the Hugging Face Hub, at one commit. Files are kept in huggingface_hub's cache."""
 
-import os
+import hashlib
+import json
 import re
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
-import httpx2
-from huggingface_hub import HfApi, RepoFile, constants, errors, get_session, get_token
-from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+from huggingface_hub import HfApi, constants, errors, get_cached_repo_tree, try_to_load_from_cache
+from huggingface_hub.utils import tqdm
 
-from ..findings import CannotRun
+from ..findings import CannotRun, Finding
+from ..resources import cache_folder, timeout
 from .base import Entry, Store
+from .hub_requests import NotOnHub, Patience, Unreachable, ask, send
 from .paths import is_hidden, is_safe
 
-T = TypeVar("T")
-
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(.+?))?/?")
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_ATTEMPTS = 4
 _DOWNLOADS_AT_ONCE = 8
 
 
-class HubFault(CannotRun):
-    def __init__(self, message: str, may_pass: bool = False, retry_after: str = "") -> None:
-        token = get_token()
-        super().__init__(message.replace(token, "<token>") if token else message)
-        self.may_pass, self.retry_after = may_pass, retry_after
-
-    def pause(self, attempt: int) -> float:
-        return min(int(self.retry_after), 300) if self.retry_after.isdigit() else 2 ** (attempt - 2)
+class Snapshot(NamedTuple):
+    commit: str
+    listing: dict[str, Entry]  # hidden files too
 
 
-class NotOnHub(HubFault):
-    """The repository or the revision does not exist."""
+def commit_at(repo: str, revision: str | None = None, patience: Patience | None = None, anonymous: bool = False) -> str:
+    """The commit that a branch or a tag leads to. The list of refs would give an annotated tag's own id."""
+    api = HfApi(token=False if anonymous else None)
+    return str(ask(repo, partial(api.dataset_info, repo, revision=revision, timeout=timeout()), patience).sha)
 
 
-def timeout() -> float:
-    return float(os.environ.get("FORCEBODY_META_TIMEOUT", "60"))
+def commit_if_any(repo: str, revision: str | None = None) -> str | None:
+    try:
+        return commit_at(repo, revision)
+    except NotOnHub:
+        return None
 
 
-def ask(repo: str, request: Callable[[], T], attempts: int = _ATTEMPTS) -> T:
-    """Runs one request, again if the fault may pass, and turns its failure into a clear message."""
-    attempt = 1
-    while True:
-        session = get_session()
-        if session.timeout.read is None:  # the client's default is to wait for ever
-            session.timeout = httpx2.Timeout(timeout())
-        try:
-            return request()
-        except (OSError, httpx2.HTTPError, errors.HFValidationError) as error:
-            fault = _explain(error, repo)
-            if not fault.may_pass or attempt == attempts:
-                raise fault from None
-            time.sleep(fault.pause(attempt))
-            attempt += 1
+def listing_at(repo: str, commit: str, anonymous: bool = False) -> dict[str, Entry]:
+    """A page at a time, so that a rate limit halfway costs no page twice."""
 
+    def page_at(url: str) -> tuple[list[dict[str, Any]], str | None]:
+        response = send("GET", url, anonymous)
+        return response.json(), response.links.get("next", {}).get("url")
 
-def _explain(error: BaseException, repo: str) -> HubFault:
-    if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
-        error = error.__cause__
-    if isinstance(error, errors.GatedRepoError):
-        return HubFault(f"{repo} is gated. Accept its terms on the Hub, then run `hf auth login`.")
-    if isinstance(error, errors.RepositoryNotFoundError):
-        return NotOnHub(f"The Hub has no dataset {repo}, or it is private. Check the name, or run `hf auth login`.")
-    if isinstance(error, errors.RevisionNotFoundError):
-        return NotOnHub(f"{repo} has no such branch, tag or commit. Check the part after `@`.")
-    if isinstance(error, errors.HfHubHTTPError):
-        status = error.response.status_code
-        if status in (401, 403):
-            return HubFault(
-                f"The Hub refused access to {repo} ({status}). Run `hf auth login` with a token that has it."
-            )
-        advice = "Try again later." if status in _PASSING_STATUSES else error.server_message or ""
-        wait = error.response.headers.get("Retry-After", "")
-        return HubFault(f"The Hub answered {status} for {repo}. {advice}", status in _PASSING_STATUSES, wait)
-    if isinstance(error, errors.OfflineModeIsEnabled):
-        return HubFault(f"{repo} cannot be reached offline. Unset HF_HUB_OFFLINE, or name a downloaded folder.")
-    if isinstance(error, httpx2.TimeoutException):
-        return HubFault(f"The connection to the Hub stalled for {timeout():g} s. Try again later.", True)
-    if isinstance(error, httpx2.TransportError):
-        return HubFault(f"The Hub at {constants.ENDPOINT} cannot be reached. Are you offline? ({error})", True)
-    return HubFault(f"{repo}: {error}")
+    found: dict[str, Entry] = {}
+    url: str | None = f"{constants.ENDPOINT}/api/datasets/{repo}/tree/{quote(commit)}?recursive=true"
+    while url:
+        page, url = ask(repo, partial(page_at, url))
+        for file in page:
+            if file["type"] == "file" and is_safe(file["path"]):
+                digest = {"sha256": file["lfs"]["oid"]} if file.get("lfs") else {"blob": file["oid"]}
+                found[file["path"]] = Entry(file["size"], **digest)
+    return dict(sorted(found.items()))
 
 
 class HubStore(Store):
     is_remote = True
 
-    def __init__(self, repo: str, revision: str | None = None) -> None:
-        self.repo = repo
-        self.commit = str(ask(repo, lambda: HfApi().dataset_info(repo, revision=revision, timeout=timeout())).sha)
-        self.label = f"hf://datasets/{repo}@{revision or 'main'}"
+    def __init__(self, repo: str, revision: str | None = None, anonymous: bool = False) -> None:
+        """Where the Hub cannot be reached, the store holds what was downloaded before."""
+        self.repo, self.revision, self._anonymous = repo, revision or "main", anonymous
+        self.label = f"hf://datasets/{repo}@{self.revision}"
         self.findings = []
-        self._listed: dict[str, Entry] | None = None
+        self.outage: Unreachable | None = None
         self._fetched: dict[str, Path] = {}
+        remembered = self._recall()
+        try:
+            commit = commit_at(repo, revision, Patience(attempts=1) if remembered else None, anonymous)
+        except Unreachable as outage:
+            if remembered is None:
+                raise
+            self.commit, self.listing = remembered
+            self.outage = outage
+            message = f"The Hub cannot be reached, so the cached copy of commit {self.commit[:8]} is used."
+            self.findings.append(Finding("cached-copy", message))
+        else:
+            self.commit, self.listing = commit, listing_at(repo, commit, anonymous)
+            self._remember()
 
     @classmethod
     def at(cls, address: str) -> "HubStore":
@@ -105,44 +92,51 @@ class HubStore(Store):
         return cls(match[1], match[2])
 
     @property
-    def listing(self) -> dict[str, Entry]:
-        """Hidden files too."""
-        if self._listed is None:
-            tree = ask(self.repo, lambda: list(self._tree()))
-            self._listed = {
-                f.path: Entry(f.size, sha256=f.lfs.sha256) if f.lfs else Entry(f.size, blob=f.blob_id)
-                for f in sorted(tree, key=lambda f: f.path)
-                if isinstance(f, RepoFile) and is_safe(f.path)
-            }
-            self._visible = {path: entry for path, entry in self._listed.items() if not is_hidden(path)}
-        return self._listed
+    def _saved_listing(self) -> Path:
+        name = hashlib.sha256(f"{constants.ENDPOINT} {self.label}".encode()).hexdigest()[:24]
+        return cache_folder() / "hub" / f"{name}.json"
 
-    def _tree(self) -> Iterable:
-        return HfApi().list_repo_tree(self.repo, recursive=True, revision=self.commit, repo_type="dataset")
+    def _remember(self) -> None:
+        with suppress(OSError):
+            self._saved_listing.parent.mkdir(parents=True, exist_ok=True)
+            self._saved_listing.write_text(json.dumps([self.commit, self.listing]), encoding="utf-8")
 
-    @property
+    def _recall(self) -> Snapshot | None:
+        """The listing that we saved, or else the one that `hf download` did."""
+        with suppress(OSError, ValueError, TypeError):
+            commit, listing = json.loads(self._saved_listing.read_bytes())
+            return Snapshot(commit, {path: Entry(*entry) for path, entry in listing.items()})
+        place = {"repo_type": "dataset", "revision": self.revision}
+        with suppress(errors.CachedRepoTreeNotFoundError, errors.RevisionResolutionError, errors.HFValidationError):
+            files = sorted(get_cached_repo_tree(self.repo, **place), key=lambda file: file.path)
+            commit = HfApi().resolve_revision(self.repo, local_files_only=True, **place).resolved
+            return Snapshot(
+                commit, {file.path: Entry(file.size, blob=file.blob_id) for file in files if is_safe(file.path)}
+            )
+        return None
+
+    @cached_property
     def files(self) -> dict[str, Entry]:
-        return self._visible if self.listing else {}
+        return {path: entry for path, entry in self.listing.items() if not is_hidden(path)}
 
     def has(self, path: str) -> bool:
         return path in self.listing
 
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = [path for path in dict.fromkeys(paths) if self.has(path) and path not in self._fetched]
-        was_quiet = are_progress_bars_disabled()
-        if not was_quiet:
-            disable_progress_bars()
-        try:
-            with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as threads:
-                self._fetched.update(zip(wanted, threads.map(self._download, wanted), strict=True))
-        finally:
-            if not was_quiet:
-                enable_progress_bars()
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as threads:
+            self._fetched.update(zip(wanted, threads.map(self._download, wanted), strict=True))
 
     def _download(self, path: str) -> Path:
+        cached = try_to_load_from_cache(self.repo, path, revision=self.commit, repo_type="dataset")
+        if isinstance(cached, str):
+            return Path(cached)
+        if self.outage:
+            raise Unreachable(f"{path} has not been downloaded yet. {self.outage}")
+
         def request() -> str:
-            return HfApi().hf_hub_download(
-                self.repo, path, repo_type="dataset", revision=self.commit, etag_timeout=timeout()
+            return HfApi(token=False if self._anonymous else None).hf_hub_download(
+                self.repo, path, repo_type="dataset", revision=self.commit, etag_timeout=timeout(), tqdm_class=_NoBar
             )
 
         return Path(ask(self.repo, request))
@@ -150,3 +144,8 @@ class HubStore(Store):
     def _locate(self, path: str) -> Path | None:
         self.prefetch([path])
         return self._fetched.get(path)
+
+
+class _NoBar(tqdm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": True})
