@@ -71,6 +71,7 @@ def _limits() -> str:
         "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "
         f"{mib(limits.EXPANSION_FLOOR)} if that is more",
+        "A file fetched by its address": f"{limits.DOWNLOAD_BYTES // 10**9} GB, or `FORCEBODY_META_DOWNLOAD_GB`",
         "A wait that the Hub asks for": f"{limits.HUB_WAIT_SECONDS // 3600} hours",
     }
     return markdown_table(["What", "At most"], rows.items())

@@ -167,6 +167,16 @@ GROUPS: dict[str, dict[str, Code]] = {
             "After the upload, the Hub differs from the release.",
             "Publish again; see whether a .gitignore there drops it.",
         ),
+        "dead-link": _error(
+            "A file cannot be fetched from its address.", "Correct its contentUrl, or restore it there."
+        ),
+        "login-page": _error(
+            "An address gives a login or another web page.", "Give an address that serves the file itself to anyone."
+        ),
+        "private-address": _error(
+            "An address is not on the public internet, and was not fetched.",
+            "If you trust the release, pass --allow-private.",
+        ),
         "card-refused": _error("The Hub objects to the card.", "Correct the value in the source, and build again."),
         "cached-copy": _note(
             "The Hub was out of reach, and the cache was used.", "Run it online to see later commits."

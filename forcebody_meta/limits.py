@@ -13,6 +13,7 @@ TABLE_COLUMNS = 50_000
 ROW_BYTES = 256 * MIB
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 200
+DOWNLOAD_BYTES = 10 * 10**9  # of one file that a Croissant file names by address
 HUB_WAIT_SECONDS = 7_200
 
 

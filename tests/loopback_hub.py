@@ -49,6 +49,7 @@ class Repo:
     branches: dict = field(default_factory=dict)  # other than main
     commit_times: list = field(default_factory=list)
     changes: list = field(default_factory=list)  # the paths of each commit that came through the API
+    generated_croissant: object = None  # what the Hub derives from the tables
     gated: bool = False
     ignored: tuple = ()
 
@@ -110,6 +111,7 @@ class Hub(ThreadingHTTPServer):
 
     def reset(self):
         self.blobs, self.faults, self.requests = {}, [], []
+        self.signed = []  # the requests that came with a token
         self.now = 0  # seconds; only a test moves this clock
         self.commits_an_hour = 128
         self.requests_a_window = 1000
@@ -146,6 +148,8 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = f"{self.command} {urlsplit(self.path).path}"
         hub.requests.append(request)
+        if "Authorization" in self.headers:
+            hub.signed.append(request)
         if " /api/" in request or request.endswith("/objects/batch"):
             left, headers = hub.rate_limit()
             if not left:
@@ -216,6 +220,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def on_revision(self, commit, path):
         return 200, {"id": self.name, "sha": commit}
+
+    def on_croissant(self, commit, path):
+        return (200, self.repo.generated_croissant) if self.repo.generated_croissant else (404, {})
 
     def on_refs(self, commit, path):
         # An annotated tag is an object of its own, and git lists that object's id.

@@ -24,9 +24,12 @@ class ChecksumList:
     findings: list[Finding] = field(default_factory=list)
 
 
+def list_paths(store: Store) -> list[str]:
+    return [path for path in store.files if "/" not in path and _LIST_NAME.fullmatch(path) and store.has(path)]
+
+
 def checksum_lists(store: Store) -> list[ChecksumList]:
-    paths = [path for path in store.files if "/" not in path and _LIST_NAME.fullmatch(path)]
-    return [parse_sums(path, store.read_metadata(path)) for path in paths]
+    return [parse_sums(path, store.read_metadata(path)) for path in list_paths(store)]
 
 
 def parse_sums(name: str, content: bytes) -> ChecksumList:

@@ -1,6 +1,7 @@
 """From what a user types as RELEASE to a store and its Croissant file."""
 
 import os
+import re
 from pathlib import Path
 
 from ..findings import CannotRun
@@ -20,11 +21,13 @@ def open_store(release: Address, data: Address | None = None, follow_links: bool
         from .hub import HubStore
 
         store = HubStore.at(str(release))
+    elif is_remote(release):
+        return _open_url(str(release), data, follow_links)
     else:
         path = Path(release)
         if not path.exists():
             raise CannotRun(
-                f"{release} does not exist. Name a folder, a croissant.json or hf://datasets/OWNER/NAME@REVISION."
+                f"{release} does not exist. Name a folder, a Croissant file, its URL, or hf://datasets/OWNER/NAME@REV."
             )
         if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
             raise CannotRun(f"{release} is a source. Build it, then name the folder that holds croissant.json.")
@@ -32,7 +35,37 @@ def open_store(release: Address, data: Address | None = None, follow_links: bool
         store = LocalStore(*folders, follow_links=follow_links)
         if not path.is_dir():
             return store, path.name
-    return store, CROISSANT if store.has(CROISSANT) else "metadata.json" if _is_croissant(store) else None
+    return store, _croissant_in(store)
+
+
+def is_remote(release: Address) -> bool:
+    return isinstance(release, str) and bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", release))
+
+
+def _open_url(url: str, data: Address | None, follow_links: bool) -> tuple[Store, str | None]:
+    from .hub_pages import hub_page
+    from .web import is_web
+    from .web_store import croissant_at
+
+    if not is_web(url):
+        raise CannotRun(f"{url.partition(':')[0]}:// is not supported. Give an https:// or hf:// address, or a path.")
+    page = hub_page(url)
+    if page and data is None:
+        from .hub import HubStore
+
+        store = HubStore(page.repo, page.revision)
+        if store.has(page.path) and page.path.endswith((".json", ".jsonld")):
+            return store, page.path
+        if (found := _croissant_in(store)) or page.revision:
+            return store, found
+        url = page.generated_croissant
+    elif page and not page.path:
+        raise CannotRun("--data goes with a local release or the URL of a Croissant file, not with a page of the Hub.")
+    return croissant_at(url, None if data is None else Path(data), follow_links)
+
+
+def _croissant_in(store: Store) -> str | None:
+    return CROISSANT if store.has(CROISSANT) else "metadata.json" if _is_croissant(store) else None
 
 
 def _is_croissant(store: Store) -> bool:

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 class Store(ABC):
     is_remote = False
     label: str
+    url: str | None = None  # of the Croissant file, where it came from the web
     findings: list[Finding]  # about what the listing left out
 
     @property
@@ -40,6 +41,10 @@ class Store(ABC):
     def path_of_url(self, url: str) -> str | None:
         """The path under which the store offers the file at this address, if it does."""
         return None
+
+    def knows_size(self, path: str) -> bool:
+        """False for a file on the web that has not been downloaded."""
+        return True
 
     def has(self, path: str) -> bool:
         return is_safe(path) and self._locate(path) is not None

@@ -8,7 +8,7 @@ from ..findings import CannotRun, Report, has_errors
 from ..publishing.plan import Plan, card_objections, destination, make_plan
 from ..publishing.release import Publication, carry_out, planned
 from ..scan.scanner import problems, request, scan
-from ..store.address import Address
+from ..store.address import Address, is_remote
 from ..workers import Progress, job_count, silent
 from .check import examine
 
@@ -58,7 +58,7 @@ def prepare(
     progress: Progress,
 ) -> tuple[Report, Plan | None]:
     """All that comes before the first byte is uploaded. There is no plan if the report has errors."""
-    if "://" in str(release):
+    if is_remote(release):
         raise CannotRun(f"{release} is an address. `publish` takes a built folder.")
     report, evidence = examine(release, data, Options(quick=quick), ignore, follow_links, None, progress)
     if evidence is None or not report.ok:
