@@ -9,12 +9,18 @@ METADATA_BYTES = 256 * MIB
 EXPRESSION_CHARACTERS = 2_000
 NPY_HEADER_BYTES = MIB
 ARCHIVE_MEMBERS = 200_000
+ARCHIVE_NESTING = 3
 TABLE_COLUMNS = 50_000
 ROW_BYTES = 256 * MIB
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 200
 DOWNLOAD_BYTES = 10 * 10**9  # of one file that a Croissant file names by address
 HUB_WAIT_SECONDS = 7_200
+RECORDING_FIELDS = 50_000
+READER_MEMORY = 1024 * MIB  # of a library at work on one file, with the next for each byte of that file
+READER_MEMORY_RATIO = {"describe": 100, "read": 2_200}  # twice what deflate can reach, as a scan's mask nearly does
+READER_SECONDS = 10  # of processor time, and as many again for each READER_BYTES
+READER_BYTES = 5 * MIB
 
 
 def expansion(packed_size: int) -> int:

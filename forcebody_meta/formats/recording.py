@@ -1,7 +1,7 @@
 """What a recording's module is given and gives back. Workers import this, so it stays light.
 
 Such a module has `describe(file: File) -> Description`, which is cheap, and `read(file: File, names) -> dict`, which
-gives those of the named fields that the file has.
+gives those of the named fields that the file has. Callers go through `recordings.access`, which guards libraries.
 """
 
 import io
@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import BinaryIO, NamedTuple, Protocol
 
 from ..findings import CannotRun
+from ..reading import Reading
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
 PICKLED = "object"  # the dtype of what only unpickling would show
@@ -48,8 +49,15 @@ class FileView:
 class File(NamedTuple):
     path: str  # in the release
     content: Content
-    location: str = ""  # on disk
+    location: str = ""  # on disk; a guarded format is always given one, with the companions in the same folder
     allow_pickle: bool = False
+    companions: Sequence["File"] = ()  # the files beside it that share its stem, if its format asks for them
+    format: str = ""  # where the extension does not say
+    reading: Reading | None = None  # of a trial's table
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
     def stream(self) -> BinaryIO:
         """The content from its start. The caller does not close it."""
@@ -74,9 +82,12 @@ class Stated(NamedTuple):
     channels: tuple[str, ...] = ()  # the names along the second axis
     axes: tuple[str, ...] = ()  # the usual symbol of each axis, such as T
     description: str = ""
+    rate_field: str = ""  # the scalar that gives the rate, for sets whose files differ in it
+    incidental: bool = False  # a header's detail: it is not odd that some files lack it, or differ in its form
 
 
 class Description(NamedTuple):
     names: tuple[str, ...]
     forms: Sequence[tuple]  # for each name, a tuple that starts with dtype and shape
     stated: Mapping[str, Stated] = MappingProxyType({})
+    doubts: tuple[str, ...] = ()  # sentences on what is odd about a file that can still be read

@@ -1,5 +1,6 @@
 """Every format that we read: how it is recognised, and who else can read it. A module is imported when first used."""
 
+import functools
 import importlib
 import mimetypes
 from importlib.util import find_spec
@@ -17,23 +18,33 @@ class Format(NamedTuple):
     kind: Literal["table", "recording", "container"]
     module: str
     extensions: str  # in lower case, with spaces between
-    media_type: str = BYTES
+    media_type: str = ""  # where the general lists of media types do not have it
     packs: bool = False  # whether one of the PACKINGS may follow the extension
     package: str = ""  # that its module needs
     extra: str = ""  # that installs the package
     stock: str = ""  # what stock mlcroissant makes of it: "table", or the dataType of its content
     datasets: str = ""  # the builder with which `datasets` reads it
     arrays: bool = False  # a plain store of arrays: always described, and an error if damaged
+    guarded: str = ""  # which of `describe` and `read` call a library that could crash or hang, and so run apart
+    # Where only one does, the module has `needs_guard(file)` for the other.
+    main: str = ""  # the field that a sound file has
+    companions: bool = False  # whether its files need others that share their stem
 
     @property
     def is_installed(self) -> bool:
-        return not self.package or find_spec(self.package) is not None
+        return not self.package or _is_installed(self.package)
 
     def load(self) -> ModuleType:
         return importlib.import_module(f"{__package__}.{self.module}")
 
 
+@functools.cache
+def _is_installed(package: str) -> bool:
+    return find_spec(package) is not None
+
+
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_BOTH = "describe read"
 
 # fmt: off
 _FORMATS = [
@@ -46,9 +57,25 @@ _FORMATS = [
 
     Format("npz", "recording", "npz", "npz", "application/x-npz", arrays=True),
     Format("npy", "recording", "npy", "npy", "application/x-npy", arrays=True),
-    Format("hdf5", "recording", "hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True),
+    Format("hdf5", "recording", "hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
     Format("pickle", "recording", "pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
     Format("torch", "recording", "pickles", "pt pth", "application/x-pytorch", arrays=True),
+
+    Format("c3d", "recording", "c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
+    Format("trc", "recording", "trc", "trc", main="markers"),
+    Format("opensim", "recording", "opensim", "mot sto", main="time"),
+    Format("bvh", "recording", "bvh", "bvh", main="rotations"),
+    Format("mat", "recording", "mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
+    Format("audio", "recording", "audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
+    Format("image", "recording", "image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image"),
+    Format("nifti", "recording", "nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
+    Format("dicom", "recording", "dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
+    Format("wfdb", "recording", "wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
+    Format("table", "recording", "", ""),  # a table for each trial: any extension, so a source has to say so
+    Format("webdataset", "recording", "", "", datasets="webdataset", companions=True),
+
+    Format("zip", "container", "", "zip", "application/zip"),
+    Format("tar", "container", "", "tar tgz tar.gz tar.bz2 tar.xz"),
 ]
 # fmt: on
 
@@ -68,7 +95,7 @@ def format_of(path: str) -> Format | None:
     match _extensions(path):
         case [*_, inner, packing] if packing in PACKINGS:
             format = _BY_EXTENSION.get(inner)
-            return format if format and format.packs else None
+            return format if format and format.packs else _BY_EXTENSION.get(f"{inner}.{packing}")
         case [*_, extension]:
             return _BY_EXTENSION.get(extension)
     return None
@@ -89,10 +116,20 @@ def array_format(path: str) -> str | None:
     return format.name if format and format.arrays else None
 
 
+def recording_format(path: str) -> Format | None:
+    format = format_of(path)
+    return format if format and format.kind == "recording" else None
+
+
+def is_archive(path: str) -> bool:
+    format = format_of(path)
+    return format is not None and format.kind == "container"
+
+
 def media_type(path: str) -> str:
     """From our formats, then our list, then Python's own. The system's list is left out: machines differ in it."""
     extensions = _extensions(path) or [""]
     if extensions[-2:] in (["csv", "gz"], ["tsv", "gz"]):
         extensions.pop()  # mlcroissant unpacks gzip, and needs the inner type
     format = _BY_EXTENSION.get(extensions[-1])
-    return format.media_type if format else _OTHER_TYPES.get(f".{extensions[-1]}", BYTES)
+    return (format and format.media_type) or _OTHER_TYPES.get(f".{extensions[-1]}", BYTES)

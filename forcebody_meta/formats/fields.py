@@ -1,0 +1,84 @@
+"""Collects a file's fields, so that a format says once what both `describe` and `read` give."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from .npy import dtype_name
+from .recording import Description, OverLimit, Stated
+
+
+class Fields:
+    def __init__(self) -> None:
+        self.doubts: list[str] = []
+        self._forms: dict[str, tuple[str, tuple[int, ...]]] = {}
+        self._loaders: dict[str, Callable[[], Any]] = {}
+        self._stated: dict[str, Stated] = {}
+
+    def add(self, name: str, value: Any, axes: str = "", description: str = "", **stated: Any) -> None:
+        """`axes` are symbols with spaces between, and `stated` is the rest of a Stated."""
+        array = np.asarray(value)
+        self.add_unread(name, array.dtype, array.shape, lambda: array, axes, description, **stated)
+
+    def add_texts(self, name: str, texts: Iterable[str], axis: str, description: str = "", **stated: Any) -> None:
+        self.add(name, np.array(list(texts), str), axis, description, **stated)
+
+    def add_detail(self, name: str, value: Any, description: str = "", **stated: Any) -> None:
+        """Something from the header that a file may lack. Blank text is left out."""
+        if value is not None and not (isinstance(value, str) and not value.strip()):
+            self.add(name, value, "", description, incidental=True, **stated)
+
+    def add_unread(
+        self,
+        name: str,
+        dtype: Any,
+        shape: Iterable[int],
+        load: Callable[[], Any],
+        axes: str = "",
+        description: str = "",
+        **stated: Any,
+    ) -> None:
+        """A name that is taken gains a number, as the second `force_x` becomes `force_x_2`."""
+        if len(self._forms) >= limits.RECORDING_FIELDS:
+            raise OverLimit(f"it has more than {limits.RECORDING_FIELDS:,} fields")
+        base, number = name, 1
+        while name in self._forms:
+            name = f"{base}_{(number := number + 1)}"
+        self._forms[name] = dtype if isinstance(dtype, str) else dtype_name(np.dtype(dtype)), tuple(map(int, shape))
+        self._loaders[name] = load
+        self._stated[name] = Stated(axes=tuple(axes.split()), description=description, **stated)
+
+    def description(self) -> Description:
+        return Description(tuple(self._forms), list(self._forms.values()), self._stated, tuple(self.doubts))
+
+    def values(self, names: Collection[str]) -> dict[str, Any]:
+        return {name: self._loaders[name]() for name in names if name in self._loaders}
+
+
+def snake_case(text: str) -> str:
+    """`PatientID` becomes `patient_id`, which an expression can name."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", text)
+    return re.sub(r"\W+", "_", words).strip("_").lower()
+
+
+def plain_rate(rate: float) -> float | None:
+    """Without the noise of a 32-bit header, in which 59.94 is 59.939999."""
+    return float(f"{rate:.7g}") if np.isfinite(rate) and rate > 0 else None
+
+
+def rate_of(seconds: np.ndarray) -> float | None:
+    """The roundest rate that gives these times, which files print with few decimals. None if they are uneven."""
+    if len(seconds) < 3 or not np.isfinite(seconds).all() or not seconds[-1] > seconds[0]:
+        return None
+    with np.errstate(all="ignore"):
+        steps, elapsed = np.arange(len(seconds)), seconds - seconds[0]
+        rate = steps[-1] / elapsed[-1]
+        jitter = np.abs(elapsed - steps / rate).max()
+        if not jitter * rate <= 0.1:
+            return None
+        rounder = (float(f"{rate:.{digits}g}") for digits in range(1, 8))
+        fitting = (r for r in rounder if abs(steps[-1] / r - elapsed[-1]) <= 2 * jitter + 1e-6 * elapsed[-1])
+        return next(fitting, plain_rate(rate))
