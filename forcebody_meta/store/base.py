@@ -2,23 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from .. import limits
 from ..findings import Finding, Unreadable
+from .archives import BadArchive, OversizedArchive, list_members, open_entry
+from .entry import Entry as Entry
 from .paths import is_safe
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec"
-
-
-class Entry(NamedTuple):
-    size: int
-    mtime: int = 0
-    ctime: int = 0
-    location: str = ""  # on disk
-    sha256: str | None = None  # as the Hub lists it for an LFS file
-    blob: str | None = None  # git's id of any other file on the Hub
 
 
 class Store(ABC):
@@ -59,10 +53,70 @@ class Store(ABC):
         return found
 
     def open(self, path: str) -> BinaryIO:
+        """A file, or a member such as `images.zip/cat/1.png`."""
         try:
-            return self.local(path).open("rb")
+            return open_entry(self.entry(path)) if self.archive_of(path) else self.local(path).open("rb")
         except OSError as error:
             raise Unreadable(Finding("unreadable-file", f"It cannot be opened: {error.strerror}.", path)) from None
+
+    def archive_of(self, path: str) -> str | None:
+        """The file that a member's path leads through, or the innermost where archives are nested."""
+        if "." not in path.rpartition("/")[0]:  # spares listing a large folder to open one file
+            return None
+        parts, found, depth = path.split("/"), None, 0
+        for end in range(1, len(parts)):
+            start = "/".join(parts[:end])
+            if start in (self.members(found) if found else self.files) and depth < limits.ARCHIVE_NESTING:
+                found, depth = start, depth + 1
+        return found
+
+    def members(self, archive: str) -> dict[str, Entry]:
+        """By their paths in the release, sorted. Raises Unreadable."""
+        if archive not in self._members:
+            try:
+                listing = list_members(self.entry(archive))
+            except BadArchive as error:
+                code = "limit-exceeded" if isinstance(error, OversizedArchive) else "unreadable-file"
+                fix = "" if isinstance(error, OversizedArchive) else "Restore the archive."
+                raise Unreadable(Finding(code, f"It cannot be read: {error.strerror}.", archive, fix=fix)) from None
+            self._members[archive] = {f"{archive}/{name}": entry for name, entry in listing.members.items()}
+        return self._members[archive]
+
+    def contains(self, path: str) -> bool:
+        """As `has`, for members too. Those of a damaged archive count, so that opening one says what is wrong."""
+        try:
+            archive = self.archive_of(path)
+            return path in self.members(archive) if archive else self.has(path)
+        except Unreadable:
+            return True
+
+    def entry(self, path: str) -> Entry:
+        """Of a file or a member, fetched if need be, so that `open_entry` can open it in any process."""
+        entry = self.files.get(path)
+        if entry and entry.location:
+            return entry
+        if (archive := self.archive_of(path)) and path in self.members(archive):
+            return self.members(archive)[path]
+        location = self.local(path)
+        return Entry(location.stat().st_size, location=str(location))
+
+    def size_of(self, path: str) -> int:
+        return (self.files.get(path) or self.entry(path)).size
+
+    def paths_beside(self, path: str) -> list[str]:
+        """Sorted: those in the same archive, or else all files."""
+        archive = self.archive_of(path)
+        if archive not in self._sorted_paths:
+            self._sorted_paths[archive] = list(self.members(archive) if archive else self.files)
+        return self._sorted_paths[archive]
+
+    @cached_property
+    def _members(self) -> dict[str, dict[str, Entry]]:
+        return {}
+
+    @cached_property
+    def _sorted_paths(self) -> dict[str | None, list[str]]:
+        return {}
 
     def read_metadata(self, path: str) -> bytes:
         with self.open(path) as file:

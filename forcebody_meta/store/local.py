@@ -96,6 +96,7 @@ class LocalStore(Store):
 
 def has_changed(entry: Entry) -> bool:
     """Whether the file is no longer the one that was listed."""
+    entry = entry.outermost
     try:
         now = os.stat(entry.location)
     except OSError:
