@@ -66,7 +66,13 @@ def _limits() -> str:
         "An expression": f"{limits.EXPRESSION_CHARACTERS:,} characters",
         "croissant.json, a card or a checksum list": mib(limits.METADATA_BYTES),
         "An npy header": mib(limits.NPY_HEADER_BYTES),
-        "Members of an npz file, or of an archive that mlcroissant unpacks": f"{limits.ARCHIVE_MEMBERS:,}",
+        "Members of an npz file or an archive": f"{limits.ARCHIVE_MEMBERS:,}",
+        "Archives within archives": f"{limits.ARCHIVE_NESTING} deep",
+        "Fields of one recording": f"{limits.RECORDING_FIELDS:,}",
+        "Processor time of a format's library, for one file": f"{limits.READER_SECONDS} s, and as much again for each "
+        f"{mib(limits.READER_BYTES)}",
+        "Its memory, on Linux": f"{mib(limits.READER_MEMORY)}, and {limits.READER_MEMORY_RATIO['describe']} times the "
+        f"file's size to describe it or {limits.READER_MEMORY_RATIO['read']:,} times to load it",
         "Columns of a table": f"{limits.TABLE_COLUMNS:,}",
         "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "

@@ -100,6 +100,7 @@ GROUPS: dict[str, dict[str, Code]] = {
         "outside-link": _warning(
             "A link leaves the release, and is left out.", "If you trust it, pass --follow-links."
         ),
+        "unportable-name": _warning("A name will not survive a copy to Windows or macOS.", "Rename the file."),
         "hidden-file": _note("A hidden file is left out.", "Rename it if it belongs to the release."),
         "partial-download": _warning("A file looks half downloaded.", "Finish the download, or remove it."),
         "lfs-pointer": _error("A Git LFS pointer stands for the data.", "Run `git lfs pull`."),
@@ -137,6 +138,14 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "Arrays": {
         "damaged-array": _error("An array file is empty, cut short or corrupt.", "Restore the file."),
+        "damaged-file": _warning("A recording, image or archive cannot be read.", "Restore the file, or remove it."),
+        "empty-file": _warning(
+            "A recording, image or archive has no bytes.", "Until it is restored, it loads as None."
+        ),
+        "doubtful-file": _warning("A file can be read, but not as it promises.", "See that it is whole and as meant."),
+        "odd-member": _warning("A member of an archive is left out.", "Pack the archive again without it."),
+        "missing-extra": _warning("Files are only listed, for want of a package.", "Install the `formats` extra."),
+        "mixed-units": _warning("A field's unit differs between files.", "Convert them, or make a set for each unit."),
         "missing-field": _error(
             "A file lacks a declared field.", "Write the file again, or mark the field `optional: true`."
         ),

@@ -55,6 +55,7 @@ class Field:
     header: str | None = None  # the table column that holds it, where there is a plain one
     references: Link | None = None
     rate: float | Link | None = None  # frames a second
+    channels: tuple[str, ...] = ()  # the names along its second axis, where all files agree on them
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,8 @@ class FileSet:
     holds_arrays: bool = False
     fields: tuple[Field, ...] = ()
     dims: dict[str, Link | tuple[int, ...]] = field(default_factory=dict)
+    format: str = ""  # of its recordings, where their extension does not say
+    options: Json = field(default_factory=dict)  # how to read them, if each is a table
     inferred: bool = False  # nobody declared `row` and `dims`
 
 

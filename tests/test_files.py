@@ -66,7 +66,8 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
     }
     assert [r["@id"] for r in document["recordSet"]] == ["pictures", "notes"]
     report = check(tmp_path)
-    assert not codes(report) and status(report, "value-mismatch") == "passed"
+    assert codes(report) == {"damaged-file"}  # the sounds and the archives are stand-ins
+    assert status(report, "value-mismatch") == "passed"
     (tmp_path / "pictures/cat/._1.png").unlink()
     assert [record["label"] for record in stock(tmp_path, "pictures")] == ["cat", "cat", "dog", "dog"]
     [record] = loaded(tmp_path, "pictures", where={"label": "dog", "id": "2"})

@@ -2,25 +2,58 @@
 
 import hashlib
 import re
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..findings import Finding
+from ..formats.registry import array_format, is_archive, recording_format
 from ..limits import MIB
 from ..model import CARD
-from ..scan.scanner import problems
+from ..scan.scanner import is_examined, problems
 from ..store.local import LocalStore
 from ..store.paths import is_safe
 from ..store.writing import unfinished
-from ..text import counted
+from ..text import counted, shown
 from .evidence import Evidence, Results, Skipped, Unverified
 
 _PARTIAL = re.compile(r"\.(part|partial|crdownload|download|incomplete)$", re.I)
+_WINDOWS_REFUSES = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=\.|$)', re.I)
 
 
 def half_downloaded(paths: list[str]) -> list[Finding]:
     return [
         Finding("partial-download", "It looks like an unfinished download.", p) for p in paths if _PARTIAL.search(p)
     ]
+
+
+def unportable(paths: Iterable[str]) -> Iterator[Finding]:
+    """Names that Windows refuses, and those that it and macOS take for one."""
+    seen: dict[str, str] = {}
+    for path in paths:
+        while path:  # the file, and then each folder that is new
+            folded = unicodedata.normalize("NFC", path).lower()
+            if seen.get(folded) == path:
+                break
+            folder, _, name = path.rpartition("/")
+            twin = seen.setdefault(folded, path)
+            if twin != path and twin.rpartition("/")[0] == folder:
+                yield Finding("unportable-name", f"Windows and macOS take it and {shown(twin)} for one name.", path)
+            elif flaw := _WINDOWS_REFUSES.search(name):
+                yield Finding("unportable-name", f"Windows refuses the name, for its {shown(flaw[0])}.", path)
+            seen[folded] = path
+            path = folder
+
+
+def unopened(evidence: Evidence) -> Results:
+    """`listing_faults` gives the findings of the scan. This says which files it could not look into."""
+    evidence.need_data()
+    unread = [p for p in evidence.published.paths if recording_format(p) or is_archive(p)]
+    unread = [p for p in unread if not array_format(p) and not is_examined(evidence.facts.get(p))]
+    if unread:
+        why = "not downloaded" if unread[0] not in evidence.facts else "only listed, for want of an extra"
+        for code in ("damaged-file", "empty-file", "doubtful-file", "odd-member"):
+            yield Unverified(code, f"{counted(len(unread), 'file')} {why}")
 
 
 def listing_faults(evidence: Evidence) -> Results:

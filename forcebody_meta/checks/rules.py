@@ -100,7 +100,7 @@ def _arrays(evidence: Evidence) -> Results:
         if not evidence.published.is_ours:
             yield from oddities(found, file_set.fields, sizes)
         elif unlisted := sorted(set(found.forms) - {field.name for field in file_set.fields}):
-            for name in unlisted if not found.is_opaque else ():
+            for name in (n for n in unlisted if not found.is_opaque and not found.is_incidental(n)):
                 yield Finding(
                     "odd-file", f"It has `{name}`, which SCHEMA lacks.", found.paths[found.holders(name).argmax()]
                 )
@@ -141,6 +141,8 @@ RULES = (
     _on_tables(prose.stale_counts, "stale-count"),
     Rule(files.checksum_lists, ("checksum-list",)),
     Rule(files.listing_faults, ("unreadable-file", "outside-link", "lfs-pointer", "partial-download", "damaged-array")),
+    Rule(files.unopened, ("damaged-file", "empty-file", "doubtful-file", "odd-member")),
+    Rule(lambda evidence: files.unportable(evidence.published.paths), ("unportable-name",)),
     Rule(files.missing, ("missing-file", "empty-pattern")),
     Rule(files.extra, ("extra-file", "no-checksum")),
     Rule(files.changed, ("digest-mismatch", "size-mismatch", "card-edited", "output-mismatch")),

@@ -1,4 +1,4 @@
-"""What an array file holds, as plain data that is cheap to compare, send and cache."""
+"""What a recording holds, as plain data that is cheap to compare, send and cache."""
 
 import functools
 import json
@@ -7,8 +7,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..formats.recording import Damaged, File
-from ..formats.registry import Format
+from ..formats.recording import Damaged, File, Stated
+from .access import describe
 
 
 class Layout(NamedTuple):
@@ -16,6 +16,11 @@ class Layout(NamedTuple):
 
     outline: str  # JSON: name, dtype and number of axes of each field
     sizes: tuple[int, ...]  # of every axis, in that order
+    stated: str = ""  # JSON: what the file says of its fields, by name
+    doubts: tuple[str, ...] = ()
+
+    def said(self) -> dict[str, Stated]:
+        return parse_stated(self.stated)
 
     def fields(self) -> Iterator[tuple[str, str, tuple[int, ...]]]:
         at = 0
@@ -36,11 +41,20 @@ def _outline(names: Sequence[str], dtypes: tuple[str, ...], axes: tuple[int, ...
     return json.dumps(list(zip(names, dtypes, axes, strict=True)))
 
 
-def read_layout(format: Format, file: File) -> Layout:
-    try:
-        names, forms, _ = format.load().describe(file)
-    except ImportError:
-        raise Damaged(f"reading it needs forcebody-meta's `{format.extra}` extra") from None
+@functools.lru_cache(maxsize=256)
+def parse_stated(stated: str) -> dict[str, Stated]:
+    said = json.loads(stated or "{}")
+    return {name: Stated._make(tuple(p) if isinstance(p, list) else p for p in parts) for name, parts in said.items()}
+
+
+@functools.lru_cache(maxsize=256)
+def _stated(said: tuple[tuple[str, Stated], ...]) -> str:
+    return json.dumps(dict(said)) if said else ""
+
+
+def read_layout(file: File) -> Layout:
+    """Raises Damaged or NeedsExtra."""
+    names, forms, stated, doubts = describe(file)
     shapes = list(map(itemgetter(1), forms))
     outline = _outline(names, tuple(map(itemgetter(0), forms)), tuple(map(len, shapes)))
-    return Layout(outline, tuple(chain.from_iterable(shapes)))
+    return Layout(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts)

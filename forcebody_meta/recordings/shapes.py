@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 
@@ -90,7 +90,9 @@ def complete_fields(file_set: FileSet, found: Survey, dims: dict[str, np.ndarray
     free_names = (name for name in (f"D{n}" for n in count(1)) if name not in dims and name not in file_set.dims)
     by_name = {field.name: field for field in file_set.fields}
     fields = []
-    for name in [*by_name, *sorted(set(found.forms) - set(by_name))]:
+    others = [name for name in found.forms if name not in by_name]
+    is_ordered = not any(map(array_format, found.paths[:1]))  # a format's own order has a meaning
+    for name in [*by_name, *(others if is_ordered else sorted(others))]:
         if name not in found.forms:
             continue
         field, dtypes = by_name.get(name, Field(name, shape=None)), found.dtypes(name)
@@ -100,9 +102,25 @@ def complete_fields(file_set: FileSet, found: Survey, dims: dict[str, np.ndarray
             continue
         shape = field.shape
         if shape is None and len({form.axes for form in found.forms[name]}) == 1:
-            shape = tuple(_symbol(sizes, dims, free_names) for sizes in found.sizes(name, found.usual_axes(name)).T)
+            usual = [*found.usual_symbols(name), *[""] * found.usual_axes(name)]
+            spare = repeat(ANY_SIZE) if found.is_incidental(name) else free_names
+            shape = tuple(
+                symbol if _takes(symbol, sizes, dims, file_set) else _symbol(sizes, dims, spare)
+                for symbol, sizes in zip(usual, found.sizes(name, found.usual_axes(name)).T, strict=False)
+            )
         fields.append(replace(field, dtype="|".join(dtypes), shape=shape))
     return tuple(fields)
+
+
+def _takes(symbol: str, sizes: np.ndarray, dims: dict[str, np.ndarray], file_set: FileSet) -> bool:
+    """Whether an axis can have the symbol that its format gives it. One that the source binds is held to that."""
+    if not symbol or symbol.isdigit():
+        return False
+    known = dims.get(symbol, sizes)
+    if symbol not in file_set.dims and ((known != sizes) & (known >= 0) & (sizes >= 0)).any():
+        return False
+    dims[symbol] = np.where(known >= 0, known, sizes)
+    return True
 
 
 def _symbol(sizes: np.ndarray, dims: dict[str, np.ndarray], free_names: Iterator[str]) -> str:
@@ -113,7 +131,8 @@ def _symbol(sizes: np.ndarray, dims: dict[str, np.ndarray], free_names: Iterator
         if np.array_equal(known[present], sizes[present]):
             return symbol
     symbol = next(free_names)
-    dims[symbol] = sizes
+    if symbol != ANY_SIZE:
+        dims[symbol] = sizes
     return symbol
 
 
@@ -196,6 +215,8 @@ def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarra
 
     usual = {name for name in found.forms if 2 * found.holders(name).sum() > total}
     for name, forms in found.forms.items():
+        if found.is_incidental(name):
+            continue
         field, holders = by_name.get(name), found.holders(name)
         held = int(holders.sum())
         if field is None and is_rare(total - held):

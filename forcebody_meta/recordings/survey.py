@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..formats.recording import PICKLED, SINGLE
-from .layout import Layout, parse_outline
+from ..formats.recording import PICKLED, SINGLE, Stated
+from .layout import Layout, parse_outline, parse_stated
 
 
 @dataclass
@@ -26,11 +26,19 @@ class Form:
 class Survey:
     paths: list[str]
     forms: dict[str, list[Form]] = field(default_factory=dict)
+    stated: dict[str, list[tuple[Stated, np.ndarray]]] = field(default_factory=dict)  # each with the files that say so
 
     @property
     def is_opaque(self) -> bool:
         """Whether each file is one pickle, whose fields cannot be seen."""
         return list(self.forms) == [SINGLE] and all(form.dtype == PICKLED for form in self.forms[SINGLE])
+
+    def is_incidental(self, name: str) -> bool:
+        return any(stated.incidental for stated, _ in self.stated.get(name, ()))
+
+    def usual_symbols(self, name: str) -> tuple[str, ...]:
+        """Those that its format gives a field's axes, as far as it gives any."""
+        return next((stated.axes for stated, _ in self.stated.get(name, ())), ())
 
     def holders(self, name: str) -> np.ndarray:
         """For each file, whether it has the field."""
@@ -76,4 +84,13 @@ def survey(layouts: dict[str, Layout], single_name: str = SINGLE) -> Survey:
             known_as = single_name if len(fields) == 1 and name == SINGLE and dtype != PICKLED else name
             result.forms.setdefault(known_as, []).append(Form(dtype, files, sizes[:, at : at + axes]))
             at += axes
+    by_text = defaultdict(list)
+    by_statement: dict[tuple[str, Stated], list[int]] = defaultdict(list)
+    for index, layout in enumerate(layouts.values()):
+        by_text[layout.stated].append(index)
+    for text, indices in by_text.items():
+        for statement in parse_stated(text).items():
+            by_statement[statement] += indices
+    for (name, stated), indices in by_statement.items():
+        result.stated.setdefault(name, []).append((stated, np.array(indices)))
     return result

@@ -8,20 +8,33 @@ from typing import Any
 import numpy as np
 
 from ..findings import CannotRun, Finding, Unreadable
-from ..formats.recording import Damaged, File, FileView
-from ..formats.registry import FORMATS, array_format
+from ..formats.recording import Damaged
+from ..store.base import Entry
+from . import access
+from .opening import Recording, opened
+
+
+def read_fields(recording: Recording, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
+    """Those of the named fields that the file has. Each is None if the file is empty, as a placeholder is."""
+    path = recording.path
+    try:
+        with opened(recording, allow_pickle) as file:
+            return access.read(file, names)
+    except access.Empty:
+        return dict.fromkeys(names)
+    except (Damaged, OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
+        why = getattr(error, "strerror", None) or error
+        code = access.code_for(error, access.format_for(path, recording.kind.format))
+        raise Unreadable(Finding(code, f"It cannot be read: {why}.", path)) from None
+    except access.NeedsExtra as error:
+        raise CannotRun(f"Reading {path} needs forcebody-meta's `{error.extra}` extra. Install it.") from None
+    except ImportError as error:
+        raise CannotRun(f"{path} needs the package `{error.name}`. Install it.") from None
 
 
 def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
-    """Those of the named fields that the file has."""
-    try:
-        with open(location, "rb") as opened:
-            file = File(path, FileView(opened), str(location), allow_pickle)
-            return FORMATS[array_format(path) or "pickle"].load().read(file, names)
-    except (Damaged, OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
-        raise Unreadable(Finding(getattr(error, "code", Damaged.code), f"It cannot be read: {error}.", path)) from None
-    except ImportError as error:
-        raise CannotRun(f"{path} needs the package `{error.name}`. Install it.") from None
+    """The same, for a lone file on disk whose extension gives its format."""
+    return read_fields(Recording(path, Entry(0, location=str(location))), names, allow_pickle)
 
 
 def plain_scalar(value: Any) -> Any:

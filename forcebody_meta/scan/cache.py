@@ -15,7 +15,7 @@ from ..recordings.layout import Layout
 from ..resources import cache_folder
 from .visit import Facts, Request
 
-_FORMAT = 2
+_FORMAT = 3
 # A file written in the same clock tick as our read could change again without a new ctime.
 _SETTLED_NANOSECONDS = 20_000_000
 _DAYS_KEPT = 30
@@ -65,7 +65,8 @@ class Cache:
         values: dict[str, bytes] = {}
         hashes: dict[object, str] = {}
         for request, facts in visited:
-            if facts.problem or request.entry.ctime >= self._settled_before:
+            changed = max([request.entry.ctime, *(other.ctime for _, other in request.companions)])
+            if facts.problem or changed >= self._settled_before:
                 continue
             for part in facts.layout or ():
                 if part not in hashes:
@@ -123,7 +124,8 @@ class Cache:
 
 def _stamp(request: Request) -> list[object]:
     entry = request.entry
-    return [entry.size, entry.mtime, entry.ctime, request.structure]
+    beside = [[path, *other[:3]] for path, other in request.companions]
+    return [entry.size, entry.mtime, entry.ctime, request.structure, beside, repr(request.kind) * any(request.kind)]
 
 
 def _encoded(key: str) -> bytes:

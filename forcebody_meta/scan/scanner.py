@@ -10,27 +10,38 @@ from typing import Any
 
 from ..findings import Finding
 from ..limits import MIB
+from ..recordings.access import format_for
 from ..recordings.layout import Layout
-from ..store.base import Entry, Store
+from ..recordings.opening import BY_EXTENSION, Kind, companions_of, locate
+from ..store.base import Store
+from ..text import counted
 from ..workers import Progress, executor, silent
 from .cache import Cache
-from .visit import Facts, Request, visit_all
+from .visit import MISSING_EXTRA, Facts, Request, visit_all
 
 _FILE_COST = MIB // 8  # opening a file and reading its headers, in bytes hashed
+_PARSING_COST = 5  # of a byte
 _BATCH_COST = 48 * MIB
 _WORTH_A_POOL = 128 * MIB
 
 
-def request(store: Store, path: str, digests: Iterable[str], structure: bool = True) -> Request:
-    entry = store.files.get(path)
-    if entry is None or not entry.location:
-        location = store.local(path)
-        entry = Entry(location.stat().st_size, location=str(location))
-    return Request(path, entry, tuple(digests), structure)
+def request(
+    store: Store, path: str, digests: Iterable[str], structure: bool = True, kind: Kind = BY_EXTENSION
+) -> Request:
+    if not structure:
+        return Request(path, store.entry(path), tuple(digests), False)
+    recording = locate(store, path, kind)
+    return Request(path, recording.entry, tuple(digests), True, kind, recording.companions)
 
 
 def cost(requests: Iterable[Request]) -> int:
-    return sum(_FILE_COST + (r.entry.size if r.digests else 0) for r in requests)
+    return sum(map(_cost, requests))
+
+
+def _cost(wanted: Request) -> int:
+    format = format_for(wanted.path, wanted.kind.format) if wanted.structure else None
+    is_parsed = format is not None and not format.arrays and not format.datasets  # not just its header
+    return _FILE_COST + wanted.entry.size * (_PARSING_COST if is_parsed else bool(wanted.digests))
 
 
 def is_worth_a_pool(requests: Iterable[Request]) -> bool:
@@ -58,18 +69,27 @@ def scan(
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
         with nullcontext(pool) if pool else executor(jobs if is_worth_a_pool(pending) else 1, scheduler) as running:
-            futures = {running.submit(visit_all, batch): batch for batch in _batches(pending)}
+            futures = {running.submit(visit_all, batch): batch for batch in _batches(sorted(pending, key=_place))}
             for future in as_completed(futures):
                 batch = futures.pop(future)
                 for wanted, facts in zip(batch, future.result(), strict=True):
                     if facts.layout not in layouts and facts.layout:
-                        layouts[facts.layout] = Layout(sys.intern(facts.layout.outline), facts.layout.sizes)
+                        layouts[facts.layout] = _sharing_its_texts(facts.layout)
                     found[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
                 if cache:
                     cache.add_facts((r, found[r.path]) for r in batch)
                 done += cost(batch)
                 progress("Reading files", done, total)
     return {wanted.path: found[wanted.path] for wanted in requests}
+
+
+def _sharing_its_texts(layout: Layout) -> Layout:
+    return layout._replace(outline=sys.intern(layout.outline), stated=sys.intern(layout.stated))
+
+
+def _place(wanted: Request) -> tuple[str, int]:
+    """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
+    return (wanted.entry.outermost.location, wanted.entry.at) if wanted.entry.archive else ("", 0)
 
 
 def _batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
@@ -86,7 +106,24 @@ def _batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
 
 
 def problems(facts: Mapping[str, Facts]) -> Iterator[Finding]:
-    return (Finding(*f.problem, path) for path, f in facts.items() if f.problem)
+    unread: dict[str, list[str]] = {}
+    for path, known in facts.items():
+        if known.problem and known.problem[0] == MISSING_EXTRA:
+            unread.setdefault(known.problem[1], []).append(path)
+        elif known.problem:
+            yield Finding(*known.problem, path)
+        elif known.layout:
+            yield from (Finding("doubtful-file", doubt, path) for doubt in known.layout.doubts)
+    for extra, paths in unread.items():
+        message = f"Without the `{extra}` extra, {counted(len(paths), 'file')} such as this can only be listed."
+        yield Finding(
+            MISSING_EXTRA, message, paths[0], fix=f"Install forcebody-meta with `{extra}`, or with `formats`."
+        )
+
+
+def is_examined(facts: Facts | None) -> bool:
+    """Whether the scan could look inside the file, whatever it found there."""
+    return facts is not None and (facts.problem or [""])[0] != MISSING_EXTRA
 
 
 def layouts_of(paths: Iterable[str], facts: Mapping[str, Facts]) -> dict[str, Layout]:
@@ -94,20 +131,26 @@ def layouts_of(paths: Iterable[str], facts: Mapping[str, Facts]) -> dict[str, La
 
 
 def read_scalars(
-    store: Store, facts: Mapping[str, Facts], paths: Sequence[str], names: Sequence[str], cache: Cache | None = None
+    store: Store,
+    facts: Mapping[str, Facts],
+    paths: Sequence[str],
+    names: Sequence[str],
+    cache: Cache | None = None,
+    kind: Kind = BY_EXTENSION,
 ) -> list[dict[str, Any]]:
     """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
-    from ..recordings.values import plain_scalar, read_arrays
+    from ..recordings.values import plain_scalar, read_fields
 
     rows, fresh = [], {}
     readable: dict[str, set[str]] = {}
     for path in paths:
-        layout, key = facts[path].layout, f"scalars:{path}:{facts[path].digests.get('md5')}"
+        layout = facts[path].layout
+        key = f"scalars:{path}:{_version(store, facts, path, kind)}"
         row = json.loads(cache and cache.recall(key) or "{}")
         if layout and not all(name in row for name in names):
             if layout.outline not in readable:
                 readable[layout.outline] = {n for n, dtype, shape in layout.fields() if not shape and dtype != "object"}
-            values = read_arrays(store.local(path), path, readable[layout.outline].intersection(names))
+            values = read_fields(locate(store, path, kind), readable[layout.outline].intersection(names))
             scalars = ((name, plain_scalar(values.get(name))) for name in names)
             row |= {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
             fresh[key] = json.dumps(row).encode()
@@ -115,3 +158,10 @@ def read_scalars(
     if cache and fresh:
         cache.remember_all(fresh)
     return rows
+
+
+def _version(store: Store, facts: Mapping[str, Facts], path: str, kind: Kind) -> str:
+    """The digests that a recording's values depend on. A member has that of its archive."""
+    parts = [store.archive_of(path)] if store.archive_of(path) else [path, *companions_of(store, path, kind)]
+    digests = [facts[part].digests.get("md5") if part in facts else None for part in map(str, parts)]
+    return f"{digests}{kind if any(kind) else ''}"

@@ -4,14 +4,19 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..formats.recording import Content, Damaged, File, FileView
-from ..formats.registry import format_of
+from ..formats.recording import Content, Damaged, FileView
+from ..formats.registry import is_archive
 from ..limits import MIB
+from ..recordings.access import Empty, NeedsExtra, code_for, format_for
 from ..recordings.layout import Layout, read_layout
+from ..recordings.opening import BY_EXTENSION, Kind, Recording, opened
+from ..store.archives import BadArchive, list_members, open_entry
 from ..store.base import LFS_POINTER, Entry
 from ..store.local import has_changed
 
+MISSING_EXTRA = "missing-extra"  # as a problem's code; its message is the extra's name
 _READ_WHOLE_BYTES = 32 * MIB
+_SMALL_BYTES = MIB // 16  # one read of these beats the many small ones of a header
 
 
 class Request(NamedTuple):
@@ -19,6 +24,12 @@ class Request(NamedTuple):
     entry: Entry
     digests: tuple[str, ...]  # hashlib's names, and `blob` for git's id
     structure: bool = True
+    kind: Kind = BY_EXTENSION
+    companions: tuple[tuple[str, Entry], ...] = ()
+
+    @property
+    def recording(self) -> Recording:
+        return Recording(self.path, self.entry, self.kind, self.companions)
 
 
 class Facts(NamedTuple):
@@ -34,6 +45,8 @@ def visit_all(requests: Sequence[Request]) -> list[Facts]:
 def visit(request: Request) -> Facts:
     try:
         facts = _read(request)
+    except BadArchive as error:
+        return Facts({}, problem=("damaged-file", f"It cannot be read: {error.strerror}."))
     except OSError as error:
         return Facts({}, problem=("unreadable-file", f"It cannot be read: {error.strerror}."))
     if request.entry.ctime and has_changed(request.entry):
@@ -42,14 +55,14 @@ def visit(request: Request) -> Facts:
 
 
 def _read(request: Request) -> Facts:
-    size = request.entry.size
+    entry, size = request.entry, request.entry.size
     hashes = {
         name: hashlib.sha1(b"blob %d\0" % size) if name == "blob" else hashlib.new(name, usedforsecurity=False)
         for name in request.digests
     }
-    with open(request.entry.location, "rb", buffering=0) as file:
+    with open_entry(entry) if entry.archive else open(entry.location, "rb", buffering=0) as file:
         content: Content
-        if hashes and size <= _READ_WHOLE_BYTES:
+        if size <= (_READ_WHOLE_BYTES if hashes else _SMALL_BYTES):
             content = file.read()
             for running in hashes.values():
                 running.update(content)
@@ -61,10 +74,31 @@ def _read(request: Request) -> Facts:
         if size < 1024 and content[: len(LFS_POINTER)] == LFS_POINTER:
             return Facts({}, problem=("lfs-pointer", "It is a Git LFS pointer, not the data."))
         digests = {name: running.hexdigest() for name, running in hashes.items()}
-        format = format_of(request.path) if request.structure else None
-        if not format or format.kind != "recording":
-            return Facts(digests)
-        try:
-            return Facts(digests, read_layout(format, File(request.path, content, request.entry.location)))
-        except Damaged as error:
-            return Facts(digests, problem=(error.code, f"It cannot be read: {error}."))
+        return Facts(digests, *_structure(request, content)) if request.structure else Facts(digests)
+
+
+def _structure(request: Request, content: Content) -> tuple[Layout | None, tuple[str, str] | None]:
+    format = format_for(request.path, request.kind.format)
+    if not format:
+        return None, _archive_problem(request.entry) if is_archive(request.path) else None
+    try:
+        with opened(request.recording, content=content) as file:
+            return read_layout(file), None
+    except Damaged as error:
+        return None, (
+            code_for(error, format),
+            "It is empty." if isinstance(error, Empty) else f"It cannot be read: {error}.",
+        )
+    except NeedsExtra as error:
+        return None, (MISSING_EXTRA, error.extra)
+
+
+def _archive_problem(entry: Entry) -> tuple[str, str] | None:
+    if not entry.size:
+        return "empty-file", "It is empty."
+    try:
+        left_out = list_members(entry).left_out
+    except BadArchive as error:
+        return "damaged-file", f"It cannot be read: {error.strerror}."
+    more = f" So are {len(left_out) - 1:,} more." if len(left_out) > 1 else ""
+    return ("odd-member", left_out[0] + more) if left_out else None
