@@ -53,6 +53,8 @@ class Cache:
         self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
     def facts(self, request: Request) -> Facts | None:
+        if sys.platform == "win32":  # its ctime is the time of creation, so an edit that keeps the mtime would not show
+            return None
         saved = self.recall(f"file:{request.path}")
         if saved is None:
             return None
