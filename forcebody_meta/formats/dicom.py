@@ -8,8 +8,10 @@ import numpy as np
 import pydicom
 from pydicom.datadict import dictionary_description, tag_for_keyword
 from pydicom.multival import MultiValue
+from pydicom.pixels import get_decoder
 from pydicom.pixels.utils import pixel_dtype
 
+from ..findings import CannotRun
 from .fields import Fields, snake_case
 from .recording import Damaged, Description, File
 
@@ -55,16 +57,18 @@ def _fields(file: File) -> Fields:
         scan.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
     fields = Fields()
     if element := next((keyword for keyword in _PIXEL_ELEMENTS if keyword in scan), None):
+        if not scan.get("Rows") or not scan.get("Columns"):
+            raise Damaged("it has pixels, and does not give their rows and columns")
         _require_pixels(file, scan, element)
         frames, samples = int(scan.get("NumberOfFrames") or 1), int(scan.get("SamplesPerPixel") or 1)
         sizes = {"F": frames, "H": scan.Rows, "W": scan.Columns, "C": samples}
         sizes = {axis: size for axis, size in sizes.items() if size > 1 or axis in "HW"}
         dtype, what = pixel_dtype(scan, as_float=element != "PixelData"), "The pixels as stored, before any rescaling."
         fields.add_unread(
-            "pixels", dtype, sizes.values(), lambda: scan.pixel_array, " ".join(sizes).removesuffix(" C"), what
+            "pixels", dtype, sizes.values(), lambda: _pixels(file, scan), " ".join(sizes).removesuffix(" C"), what
         )
-    elif "Rows" in scan or "SOPInstanceUID" not in scan and "DirectoryRecordSequence" not in scan:
-        raise Damaged("it is cut short before its pixels")
+    elif "Rows" in scan or "Image" in getattr(scan.file_meta.get("MediaStorageSOPClassUID"), "name", ""):
+        fields.doubts.append("It is an image without its pixels, so it may be cut short.")
     for keyword in _TEXTS.split():
         value = scan.get(keyword)
         text = "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value or "")
@@ -73,6 +77,13 @@ def _fields(file: File) -> Fields:
         if (numbers := _numbers(scan, keyword)) is not None:
             fields.add_detail(snake_case(keyword), numbers, _title(keyword), unit=unit)
     return fields
+
+
+def _pixels(file: File, scan: Any) -> np.ndarray:
+    syntax = scan.file_meta.TransferSyntaxUID
+    if not get_decoder(syntax).is_available:
+        raise CannotRun(f"{file.path} is compressed as {syntax.name}. Install `pylibjpeg[all]` to load its pixels.")
+    return scan.pixel_array
 
 
 def _title(keyword: str) -> str:

@@ -55,7 +55,7 @@ def _require_signals(header: Any, sizes: dict[str, int]) -> None:
         bits[name] += _BITS.get(format, 0) * (samples or 1) * (header.sig_len or 0)
     for name, needed in bits.items():
         if name not in sizes:
-            raise Damaged(f"its signals are in `{name}`, which is not beside it under the record's name")
+            raise Damaged(f"its signals are in `{name}`, which is not beside it")
         if sizes[name] < needed // 8:
             raise Damaged(f"`{name}` is cut short: it needs {needed // 8:,} bytes, and has {sizes[name]:,}")
 

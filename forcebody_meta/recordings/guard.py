@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from .. import limits
+from ..findings import CannotRun
 from ..formats.recording import Damaged, File, FileView, OverLimit
 from ..formats.registry import FORMATS, Format
 from ..text import human_size
@@ -153,7 +154,7 @@ def _answer(job: _Job) -> tuple[Exception | None, Any]:
         with ExitStack() as stack, _limited(job.seconds, job.memory):
             opened = [f._replace(content=FileView(stack.enter_context(open(f.location, "rb")))) for f in job.files]
             return None, action(opened[0]._replace(companions=opened[1:]), *job.arguments)
-    except Damaged as error:
+    except (Damaged, CannotRun) as error:
         return error, None
     except Exception as error:  # a library has no list of what it raises on damaged input
         if isinstance(error, MemoryError) or "bad_alloc" in str(error):

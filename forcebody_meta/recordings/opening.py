@@ -1,12 +1,14 @@
 """Finds all that a recording is made of, as plain data that a worker can open."""
 
 import bisect
-import re
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
+from ..findings import Unreadable
 from ..formats.recording import Content, File, FileView
+from ..formats.wfdb_header import HEADER_BYTES, signal_files
 from ..model import FileSet
 from ..reading import Reading
 from ..store.archives import open_entry
@@ -44,18 +46,24 @@ def locate(store: Store, path: str, kind: Kind = BY_EXTENSION) -> Recording:
 
 
 def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[str]:
-    """The files in the same folder that share its stem, if its format has any."""
+    """The files in the same folder that share its stem, or that its header names, if its format has any."""
     format = format_for(path, kind.format)
     if not format or not format.companions:
         return []
-    folder, _, name = path.rpartition("/")
-    # A WebDataset key ends at the first dot. A WFDB record may also keep signals in `100_1.dat`.
-    is_sample = format.name == "webdataset"
-    start = (f"{folder}/" if folder else "") + (name.partition(".")[0] if is_sample else name.rpartition(".")[0])
-    rest = re.compile(r"\.[^/]+" if is_sample else r"\.[^/]+|[_-][^/]*\.dat")
-    paths = store.paths_beside(path)
-    near = (paths[i] for i in range(bisect.bisect_left(paths, start), bisect.bisect_left(paths, start + "\U0010ffff")))
-    return [other for other in near if other != path and rest.fullmatch(other, len(start))]
+    name, paths = path.rpartition("/")[2], store.paths_beside(path)
+    folder = path.removesuffix(name)
+    is_sample = format.name == "webdataset"  # whose key ends at the first dot
+    stem = folder + (name.partition(".")[0] if is_sample else name.rpartition(".")[0])
+    found = {other for other in _starting_with(stem + ".", paths) if "/" not in other[len(stem) :]}
+    if not is_sample:
+        with suppress(Unreadable), store.open(path) as file:  # the scan reports it
+            named = {folder + other for other in signal_files(file.read(HEADER_BYTES))}
+            found |= {other for other in named if other in _starting_with(other, paths)}
+    return sorted(found - {path})
+
+
+def _starting_with(start: str, paths: list[str]) -> list[str]:
+    return paths[bisect.bisect_left(paths, start) : bisect.bisect_left(paths, start + chr(sys.maxunicode))]
 
 
 @contextmanager
