@@ -73,6 +73,9 @@ def _limits() -> str:
         f"{mib(limits.READER_BYTES)}",
         "Its memory, on Linux": f"{mib(limits.READER_MEMORY)}, and {limits.READER_MEMORY_RATIO['describe']} times the "
         f"file's size to describe it or {limits.READER_MEMORY_RATIO['read']:,} times to load it",
+        "A regular expression in a Croissant file": f"{limits.REGEX_SECONDS} s of processor time, "
+        "and a little more for each value",
+        "Rows of a join that repeats rows": f"{limits.JOINED_ROWS:,}",
         "Columns of a table": f"{limits.TABLE_COLUMNS:,}",
         "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "

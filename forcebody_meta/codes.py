@@ -62,6 +62,11 @@ GROUPS: dict[str, dict[str, Code]] = {
         "unpinned-url": _warning("A URL follows a branch.", "Point it at the version's tag."),
         "no-record-set": _warning("Nothing loads through the file.", "Describe a table or a set of array files."),
         "unloadable-file-set": _warning("No record set reads a file set.", "In a source, `records: true` adds one."),
+        "bad-source": _error("A field's source cannot be followed.", "Correct its `extract` or `transform`."),
+        "unclear-source": _warning(
+            "Nothing says where records come from.", "Give each field a `source`, with a file and an `extract`."
+        ),
+        "transform-failed": _warning("A regular expression does not match a value.", "Correct the expression."),
         "mlcroissant-trap": _warning("Stock mlcroissant mishandles a construct.", "Use the form that it loads."),
         "mlcroissant-invalid": _error("`mlcroissant validate` objects.", "Mend what its message names."),
         "load-failed": _error("mlcroissant cannot load a record set.", "Mend the field or the file that it names."),
@@ -85,6 +90,7 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "Files": {
         "no-data": _warning("Only the metadata could be checked.", "Name the data folder with --data."),
+        "data-found": _note("Files are not just where they are named.", "They were used as they were found."),
         "missing-file": _error("A listed file is absent.", "Restore it, or build again without it."),
         "extra-file": _error("A file was added after the build.", "Remove it, or build again."),
         "digest-mismatch": _error(

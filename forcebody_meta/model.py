@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from .findings import Finding
+from .recipe import Recipe
+
 Json = dict[str, Any]
 
 CROISSANT = "croissant.json"
@@ -83,14 +86,15 @@ class RecordSet:
     needs: tuple[str, ...] = ()  # ids of the files and file sets that mlcroissant opens for it
     is_twin_respelt: bool = False  # the twin has some values as text, so our loader reads the author's files
     inferred: frozenset[str] = frozenset()  # which of key, splits and `references:<header>` nobody declared
+    is_extracted: bool = False  # its table is made by following its recipe, and has a column for each field
 
     @property
     def is_table(self) -> bool:
-        return bool(self.paths) or self.inline is not None
+        return bool(self.paths) or self.inline is not None or self.is_extracted
 
     @property
     def is_plain(self) -> bool:
-        return self.is_table and all(f.header is not None for f in self.fields)
+        return (bool(self.paths) or self.inline is not None) and all(f.header is not None for f in self.fields)
 
     @property
     def references(self) -> dict[str, Link]:
@@ -134,6 +138,8 @@ class FileSet:
     format: str = ""  # of its recordings, where their extension does not say
     options: Json = field(default_factory=dict)  # how to read them, if each is a table
     inferred: bool = False  # nobody declared `row` and `dims`
+    excludes: tuple[str, ...] = ()
+    root: str = ""  # the folder, with its slash, from which its patterns are read
 
 
 @dataclass(frozen=True)
@@ -145,6 +151,8 @@ class Release:
     ledger: tuple[Json, ...] = ()
     extension: Json = field(default_factory=dict)  # empty in a hand-made release
     document: Json = field(default_factory=dict)  # all of croissant.json, where it was read
+    recipes: dict[str, Recipe] = field(default_factory=dict)  # likewise, by record set
+    notes: tuple[Finding, ...] = ()  # on how its files were found
 
     @property
     def name(self) -> str:
@@ -157,6 +165,10 @@ class Release:
     @property
     def tables(self) -> dict[str, RecordSet]:
         return {r.name: r for r in self.record_sets if r.is_table}
+
+    @property
+    def distribution(self) -> list[FileObject | FileSet]:
+        return [*self.files, *self.file_sets]
 
     @property
     def array_sets(self) -> tuple[FileSet, ...]:

@@ -7,8 +7,8 @@ from datetime import date
 
 from ..findings import Finding
 from ..model import CROISSANT, EXTENSION, Json
-from ..read.croissant import HUB_URL, is_url
 from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, remote_contexts, target, text, texts, walk
+from ..read.locating import HUB_URL, is_url
 from ..read.sums import hex_digest
 from ..store.paths import is_safe
 from ..text import as_list, counted, listing, nearest, shown, suggest

@@ -4,8 +4,8 @@ import re
 
 from ..findings import Finding
 from ..model import plain_text
-from ..read.croissant import is_url
 from ..read.jsonld import prose
+from ..read.locating import is_url
 from ..text import human_size, listing
 from ..vocabulary import NEURIPS_FIELDS
 from .evidence import Evidence, Results, Skipped, Unverified

@@ -1,32 +1,30 @@
 """Loads every record set through stock mlcroissant and compares each value with our own reading."""
 
-import math
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import date, datetime
-from itertools import islice, zip_longest
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..findings import Finding, Unreadable
 from ..model import Json, RecordSet
-from ..read.stock import StockInput, Unavailable, cause_of, lacks_package, stock_input, stock_records, validate
+from ..read.origins import Unavailable
+from ..read.stock import StockInput, cause_of, lacks_package, refusal_in, stock_input, stock_records, validate
 from ..tables.reader import options_for, read_table
-from ..tables.table import inline_table
-from ..text import counted, shown
+from ..tables.table import Table, inline_table
 from . import metadata
+from .comparison import Comparison
 from .evidence import Evidence, Results, Skipped, Unverified
 
 CODES = ("load-failed", "value-mismatch")
 _QUICK_RECORDS = 5
 _FILES_PER_PASS = 1500
-_CELLS_SHOWN = 3
-_FLOAT_TOLERANCE = 1e-11  # pandas 2 parses the 17th digit inexactly
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,12 @@ class Pass:
 
     given: StockInput
     record_set: RecordSet
-    tables: dict[str, str]  # the author's table files on disk, by path
+    ours: Callable[[], Table] | None  # our own reading
+    paths: tuple[str, ...]  # of the files that it reads
     of_files: bool
     most: int | None
     cost: float  # in seconds, roughly
+    is_ordered: bool = True  # whether both readers give the records in one order
 
 
 def plan(evidence: Evidence) -> dict[str, list[Pass] | str]:
@@ -62,13 +62,48 @@ def _passes(evidence: Evidence, record_set: RecordSet) -> list[Pass] | str:
     if record_set.name in own_sets and not record_set.is_table:
         members = list(given.members.items())[:most]
         parts = [dict(members[at : at + _FILES_PER_PASS]) for at in range(0, len(members), _FILES_PER_PASS)]
-        return [Pass(replace(given, members=part), record_set, {}, True, most, len(part) / 500) for part in parts]
-    tables = {path: str(store.local(path)) for path in record_set.paths}
+        return [Pass(replace(given, members=part), record_set, None, (), True, most, len(part) / 500) for part in parts]
     size = sum(Path(location).stat().st_size for location in (*given.files.values(), *given.members.values()))
     rows = sum(
         len(r.fields) * (r.rows or 0) for r in published.declared.record_sets if set(r.needs) <= set(record_set.needs)
     )
-    return [Pass(given, record_set, tables, False, most, max(size / 1e6, rows / 1e5))]
+    cost = max(size / 1e6, rows / 1e5, len(given.members) / 500)
+    if record_set.is_extracted:
+        return [_pass_beside_extraction(evidence, Pass(given, record_set, None, (), False, most, cost))]
+    ours: Callable[[], Table] | None = None
+    if record_set.inline is not None:
+        ours = partial(inline_table, record_set.name, record_set.inline)
+    elif record_set.paths:
+        locations = {path: str(store.local(path)) for path in record_set.paths}
+        ours = partial(read_table, partial(_open_at, locations), record_set.paths, options_for(record_set))
+    is_ordered = len(record_set.paths) < 2 or published.is_ours
+    return [Pass(given, record_set, ours, record_set.paths, False, most, cost, is_ordered)]
+
+
+def _open_at(locations: dict[str, str], path: str) -> BinaryIO:
+    return open(locations[path], "rb")
+
+
+def _pass_beside_extraction(evidence: Evidence, one: Pass) -> Pass:
+    """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads them all at once."""
+    extraction, members = evidence.published.extraction(one.record_set), one.given.members
+    origins = dict(extraction.origins)
+    for file_set in (s for s in evidence.published.declared.file_sets if s.id in origins and not s.in_archive):
+        origin = origins[file_set.id]
+        kept = [n for n, fullpath in enumerate(origin.fullpaths) if fullpath in members][: one.most and 1]
+        origins[file_set.id] = replace(
+            origin, paths=tuple(origin.paths[n] for n in kept), fullpaths=tuple(origin.fullpaths[n] for n in kept)
+        )
+        left_out = set(origin.fullpaths) - set(origins[file_set.id].fullpaths)
+        members = {name: location for name, location in members.items() if name not in left_out}
+    return replace(
+        one,
+        given=replace(one.given, members=members),
+        ours=replace(extraction, origins=origins).table,
+        paths=tuple(path for origin in origins.values() for path in origin.paths),
+        cost=one.cost * (len(members) + 1) / (len(one.given.members) + 1),
+        is_ordered=all(len(origin.paths) == 1 for origin in origins.values()),
+    )
 
 
 def start(evidence: Evidence, planned: dict[str, list[Pass] | str]) -> None:
@@ -127,11 +162,15 @@ def run_pass(one: Pass) -> list[Finding | Unverified]:
     except (Unavailable, Unreadable) as error:
         return [Unverified(code, f"`{name}`: {error}") for code in CODES]
     except Exception as error:  # whatever it raises is the result of the test
+        if refusal := refusal_in(error):
+            stopped = replace(refusal.finding, file=refusal.finding.file or next(iter(one.paths), None), field=name)
+            return [stopped, *(Unverified(code, f"`{name}`: {stopped.message}") for code in CODES)]
         if lacks_package(error) or "Hash of downloaded file" in cause_of(error):
             why = cause_of(error) if lacks_package(error) else "a file that it reads does not match its digest"
             return [Unverified(code, f"`{name}`: {why}") for code in CODES] + _hash_refusal(one, error)
-        file = next(iter(one.tables), None)
-        return [Finding("load-failed", f"mlcroissant fails on `{name}` with {cause_of(error)}", file, field=name)]
+        message = f"mlcroissant fails on `{name}` with {cause_of(error)}"
+        failed = Finding("load-failed", message, next(iter(one.paths), None), field=name)
+        return [failed, Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")]
 
 
 def _hash_refusal(one: Pass, error: Exception) -> list[Finding | Unverified]:
@@ -142,74 +181,24 @@ def _hash_refusal(one: Pass, error: Exception) -> list[Finding | Unverified]:
     return [Finding("digest-mismatch", "mlcroissant refuses it: it does not match its digest.", Path(found[1]).name)]
 
 
-def _compare_table(one: Pass, records: Iterable[Json]) -> Iterator[Finding | Unverified]:
-    record_set = one.record_set
-    if not record_set.is_table:
-        if not sum(1 for _ in records):
-            yield Finding("load-failed", f"mlcroissant yields no record of `{record_set.name}`.", field=record_set.name)
-        yield Unverified("value-mismatch", f"`{record_set.name}` loads, but we have no reading of our own to compare")
-        return
-    if record_set.inline is not None:
-        table = inline_table(record_set.name, record_set.inline)
+def _compare_table(one: Pass, records: Iterator[Json]) -> Iterator[Finding | Unverified]:
+    name = one.record_set.name
+    try:
+        table = one.ours() if one.ours else None
+    except Unreadable:
+        table = None  # the rules on tables report why
+    first = list(islice(records, 1))
+    if not first and (table is None or table.rows):
+        yield Finding("load-failed", f"mlcroissant yields no record of `{name}`.", field=name)
+        yield Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")
+    elif table is None:
+        deque(records, 0)
+        yield Unverified("value-mismatch", f"`{name}` loads, but we have no reading of our own to compare")
     else:
-        table = read_table(lambda path: open(one.tables[path], "rb"), record_set.paths, options_for(record_set))  # noqa: SIM115
-    fields = [field for field in record_set.fields if field.header in table.names]
-    ids, expected_ids = [field.id for field in fields], {field.id for field in record_set.fields}
-    ours = islice(table.tuples([str(field.header) for field in fields]), one.most)
-    wrong: Counter[str] = Counter()
-    loaded = inexact = 0
-    for row, (record, values) in enumerate(zip_longest(records, ours)):
-        loaded += record is not None
-        if record is None or values is None:
-            continue
-        if not row and set(record) != expected_ids:
-            message = f"mlcroissant's fields differ from the declared ones, in `{min(set(record) ^ expected_ids)}`."
-            yield Finding("value-mismatch", message, table.label, field=record_set.name)
-        for id, field, value in zip(ids, fields, values, strict=True):
-            theirs = record.get(id)
-            if type(theirs) is bytes and type(value) is str:
-                theirs = theirs.decode(errors="replace")
-            if (type(theirs) is type(value) and theirs == value) or _same(value, theirs):
-                continue
-            if (
-                isinstance(value, float)
-                and isinstance(theirs, float)
-                and math.isclose(value, theirs, rel_tol=_FLOAT_TOLERANCE)
-            ):
-                inexact += 1
-                continue
-            wrong[field.name] += 1
-            if wrong[field.name] <= _CELLS_SHOWN:
-                message = f"`{field.name}` is {shown(value)}, and mlcroissant gives {shown(theirs)}."
-                yield Finding("value-mismatch", message, *table.place(row), field.name)
-    for name, count in wrong.items():
-        if count > _CELLS_SHOWN:
-            yield Finding(
-                "value-mismatch", f"In all, mlcroissant alters {count:,} cells of `{name}`.", table.label, field=name
-            )
-    if loaded != min(table.rows, one.most or table.rows):
-        message = f"It has {counted(table.rows, 'row')}, and mlcroissant yields {counted(loaded, 'record')}."
-        yield Finding("value-mismatch", message, table.label, field=record_set.name)
-    if inexact:
-        import pandas
-
-        yield Finding(
-            "inexact-floats", f"pandas {pandas.__version__} changes the last digits of {inexact:,} floats.", table.label
-        )
-    if len(fields) < len(record_set.fields):
-        yield Unverified("value-mismatch", f"`{record_set.name}` has fields that are joined or transformed")
-
-
-def _same(ours: Any, theirs: Any) -> bool:
-    if isinstance(ours, list):
-        return isinstance(theirs, list) and len(ours) == len(theirs) and all(map(_same, ours, theirs))
-    if ours is None or ours != ours:
-        return theirs is None or theirs != theirs
-    if isinstance(ours, date) and not isinstance(ours, datetime):
-        ours = datetime(ours.year, ours.month, ours.day)
-    if isinstance(theirs, bytes) and isinstance(ours, str):
-        ours = ours.encode()
-    return isinstance(ours, bool) == isinstance(theirs, bool) and bool(ours == theirs)
+        comparison = Comparison(one.record_set, table, one.most, one.is_ordered)
+        yield from comparison.findings(chain(first, records))
+        if len(comparison.fields) < len(one.record_set.fields):
+            yield Unverified("value-mismatch", f"`{name}` has fields that are joined or transformed")
 
 
 def _compare_files(one: Pass, records: Iterable[Json]) -> Iterator[Finding]:

@@ -25,7 +25,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextmanager
-def _cursor(file: BinaryIO, decoding: Decoding) -> Iterator[Cursor]:
+def json_cursor(file: BinaryIO, decoding: Decoding) -> Iterator[Cursor]:
     packed = unpacked_blocks(decoding.path, file)
     cursor = Cursor(decoding.utf8(next(packed, b""), packed))
     try:
@@ -52,7 +52,7 @@ def record_lists(path: str, file: BinaryIO, reading: Reading) -> dict[str, int]:
         else:
             cursor.skip()
 
-    with _cursor(file, Decoding(path, reading.encoding)) as cursor:
+    with json_cursor(file, Decoding(path, reading.encoding)) as cursor:
         if cursor.peek() != "{" or not re.search(r"\.json(\.\w+)?$", path, re.I):
             return {}
         look(cursor, ())
@@ -64,7 +64,7 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
     most_cells = limits.expansion(file.seek(0, 2)) // 4
     grid.quirks.append("it is JSON")
     rows = 0
-    with _cursor(file, decoding) as cursor:
+    with json_cursor(file, decoding) as cursor:
         for records, lines in _grouped(cursor, _before_each_record(cursor, grid.path, reading.records)):
             keys = dict.fromkeys(chain.from_iterable(records))
             rows += len(records)

@@ -3,6 +3,8 @@
 import functools
 import importlib
 import mimetypes
+import re
+from collections.abc import Iterable
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Literal, NamedTuple
@@ -85,6 +87,15 @@ _BY_EXTENSION = {extension: format for format in _FORMATS for extension in forma
 # Media types that stock mlcroissant reads as whole files, and the dataType of their content.
 STOCK_READS: dict[str, str] = bundled_json("metadata/vocabulary.json")["stock_reads"]
 _OTHER_TYPES = {**mimetypes.MimeTypes().types_map[True], **bundled_json("metadata/vocabulary.json")["media_types"]}
+_SPELLINGS = {
+    "parquet": "parquet",
+    "jsonl": "json-?l|ndjson|json-seq",
+    "json": "json",
+    "tsv": "tsv|tab-separated",
+    "csv": "csv|comma-separated",
+    "xlsx": "spreadsheetml",
+    "yaml": r"ya?ml\b",
+}
 
 
 def _extensions(path: str) -> list[str]:
@@ -109,6 +120,12 @@ def table_format(path: str) -> str | None:
 def table_reader(path: str, named: str | None = None) -> ModuleType:
     """A file that is declared a table, and whose extension names no format, is taken for delimited text."""
     return FORMATS[table_format(path) or named or "csv"].load()
+
+
+def declared_format(path: str, media_types: Iterable[str]) -> str | None:
+    """The table format that its extension names, or else its media type in any usual spelling; or `yaml`."""
+    words = " ".join([*media_types, *_extensions(path)[-1:]]).lower()
+    return table_format(path) or next((name for name, spelt in _SPELLINGS.items() if re.search(spelt, words)), None)
 
 
 def array_format(path: str) -> str | None:

@@ -1,16 +1,19 @@
 """`load`: the records of a release, from its published files alone."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..findings import CannotRun, Unreadable
+from ..extraction.frames import Unsupported
+from ..findings import CannotRun, ReleaseWarning, Unreadable
 from ..formats.recording import SINGLE
 from ..model import Field, FileSet, Link, RecordSet, Release
 from ..read.handmade import with_relations
+from ..read.origins import Unavailable
 from ..read.published import Published
-from ..read.stock import StockInput, Unavailable, stock_input
+from ..read.stock import StockInput, stock_input
 from ..reading import Reading
 from ..store.address import Address
 from ..store.paths import stem
@@ -103,21 +106,29 @@ class Dataset:
         declared = next((r for r in release.record_sets if r.name == record_set), None)
         own = [field.name for field in declared.fields] if declared else []
         is_of_files = any(s.name == record_set for s in release.file_sets)
-        if (
-            declared
-            and not is_of_files
-            and not (declared.is_plain and all(map(self._files.store.has, _read_paths(declared))))
-        ):
+        if declared and not is_of_files and not self._can_read(declared):
             return self._through_mlcroissant(declared, split, wanted, where)
-        if is_of_files or split is not None or not declared or not {*(wanted or ()), *where} <= set(own):
+        has_splits = declared and declared.is_extracted and declared.splits.by
+        lacks_splits = split is not None and not has_splits
+        if is_of_files or lacks_splits or not declared or not {*(wanted or ()), *where} <= set(own):
             release = self._release
         planner = Planner(*self._find(release, record_set), self._read)
-        return Records(
-            planner.plan(
-                split, (own if own and not is_of_files else ["*"]) if wanted is None else wanted, where, masked, trim
-            ),
-            self._files,
+        plan = planner.plan(
+            split, (own if own and not is_of_files else ["*"]) if wanted is None else wanted, where, masked, trim
         )
+        if planner.record_set.is_extracted:
+            _report_faults(planner.table, {*plan.keys, *where})
+        return Records(plan, self._files)
+
+    def _can_read(self, record_set: RecordSet) -> bool:
+        """If not, mlcroissant may: it knows a few other formats."""
+        if not record_set.is_extracted:
+            return record_set.is_plain and all(map(self._files.store.has, _read_paths(record_set)))
+        try:
+            self._read(record_set)
+        except (Unavailable, Unsupported):
+            return False
+        return True
 
     @cached_property
     def _release(self) -> Release:
@@ -169,12 +180,15 @@ class Dataset:
 
     def _read(self, record_set: RecordSet) -> Table:
         if record_set.name not in self._tables:
-            if record_set.inline is not None:
+            if record_set.is_extracted:
+                table = self._published.extraction(record_set, self._files.open).table()
+            elif record_set.inline is not None:
                 table = inline_table(record_set.name, record_set.inline)
             else:
                 table = self._opened(record_set)
-            if fault := next((finding for finding in table.findings if finding.severity == "error"), None):
-                raise Unreadable(fault)
+            faults = [f for f in table.findings if f.severity == "error" and not (record_set.is_extracted and f.field)]
+            if faults:
+                raise Unreadable(faults[0])
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
 
@@ -212,6 +226,14 @@ class Dataset:
         where = {**where, **({} if split is None else {"split": split})}
         tests = {expand([key], [], known, record_set.name)[0]: as_test(condition) for key, condition in where.items()}
         return StockRecords(given, record_set, {key: info_of(key, known[key], record_set.name) for key in keys}, tests)
+
+
+def _report_faults(table: Table, fields: set[str]) -> None:
+    """A value that does not fit its field would be lost in silence. A field that the data lacks loads as None."""
+    for finding in (f for f in table.findings if f.field in fields and f.severity != "note"):
+        if finding.severity == "error" and finding.code != "missing-column":
+            raise Unreadable(replace(finding, fix=f"{finding.fix} To load the rest, leave it out with `fields`."))
+        warnings.warn(ReleaseWarning(finding), stacklevel=3)
 
 
 def _read_paths(record_set: RecordSet) -> tuple[str, ...]:

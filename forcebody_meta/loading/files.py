@@ -32,7 +32,13 @@ class Files:
         return location
 
     def open(self, path: str) -> BinaryIO:
-        return self.local(path).open("rb")
+        """A member of an archive is verified with its archive."""
+        archive = self.store.archive_of(path)
+        while archive and (outer := self.store.archive_of(archive)):
+            archive = outer
+        if archive:
+            self.local(archive)
+        return self.store.open(path) if archive else self.local(path).open("rb")
 
     def _verify(self, path: str, location: Path) -> None:
         given = (self.digests or {}).get(path)

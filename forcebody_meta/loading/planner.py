@@ -19,7 +19,7 @@ from .adapters import FieldInfo
 from .conditions import rows_that_meet
 from .files import CONTENT
 from .records import FileJoin, Plan
-from .values import converter
+from .values import DECODERS, converter
 
 _VALUE = "\0"  # starts the names of our own columns, which no field can have
 
@@ -161,8 +161,14 @@ class Planner:
         is_exact = self.record_set.options.get("types") == "exact"
         # JSON's lists are lists. Parquet's lists of numbers are how arrays are stored.
         is_typed = bool(self.record_set.paths) and is_parquet(self.record_set.paths, options_for(self.record_set))
+        is_typed = is_typed or self.record_set.is_extracted  # its fields declare their arrays
         converters = {n: converter(chosen, n, is_exact=is_exact, lists_are_arrays=is_typed) for n in chosen.names}
-        plan = Plan(name, keys, info, chosen, converters, rows, list(joins.values()), masks, None, trim, is_exact)
+        contents = [key for key in needed if key in columns and chosen.columns[key].type == "binary"]
+        decoders = {key: decode for key in contents if (decode := DECODERS.get(info[key].dtype))}
+        plan = Plan(
+            name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim, is_exact
+        )
+        plan.decoded = frozenset(decoders)
         if length := self._length_column([self.origins[key] for key in plan.timed]):
             plan.lengths = selected(table, {_VALUE: length})
         return plan

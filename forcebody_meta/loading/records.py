@@ -46,6 +46,7 @@ class Plan:
     lengths: Table | None = None  # of the time axis, where a column gives it
     trim: bool = False
     is_exact: bool = False
+    decoded: frozenset[str] = frozenset()  # the columns of bytes whose records have an image or a text
 
     @property
     def time_axis(self) -> str | None:
@@ -137,7 +138,10 @@ class Records(Adapters):
     def _unchanged(self) -> Table:
         """The columns that records have just as the table stores them."""
         plan = self._plan
-        table, altered = plan.table.stored or plan.table, {*plan.masks, *(self._timed if plan.trim else ())}
+        table, altered = (
+            plan.table.stored or plan.table,
+            {*plan.masks, *plan.decoded, *(self._timed if plan.trim else ())},
+        )
         return selected(table, {key: key for key in plan.keys if key in table.columns and key not in altered})
 
     def _known_types(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A column's values as the Python objects that records have."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -83,3 +84,32 @@ def from_arrow(scalar: Any) -> Any:
     array = items.to_numpy(zero_copy_only=False, writable=True)
     is_text = column_of("", items.type).type == "text" and not items.null_count
     return (array.astype(str) if is_text else array).reshape(shape)
+
+
+def _decoded(decode: Callable[[bytes], Any], array: Any) -> list[Any]:
+    def each(value: Any) -> Any:
+        return list(map(each, value)) if isinstance(value, list) else value if value is None else decode(value)
+
+    return each(array.to_pylist())
+
+
+def _pixels(content: bytes) -> Any:
+    """What Pillow cannot open stays bytes."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            return np.array(image.convert("RGB") if image.mode == "P" else image)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return content
+
+
+def _text(content: bytes) -> str | bytes:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content
+
+
+# For a column of bytes, by the type that its field declares.
+DECODERS: dict[str, Convert] = {"image": partial(_decoded, _pixels), "text": partial(_decoded, _text)}

@@ -10,7 +10,7 @@ from huggingface_hub import constants, errors
 
 from ..findings import CannotRun, Finding
 from ..model import CARD
-from ..read.croissant import HUB_URL
+from ..read.locating import HUB_URL
 from ..read.published import Published
 from ..store.base import Entry
 from ..store.hub import commit_if_any, listing_at

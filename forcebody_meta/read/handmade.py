@@ -29,7 +29,7 @@ def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
     record_sets, absorbed = [], set()
     for record_set in release.record_sets:
         table = tables.get(record_set.name)
-        if table and record_set.paths:
+        if table and record_set.paths and not record_set.is_extracted:
             record_set = with_all_columns(record_set, table)
             if files := split_files_of(table, {p: t for p, t in loose.items() if p not in absorbed}, agreement):
                 absorbed |= set(files.values())
@@ -48,6 +48,8 @@ def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
 def _undeclared_tables(published: Published) -> list[RecordSet]:
     release = published.release
     read = {path for record_set in release.record_sets for path in record_set.paths} | {published.schema_path}
+    extracted = {id for record_set in release.record_sets if record_set.is_extracted for id in record_set.needs}
+    read |= {file.path for file in release.files if file.id in extracted}
     taken = {record_set.name for record_set in release.record_sets}
     taken |= {file.id for file in release.files} | {file_set.id for file_set in release.file_sets}
     return [

@@ -3,17 +3,23 @@
 from dataclasses import replace
 from functools import cached_property
 
+from ..extraction.frames import Unsupported
+from ..extraction.record_sets import Extraction, origins_needed
 from ..findings import CannotRun, Finding, Unreadable
 from ..model import CARD, Field, FileSet, RecordSet, Release
-from ..store.address import Address, open_store
+from ..store.address import Address
 from ..store.base import Store
-from ..store.paths import included, is_safe, matching
+from ..store.paths import is_safe, matching
 from ..tables.reader import read_record_set, read_split_file
 from ..tables.table import Table
+from ..tables.text_files import Opener
 from ..text import as_list
 from .card import Card, parse_card
 from .croissant import read_release
+from .distribution import members_among
 from .jsonld import parse_document
+from .opening import open_release
+from .origins import Origins, Unavailable
 from .schema import is_schema_name, read_schema
 from .sums import ChecksumList, checksum_lists, hex_digest
 
@@ -25,13 +31,15 @@ class Published:
         self.declared = Release({})
         if croissant:
             self.declared = read_release(parse_document(store.read_metadata(croissant), croissant), store, croissant)
+        self.problems += self.declared.notes
+        self.unread: dict[str, str] = {}  # why a record set has no table
         self._tables: dict[str, Table | None] = {}
         self._parts: dict[str, Table] = {}
         self._members: dict[str, list[str]] = {}
 
     @classmethod
     def open(cls, release: Address, data: Address | None = None, follow_links: bool = False) -> "Published":
-        store, croissant = open_store(release, data, follow_links)
+        store, croissant = open_release(release, data, follow_links)
         if croissant is None:
             raise CannotRun(f"{store.label} has no croissant.json. Make one with `forcebody-meta init` and `build`.")
         return cls(store, croissant)
@@ -118,21 +126,40 @@ class Published:
 
     def members(self, file_set: FileSet) -> list[str]:
         if file_set.id not in self._members:
-            patterns = [pattern for pattern in file_set.includes if is_safe(pattern)]
-            self._members[file_set.id] = [] if file_set.in_archive else included(patterns, self.paths)
+            paths = [path for path in self.paths if path != self.croissant]
+            self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
         return self._members[file_set.id]
 
+    def extraction(self, record_set: RecordSet, open_file: Opener | None = None) -> Extraction:
+        """Raises Unavailable where its files are not at hand."""
+        declared = self.declared
+        origins = Origins(declared, self.store, self.members)
+        needed = [id for id in origins_needed(record_set.name, declared.recipes) if id in origins.holders]
+        headers = {field.id: str(field.header) for field in record_set.fields}
+        found = {id: origins.of(id) for id in needed}
+        return Extraction(record_set.name, declared.recipes, found, open_file or self.store.open, headers)
+
     def table(self, record_set: RecordSet) -> Table | None:
-        """None if it is absent or unreadable; the latter is kept in `problems`."""
+        """None if it is absent or unreadable. `unread` then says why, and `problems` has any fault."""
         if record_set.name not in self._tables:
-            table = None
-            if record_set.is_table and all(map(self.store.has, record_set.paths)):
-                try:
-                    table = read_record_set(self.store, record_set)
-                except Unreadable as error:
-                    self.problems.append(error.finding)
-            self._tables[record_set.name] = table
+            self._tables[record_set.name] = None
+            try:
+                self._tables[record_set.name] = self._read(record_set)
+            except (Unavailable, Unsupported) as error:
+                self.unread[record_set.name] = error.finding.message if isinstance(error, Unreadable) else str(error)
+            except Unreadable as error:
+                self.unread[record_set.name] = "it cannot be read"
+                self.problems.append(replace(error.finding, file=error.finding.file or self.croissant))
         return self._tables[record_set.name]
+
+    def _read(self, record_set: RecordSet) -> Table:
+        if record_set.is_extracted:
+            return self.extraction(record_set).table()
+        if absent := [path for path in record_set.paths if not self.store.has(path)]:
+            raise Unavailable(f"{absent[0]} is not at hand")
+        if not record_set.is_table:
+            raise Unavailable("it is no table")
+        return read_record_set(self.store, record_set)
 
     def split_file(self, record_set: RecordSet, path: str) -> Table:
         if path not in self._parts:

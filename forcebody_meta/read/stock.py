@@ -3,6 +3,7 @@
 import copy
 import logging
 import os
+import re
 import shutil
 import tarfile
 import tempfile
@@ -11,22 +12,23 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from .. import limits
-from ..findings import CannotRun
-from ..model import Json, RecordSet
+from ..extraction.regexes import LimitedRegex
+from ..findings import Unreadable
+from ..model import FileObject, FileSet, Json, RecordSet
 from ..store.base import LFS_POINTER
-from ..store.paths import is_safe
+from ..store.paths import is_safe, tidy
 from .jsonld import remote_contexts
+from .locating import is_url
+from .origins import Unavailable
 from .published import Published
 
 _ARCHIVES = {"application/zip", "application/x-tar"}
-
-
-class Unavailable(CannotRun):
-    """mlcroissant cannot be given what it needs, safely and offline."""
 
 
 @dataclass(frozen=True)
@@ -38,29 +40,39 @@ class StockInput:
     files: dict[str, str]  # places on disk, by id
     members: dict[str, str]  # places on disk, by path: the files of its sets
     download: bool = False  # whether it may fetch what is not at hand
+    unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
 
 
 def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> StockInput:
     """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
     release, store = published.declared, published.store
-    files, members = {}, []
-    for file in (f for f in release.files if f.id in record_set.needs and not f.is_repository):
-        if file.path is None and file.containers:
-            continue  # inside an archive
-        if file.path is None or not store.has(file.path) or (at_hand is not None and file.path not in at_hand):
-            raise Unavailable(f"{file.path or file.url} is not at hand")
-        files[file.id] = _vetted(str(store.local(file.path)), file.path)
-        members += [file.path] if file.containers else []
-    for file_set in (s for s in release.file_sets if s.id in record_set.needs and not s.in_archive):
-        found = [path for path in published.members(file_set) if at_hand is None or path in at_hand]
-        if not found:
-            raise Unavailable(f"no file of `{file_set.id}` is at hand")
-        members += found
-    store.prefetch(members)
-    located = {path: store.files[path].location if path in store.files else "" for path in members}
-    return StockInput(
-        release.document, record_set.name, files, {p: at or str(store.local(p)) for p, at in located.items()}
-    )
+    files: dict[str, str] = {}
+    members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
+    needed = [one for one in release.distribution if one.id in record_set.needs]
+    is_inside = {id for one in needed for id in one.containers if _is_in_an_archive(one)}
+    unpacked = {id for one in needed for id in one.containers if not _is_in_an_archive(one)} - is_inside
+    for one in needed:
+        if _is_in_an_archive(one) or one.id in unpacked or (isinstance(one, FileObject) and one.is_repository):
+            continue
+        if isinstance(one, FileSet):
+            found = [path for path in published.members(one) if at_hand is None or path in at_hand]
+            if not found:
+                raise Unavailable(f"no file of `{one.id}` is at hand")
+            members |= {path[len(one.root) :]: path for path in found}
+        elif one.path is None or not store.has(one.path) or (at_hand is not None and one.path not in at_hand):
+            raise Unavailable(f"{one.path or f'`{one.id}`'} is not at hand")
+        else:
+            files[one.id] = _vetted(str(store.local(one.path)), one.path)
+            members |= {tidy(one.url): one.path} if one.containers and is_safe(one.url) and not is_url(one.url) else {}
+    store.prefetch(members.values())
+    located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
+    located = {name: at or str(store.local(members[name])) for name, at in located.items()}
+    archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
+    return StockInput(release.document, record_set.name, files, located, unpacked=archives)
+
+
+def _is_in_an_archive(one: FileObject | FileSet) -> bool:
+    return one.in_archive if isinstance(one, FileSet) else one.path is None and bool(one.containers)
 
 
 def _vetted(location: str, path: str) -> str:
@@ -101,6 +113,18 @@ def _quiet() -> Iterator[None]:
         logging.disable(before)
 
 
+@contextmanager
+def _limited_regexes() -> Iterator[None]:
+    """It applies a file's regular expressions with `re`, which has no limit on time."""
+    from mlcroissant._src.operation_graph.operations import field
+
+    field.re = SimpleNamespace(compile=cache(LimitedRegex))
+    try:
+        yield
+    finally:
+        field.re = re
+
+
 def _metadata(document: Json, folder: Path | None = None) -> Any:
     if remote := remote_contexts(document):
         raise Unavailable(f"its context would have to be fetched from {remote[0]}")
@@ -132,7 +156,7 @@ def stock_records(given: StockInput) -> Iterator[Json]:
     import mlcroissant
     from etils import epath
 
-    with tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name:
+    with tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name, _limited_regexes():
         # A folder of links holds just the published files, as a download would.
         folder = Path(name)
         for path, location in given.members.items():
@@ -153,6 +177,8 @@ def stock_records(given: StockInput) -> Iterator[Json]:
                     and (node.content_url or "").startswith(("https://", "http://"))
                 ):
                     continue
+                if node.id in given.unpacked:
+                    node.encoding_formats = ["git+https"]  # the one kind of container that is a folder
                 metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
                 if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
                     _vet_archive(Path(given.files[node.id]))
@@ -164,6 +190,11 @@ def stock_records(given: StockInput) -> Iterator[Json]:
         if record is not None:
             yield record
             yield from records
+
+
+def refusal_in(error: BaseException | None) -> Unreadable | None:
+    """One of our limits, if that is what stopped mlcroissant."""
+    return error if error is None or isinstance(error, Unreadable) else refusal_in(error.__cause__)
 
 
 def cause_of(error: BaseException) -> str:

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from ..findings import CannotRun
-from ..model import CROISSANT
 from .base import Store
+from .discovery import find_croissant
 from .local import LocalStore
 
 Address = str | os.PathLike[str]
@@ -35,7 +35,7 @@ def open_store(release: Address, data: Address | None = None, follow_links: bool
         store = LocalStore(*folders, follow_links=follow_links)
         if not path.is_dir():
             return store, path.name
-    return store, _croissant_in(store)
+    return store, find_croissant(store)
 
 
 def is_remote(release: Address) -> bool:
@@ -56,17 +56,9 @@ def _open_url(url: str, data: Address | None, follow_links: bool) -> tuple[Store
         store = HubStore(page.repo, page.revision)
         if store.has(page.path) and page.path.endswith((".json", ".jsonld")):
             return store, page.path
-        if (found := _croissant_in(store)) or page.revision:
+        if (found := find_croissant(store)) or page.revision:
             return store, found
         url = page.generated_croissant
     elif page and not page.path:
         raise CannotRun("--data goes with a local release or the URL of a Croissant file, not with a page of the Hub.")
     return croissant_at(url, None if data is None else Path(data), follow_links)
-
-
-def _croissant_in(store: Store) -> str | None:
-    return CROISSANT if store.has(CROISSANT) else "metadata.json" if _is_croissant(store) else None
-
-
-def _is_croissant(store: Store) -> bool:
-    return store.has("metadata.json") and b"mlcommons.org/croissant" in store.read_metadata("metadata.json")

@@ -8,9 +8,10 @@ from ..checks import round_trip
 from ..checks.evidence import Evidence, Options
 from ..checks.rules import RULES, run_rules, with_ignores
 from ..findings import CannotRun, Outcome, Report, Unreadable
+from ..read.opening import open_release
 from ..read.published import Published
 from ..scan.scanner import is_worth_a_pool
-from ..store.address import Address, open_store
+from ..store.address import Address
 from ..text import as_list, counted
 from ..workers import Progress, executor, job_count, silent
 
@@ -66,7 +67,7 @@ def examine(
 ) -> tuple[Report, Evidence | None]:
     """The report and, unless the Croissant file is unreadable, what it was drawn from."""
     with_ignores([], {}, ignore)  # a mistyped code should not wait for the end of a long check
-    store, croissant = open_store(release, data, follow_links)
+    store, croissant = open_release(release, data, follow_links)
     try:
         published = Published(store, croissant)
     except Unreadable as error:

@@ -15,9 +15,9 @@ from ..findings import CannotRun, Finding, Report
 from ..formats.registry import array_format, media_type
 from ..infer.statistics import statistics
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
-from ..read.croissant import HUB_URL, is_url
 from ..read.handmade import with_array_fields, with_relations
 from ..read.jsonld import node_id, nodes, remote_contexts
+from ..read.locating import HUB_URL, is_url
 from ..read.published import Published
 from ..render.croissant import CONTEXT
 from ..resolve.about import hosting_of

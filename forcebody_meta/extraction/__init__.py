@@ -1,0 +1,1 @@
+"""Our own reader of Croissant 1.0 and 1.1: from recipes and files to a table for each record set."""
