@@ -108,15 +108,21 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 def read_members(content: Content, fields: Collection[str]) -> dict[str, bytes]:
     """The npy stream of each of these fields that the file has."""
-    if len(fields) <= _FEW_NAMES and all(map(str.isascii, fields)):
+    return {name: _unpacked(content, name, member, start) for name, member, start in located_members(content, fields)}
+
+
+def located_members(content: Content, fields: Collection[str] | None) -> list[tuple[str, Member, int]]:
+    """These fields, or all, each with its member and the start of its data."""
+    if fields is not None and len(fields) <= _FEW_NAMES and all(map(str.isascii, fields)):
         chosen = find_members(content, [f"{field}.npy".encode() for field in fields])
+        found = Members.of(chosen)
     else:
-        wanted = set(fields)
-        chosen = [m for m in members(content).rows() if m.name.endswith(b".npy") and _field_name(*m[:2]) in wanted]
-    found = Members.of(chosen)
+        found = members(content)
+        rows, roster, wanted = found.rows(), _roster(found.names, found.flags), set(fields or ())
+        chosen = [rows[i] for i in roster.arrays if fields is None or roster.fields[i] in wanted]
+        found = found if len(chosen) == len(rows) else Members.of(chosen)
     roster = _roster(found.names, found.flags)
-    starts = _data_starts(content, found, roster)
-    return {f: _unpacked(content, f, m, start) for f, m, start in zip(roster.fields, chosen, starts, strict=True)}
+    return list(zip(roster.fields, chosen, _data_starts(content, found, roster), strict=True))
 
 
 def _unpacked(content: Content, field: str, member: Member, start: int) -> bytes:
