@@ -24,6 +24,7 @@ class Finding:
     fix: str = ""
     severity: str = ""
     ignored: str | None = None
+    also: tuple[str, ...] = ()  # the other files that it is about
 
     def __post_init__(self) -> None:
         entry = CODES[self.code]

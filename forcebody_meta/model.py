@@ -53,12 +53,19 @@ class Field:
     representation: str = ""
     skeleton: str = ""
     optional: bool = False
+    range: tuple[float | None, float | None] | None = None  # the least and the greatest value that it may have
+    values: tuple[Any, ...] = ()  # the only ones that it may have
+    nan: bool | None = None  # whether it may be NaN or blank, if the author has said
     verified: bool = True  # False for what lies inside a pickle
     id: str = ""
     header: str | None = None  # the table column that holds it, where there is a plain one
     references: Link | None = None
     rate: float | Link | None = None  # frames a second
     channels: tuple[str, ...] = ()  # the names along its second axis, where all files agree on them
+
+    @property
+    def has_bounds(self) -> bool:
+        return bool(self.range or self.values or self.nan is False)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,57 @@
+"""Warnings that an author has accepted, with a reason, for some files or fields."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from ..codes import CODES
+from ..findings import Finding
+from ..store.paths import matching
+from ..text import as_list
+
+
+class Acceptance(NamedTuple):
+    code: str
+    reason: str
+    files: tuple[str, ...]  # paths or globs; none for any
+    fields: tuple[str, ...]
+
+    def covers(self, file: str | None, field: str | None) -> bool:
+        if self.fields and not any(field == name or fnmatchcase(field or "", name) for name in self.fields):
+            return False
+        return not self.files or file in self.files or bool(file and matching(self.files, [file]))
+
+
+@dataclass(frozen=True)
+class Accepted:
+    entries: tuple[Acceptance, ...] = ()
+
+    @classmethod
+    def of(cls, entries: Any) -> "Accepted":
+        """From the `accept` list of a source, or its copy in a release. An entry without a reason accepts nothing."""
+        return cls(
+            tuple(
+                Acceptance(
+                    str(entry.get("code")),
+                    str(entry["reason"]),
+                    *(tuple(map(str, as_list(entry.get(key)))) for key in ("file", "field")),
+                )
+                for entry in as_list(entries)
+                if isinstance(entry, dict) and entry.get("reason")
+            )
+        )
+
+    def reason(self, code: str, file: str | None, field: str | None, severity: str = "") -> str | None:
+        """A release cannot excuse its own errors."""
+        if (severity or CODES[code].severity) != "warning":
+            return None
+        return next((one.reason for one in self.entries if one.code == code and one.covers(file, field)), None)
+
+    def applied(self, findings: Iterable[Finding]) -> list[Finding]:
+        """An accepted finding stays, as a note. One about several files is accepted only if each of them is."""
+        result = []
+        for one in findings:
+            reasons = [self.reason(one.code, file, one.field, one.severity) for file in (one.file, *one.also)]
+            result.append(replace(one, severity="note", ignored=reasons[0]) if all(reasons) else one)
+        return result

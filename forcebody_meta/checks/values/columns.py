@@ -1,0 +1,54 @@
+"""The rules on single columns. The scalars of a set's files are columns too."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from ...findings import Finding
+from ...model import Field
+from ...profiles.columns import ColumnProfile
+from ...tables.table import Table, array_of
+from ...text import counted, listing
+from . import labels, numbers
+from .cohort import Cohort
+from .rows import FileRows
+
+_OF_PEOPLE = re.compile(r"subject|person|patient|participant|(^|[\W_])(sex|gender|age|bmi)($|[\W_])", re.I)
+_RARE = 0.05
+
+
+def faults(table: Table, fields: Mapping[str, Field], profiles: Mapping[str, ColumnProfile]) -> Iterator[Finding]:
+    """`fields` are by header."""
+    is_of_people = any(map(_OF_PEOPLE.search, [table.label, *table.names]))
+    empty = [name for name, profile in profiles.items() if not profile.present and table.rows]
+    empty = [name for name in empty if not fields.get(name, Field(name)).nan and not isinstance(table, FileRows)]
+    if empty:
+        names = listing((f"`{name}`" for name in empty), 10)
+        message = f"{names} {'has' if len(empty) == 1 else 'have'} no value in {counted(table.rows, 'row')}."
+        yield Finding("empty-values", message, table.place(0)[0], None, empty[0])
+    for name, profile in profiles.items():
+        field = fields.get(name, Field(name))
+        if profile.numbers and not (field.mask or field.flag):
+            column = numbers.NumberColumn(table, name, field, profile.numbers, is_of_people)
+            yield from numbers.faults(column)
+            nan, every = profile.numbers.nan, profile.numbers.nan + profile.numbers.bins.total()
+            # In a flat column of a table, NaN is how pandas writes a blank.
+            is_claimed = isinstance(table, FileRows) or profile.column.depth
+            if is_claimed and field.nan is None and 0 < nan <= max(_RARE * every, every >= 8):
+                yield from column.findings("not-a-number", np.isnan, lambda _: ", which is rare in it.")
+        if profile.labels and profile.column.type == "text" and not field.values and not field.references:
+            yield from labels.faults(table, name, profile.labels)
+
+
+def scalars_table(cohort: Cohort, names: list[str]) -> Table:
+    """A row for each file. A scalar is missing where its flag rules it out."""
+    count, columns = len(cohort.paths), {}
+    for name in names:
+        column, is_on = cohort.profile.scalars[name], cohort.flagged_on(name)
+        if len(column.files) == count and column.values.dtype != object and is_on.all():
+            columns[name] = pa.array(column.values)
+        else:
+            columns[name] = array_of(v if on else None for v, on in zip(column.by_file(count), is_on, strict=True))
+    return FileRows.of(cohort.name, columns, lambda row: (cohort.paths[row], None))

@@ -1,0 +1,72 @@
+"""Labels that are near misses of a common one."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from ...findings import Finding
+from ...tables import queries
+from ...tables.table import Table
+from ...text import counted, shown
+from .rows import row_findings
+
+_SHORTEST_WORD = 5  # among shorter ones, one letter makes another word
+_LONGEST_LABEL = 60
+_FEWEST_COMMON = 3
+_SEPARATOR = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
+
+
+def faults(table: Table, name: str, labels: Counter[str]) -> Iterator[Finding]:
+    misses = dict(near_misses(labels)) if 2 * len(labels) <= labels.total() else {}
+    rows = queries.first_rows(table, name, queries.text_among(misses), len(misses)) if misses else {}
+    for label, row in rows.items():
+        own, usual = (f"{shown(one)} ({counted(labels[one], 'row')})" for one in (label, misses[label]))
+        yield from row_findings("label-near-miss", table, name, {row: f"`{name}` has {own} beside {usual}."}, 1)
+
+
+def near_misses(labels: Counter[str]) -> Iterator[tuple[str, str]]:
+    """Each with the label that it misses."""
+    spellings = defaultdict(list)
+    for label, _ in labels.most_common():
+        if len(label) <= _LONGEST_LABEL:
+            spellings[_plain(label)].append(label)
+    for plain, (usual, *others) in spellings.items():
+        # Among many short symbols, such as an ECG's beats or units, `a` and `A` mean different things.
+        if labels[usual] >= _FEWEST_COMMON and (len(plain) > 2 or len(spellings) <= 3):
+            yield from ((other, usual) for other in others)
+    sizes = {plain: labels[found[0]] for plain, found in spellings.items() if len(plain) >= _SHORTEST_WORD - 1}
+    close = [(common, rare) for common, rare in combinations(sizes, 2) if _is_one_slip_from(rare, common)]
+    slips = [
+        (common, rare)
+        for common, rare in close
+        if sizes[common] >= 6 * sizes[rare] and sizes[rare] <= 0.05 * labels.total() + 1
+    ]
+    if len(slips) == len(close):  # else the labels are made to look alike
+        yield from ((spellings[rare][0], spellings[common][0]) for common, rare in slips)
+
+
+def _plain(label: str) -> str:
+    letters = "".join(c for c in unicodedata.normalize("NFKD", label) if unicodedata.category(c) not in ("Cf",))
+    unaccented = re.sub(r"(?<=[A-Za-z])[\u0300-\u036f]+", "", letters)
+    return _SEPARATOR.sub(" ", unaccented.casefold().strip().rstrip(".") or unaccented)
+
+
+def _is_one_slip_from(rare: str, common: str) -> bool:
+    """One letter added, dropped, changed or swapped with the next, inside a word that is long enough."""
+    if abs(len(rare) - len(common)) > 1:
+        return False
+    at = next((i for i, (a, b) in enumerate(zip(rare, common, strict=False)) if a != b), min(len(rare), len(common)))
+    is_swap = rare[at : at + 2] == common[at : at + 2][::-1] and rare[at + 2 :] == common[at + 2 :]
+    if len(rare) > len(common):
+        is_slip, letters = rare[at + 1 :] == common[at:], rare[at]
+    elif len(rare) < len(common):
+        is_slip, letters = rare[at:] == common[at + 1 :], common[at]
+    else:
+        is_slip, letters = is_swap or rare[at + 1 :] == common[at + 1 :], rare[at] + common[at]
+    word = next((w for w in re.finditer(r"[^\W_]+", common) if w.start() <= at <= w.end()), None)
+    if not is_slip or not word or not word[0].isalpha() or not letters.replace(" ", "a").isalpha():
+        return False
+    is_in_word = at > word.start() or is_swap  # `talking` is no slip for `walking`
+    return is_in_word and len(word[0]) >= _SHORTEST_WORD - is_swap

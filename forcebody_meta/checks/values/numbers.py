@@ -1,0 +1,149 @@
+"""Numbers in a column that are none, stand for a missing one, or are in another unit than the rest."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...findings import Finding
+from ...model import Field
+from ...profiles.columns import Numbers, bin_values, rows_where
+from ...profiles.missing_codes import stands_apart
+from ...tables.table import Table
+from .oddities import amount, exact
+from .rows import MOST_ROWS, row_findings
+from .units import bounds_of, likely_cause
+
+NAMES_A_THING = re.compile(
+    r"(?i:(^|[\W_])(u?u?id|key|code|index|idx|seq|num|no|number|seed|hash|zip)s?\d*$)|[a-z]I[Dd]$"
+)
+_FEWEST_FOR_A_NORM = 8
+_RARE = 0.1
+
+
+@dataclass
+class NumberColumn:
+    table: Table
+    name: str
+    field: Field
+    numbers: Numbers
+    is_of_people: bool
+
+    def findings(
+        self, code: str, test: Callable[[np.ndarray], np.ndarray], words: Callable[[float], str]
+    ) -> list[Finding]:
+        rows, count = rows_where(self.table, self.name, test, MOST_ROWS)
+        verb = "holds" if self.table.columns[self.name].depth else "is"
+        messages = {row: f"`{self.name}` {verb} {exact(value)}{words(value)}".strip() for row, value in rows.items()}
+        return list(row_findings(code, self.table, self.name, messages, count))
+
+
+def faults(column: NumberColumn) -> Iterator[Finding]:
+    numbers, field = column.numbers, column.field
+    if numbers.infinite:
+        yield from column.findings("not-a-number", np.isinf, lambda _: ".")
+    if field.values or field.range or field.references:  # what the author allows is meant, and the rest an error
+        return
+    is_measure = not NAMES_A_THING.search(column.name)
+    codes = list(_codes(numbers, is_measure))
+    usual = f"{amount(numbers.least)} to {amount(numbers.greatest, field.unit)}"
+    for code in codes:
+        words = f", a usual code for a missing value. Its other values run from {usual}."
+        yield from column.findings("missing-code", _equal_to(code), _saying(words))
+    if is_measure:
+        yield from _absurd(column, codes) or _off_scale(column, codes)
+
+
+def _equal_to(code: float) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda numbers: numbers == code
+
+
+def _saying(words: str) -> Callable[[float], str]:
+    return lambda _: words
+
+
+def _magnitudes(numbers: Numbers, left_out: list[float]) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted, without zero, each with its count."""
+    tally: Counter[float] = Counter()
+    for size, count in zip(np.abs(bin_values(list(numbers.bins))).tolist(), numbers.bins.values(), strict=True):
+        tally[size] += count
+    for code, count in numbers.codes.items():
+        tally[abs(code)] += count * (code not in left_out)
+    sizes = sorted(size for size, count in tally.items() if size and count)
+    return np.array(sizes), np.array([tally[size] for size in sizes], int)
+
+
+def _quantile(sizes: np.ndarray, counts: np.ndarray, share: float) -> float:
+    return float(sizes[np.searchsorted(np.cumsum(counts), share * counts.sum())])
+
+
+def _codes(numbers: Numbers, is_measure: bool) -> Iterator[float]:
+    others = numbers.bins.total()
+    if others < 3:
+        return
+    sizes, counts = _magnitudes(numbers, list(numbers.codes))
+    is_varied = is_measure and len(sizes) >= 3 and others >= _FEWEST_FOR_A_NORM and numbers.least > 0
+    # Such as a height or an age, which is never near zero.
+    is_level = is_varied and _quantile(sizes, counts, 0.75) <= 2.2 * _quantile(sizes, counts, 0.25)
+    is_level = is_level and numbers.least >= _quantile(sizes, counts, 0.5) / 8
+    for code, count in sorted(numbers.codes.items()):
+        if code == -1:
+            is_code = is_varied and (is_level or numbers.greatest >= 10) and (numbers.least >= 1 or is_level)
+        elif code == 0:
+            is_tight = is_level and _quantile(sizes, counts, 0.75) <= 1.5 * _quantile(sizes, counts, 0.25)
+            is_code = is_tight and count <= max(others / 50, 1) and (numbers.least >= 10 or not numbers.is_whole)
+        else:
+            is_code = stands_apart(code, numbers.least, numbers.greatest)
+        if is_code:
+            yield code
+
+
+def _absurd(column: NumberColumn, codes: list[float]) -> list[Finding]:
+    numbers, unit = column.numbers, column.field.unit
+    bounds = bounds_of(column.name, unit, column.is_of_people)
+    ends = [numbers.least, numbers.greatest] if numbers.bins else []
+    if not bounds or all(bounds.least <= end <= bounds.greatest for end in [*ends, *set(numbers.codes) - set(codes)]):
+        return []
+
+    def is_absurd(values: np.ndarray) -> np.ndarray:
+        return ((values < bounds.least) | (values > bounds.greatest)) & np.isfinite(values) & ~np.isin(values, codes)
+
+    def words(value: float) -> str:
+        return f" {unit}, which cannot be {bounds.what}. {likely_cause(value / bounds.typical, unit)}"
+
+    return column.findings("absurd-value", is_absurd, words)
+
+
+def _off_scale(column: NumberColumn, codes: list[float]) -> list[Finding]:
+    """A few values beyond a wide gap from the many. The tighter those lie, the smaller the gap may be."""
+    sizes, counts = _magnitudes(column.numbers, codes)
+    total = counts.sum()
+    if total < _FEWEST_FOR_A_NORM or len(sizes) < 3:
+        return []
+    median, above = _quantile(sizes, counts, 0.5), total - np.cumsum(counts)
+    most, low, high = max(_RARE * total, 1), 0.0, np.inf
+    for at in np.flatnonzero(sizes[1:] >= 4 * sizes[:-1]).tolist():
+        below, beyond = sizes[at], sizes[at + 1]
+        is_sure = beyond >= 30 * below  # then even a large minority is in another unit
+        if above[at] <= (0.45 * total if is_sure else most) and high == np.inf:
+            is_tight = below <= 3 * median and _quantile(sizes, counts, 0.1) >= median / 3 and beyond >= 8 * median
+            if (is_tight or (is_sure and below <= 20 * median and above[at] <= most)) and at >= 2:
+                high = beyond
+        elif total - above[at] <= (0.45 * total if is_sure else 0) and len(sizes) - at > 3:
+            if beyond >= median / 3 and _quantile(sizes, counts, 0.9) <= 3 * median:
+                low = beyond
+    if not low and high == np.inf:
+        return []
+    kept = sizes[(sizes >= low) & (sizes < high)]
+    usual = f"{amount(kept[0])} to {amount(kept[-1], column.field.unit)}"
+
+    def is_off(values: np.ndarray) -> np.ndarray:
+        size = np.abs(values)
+        return ((size >= high) | (size < low)) & (size > 0) & np.isfinite(size) & ~np.isin(values, codes)
+
+    def words(value: float) -> str:
+        return f", where the rest are of about {usual}. {likely_cause(abs(value) / median, column.field.unit)}"
+
+    return column.findings("odd-scale", is_off, words)
