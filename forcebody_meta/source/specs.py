@@ -1,0 +1,242 @@
+"""A source as frozen, typed values. A field has the name of its key, which metadata/source.schema.json explains."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from ..model import Json
+from ..reading import Reading
+from ..store.paths import is_glob, matching
+from ..text import as_list
+
+Words = str | list[str] | None  # written out as they were given, as one text or as a list
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    name: str = ""
+    type: str | None = None
+    affiliation: str = ""
+    orcid: str = ""
+    url: str = ""
+    email: str = ""
+
+
+@dataclass(frozen=True)
+class LicenceSpec:
+    name: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class DatasetSpec:
+    """A source that lacks a required key has its finding. The defaults let its other mistakes be found too."""
+
+    name: str = ""
+    version: str = "0.0.0"
+    license: tuple[str | LicenceSpec, ...] | None = None
+    title: str | None = None
+    description: str = ""
+    hub: str | None = None
+    url: str | None = None
+    published: str | None = None
+    created: str | None = None
+    modified: str | None = None
+    keywords: tuple[str, ...] = ()
+    languages: Words = None
+    same_as: Words = None
+    creators: tuple[AgentSpec, ...] = ()
+    publisher: AgentSpec | None = None
+    citation: str = ""
+
+
+@dataclass(frozen=True)
+class HostingSpec:
+    revision: str | None = None
+    endpoint: str | None = None
+    base_url: str | None = None
+    relative: bool = False
+
+
+@dataclass(frozen=True)
+class Described:
+    """What columns and the fields of recordings have in common."""
+
+    description: str = ""
+    unit: str = ""
+    frame: str = ""
+    mask: str = ""
+    flag: str = ""
+    representation: str = ""
+    skeleton: str = ""
+    shape: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class ColumnSpec(Described):
+    type: str | None = None
+    references: str | None = None
+    missing: tuple[str, ...] = ()
+    date_format: str | None = None
+    rate: float | str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class FieldSpec(Described):
+    dtype: str = ""
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class SplitsSpec:
+    by: str | None = None
+    group: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DeriveSpec:
+    files: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    lengths: dict[str, str] = field(default_factory=dict)
+    scalars: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    path: str | None = None
+    description: str = ""
+    key: tuple[str, ...] = ()
+    splits: SplitsSpec = SplitsSpec()
+    columns: dict[str, ColumnSpec] = field(default_factory=dict)
+    derive: DeriveSpec | None = None
+    reading: Reading = Reading()  # its keys stand among the others
+
+    @property
+    def is_its_splits(self) -> bool:
+        """Whether the split files are the table itself, and no copies of its rows."""
+        return self.path is None and self.derive is None
+
+    def column(self, header: str) -> ColumnSpec:
+        """Its own entry, or else that of the first pattern that it fits."""
+        families = (own for name, own in self.columns.items() if is_glob(name) and matching([name], [header]))
+        return self.columns.get(header) or next(families, ColumnSpec())
+
+
+@dataclass(frozen=True)
+class SetSpec:
+    """An entry of `arrays` or of `files`."""
+
+    path: str | None = None
+    glob: tuple[str, ...] = ()
+    id: str | None = None
+    description: str | None = None
+    row: str | None = None
+    dims: dict[str, str | int | list[int]] = field(default_factory=dict)
+    rate: float | str | None = None
+    fields: dict[str, FieldSpec] = field(default_factory=dict)
+    records: bool | None = None
+    media_type: str | None = None
+    labels: str | None = None
+
+
+@dataclass(frozen=True)
+class StatedSpec:
+    value: int | str | None = None
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class OriginSpec:
+    name: str = ""
+    url: str = ""
+    description: str = ""
+    license: str = ""
+    creator: str = ""
+
+
+@dataclass(frozen=True)
+class ActivitySpec:
+    name: str = ""
+    type: str = ""
+    description: str = ""
+    date: str = ""
+
+
+@dataclass(frozen=True)
+class ProvenanceSpec:
+    sources: tuple[OriginSpec, ...] = ()
+    activities: tuple[ActivitySpec, ...] = ()
+
+
+@dataclass(frozen=True)
+class SectionSpec:
+    title: str = ""
+    body: str = ""
+    after: str | None = None
+
+
+@dataclass(frozen=True)
+class CardSpec:
+    tags: tuple[str, ...] = ()
+    task_categories: tuple[str, ...] = ()
+    default_config: str | None = None
+    key_figures: dict[str, str] = field(default_factory=dict)
+    sections: tuple[SectionSpec, ...] = ()
+    body: str | None = None
+    template: str | None = None
+    front_matter: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class OutputsSpec:
+    sha256sums: bool = False
+    twins: bool = True
+
+
+@dataclass(frozen=True)
+class SourceSpec:
+    format: int = 2  # as the file states it, for the record. Its meaning is always that of the newest format
+    dataset: DatasetSpec = DatasetSpec()
+    hosting: HostingSpec = HostingSpec()
+    tables: dict[str, TableSpec] = field(default_factory=dict)
+    arrays: dict[str, SetSpec] = field(default_factory=dict)
+    files: dict[str, SetSpec] = field(default_factory=dict)
+    exclude: tuple[str, ...] = ()
+    stated: dict[str, StatedSpec] = field(default_factory=dict)
+    figures: dict[str, str] = field(default_factory=dict)
+    expect: tuple[str, ...] = ()
+    rai: Json = field(default_factory=dict)
+    provenance: ProvenanceSpec = ProvenanceSpec()
+    card: CardSpec = CardSpec()
+    outputs: OutputsSpec = OutputsSpec()
+    croissant: Json = field(default_factory=dict)
+    anonymous: Json = field(default_factory=dict)
+    ignore: dict[str, str] = field(default_factory=dict)
+    imported: dict[str, str] = field(default_factory=dict)
+
+
+READING_KEYS = {own.name for own in fields(Reading)} - {"columns"}
+_hints = cache(get_type_hints)
+
+
+def spec_of(kind: Any, value: Any) -> Any:
+    """A part of a validated document as the type that is given."""
+    if value is None:
+        return None
+    if get_origin(kind) is UnionType:
+        first, *others = get_args(kind)
+        return spec_of(next(filter(is_dataclass, others), first) if isinstance(value, dict) else first, value)
+    if get_origin(kind) is tuple:
+        return tuple(spec_of(get_args(kind)[0], item) for item in as_list(value))
+    if get_origin(kind) is dict:
+        return {key: spec_of(get_args(kind)[1], item) for key, item in value.items()}
+    if not isinstance(kind, type) or not is_dataclass(kind):
+        return value
+    given = {"name": value} if isinstance(value, str) else value  # an agent may be just a name
+    if kind is TableSpec:
+        reading = {key: item for key, item in given.items() if key in READING_KEYS}
+        given = {key: item for key, item in given.items() if key not in reading} | {"reading": reading}
+    return kind(**{key: spec_of(_hints(kind)[key], item) for key, item in given.items()})

@@ -1,0 +1,15 @@
+"""Gives a source of format 1 the keys with which it means the same in format 2. docs/upgrading.md lists them."""
+
+from ..model import Json
+
+NEWEST_FORMAT = 2
+
+
+def upgraded(document: Json) -> Json:
+    """The document has its short forms spelt out. A key that it sets itself stays."""
+    if document.get("format") != 1:
+        return document
+    tables = {
+        name: table | {"types": table.get("types", "simple")} for name, table in document.get("tables", {}).items()
+    }
+    return document | ({"tables": tables} if tables else {})
