@@ -9,7 +9,6 @@ from .codes import CODES
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
-_IDLE = ("only with", "nothing to check")
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,8 @@ class Outcome:
     code: str
     status: str
     reason: str | None = None
+    examined: dict[str, int] = field(default_factory=dict, hash=False)  # how many of what, such as `record`
+    is_idle: bool = False  # skipped because nobody asked for it, or the release has nothing of its kind
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Report:
     @property
     def unseen(self) -> list[Outcome]:
         """The skipped rules that had something to look at."""
-        return [o for o in self.checks if o.status == "skipped" and not str(o.reason).startswith(_IDLE)]
+        return [o for o in self.checks if o.status == "skipped" and not o.is_idle]
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity for finding in self.findings)

@@ -1,6 +1,7 @@
 """The Release: what a source resolves to, and what published files are read into."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .findings import Finding
@@ -15,7 +16,7 @@ SHA256SUMS = "SHA256SUMS.txt"
 
 # The key in croissant.json under which we record what Croissant has no words for, and its format.
 EXTENSION = "forcebodyMeta"
-EXTENSION_FORMAT = 1
+EXTENSION_FORMATS = (1, 2)
 
 
 # What a source, SCHEMA and the loader all say of a field in words.
@@ -62,6 +63,17 @@ class Field:
     references: Link | None = None
     rate: float | Link | None = None  # frames a second
     channels: tuple[str, ...] = ()  # the names along its second axis, where all files agree on them
+    parts: tuple["Field", ...] = ()  # of a struct. Their names are dotted, and their shapes lie within its own
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.shape and self.dtype not in ("binary", "struct", "map")
+
+    def with_descendants(self) -> Iterator["Field"]:
+        """Itself and its parts at any depth, each with the shape that it has in a record."""
+        yield self
+        for part in self.parts:
+            yield from replace(part, shape=(*(self.shape or ()), *(part.shape or ()))).with_descendants()
 
     @property
     def has_bounds(self) -> bool:

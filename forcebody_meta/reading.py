@@ -56,12 +56,13 @@ class Reading:
     def from_json(cls, given: dict[str, Any]) -> "Reading":
         """Raises TypeError or AttributeError where it has another form than `to_json` gives."""
         columns = {name: ColumnReading(**_tupled(own)) for name, own in given.get("columns", {}).items()}
-        return cls(**_tupled(given) | {"columns": columns})
+        return cls(**{"types": "simple"} | _tupled(given) | {"columns": columns})
 
     def to_json(self) -> dict[str, Any]:
-        """What differs from the defaults."""
+        """What differs from the defaults. A release that names no `types` has the simple ones of format 1."""
         columns = {name: _set_fields(own) for name, own in self.columns.items()}
-        return _set_fields(replace(self, columns={})) | ({"columns": columns} if columns else {})
+        own = _set_fields(replace(self, columns={}, types="exact")) | ({"types": "exact"} if self.is_exact else {})
+        return own | ({"columns": columns} if columns else {})
 
 
 def _tupled(given: dict[str, Any]) -> dict[str, Any]:

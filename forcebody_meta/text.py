@@ -26,9 +26,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean `{match}`?" if match else f"Known: {listing(known, 12) or 'none'}."
 
 
-def listing(items: Iterable[object], most: int = 5) -> str:
+def listing(items: Iterable[object], most: int = 5, total: int = 0) -> str:
+    """`total` counts them all, where only the first are given."""
     words = [str(item) for item in items]
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    left_out = max(total, len(words)) - min(most, len(words))
+    more = f" and {left_out:,} more" if left_out else ""
     return ", ".join(words[:most]) + more
 
 

@@ -1,5 +1,5 @@
 # The source of the demo release. Change a sentence or a row, then: forcebody-meta build dataset.yaml
-format: 1
+format: 2
 
 dataset:
   name: SyntheticGait

@@ -5,7 +5,7 @@
 # This source has been built only on synthetic data with ForceBody's layout. The published files do not name the
 # columns of the side tables, nor say whether the processing flags are columns of manifest.csv. Where the real
 # release differs, `build` names the line to correct.
-format: 1
+format: 2
 
 dataset:
   name: ForceBody

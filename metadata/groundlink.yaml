@@ -5,7 +5,7 @@
 #
 # This source has been built only on synthetic data with that layout. What we read states no licence for the data, no
 # version and no units: settle those with the authors before you publish.
-format: 1
+format: 2
 
 dataset:
   name: GroundLink

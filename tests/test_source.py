@@ -136,7 +136,7 @@ def test_the_shipped_sources_are_valid_and_hold_no_address(name):
     from forcebody_meta.source.loader import load_source
 
     path = ROOT / f"metadata/{name}.yaml"
-    assert load_source(path).findings == []
+    assert load_source(path).findings == ()
     assert identity_search([])(path.read_text(encoding="utf-8")) is None
 
 

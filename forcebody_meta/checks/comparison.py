@@ -1,5 +1,6 @@
 """Compares the records that mlcroissant yields with our own reading of a record set."""
 
+import dataclasses
 import hashlib
 import io
 import json
@@ -7,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
@@ -14,12 +16,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..extraction.casting import cast_to
-from ..findings import Finding
 from ..model import Field, Json, RecordSet
-from ..tables.table import Table
-from ..text import counted, shown
+from ..tables.table import Place, Table
+from ..text import shown
+from . import subfields
 
-_CELLS_SHOWN = 3
+CELLS_SHOWN = 3
 _FLOAT_TOLERANCE = 1e-11  # pandas 2 parses the 17th digit inexactly
 _MOST_WAITING = 100_000  # records that have no equal yet, and may find one in a later file
 
@@ -34,20 +36,40 @@ class Picture(NamedTuple):
         return f"an image of {self.size[0]}x{self.size[1]} ({self.pixels[:8]})"
 
 
+class Difference(NamedTuple):
+    row: int
+    place: Place
+    field: str
+    message: str
+
+
+@dataclass
+class Compared:
+    loaded: int = 0  # records that mlcroissant yields
+    expected: int = 0
+    compared: int = 0
+    differences: list[Difference] = dataclasses.field(default_factory=list)  # the first few of each field
+    altered: Counter[str] = dataclasses.field(default_factory=Counter)  # cells, by field
+    inexact: int = 0  # floats that differ in their last digits
+    odd_field: str | None = None  # one that only mlcroissant has, or only the file declares
+
+
 class Comparison:
     """The files of a set come in an order that Croissant leaves open, so records are paired by their values."""
 
     def __init__(self, record_set: RecordSet, table: Table, most: int | None, is_ordered: bool) -> None:
         self.record_set, self.table, self.most, self.is_ordered = record_set, table, most, is_ordered
-        self.fields = [field for field in record_set.fields if field.header in table.names]
-        self.loaded = self.compared = self._inexact = 0
-        self._wrong: Counter[str] = Counter()
-        self._findings: list[Finding] = []
+        self.columns = [field for field in record_set.fields if field.header in table.columns]
+        self.fields = [leaf for column in self.columns for leaf in subfields.leaves(column)]
+        self._is_nested = any(column.parts for column in self.columns)
+        self._found = Compared(expected=min(table.rows, most or table.rows))
 
-    def findings(self, records: Iterable[Json]) -> list[Finding]:
-        ours = islice(self.table.tuples([str(field.header) for field in self.fields]), self.most)
+    def of(self, records: Iterable[Json]) -> Compared:
+        ours: Iterator[Row] = islice(self.table.tuples([str(field.header) for field in self.columns]), self.most)
+        if self._is_nested:
+            ours = (subfields.our_leaves(self.columns, row) for row in ours)
         if any(field.dtype == "image" for field in self.fields):
-            ours = map(self._with_pictures, ours)  # type: ignore[assignment]
+            ours = map(self._with_pictures, ours)
         waiting: list[tuple[int, Row, Row]] = []
         for row, (theirs, own) in enumerate(zip_longest(self._rows(records), ours)):
             if theirs is None or own is None:
@@ -55,12 +77,12 @@ class Comparison:
             if self._differences(own, theirs):
                 waiting.append((row, own, theirs))
             else:
-                self.compared += 1
+                self._found.compared += 1
             if len(waiting) >= (1 if self.is_ordered else _MOST_WAITING):
                 self._settle(waiting)
         if self.is_ordered or self.most is None:
             self._settle(waiting)
-        return [*self._findings, *self._totals()]
+        return self._found
 
     def _with_pictures(self, row: Row) -> Row:
         return tuple(_picture(v) if field.dtype == "image" else v for field, v in zip(self.fields, row, strict=True))
@@ -69,17 +91,17 @@ class Comparison:
         keys: Sequence[str] = ()
         for record in records:
             keys = keys or self._keys(record)
-            self.loaded += 1
-            yield tuple(map(record.get, keys))
+            self._found.loaded += 1
+            yield subfields.their_leaves(self.columns, record) if self._is_nested else tuple(map(record.get, keys))
 
     def _keys(self, record: Json) -> list[str]:
         """A field without an @id gets one from mlcroissant, which keeps the order of the fields."""
         declared = self.record_set.fields
-        if len(record) == len(declared) and record.keys().isdisjoint(field.id for field in declared):
+        ids = {id for field in declared for id in subfields.keys(field)}
+        if len(record) == len(declared) and record.keys().isdisjoint(ids):
             return [key for key, field in zip(record, declared, strict=True) if field in self.fields]
-        if not self.record_set.is_extracted and (odd := record.keys() ^ {field.id for field in declared}):
-            message = f"mlcroissant's fields differ from the declared ones, in `{min(odd)}`."
-            self._findings.append(Finding("value-mismatch", message, self.table.label, field=self.record_set.name))
+        if not self.record_set.is_extracted:
+            self._found.odd_field = min(record.keys() ^ ids, default=None)
         return [field.id if field.id in record else field.name for field in self.fields]
 
     def _differences(self, ours: Row, theirs: Row) -> list[tuple[Field, Any, Any]]:
@@ -93,16 +115,16 @@ class Comparison:
 
     def _settle(self, waiting: list[tuple[int, Row, Row]]) -> None:
         ours, theirs = [(row, own) for row, own, _ in waiting], [other for _, _, other in waiting]
-        self.compared += len(waiting)
+        self._found.compared += len(waiting)
         waiting.clear()
         if not self.is_ordered:
             ours, theirs = self._without_equals(ours, theirs)
         for (row, own), other in zip(ours, theirs, strict=True):
             for field, value, given in self._differences(own, other):
-                self._wrong[field.name] += 1
-                if self._wrong[field.name] <= _CELLS_SHOWN:
+                self._found.altered[field.name] += 1
+                if self._found.altered[field.name] <= CELLS_SHOWN:
                     message = f"`{field.name}` is {shown(_plain(value))}, and mlcroissant gives {shown(_plain(given))}."
-                    self._findings.append(Finding("value-mismatch", message, *self.table.place(row), field.name))
+                    self._found.differences.append(Difference(row, self.table.place(row), field.name, message))
 
     def _without_equals(
         self, ours: list[tuple[int, Row]], theirs: list[Row]
@@ -118,22 +140,6 @@ class Comparison:
             else:
                 left.append((row, own))
         return left, [other for number, other in enumerate(theirs) if number not in paired]
-
-    def _totals(self) -> Iterator[Finding]:
-        label, rows = self.table.label, self.table.rows
-        for name, count in self._wrong.items():
-            if count > _CELLS_SHOWN:
-                yield Finding(
-                    "value-mismatch", f"In all, mlcroissant alters {count:,} cells of `{name}`.", label, None, name
-                )
-        if self.loaded != min(rows, self.most or rows):
-            message = f"It has {counted(rows, 'row')}, and mlcroissant yields {counted(self.loaded, 'record')}."
-            yield Finding("value-mismatch", message, label, field=self.record_set.name)
-        if self._inexact:
-            import pandas
-
-            message = f"pandas {pandas.__version__} changes the last digits of {self._inexact:,} floats."
-            yield Finding("inexact-floats", message, label)
 
     def _same(self, ours: Any, theirs: Any) -> bool:
         if isinstance(theirs, np.float32 | np.float16) and isinstance(ours, float):  # as the field declares
@@ -151,7 +157,7 @@ class Comparison:
         own, other = _plain(ours), _plain(theirs)
         if isinstance(own, float) and isinstance(other, float) and own != other:
             is_close = math.isclose(own, other, rel_tol=_FLOAT_TOLERANCE)
-            self._inexact += is_close
+            self._found.inexact += is_close
             return is_close
         if isinstance(own, bool) == isinstance(other, bool) and own == other:
             return True

@@ -1,22 +1,27 @@
 """What rules look at. Each part is read when the first rule asks for it."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from ..findings import Finding
+from ..contents import Contents
 from ..formats.registry import array_format
 from ..limits import MIB
 from ..model import Json, Release
+from ..read.card import Card
 from ..read.handmade import with_array_fields, with_relations
 from ..read.published import Published
+from ..read.stock import validate
 from ..scan.scanner import request, scan
 from ..scan.visit import Facts, Request
 from ..tables.table import Table
 from ..workers import Progress, silent
+from .results import Skipped
 
+_QUICK_RECORDS = 5
 _SMALL_ENOUGH_TO_FETCH = 16 * MIB
 
 
@@ -28,34 +33,44 @@ class Options:
     names: tuple[str, ...] = ()
     absent: tuple[str, ...] = ()
     fetch: int | None = 0  # files of each set to download from the Hub; None for all
+    max_records: int | None = None
 
-
-class Skipped(Exception):
-    """Raised by a rule that cannot run at all."""
-
-
-@dataclass(frozen=True)
-class Unverified:
-    """Yielded by a rule that could not see everything."""
-
-    code: str
-    reason: str
-
-
-Results = Iterable[Finding | Unverified]
+    @property
+    def most_records(self) -> int | None:
+        """To take from each record set. None for all."""
+        return self.max_records or (_QUICK_RECORDS if self.quick else None)
 
 
 @dataclass(frozen=True)
-class Rule:
-    run: Callable[["Evidence"], Results]
-    codes: tuple[str, ...]
+class Metadata:
+    """croissant.json and the card, published or about to be."""
+
+    document: Json
+    file: str | None  # None where there is no Croissant file
+    card: Card | None
+    paths: Sequence[str] | None  # of all the files, where the data is at hand
 
 
 class Evidence:
     def __init__(self, published: Published, options: Options, progress: Progress = silent) -> None:
         self.published, self.store, self.options, self.progress = published, published.store, options, progress
         self.pool: Executor | None = None
-        self.passes: dict[str, list] = {}  # mlcroissant's, by record set, running beside the other rules
+        self.round_trip: Any = None  # mlcroissant's passes, which run beside the rules
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        published = self.published
+        paths = published.paths if self.has_data else None
+        return Metadata(published.declared.document, published.croissant, published.card, paths)
+
+    @cached_property
+    def contents(self) -> Contents:
+        return self.published.contents(self.release, self.facts)
+
+    @cached_property
+    def stock_verdict(self) -> tuple[list[str], list[str]]:
+        """The errors and warnings of mlcroissant's validation."""
+        return validate(self.document)
 
     @property
     def file(self) -> str:

@@ -3,9 +3,9 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..contents import Contents
 from ..findings import Finding
 from ..formats.registry import array_format, is_archive, recording_format
 from ..limits import MIB
@@ -15,7 +15,8 @@ from ..store.local import LocalStore
 from ..store.paths import is_safe
 from ..store.writing import unfinished
 from ..text import counted, shown
-from .evidence import Evidence, Results, Skipped, Unverified
+from .evidence import Evidence
+from .results import Examined, Results, Skipped, Unverified
 
 _PARTIAL = re.compile(r"\.(part|partial|crdownload|download|incomplete)$", re.I)
 _WINDOWS_REFUSES = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=\.|$)', re.I)
@@ -27,10 +28,11 @@ def half_downloaded(paths: list[str]) -> list[Finding]:
     ]
 
 
-def unportable(paths: Iterable[str]) -> Iterator[Finding]:
+def unportable(contents: Contents) -> Results:
     """Names that Windows refuses, and those that it and macOS take for one."""
     seen: dict[str, str] = {}
-    for path in paths:
+    yield Examined(len(contents.paths), "name")
+    for path in contents.paths:
         while path:  # the file, and then each folder that is new
             folded = unicodedata.normalize("NFC", path).lower()
             if seen.get(folded) == path:
@@ -48,8 +50,9 @@ def unportable(paths: Iterable[str]) -> Iterator[Finding]:
 def unopened(evidence: Evidence) -> Results:
     """`listing_faults` gives the findings of the scan. This says which files it could not look into."""
     evidence.need_data()
-    unread = [p for p in evidence.published.paths if recording_format(p) or is_archive(p)]
-    unread = [p for p in unread if not array_format(p) and not is_examined(evidence.facts.get(p))]
+    known = [p for p in evidence.published.paths if recording_format(p) or is_archive(p)]
+    unread = [p for p in known if not array_format(p) and not is_examined(evidence.facts.get(p))]
+    yield Examined(len(known) - len(unread), "file")
     if unread:
         why = "not downloaded" if unread[0] not in evidence.facts else "only listed, for want of an extra"
         for code in ("damaged-file", "empty-file", "doubtful-file", "odd-member"):
@@ -63,6 +66,7 @@ def listing_faults(evidence: Evidence) -> Results:
     yield from half_downloaded(evidence.published.paths)
     yield from evidence.store.findings
     yield from problems(evidence.facts)
+    yield Examined(len(evidence.published.paths), "file")
 
 
 def checksum_lists(evidence: Evidence) -> Results:
@@ -70,6 +74,7 @@ def checksum_lists(evidence: Evidence) -> Results:
         raise Skipped("there is no checksum list")
     for sums in evidence.published.sums:
         yield from sums.findings
+        yield Examined(1, "checksum list")
 
 
 def missing(evidence: Evidence) -> Results:
@@ -79,6 +84,8 @@ def missing(evidence: Evidence) -> Results:
     named |= {
         f.path: evidence.file for f in published.declared.files if f.path and is_safe(f.path) and f.path not in named
     }
+    yield Examined(len(named), "file")
+    yield Examined(sum(not s.in_archive for s in published.declared.file_sets), "file set")
     for path, giver in named.items():
         if path not in evidence.store.files and not evidence.store.has(path):
             yield Finding("missing-file", f"{giver} lists it, but it is not there.", path)
@@ -103,6 +110,7 @@ def extra(evidence: Evidence) -> Results:
                 yield Finding("no-checksum", message, evidence.file, field=file_set.id)
         yield Unverified("extra-file", "there is no checksum list")
         return
+    yield Examined(len(published.paths), "file")
     exempt = {published.croissant, *(sums.path for sums in published.sums)}
     for path in published.paths:
         if path not in evidence.published.digests and path not in exempt:
@@ -125,6 +133,7 @@ def changed(evidence: Evidence) -> Results:
         found = {**({"sha256": entry.sha256} if entry and entry.sha256 else {}), **(facts.digests if facts else {})}
         compared = [given for given in evidence.published.digests.get(path, ()) if given[0] in found]
         unseen += not compared
+        yield Examined(int(bool(compared) or path in sizes), "file")
         if wrong := next((given for given in compared if found[given[0]] != given[1]), None):
             algorithm, digest, giver = wrong
             message = f"Its {algorithm} is {found[algorithm]}, and {giver} says {digest}."

@@ -8,7 +8,8 @@ from ..read.jsonld import prose
 from ..read.locating import is_url
 from ..text import human_size, listing
 from ..vocabulary import NEURIPS_FIELDS
-from .evidence import Evidence, Results, Skipped, Unverified
+from .evidence import Evidence
+from .results import Examined, Idle, Results, Unverified
 
 RAISED_TO_ERRORS = {"placeholder", "missing-property", "no-record-set"}
 _SAMPLE_ABOVE = 4 * 10**9
@@ -17,8 +18,9 @@ _POINTS_AT_SAMPLE = re.compile(r"\b(sample|subset)\b[^\n]{0,120}(https?://|\]\()
 
 def profile(evidence: Evidence) -> Results:
     if evidence.options.profile != "neurips":
-        raise Skipped("only with --profile neurips")
+        raise Idle("only with --profile neurips")
     document, file, published = evidence.document, evidence.file, evidence.published
+    yield Examined(1, "Croissant file")
     for key in NEURIPS_FIELDS:
         if document.get(key) is not False and not plain_text(document.get(key)).strip():
             yield Finding("neurips-field", f"`{key}` is missing or empty.", file, field=key)

@@ -127,4 +127,9 @@ def input_for(whole: StockInput, record_set: RecordSet, file_id: str | None, pie
         "recordSet": [alone],
     }
     at = str(piece.location)
-    return replace(whole, document=document, files={file_id: at} if file_id else {}, members={piece.path: at})
+    return replace(
+        whole,
+        document=document,
+        files={file_id: at} if file_id else {},
+        members={name: at for name in whole.members if piece.path.endswith(name)},
+    )

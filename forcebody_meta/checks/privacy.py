@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from ..findings import Finding, Unreadable, capped
+from ..findings import MOST_PER_COLUMN, Finding, Unreadable, capped
 from ..formats.registry import array_format
 from ..formats.text_stream import unpacked_blocks
 from ..limits import MIB
@@ -11,9 +11,11 @@ from ..model import Json, plain_text
 from ..recordings.values import read_arrays
 from ..store.base import Store
 from ..store.paths import suffix
+from ..tables import queries
 from ..tables.table import Table
 from ..text import as_list, counted, shown
-from .evidence import Evidence, Results, Skipped, Unverified
+from .evidence import Evidence
+from .results import Examined, Idle, Results, Unverified
 
 Search = Callable[[str], re.Match[str] | None]
 
@@ -64,12 +66,12 @@ def traces(
         hits = ((number, search(line)) for number, line in enumerate(text.split("\n"), 1))
         yield from capped(Finding(code, f"It holds {shown(hit[0])}.", path, number) for number, hit in hits if hit)
     for table in tables:
-        for name, cells in table.cells.items():
-            if cells.type in ("text", "integer"):
-                rows = cells.first_rows(lambda value: value is not None and search(str(value)))
-                yield from capped(
-                    Finding(code, f"`{name}` holds {shown(cells[row])}.", *table.place(row), name) for row in rows
-                )
+        for name in (name for name, column in table.flat.items() if column.type in ("text", "integer")):
+            cells = queries.first_rows(table, name, queries.python_test(lambda v: search(str(v))), MOST_PER_COLUMN + 1)
+            yield from capped(
+                Finding(code, f"`{name}` holds {shown(value)}.", *table.place(row), name)
+                for value, row in cells.items()
+            )
 
 
 def text_files(store: Store, paths: Iterable[str]) -> dict[str, str]:
@@ -95,6 +97,7 @@ def _search_release(evidence: Evidence, code: str, searches: list[Search]) -> Re
         p for p in published.paths if p not in in_tables and (evidence.at_hand is None or p in evidence.at_hand)
     ]
     texts = text_files(evidence.store, readable)
+    yield Examined(len(published.paths), "file")
     for search in searches:
         yield from traces(code, search, published.paths, texts, tables.values())
     unread = sum(bool(array_format(path)) and path not in evidence.facts for path in published.paths)
@@ -125,7 +128,7 @@ def _may_identify(dtype: str, shape: tuple[int, ...]) -> bool:
 
 def anonymity(evidence: Evidence) -> Results:
     if not evidence.options.anonymous:
-        raise Skipped("only with --anonymous")
+        raise Idle("only with --anonymous")
     named = [agent for key in ("creator", "publisher") for agent in as_list(evidence.document.get(key))]
     agents = [agent if isinstance(agent, dict) else {"name": agent} for agent in named]
     yield from _search_release(
@@ -135,5 +138,5 @@ def anonymity(evidence: Evidence) -> Results:
 
 def absence(evidence: Evidence) -> Results:
     if not evidence.options.absent:
-        raise Skipped("only with --absent")
+        raise Idle("only with --absent")
     yield from _search_release(evidence, "trace-found", list(map(value_search, evidence.options.absent)))

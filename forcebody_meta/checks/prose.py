@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from ..figures.prose import segments
 from ..findings import Finding
@@ -9,7 +10,8 @@ from ..infer.statistics import NUMBER, Kind, statistics
 from ..model import CARD, Release
 from ..read.jsonld import node_id, prose
 from ..text import identifier
-from .evidence import Evidence, Results
+from .evidence import Evidence
+from .results import Examined, Idle, Results
 
 _CLAIM = re.compile(rf"(?P<number>{NUMBER.pattern})\s+(?:(?P<adjective>[A-Za-z-]+)\s+)??(?P<noun>[A-Za-z]+s|people)\b")
 _ELSEWHERE = re.compile(
@@ -27,9 +29,11 @@ class _Counts:
     def __init__(self, evidence: Evidence) -> None:
         release, tables, published = evidence.related, evidence.tables, evidence.published
         self.files = {s.id: len(published.members(s)) for s in release.file_sets if not s.in_archive}
-        found = statistics(release, tables, self.files)
-        self.true = {s.value for s in found} | {len(published.paths)}
-        self.true |= {int(e["value"].replace(",", "")) for e in release.ledger if NUMBER.fullmatch(e.get("value", ""))}
+        self._statistics = cache(partial(statistics, release, tables, self.files))
+        self._plain = {len(published.paths), *self.files.values(), *(table.rows for table in tables.values())}
+        self._plain |= {
+            int(e["value"].replace(",", "")) for e in release.ledger if NUMBER.fullmatch(e.get("value", ""))
+        }
         self.rows = {name: table.rows for name, table in tables.items()}
         self.rows_of_node = dict(self.rows)
         by_path = {
@@ -37,11 +41,17 @@ class _Counts:
         }
         for record_set in (r for r in release.record_sets if r.name in tables):
             for path in filter(evidence.store.has, record_set.splits.files.values()):
-                by_path[path] = published.split_file(record_set, path).rows
+                by_path[path] = published.opened.split_file(record_set, path).rows
         self.rows_of_node |= {file.id: by_path[file.path] for file in release.files if file.path in by_path}
-        self.true |= set(by_path.values())
+        self._plain |= set(by_path.values())
         self.totals = _totals_by_noun(release, self.rows)
-        self.splits = {name: {s.value for s in found if s.owner == name and s.kind == Kind.SPLIT} for name in tables}
+
+    def is_true(self, number: int) -> bool:
+        """The tables are read for their statistics only if the number is no plain count."""
+        return number in self._plain or any(s.value == number for s in self._statistics())
+
+    def split_sizes(self, table: str) -> set[int]:
+        return {s.value for s in self._statistics() if s.owner == table and s.kind == Kind.SPLIT}
 
 
 def _totals_by_noun(release: Release, rows: dict[str, int]) -> dict[str, dict[str, int]]:
@@ -55,6 +65,11 @@ def _totals_by_noun(release: Release, rows: dict[str, int]) -> dict[str, dict[st
 
 
 def stale_counts(evidence: Evidence) -> Results:
+    if not evidence.tables:
+        raise Idle("nothing to check: there is no table")
+    texts = [text for _, _, text in prose(evidence.document)]
+    texts += [evidence.published.card.body] if evidence.published.card else []
+    yield Examined(len(texts), "text")
     counts = _Counts(evidence)
     for label, node, text in prose(evidence.document):
         is_headline = node is evidence.document and label == "description"
@@ -96,13 +111,13 @@ def _contradictions(text: str, node: str, is_headline: bool, counts: _Counts) ->
         words = " ".join(claim[0].split())
         if (actual := own.get(noun)) is not None and not claim["adjective"]:
             if is_first and all(n != actual for n, other, _ in claims if other == noun):
-                is_bracketed, is_unknown = before.endswith("("), number not in counts.true
+                is_bracketed, is_unknown = before.endswith("("), not counts.is_true(number)
                 if is_bracketed or is_unknown or number > actual:
                     is_certain = number > actual or (is_bracketed and is_unknown)
                     yield f'says "{words}", and there are {actual:,}.', is_certain, claim.start()
-        elif noun in counts.totals and number not in counts.true:
+        elif noun in counts.totals and not counts.is_true(number):
             totals = counts.totals[noun]
-            landmarks = [n for name, total in totals.items() for n in (total, *counts.splits[name])]
+            landmarks = [n for name, total in totals.items() for n in (total, *counts.split_sizes(name))]
             near = min(landmarks, key=lambda n: abs(n - number))
             if number > max(totals.values()) or (is_headline and is_first):
                 yield f'says "{words}", and the data has {max(totals.values()):,}.', False, claim.start()

@@ -1,129 +1,229 @@
 """Loads every record set through stock mlcroissant and compares each value with our own reading."""
 
 import re
-import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
 
 from ..findings import Finding, Unreadable
-from ..model import Json, RecordSet
+from ..limits import MIB
+from ..model import RecordSet
 from ..read.origins import Unavailable
-from ..read.stock import StockInput, cause_of, lacks_package, refusal_in, stock_input, stock_records, validate
-from ..tables.reader import options_for, read_table
-from ..tables.table import Table, inline_table
-from . import metadata
-from .comparison import Comparison
-from .evidence import Evidence, Results, Skipped, Unverified
+from ..read.stock import StockInput, stock_input
+from ..tables.stock_forms import stock_table
+from ..tables.table import Table
+from ..text import counted
+from . import metadata, pieces
+from .comparison import CELLS_SHOWN, Compared
+from .evidence import Evidence
+from .results import Examined, Results, Skipped, Unverified
+from .stock_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
-_QUICK_RECORDS = 5
 _FILES_PER_PASS = 1500
+# Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
+_WHOLE = 3_000_000, 32 * MIB
+_WHOLE_FOR_FIRST_RECORDS = 200_000, 2 * MIB
 
 
-@dataclass(frozen=True)
-class Pass:
-    """One pass of mlcroissant over a record set, or over some of its files."""
-
-    given: StockInput
-    record_set: RecordSet
-    ours: Callable[[], Table] | None  # our own reading
-    paths: tuple[str, ...]  # of the files that it reads
-    of_files: bool
-    most: int | None
-    cost: float  # in seconds, roughly
-    is_ordered: bool = True  # whether both readers give the records in one order
+def seconds(evidence: Evidence) -> float:
+    """Roughly how long the passes take on one core."""
+    declared, most = evidence.published.declared, evidence.options.most_records
+    if most is not None and most < 1000:
+        return len(declared.record_sets) / 4
+    cells = sum(len(record_set.fields) * (record_set.rows or 0) for record_set in declared.record_sets)
+    size = sum(entry.size for entry in evidence.store.files.values()) if not evidence.published.is_ours else 0
+    return cells / 1e5 + size / 1e6 + sum(s.count or 0 for s in declared.file_sets if s.has_records) / 500
 
 
-def plan(evidence: Evidence) -> dict[str, list[Pass] | str]:
-    """The passes of each record set, or why it has none."""
-    published, planned = evidence.published, {}
-    if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
-        return {}
-    for record_set in published.declared.record_sets:
-        try:
-            planned[record_set.name] = _passes(evidence, record_set) if record_set.fields else "it has no fields"
-        except (Unavailable, Unreadable) as error:
-            planned[record_set.name] = str(error)
-    return planned
+class RoundTrip:
+    """Sets the passes going, the largest set first, so that the other rules run beside them."""
 
+    def __init__(self, evidence: Evidence, pool: Executor | None, scratch: Path) -> None:
+        self.evidence, self.most = evidence, evidence.options.most_records
+        self._scratch = (scratch / str(number) for number in count())
+        self.passes: dict[str, list[tuple[Pass, Future[Passed] | None]]] = {}
+        self.obstacles: dict[str, str] = {}
+        published = evidence.published
+        if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
+            return
+        for record_set in sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0)):
+            try:
+                passes = self._planned(record_set)
+                self.passes[record_set.name] = [(one, pool.submit(run_pass, one) if pool else None) for one in passes]
+            except (Unavailable, Unreadable) as error:
+                self.obstacles[record_set.name] = str(error)
 
-def _passes(evidence: Evidence, record_set: RecordSet) -> list[Pass] | str:
-    published, store = evidence.published, evidence.store
-    given = stock_input(published, record_set, evidence.at_hand)
-    most = _QUICK_RECORDS if evidence.options.quick else None
-    own_sets = {s.name for s in published.declared.file_sets if s.count is not None}
-    if record_set.name in own_sets and not record_set.is_table:
-        members = list(given.members.items())[:most]
-        parts = [dict(members[at : at + _FILES_PER_PASS]) for at in range(0, len(members), _FILES_PER_PASS)]
-        return [Pass(replace(given, members=part), record_set, None, (), True, most, len(part) / 500) for part in parts]
-    size = sum(Path(location).stat().st_size for location in (*given.files.values(), *given.members.values()))
-    rows = sum(
-        len(r.fields) * (r.rows or 0) for r in published.declared.record_sets if set(r.needs) <= set(record_set.needs)
-    )
-    cost = max(size / 1e6, rows / 1e5, len(given.members) / 500)
-    if record_set.is_extracted:
-        return [_pass_beside_extraction(evidence, Pass(given, record_set, None, (), False, most, cost))]
-    ours: Callable[[], Table] | None = None
-    if record_set.inline is not None:
-        ours = partial(inline_table, record_set.name, record_set.inline)
-    elif record_set.paths:
-        locations = {path: str(store.local(path)) for path in record_set.paths}
-        ours = partial(read_table, partial(_open_at, locations), record_set.paths, options_for(record_set))
-    is_ordered = len(record_set.paths) < 2 or published.is_ours
-    return [Pass(given, record_set, ours, record_set.paths, False, most, cost, is_ordered)]
+    def _planned(self, record_set: RecordSet) -> Iterator[Pass]:
+        published = self.evidence.published
+        if not record_set.fields:
+            raise Unavailable("it has no fields")
+        given = stock_input(published, record_set, self.evidence.at_hand)
+        own_sets = {s.name for s in published.declared.file_sets if s.count is not None}
+        if record_set.name in own_sets and not record_set.is_table:
+            members = list(given.members.items())[: self.most]
+            for part in (dict(members[at : at + _FILES_PER_PASS]) for at in range(0, len(members), _FILES_PER_PASS)):
+                yield Pass(replace(given, members=part), record_set, len(part), of_files=True)
+        elif record_set.is_extracted:
+            yield self._beside_extraction(given, record_set)
+        elif table := self._table(record_set.name):
+            yield from self._of_table(given, record_set, table)
+        else:
+            yield Pass(given, record_set, 0, self.most, path=next(iter(record_set.paths), None))
 
+    def _table(self, name: str) -> Table | None:
+        """In the form that mlcroissant is given."""
+        record_set = self.evidence.published.release.tables.get(name)
+        table = record_set and self.evidence.published.table(record_set)
+        return stock_table(table) if record_set and table and record_set.twin else table
 
-def _open_at(locations: dict[str, str], path: str) -> BinaryIO:
-    return open(locations[path], "rb")
-
-
-def _pass_beside_extraction(evidence: Evidence, one: Pass) -> Pass:
-    """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads them all at once."""
-    extraction, members = evidence.published.extraction(one.record_set), one.given.members
-    origins = dict(extraction.origins)
-    for file_set in (s for s in evidence.published.declared.file_sets if s.id in origins and not s.in_archive):
-        origin = origins[file_set.id]
-        kept = [n for n, fullpath in enumerate(origin.fullpaths) if fullpath in members][: one.most and 1]
-        origins[file_set.id] = replace(
-            origin, paths=tuple(origin.paths[n] for n in kept), fullpaths=tuple(origin.fullpaths[n] for n in kept)
+    def _beside_extraction(self, given: StockInput, record_set: RecordSet) -> Pass:
+        """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads all at once."""
+        published, members = self.evidence.published, given.members
+        extraction, most_files = published.extraction(record_set), 1 if self.evidence.options.quick else None
+        origins = dict(extraction.origins)
+        for file_set in (s for s in published.declared.file_sets if s.id in origins and not s.in_archive):
+            origin = origins[file_set.id]
+            kept = [n for n, fullpath in enumerate(origin.fullpaths) if fullpath in members][:most_files]
+            origins[file_set.id] = replace(
+                origin, paths=tuple(origin.paths[n] for n in kept), fullpaths=tuple(origin.fullpaths[n] for n in kept)
+            )
+            left_out = set(origin.fullpaths) - set(origins[file_set.id].fullpaths)
+            members = {name: location for name, location in members.items() if name not in left_out}
+        return Pass(
+            replace(given, members=members),
+            record_set,
+            record_set.rows or 0,
+            self.most,
+            replace(extraction, origins=origins).table,
+            is_ordered=all(len(origin.paths) == 1 for origin in origins.values()),
+            path=next((path for origin in origins.values() for path in origin.paths), None),
         )
-        left_out = set(origin.fullpaths) - set(origins[file_set.id].fullpaths)
-        members = {name: location for name, location in members.items() if name not in left_out}
-    return replace(
-        one,
-        given=replace(one.given, members=members),
-        ours=replace(extraction, origins=origins).table,
-        paths=tuple(path for origin in origins.values() for path in origin.paths),
-        cost=one.cost * (len(members) + 1) / (len(one.given.members) + 1),
-        is_ordered=all(len(origin.paths) == 1 for origin in origins.values()),
-    )
 
+    def _of_table(self, given: StockInput, record_set: RecordSet, table: Table) -> Iterator[Pass]:
+        wanted, groups = min(table.rows, self.most or table.rows), pieces.field_groups(record_set)
+        paths = [record_set.twin] if record_set.twin else record_set.paths
+        is_cuttable = wanted and paths and record_set.is_plain and pieces.can_be_cut(paths)
+        if not is_cuttable or (len(groups) == 1 and self._is_small(given, record_set)):
+            is_ordered = len(paths) < 2 or self.evidence.published.is_ours
+            ours = self._saved(table, record_set, 0, wanted)
+            yield Pass(given, record_set, wanted, self.most, ours, is_ordered=is_ordered)
+            return
+        store, files = self.evidence.store, self.evidence.published.declared.files
+        file_id = next((f.id for f in files if f.id in record_set.needs and [f.path] == list(paths)), None)
+        for piece in pieces.cut({p: store.local(p) for p in paths}, table, self.most, next(self._scratch)):
+            stop = min(piece.stop, wanted)
+            for group in groups[:1] if self.evidence.options.quick else groups:
+                ours, most = self._saved(table, group, piece.start, stop), self.most and stop - piece.start
+                yield Pass(
+                    pieces.input_for(given, group, file_id, piece), group, stop - piece.start, most, ours, piece.start
+                )
 
-def start(evidence: Evidence, planned: dict[str, list[Pass] | str]) -> None:
-    """Sets the passes going, the longest first, so that the other rules run beside them."""
-    passes = [one for found in planned.values() if isinstance(found, list) for one in found]
-    evidence.passes = {name: [] if isinstance(found, list) else [found] for name, found in planned.items()}
-    for one in sorted(passes, key=lambda one: -one.cost):
-        evidence.passes[one.record_set.name].append(evidence.pool.submit(run_pass, one) if evidence.pool else one)
+    def _is_small(self, given: StockInput, record_set: RecordSet) -> bool:
+        most_cells, most_bytes = _WHOLE if self.most is None else _WHOLE_FOR_FIRST_RECORDS
+        joined = [r for r in self.evidence.published.declared.record_sets if set(r.needs) <= set(record_set.needs)]
+        size = sum(Path(location).stat().st_size for location in (*given.files.values(), *given.members.values()))
+        return size <= most_bytes and sum(len(r.fields) * (r.rows or 0) for r in joined) <= most_cells
+
+    def _saved(self, table: Table, record_set: RecordSet, start: int, stop: int) -> Callable[[], Table]:
+        """Our reading of these rows, where a worker can get it."""
+        names = list(dict.fromkeys(str(f.header) for f in record_set.fields if f.header in table.columns))
+        location, schema = next(self._scratch), pa.schema({name: table.schema.field(name).type for name in names})
+        with pa.ipc.new_stream(location, schema) as writer:
+            for batch in table.at(np.arange(start, stop)).batches(names):
+                writer.write_batch(batch.cast(schema))
+        return partial(saved_table, location, stop - start)
+
+    def results(self) -> Results:
+        total, done = sum(one.records for passes in self.passes.values() for one, _ in passes), 0
+        for record_set in self.evidence.published.declared.record_sets:
+            if record_set.name in self.obstacles:
+                yield from (
+                    Unverified(code, f"`{record_set.name}`: {self.obstacles[record_set.name]}") for code in CODES
+                )
+                continue
+            ended = []
+            for one, future in self.passes[record_set.name]:
+                self.evidence.progress("Comparing records with mlcroissant's", done, total or 1)
+                ended.append((one, future.result() if future else run_pass(one)))
+                done += one.records
+            yield from self._judged(record_set, ended)
+        self.evidence.progress("Comparing records with mlcroissant's", total or 1, total or 1)
+
+    def _judged(self, record_set: RecordSet, ended: list[tuple[Pass, Passed]]) -> Results:
+        name, file = record_set.name, ended[0][0].path or next(iter(record_set.paths), None)
+        yield from (replace(f, file=f.file or file, field=name) for _, passed in ended for f in passed.findings)
+        stopped = next((passed for _, passed in ended if passed.failure or passed.obstacle), None)
+        compared = [(one, passed.compared) for one, passed in ended if passed.compared]
+        is_empty = not any(p.loaded for _, p in ended) and (not compared or any(c.expected for _, c in compared))
+        if stopped and stopped.obstacle:
+            yield from (Unverified(code, f"`{name}`: {stopped.obstacle}") for code in CODES)
+        elif stopped and (refused := re.search(r"Hash of downloaded file (.+?) is not", str(stopped.failure))):
+            yield from (Unverified(code, f"`{name}`: a file that it reads does not match its digest") for code in CODES)
+            if self.evidence.options.quick:  # we hash nothing then, so this is the only word of it
+                message = "mlcroissant refuses it: it does not match its digest."
+                yield Finding("digest-mismatch", message, Path(refused[1]).name)
+        elif stopped or is_empty:
+            fault = f"fails on `{name}` with {stopped.failure}" if stopped else f"yields no record of `{name}`."
+            yield Finding("load-failed", f"mlcroissant {fault}", file, field=name)
+            yield Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")
+        elif compared:
+            yield from self._differences(record_set, file, compared)
+        else:
+            yield Examined(1, "record set")
+            yield Unverified("value-mismatch", f"`{name}` loads, but we have no reading of our own to compare")
+
+    def _differences(self, record_set: RecordSet, file: str | None, ended: list[tuple[Pass, Compared]]) -> Results:
+        name, listed = record_set.name, Counter[str]()
+        table = None if record_set.is_extracted else self._table(name)
+        for one, found in ended:
+            if found.odd_field:
+                message = f"mlcroissant's fields differ from the declared ones, in `{found.odd_field}`."
+                yield Finding("value-mismatch", message, file, field=name)
+            for row, place, column, message in found.differences:
+                listed[column] += 1
+                if listed[column] <= CELLS_SHOWN:
+                    yield Finding(
+                        "value-mismatch", message, *(table.place(one.start + row) if table else place), column
+                    )
+        for column, cells in sum((found.altered for _, found in ended), Counter[str]()).items():
+            if cells > CELLS_SHOWN:
+                message = f"In all, mlcroissant alters {cells:,} cells of `{column}`."
+                yield Finding("value-mismatch", message, file, field=column)
+        once = [found for one, found in ended if one.record_set.fields[0] == record_set.fields[0]]
+        loaded, expected = sum(found.loaded for found in once), sum(found.expected for found in once)
+        if loaded != expected:
+            message = f"It has {counted(expected, 'row')}, and mlcroissant yields {counted(loaded, 'record')}."
+            yield Finding("value-mismatch", message, file, field=name)
+        if inexact := sum(found.inexact for _, found in ended):
+            import pandas
+
+            message = f"pandas {pandas.__version__} changes the last digits of {inexact:,} floats."
+            yield Finding("inexact-floats", message, file)
+        yield Examined(sum(found.compared for found in once), "record")
+        yield Examined(1, "record set")
+        if table and any(field.header not in table.columns for field in record_set.fields):
+            yield Unverified("value-mismatch", f"`{name}` has fields that are joined or transformed")
+        elif len(once) == len(ended) and (seen := len(ended[0][0].record_set.fields)) < len(record_set.fields):
+            yield Unverified("value-mismatch", f"only the first {seen} fields of `{name}` (--quick)")
 
 
 def validation(evidence: Evidence) -> Results:
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
-    errors, cautions = validate(evidence.document)
-    if errors:
-        evidence.passes = dict.fromkeys(evidence.passes, ["mlcroissant refuses the file"])
+    errors, cautions = evidence.stock_verdict
     yield from (Finding("mlcroissant-invalid", f"mlcroissant: {_tidy(error)}", evidence.file) for error in errors)
     for caution in cautions:
         if "is recommended" not in caution:  # missing-property covers those that the spec requires
             yield Finding("mlcroissant-invalid", f"mlcroissant: {_tidy(caution)}", evidence.file, severity="warning")
+    yield Examined(1, "Croissant file")
 
 
 def _tidy(message: str) -> str:
@@ -133,96 +233,19 @@ def _tidy(message: str) -> str:
 
 
 def round_trip(evidence: Evidence) -> Results:
-    if not evidence.document.get("recordSet") and not evidence.published.declared.record_sets:
+    declared, most = evidence.published.declared, evidence.options.most_records
+    if not evidence.document.get("recordSet") and not declared.record_sets:
         raise Skipped("there is no record set")
     evidence.need_data()
-    if not evidence.passes:
+    if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
-    for done, (name, passes) in enumerate(evidence.passes.items()):
-        evidence.progress("Loading through mlcroissant", done, len(evidence.passes))
-        for one in passes:
-            if isinstance(one, str):
-                yield from (Unverified(code, f"`{name}`: {one}") for code in CODES)
-            else:
-                yield from one.result() if isinstance(one, Future) else run_pass(one)
-    evidence.progress("Loading through mlcroissant", len(evidence.passes), len(evidence.passes))
-    if evidence.options.quick:
-        yield Unverified("value-mismatch", f"only the first {_QUICK_RECORDS} records of each set (--quick)")
+    if evidence.stock_verdict[0]:
+        raise Skipped("mlcroissant refuses the file")
+    yield from evidence.round_trip.results()
+    sizes = [*(table.rows for table in evidence.tables.values()), *(s.count or 0 for s in declared.file_sets)]
+    if most is not None and (evidence.options.quick or max(sizes, default=0) > most):
+        flag = "--quick" if evidence.options.max_records is None else "--max-records"
+        yield Unverified("value-mismatch", f"only the first {counted(most, 'record')} of each set ({flag})")
     elif evidence.at_hand is not None and len(evidence.at_hand) < len(evidence.store.files):
-        if any(s.has_records for s in evidence.published.declared.file_sets):
+        if any(s.has_records for s in declared.file_sets):
             yield Unverified("value-mismatch", "only the files that were downloaded")
-
-
-def run_pass(one: Pass) -> list[Finding | Unverified]:
-    name = one.record_set.name
-    try:
-        with warnings.catch_warnings(action="ignore"), closing(stock_records(one.given)) as stream:  # type: ignore[type-var]
-            records = islice(stream, one.most)
-            return list(_compare_files(one, records) if one.of_files else _compare_table(one, records))
-    except (Unavailable, Unreadable) as error:
-        return [Unverified(code, f"`{name}`: {error}") for code in CODES]
-    except Exception as error:  # whatever it raises is the result of the test
-        if refusal := refusal_in(error):
-            stopped = replace(refusal.finding, file=refusal.finding.file or next(iter(one.paths), None), field=name)
-            return [stopped, *(Unverified(code, f"`{name}`: {stopped.message}") for code in CODES)]
-        if lacks_package(error) or "Hash of downloaded file" in cause_of(error):
-            why = cause_of(error) if lacks_package(error) else "a file that it reads does not match its digest"
-            return [Unverified(code, f"`{name}`: {why}") for code in CODES] + _hash_refusal(one, error)
-        message = f"mlcroissant fails on `{name}` with {cause_of(error)}"
-        failed = Finding("load-failed", message, next(iter(one.paths), None), field=name)
-        return [failed, Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")]
-
-
-def _hash_refusal(one: Pass, error: Exception) -> list[Finding | Unverified]:
-    """With --quick we hash nothing ourselves, so this is the only word of it."""
-    found = re.search(r"Hash of downloaded file (.+?) is not", cause_of(error))
-    if one.most is None or not found:
-        return []
-    return [Finding("digest-mismatch", "mlcroissant refuses it: it does not match its digest.", Path(found[1]).name)]
-
-
-def _compare_table(one: Pass, records: Iterator[Json]) -> Iterator[Finding | Unverified]:
-    name = one.record_set.name
-    try:
-        table = one.ours() if one.ours else None
-    except Unreadable:
-        table = None  # the rules on tables report why
-    first = list(islice(records, 1))
-    if not first and (table is None or table.rows):
-        yield Finding("load-failed", f"mlcroissant yields no record of `{name}`.", field=name)
-        yield Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")
-    elif table is None:
-        deque(records, 0)
-        yield Unverified("value-mismatch", f"`{name}` loads, but we have no reading of our own to compare")
-    else:
-        comparison = Comparison(one.record_set, table, one.most, one.is_ordered)
-        yield from comparison.findings(chain(first, records))
-        if len(comparison.fields) < len(one.record_set.fields):
-            yield Unverified("value-mismatch", f"`{name}` has fields that are joined or transformed")
-
-
-def _compare_files(one: Pass, records: Iterable[Json]) -> Iterator[Finding]:
-    name, unseen = one.record_set.name, dict(one.given.members)
-    for record in records:
-        path = record[f"{name}/path"].decode()
-        location = unseen.pop(path, None)
-        folder, _, file_name = path.rpartition("/")
-        label, id = record.get(f"{name}/label"), record[f"{name}/id"].decode()
-        if location is None or not _same_content(record[f"{name}/content"], Path(location)):
-            yield Finding("value-mismatch", "mlcroissant yields it twice, or with other content.", path, field=name)
-        elif not file_name.startswith(id) or (label is not None and label.decode() != folder.rpartition("/")[2]):
-            yield Finding(
-                "value-mismatch", f"mlcroissant gives it the id {id!r} or the label {label!r}.", path, field=name
-            )
-    yield from (Finding("value-mismatch", "mlcroissant yields no record for it.", path, field=name) for path in unseen)
-
-
-def _same_content(content: Any, location: Path) -> bool:
-    if isinstance(content, bytes):
-        return content == location.read_bytes()
-    if not hasattr(content, "mode"):  # decoded audio, which is resampled
-        return content is not None
-    from PIL import Image
-
-    with Image.open(location) as image:
-        return image.convert("RGB").tobytes() == content.convert("RGB").tobytes()

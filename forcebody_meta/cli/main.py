@@ -38,6 +38,7 @@ Fetch = Annotated[str, Option(metavar="N|all", help="On the Hub: also download t
 SourceOut = Annotated[
     Path | None, Option("-o", "--output", help="The source to write. Default: dataset.yaml beside the data.")
 ]
+MaxRecords = Annotated[int | None, Option(metavar="N", help="Compare at most this many records of each set.")]
 NewFolder = Annotated[Path, Option("-o", "--output", help="A new folder.")]
 Hub = Annotated[str | None, Option(metavar="OWNER/NAME", help="The Hub repository that it will live in.")]
 
@@ -160,6 +161,7 @@ def check(
     absent: Annotated[list[str] | None, Option(metavar="VALUE", help="Report every trace of this value.")] = None,
     ignore: Ignore = None,
     fetch: Fetch = "0",
+    max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -167,7 +169,7 @@ def check(
     """Hold a release against its data. Needs no source."""
     from ..verbs.check import examine, options_of
 
-    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch)
+    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records)
     with progress_display() as progress:
         report, _ = examine(release, data, options, _reasons(ignore), follow_links, jobs, progress)
     _finish(report, as_json)
@@ -205,6 +207,7 @@ def review(
     profile: Profile = None,
     ignore: Ignore = None,
     fetch: Fetch = "0",
+    max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
 ) -> None:
     """Write one self-contained page for a reviewer."""
@@ -212,7 +215,7 @@ def review(
     from ..verbs.review import review
 
     with progress_display() as progress:
-        options = options_of(quick, profile, fetch=fetch)
+        options = options_of(quick, profile, fetch=fetch, max_records=max_records)
         report = review(release, data, output, against, options, _reasons(ignore), follow_links, progress)
     say(f"{report.summary}\nWrote {output}.")
     raise typer.Exit(0 if report.ok else 1)

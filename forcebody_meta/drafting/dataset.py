@@ -7,6 +7,8 @@ from typing import Any
 from ..model import Json, plain_text
 from ..resolve.about import DATES, describe_dataset, hosting_of, licences_of
 from ..source.loader import Source
+from ..source.log import Log
+from ..source.upgrade import NEWEST_FORMAT
 from ..text import as_list, without_empty
 from ..vocabulary import HUB_LICENCES, RAI_MANY, RAI_ONE, find_licence
 
@@ -37,10 +39,11 @@ def dataset_sections(
     if isinstance(about.get("rai:hasSyntheticData"), bool):
         rai["hasSyntheticData"] = about["rai:hasSyntheticData"]
     document = without_empty(
-        {"format": 1, "dataset": without_empty(dataset), "hosting": hosting, "rai": without_empty(rai)}
+        {"format": NEWEST_FORMAT, "dataset": without_empty(dataset), "hosting": hosting, "rai": without_empty(rai)}
     )
-    scratch = Source(Path(), document, [])
-    rendered = describe_dataset(scratch, document, hosting_of(document), licences_of(scratch, document["dataset"], []))
+    log = Log(Source(Path(), document))
+    spec = log.source.spec
+    rendered = describe_dataset(spec, hosting_of(spec), licences_of(spec.dataset, [], log), log)
     rest = {key: value for key, value in about.items() if key != "@type" and rendered.get(key) != value}
     if "croissant/1.1" not in str(rest.get("conformsTo", "croissant/1.1")):
         del rest["conformsTo"]  # what we write is Croissant 1.1

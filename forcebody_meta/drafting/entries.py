@@ -14,7 +14,10 @@ def _shape(field: Field) -> list[int | str]:
 
 def column_entry(field: Field, is_typed: bool = True) -> Json:
     rate = str(field.rate) if isinstance(field.rate, Link) else field.rate
-    details = {"type": field.dtype if is_typed else None, "references": field.references and str(field.references)}
+    details = {
+        "type": field.dtype if is_typed and field.is_flat else None,
+        "references": field.references and str(field.references),
+    }
     return without_empty(details | {"shape": _shape(field), "rate": rate}) | _field_entry(field)
 
 

@@ -16,9 +16,11 @@ from ..infer.relations import dimension_links, relate_tables, row_link, split_fi
 from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet, Splits
 from ..read.card import parse_card
 from ..read.schema import is_schema_name
+from ..reading import Reading
 from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
 from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of, problems, request, scan
+from ..source.upgrade import NEWEST_FORMAT
 from ..source.writer import commented
 from ..store.local import LocalStore
 from ..store.paths import stem, suffix
@@ -74,7 +76,13 @@ def draft_folder(
     requests = [request(store, path, ()) for path in paths if array_format(path)]
     facts = scan(requests, job_count(None), progress=progress)
     findings += problems(facts)
-    document: Json = {"format": 1, "dataset": _dataset(folder, given), "tables": {}, "arrays": {}, "files": {}}
+    document: Json = {
+        "format": NEWEST_FORMAT,
+        "dataset": _dataset(folder, given),
+        "tables": {},
+        "arrays": {},
+        "files": {},
+    }
     for name, (patterns, members) in groups.items():
         file_set = FileSet(name, name, tuple(patterns), row=row_link(members, record_sets, tables, 1))
         if layouts := layouts_of(members, facts):
@@ -157,7 +165,7 @@ def _draft_tables(store: LocalStore, paths: list[str], taken: set[str], findings
         if is_json and pattern.removesuffix(suffix(pattern)) in stems:
             continue  # a second copy of a table
         try:
-            table = read_table(store.open, members, {})
+            table = read_table(store.open, members, Reading())
         except Unreadable as error:
             findings += [] if is_json else [error.finding]
             continue
@@ -182,7 +190,7 @@ def _draft_tables(store: LocalStore, paths: list[str], taken: set[str], findings
                 files, name = siblings, name.replace(split, "")
                 options = {"split_column": "split", "split_of": {m: s for s, p in files.items() for m in candidates[p]}}
                 members = list(options["split_of"])
-                table = read_table(store.open, members, options)
+                table = read_table(store.open, members, Reading(**options))
         for path in files.values():
             tables.pop(path, None)
         record_set = RecordSet(

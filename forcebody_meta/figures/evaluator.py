@@ -4,18 +4,22 @@ import ast
 import inspect
 import operator
 import warnings
-from collections.abc import Callable, Mapping
-from datetime import date
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from .. import limits
 from ..store.paths import matching
-from ..tables.table import Cells
+from ..tables import queries
 from ..text import markdown_table, spelling, suggest
+from .columns import Parts, Rows, Values, blanks, computed, equal_to, is_among, is_first_of_its_value, truths
 from .functions import FUNCTIONS, commonest_first, label
-from .values import AlreadyReported, FigureError, Rows, printed
+from .values import AlreadyReported, FigureError, View, printed
 
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 _COMPARISONS = {
@@ -26,6 +30,7 @@ _COMPARISONS = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_FROM_ISO = {"date": date.fromisoformat, "datetime": datetime.fromisoformat, "time": time.fromisoformat}
 SPECIAL_FORMS = ("files", "table", "col", "missing")
 _LARGEST = 10**60
 
@@ -80,16 +85,18 @@ class Evaluator:
             ):
                 return _member(self._value(owner, rows), name)
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return _each(operator.not_, _condition(self._value(operand, rows)))
+                return _combined(_neither, [self._value(operand, rows)])
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return _each(_arithmetic(operator.sub), 0, self._value(operand, rows))
+                return _calculated(operator.sub, 0, self._value(operand, rows))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
-                return _each(_arithmetic(_ARITHMETIC[type(op)]), self._value(left, rows), self._value(right, rows))
+                return _calculated(_ARITHMETIC[type(op)], self._value(left, rows), self._value(right, rows))
             case ast.BoolOp(op=op, values=parts):
-                return _combined([self._value(part, rows) for part in parts], isinstance(op, ast.And))
+                return _combined(
+                    np.all if isinstance(op, ast.And) else np.any, [self._value(part, rows) for part in parts]
+                )
             case ast.Compare(left=left, ops=ops, comparators=others):
                 sides = [self._value(side, rows) for side in (left, *others)]
-                return _combined([self._compared(op, *sides[i : i + 2]) for i, op in enumerate(ops)], True)
+                return _combined(np.all, [self._compared(op, *sides[i : i + 2]) for i, op in enumerate(ops)])
             case ast.Call(
                 func=ast.Attribute(value=owner, attr="where" | "per" as method), args=[argument], keywords=[]
             ):
@@ -122,48 +129,58 @@ class Evaluator:
 
     def _compared(self, op: ast.cmpop, left: Any, right: Any) -> Any:
         if isinstance(op, ast.In | ast.NotIn):
-            if not isinstance(right, list | Cells):
-                raise FigureError("`in` needs a list or a column on its right.")
-            choices = set(right.counts()) if isinstance(right, Cells) else {self._like(left, item) for item in right}
-            return _condition(_each(lambda value: (value in choices) == isinstance(op, ast.In), left))
+            return self._contained(left, right, isinstance(op, ast.In))
         if type(op) not in _COMPARISONS:
             raise FigureError("`is` is not part of the expression language.", "Use `==`, or `missing(column)`.")
-        exact = isinstance(op, ast.Eq | ast.NotEq)
-        return _condition(_each(_COMPARISONS[type(op)], self._like(right, left, exact), self._like(left, right, exact)))
+        exact, compare = isinstance(op, ast.Eq | ast.NotEq), _COMPARISONS[type(op)]
+        sides = self._like(right, left, exact), self._like(left, right, exact)
+        return _condition(_each(compare.__name__, compare, sides, pa.bool_()))
+
+    def _contained(self, left: Any, right: Any, is_wanted: bool) -> Any:
+        if isinstance(right, list):
+            choices = [self._like(left, item) for item in right]
+            among = set(choices)
+            return _condition(_each(f"{is_wanted} {choices}", lambda v: (v in among) == is_wanted, [left], pa.bool_()))
+        if not isinstance(right, Values):
+            raise FigureError("`in` needs a list or a column on its right.")
+        if not isinstance(left, Values):
+            return _each("in", lambda value: bool(equal_to(right, value).any()) == is_wanted, [left], pa.bool_())
+        found = (is_among(left, right) == is_wanted) & ~blanks(left).truth()
+        return replace(truths(found), is_per_row=left.is_per_row)
 
     def _like(self, column: Any, value: Any, exact: bool = True) -> Any:
         """A literal in the column's type. A category that the whole column lacks is probably a slip."""
-        if not isinstance(column, Cells) or isinstance(value, Cells):
+        if not isinstance(column, Values) or isinstance(value, View):
             return value
-        sample = next((v for v in column.values if v is not None), None)
-        if isinstance(sample, date) and isinstance(value, str):
-            return type(sample).fromisoformat(value)
-        if sample is not None and isinstance(sample, str) != isinstance(value, str):
+        if column.type in _FROM_ISO and isinstance(value, str):
+            return _FROM_ISO[column.type](value)
+        whole = column.in_all_rows()
+        if (column.type == "text") != isinstance(value, str) and whole.ask(queries.present):
             raise FigureError(f"The column holds {column.type}, and is compared with {value!r}.", "Mind the quotes.")
-        if exact and isinstance(value, str) and value not in column.values:
-            self.doubts.append(
-                (f"{value!r} never occurs in that column.", suggest(value, filter(None, column.values[:500])))
-            )
+        if exact and isinstance(value, str) and not equal_to(whole, value).any():
+            self.doubts.append((f"{value!r} never occurs in that column.", suggest(value, whole.first_values())))
         return value
+
+    def _per_row(self, node: ast.expr, rows: Rows, needed_by: str) -> Values:
+        column = self._value(node, rows)
+        if not isinstance(column, Values) or len(column) != len(rows) or not column.is_per_row:
+            raise FigureError(
+                f"{needed_by} needs a column of `{rows.name}` with one value a row, or a condition on one."
+            )
+        return column
 
     def _narrowed(self, rows: Any, method: str, argument: ast.expr) -> Rows:
         if not isinstance(rows, Rows):
             raise FigureError(f"`.{method}` follows a table, not a column or a number.")
-        column = self._value(argument, rows)
-        if not isinstance(column, Cells) or len(column) != len(rows):
-            raise FigureError(f"`.{method}` needs a column of `{rows.name}`, or a condition on one.")
-        if method == "where":
-            return rows.take(_condition(column).mask(bool))
-        firsts = np.sort(np.unique(column.identities(), return_index=True)[1])
-        return rows.take(firsts[~column.missing()[firsts]])
+        column = self._per_row(argument, rows, f"`.{method}`")
+        return rows.where(_condition(column).truth() if method == "where" else is_first_of_its_value(column))
 
     def _table(self, rows: Any, group: ast.expr, columns: list[ast.keyword]) -> str:
-        by = self._value(group, rows) if isinstance(rows, Rows) else None
-        if not isinstance(by, Cells) or not all(column.arg for column in columns):
+        if not isinstance(rows, Rows) or not all(column.arg for column in columns):
             raise FigureError("`table` needs rows and a column to group them by.")
-        body = []
+        by, body = self._per_row(group, rows, "`table`"), []
         for value, number in commonest_first(by):
-            members = rows.take(by.mask(lambda other, value=value: other == value))  # type: ignore[misc]
+            members = rows.where(equal_to(by, value))
             cells = [printed(self._value(column.value, members)) for column in columns]
             body.append([label(value), *(cells or [printed(number)])])
         headings = [ast.unparse(group), *([str(column.arg) for column in columns] or ["rows"])]
@@ -175,13 +192,14 @@ class Evaluator:
                 return len(rows)
             case "col", [str(header)] if rows is not None:
                 return rows.column(header)
-            case "missing", [Cells() as column]:
-                return Cells(column.codes, [value is None for value in column.values], "boolean")
+            case "missing", [Values() as column]:
+                return blanks(column)
             case "files", []:
                 return self.all_files
             case "files", [str(pattern)]:
-                paths = self.all_files.column("path")
-                return self.all_files.take(paths.mask(set(matching([pattern], paths.values)).__contains__))
+                files = self.all_files.read("path")
+                found = matching([pattern], (path for (path,) in files.tuples(["path"])))
+                return self.all_files.where(queries.mask(files, "path", queries.text_among(found)))
         if name not in FUNCTIONS:
             known = name in SPECIAL_FORMS
             message = f"`{name}` cannot be used like this." if known else f"`{name}` is no function."
@@ -196,55 +214,54 @@ class Evaluator:
 def _member(owner: Any, name: str) -> Any:
     if isinstance(owner, Rows):
         return owner.column(name)
+    if isinstance(owner, Parts):
+        return owner.rows.column(f"{owner.name}.{name}")
     if isinstance(owner, dict) and name in owner:
         return owner[name]
     raise FigureError(f"There is no `{name}` here.", suggest(name, owner) if isinstance(owner, dict) else "")
 
 
-def _arithmetic(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def _calculated(apply: Callable[[Any, Any], Any], *operands: Any) -> Any:
     def checked(left: Any, right: Any) -> Any:
+        left, right = (float(side) if isinstance(side, Decimal) else side for side in (left, right))
         if not (isinstance(left, int | float) and isinstance(right, int | float)):
             raise FigureError("Arithmetic needs numbers.", "Wrap rows in `count`.")
         if max(abs(left), abs(right)) > _LARGEST:
             raise FigureError("A number is too large.")
         return apply(left, right)
 
-    return checked
+    are_whole = all(o.type in ("integer", "boolean") if isinstance(o, Values) else isinstance(o, int) for o in operands)
+    return _each(
+        apply.__name__, checked, operands, pa.int64() if are_whole and apply != operator.truediv else pa.float64()
+    )
 
 
-def _each(apply: Callable[..., Any], *operands: Any) -> Any:
-    """Applies a function row by row where an operand is a column. A missing value gives a missing result."""
-    columns = [operand for operand in operands if isinstance(operand, Cells)]
-    if any(isinstance(operand, Rows) for operand in operands):
+def _each(how: str, apply: Callable[..., Any], operands: Sequence[Any], kind: Any) -> Any:
+    """Applies a function once, or row by row where an operand is a column."""
+    if any(isinstance(operand, Rows | Parts) for operand in operands):
         raise FigureError("Rows cannot be compared or added.", "Wrap them in `count`.")
-    if not columns:
-        return apply(*operands)
-    if len({len(column) for column in columns}) > 1:
-        raise FigureError("The columns are of different rows.")
-    only = columns[0].compact() if len(columns) == 1 else None
-    length = len(only.values) if only is not None else len(columns[0])
-    lists = [
-        [operand] * length if not isinstance(operand, Cells) else only.values if only is not None else operand.to_list()
-        for operand in operands
-    ]
-    results = [None if None in row else apply(*row) for row in zip(*lists, strict=True)]
-    kinds = set(map(type, results)) - {type(None)}
-    kind = "boolean" if kinds <= {bool} else "integer" if kinds == {int} else "float"
-    return Cells(only.codes if only is not None else np.arange(length), results, kind)
+    has_column = any(isinstance(operand, Values) for operand in operands)
+    return computed(how, apply, operands, kind) if has_column else apply(*operands)
 
 
 def _condition(value: Any) -> Any:
     """True or false, for one value or each row. A missing value counts as false."""
-    if isinstance(value, Cells) and value.type == "boolean":
-        return Cells(value.codes, [bool(item) for item in value.values], "boolean")
+    if isinstance(value, Values) and value.type == "boolean":
+        return replace(truths(value.truth()), is_per_row=value.is_per_row)
     if not isinstance(value, bool):
         raise FigureError("A condition is needed here.", 'Compare, as in `sex == "female"`.')
     return value
 
 
-def _combined(conditions: list[Any], every: bool) -> Any:
+def _combined(combine: Callable[..., Any], conditions: list[Any]) -> Any:
+    """`combine` takes the conditions as one array, with a row for each."""
     conditions = [_condition(condition) for condition in conditions]
-    if not any(isinstance(condition, Cells) for condition in conditions):
-        return all(conditions) if every else any(conditions)
-    masks = np.broadcast_arrays(*(c.mask(bool) if isinstance(c, Cells) else c for c in conditions))
-    return Cells((np.all if every else np.any)(masks, axis=0).astype(np.int32), [False, True], "boolean")
+    columns = [condition for condition in conditions if isinstance(condition, Values)]
+    if not columns:
+        return bool(combine(conditions, axis=0))
+    masks = np.broadcast_arrays(*(c.truth() if isinstance(c, Values) else c for c in conditions))
+    return replace(truths(combine(masks, axis=0)), is_per_row=all(column.is_per_row for column in columns))
+
+
+def _neither(conditions: Any, axis: int) -> Any:
+    return ~np.any(conditions, axis=axis)

@@ -4,59 +4,61 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from ..tables.table import Cells
+from ..tables import queries
 from ..text import counted, in_words
-from .values import FigureError, Rows, Size, printed
+from .columns import Rows, Values
+from .values import FigureError, Size, printed
+
+_MOST_TALLIED = 10_000
 
 
-def _column(value: Any) -> Cells:
-    if not isinstance(value, Cells):
+def _column(value: Any) -> Values:
+    if not isinstance(value, Values):
         raise FigureError("A column is needed here.", "Name one, as in `trials.mass_kg`.")
     return value
 
 
-def _present(column: Any, needed: int = 1) -> list[Any]:
-    values = [value for value in _column(column).to_list() if value is not None]
-    if len(values) < needed:
-        raise FigureError(f"This needs at least {counted(needed, 'value')}, and these rows have {len(values)}.")
-    return values
+def _present(column: Any, needed: int = 1) -> int:
+    number = _column(column).ask(queries.present)
+    if number < needed:
+        raise FigureError(f"This needs at least {counted(needed, 'value')}, and these rows have {number}.")
+    return number
 
 
-def _numbers(column: Any, needed: int = 1) -> list[Any]:
-    values = _present(column, needed)
-    if values and not isinstance(values[0], int | float):
+def _numbers(column: Any, needed: int = 1) -> int:
+    """How many it has."""
+    number = _present(column, needed)
+    if number and column.type not in ("integer", "float", "boolean", "decimal"):
         raise FigureError(f"The column holds {column.type}, not numbers.", "See whether a stray cell made it text.")
-    return values
+    return number
 
 
 def count(rows: Any) -> int:
     """The number of rows or files, or of a column's values that are not missing."""
-    return len(rows) if isinstance(rows, Rows) else len(_present(rows, 0))
+    return len(rows) if isinstance(rows, Rows) else _present(rows, 0)
 
 
 def distinct(column: Any) -> int:
     """The number of different values."""
-    return len(_column(column).counts())
+    return _column(column).ask(queries.distinct)
 
 
 def total(column: Any) -> float:
     """The sum. True counts as 1."""
-    values = _numbers(column, 0)
-    return math.fsum(values) if column.type == "float" else sum(values)
+    _numbers(column, 0)
+    return column.ask(queries.total)
 
 
 def mean(column: Any) -> float:
     """The arithmetic mean."""
-    values = _numbers(column)
-    return math.fsum(values) / len(values)
+    number = _numbers(column)
+    return total(column) / number
 
 
 def sd(column: Any) -> float:
     """The sample standard deviation."""
-    values, centre = _numbers(column, 2), mean(column)
-    return math.sqrt(math.fsum((value - centre) ** 2 for value in values) / (len(values) - 1))
+    number = _numbers(column, 2)
+    return math.sqrt(column.ask(queries.squared_deviations, mean(column)) / (number - 1))
 
 
 def median(column: Any) -> float:
@@ -66,17 +68,20 @@ def median(column: Any) -> float:
 
 def percentile(column: Any, percent: float) -> float:
     """The value below which that percentage lies, interpolated."""
-    return float(np.percentile(np.array(_numbers(column), float), percent))
+    _numbers(column)
+    return column.ask(queries.quantiles, [percent / 100])[0]
 
 
 def least(column: Any) -> Any:
     """The least value."""
-    return min(_present(column))
+    _present(column)
+    return column.ask(queries.extremes)[0]
 
 
 def greatest(column: Any) -> Any:
     """The greatest value."""
-    return max(_present(column))
+    _present(column)
+    return column.ask(queries.extremes)[1]
 
 
 def share(part: Any, whole: Any) -> float:
@@ -88,7 +93,7 @@ def share(part: Any, whole: Any) -> float:
 
 
 def commonest_first(column: Any) -> list[tuple[Any, int]]:
-    return sorted(_column(column).counts().items(), key=lambda pair: (-pair[1], pair[0]))
+    return sorted(_column(column).ask(queries.tally).items(), key=lambda pair: (-pair[1], pair[0]))
 
 
 def label(value: Any) -> str:
@@ -102,7 +107,7 @@ def tally(column: Any) -> str:
 
 def names(column: Any) -> str:
     """The different values, sorted, as a list in words."""
-    return in_words(map(label, sorted(_column(column).counts(), key=_alphabetical))) or "none"
+    return in_words(map(label, sorted(_column(column).ask(queries.tally), key=_alphabetical))) or "none"
 
 
 def _alphabetical(value: Any) -> Any:
@@ -112,7 +117,10 @@ def _alphabetical(value: Any) -> Any:
 def top(column: Any) -> str:
     """The commonest value."""
     _present(column)
-    return label(commonest_first(column)[0][0])
+    if column.ask(queries.counts, _MOST_TALLIED) is not None:
+        return label(commonest_first(column)[0][0])
+    [group] = queries.groups(column.table, column.name, most=1, commonest=True)
+    return label(column.table.take([group.first], [column.name])[0][0])
 
 
 def size(files: Any) -> Size:

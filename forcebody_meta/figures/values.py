@@ -2,14 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
-import numpy as np
-
-from ..tables.table import Cells
-from ..text import human_size, spelling, suggest
+from ..text import human_size
 
 _FORMAT = re.compile(r"[+]?,?(\.[0-9]{1,2})?[dfeg%]|,|M|k")
 
@@ -24,26 +20,8 @@ class AlreadyReported(Exception):
     """The expression rests on something whose fault has its own finding."""
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Some rows of a table, or some files of a set."""
-
-    name: str
-    names: list[str]
-    read: Callable[[str], Cells]
-    selected: np.ndarray
-    fields: int | None = None  # of an array set
-
-    def __len__(self) -> int:
-        return len(self.selected)
-
-    def column(self, name: str) -> Cells:
-        if (spelt := spelling(name, self.names)) is None:
-            raise FigureError(f"`{self.name}` has no column `{name}`.", suggest(name, self.names))
-        return self.read(spelt).take(self.selected)
-
-    def take(self, rows: np.ndarray) -> "Rows":
-        return replace(self, selected=self.selected[rows])
+class View:
+    """Rows, a column or the like: something that is no one figure."""
 
 
 class Size(int):
@@ -69,7 +47,7 @@ def is_format(text: str) -> bool:
 
 
 def printed(value: Any, spec: str = "") -> str:
-    if isinstance(value, Rows | Cells | list):
+    if isinstance(value, View | list):
         raise FigureError(
             "This gives rows, a column or a list, not one figure.", "Wrap it in `count`, `names` or the like."
         )
@@ -89,7 +67,11 @@ def printed(value: Any, spec: str = "") -> str:
 
 
 def _formatted(value: Any, spec: str) -> str:
-    if not isinstance(value, int | float) or not is_format(spec) or (spec[-1] == "d" and isinstance(value, float)):
+    if (
+        not isinstance(value, int | float | Decimal)
+        or not is_format(spec)
+        or (spec[-1] == "d" and isinstance(value, float))
+    ):
         raise FigureError(f"`{spec}` is no format for {value!r}.", "Use one such as `.1f`, `,.0f`, `.1%`, `d` or `M`.")
     if spec in ("M", "k"):
         return f"{value / (1e6 if spec == 'M' else 1e3):,.1f}{spec}"

@@ -20,7 +20,7 @@ _MOST_BATCH_ROWS = 1 << 16
 class Footer:
     schema: Any
     group_rows: tuple[int, ...]  # these are trusted: some writers leave the file's own count at 0
-    nulls: dict[str, bool]  # whether it has any, for the plain columns whose statistics say
+    nulls: dict[str, bool]  # whether it has any, for the columns whose statistics say
 
 
 @contextmanager
@@ -49,7 +49,11 @@ def footer(path: str, file: BinaryIO) -> Footer:
     plain = sum(not pa.types.is_nested(kind) for kind in schema.types)
     if max(sum(group.total_byte_size for group in groups), 4 * sum(rows) * plain) > most:
         raise too_expansive(path, most)
-    return Footer(schema, rows, {name: any(counts) for name, counts in nulls.items() if None not in counts})
+    has_nulls = {name: any(counts) for name, counts in nulls.items() if None not in counts}
+    # A leaf counts the nulls above it too, so one without any vouches for its nested column.
+    nested = [own.name for own in schema if pa.types.is_nested(own.type)]
+    vouched = [n for n in nested if any(leaf.startswith(f"{n}.") and not has for leaf, has in has_nulls.items())]
+    return Footer(schema, rows, has_nulls | dict.fromkeys(vouched, False))
 
 
 def batches(path: str, file: BinaryIO, names: Sequence[str], groups: Sequence[int]) -> Iterator[tuple[int, int, Any]]:

@@ -5,7 +5,6 @@ review, where the rest are the faults to report.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -15,24 +14,21 @@ from ..model import Field, Link, RecordSet, Splits
 from ..recordings.shapes import column_per_file
 from ..recordings.survey import Survey
 from ..store.paths import stem, suffix, tidy
+from ..tables import queries
 from ..tables.table import Table
 from ..text import slug
 from ..vocabulary import split_role
 
 _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
+_FIRST_ROWS = 10_000
+_MOST_SPLITS = 12
 _GENERIC = {"id", "key", "index", "name", "code", "row_id", "column_1"}
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
 
 
 def with_all_columns(record_set: RecordSet, table: Table) -> RecordSet:
     declared = {field.header for field in record_set.fields} | {field.name for field in record_set.fields}
-    added = [
-        Field(name, table.cells[name].type, header=name)
-        if name in table.cells
-        else Field(name, table.nested[name].type, ("*",) * table.nested[name].depth, header=name)
-        for name in table.names
-        if name not in declared
-    ]
+    added = [Field(n, c.type, ("*",) * c.depth, header=n) for n, c in table.columns.items() if n not in declared]
     return replace(record_set, fields=(*record_set.fields, *added))
 
 
@@ -50,28 +46,35 @@ def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float)
     for path, part in others.items():
         name = split_named_by(path)
         is_alike = set(part.names) == set(parent.names) and suffix(path) == suffix(parent.label)
-        if name and name not in files and part.cells and is_alike:
-            column = guess_key(parent, 0.9) or next(iter(parent.cells))
+        if name and name not in files and part.flat and is_alike:
+            column = guess_key(parent, 0.9) or next(iter(parent.flat))
             if _containment(part, column, parent, column) >= agreement:
                 files[name] = path
     return files
 
 
 def guess_key(table: Table, agreement: float) -> str | None:
-    for position, (name, cells) in enumerate(table.cells.items()):
+    for position, (name, column) in enumerate(table.flat.items()):
         is_named_so = bool(_ID_LIKE.search(name))
-        if cells.type in ("text", "integer") and table.rows and (position == 0 or is_named_so):
+        if column.type in ("text", "integer") and table.rows and (position == 0 or is_named_so):
             # A repeat or two in a column named as an id is a fault. More mean that it is no key.
             repeats = max(table.rows >= 10, table.rows // 100) if agreement < 1 and is_named_so else 0
-            if len(cells.values) >= table.rows - repeats and len(cells.counts()) >= table.rows - repeats:
+            if _repeats_at_most(table, name, repeats):
                 return name
     return None
 
 
+def _repeats_at_most(table: Table, name: str, repeats: int) -> bool:
+    """The first rows rule out most columns of a large table."""
+    first = table.at(np.arange(min(table.rows, _FIRST_ROWS))) if table.rows > _FIRST_ROWS else table
+    return all(queries.distinct(rows, name) >= rows.rows - repeats for rows in (first, table))
+
+
 def _containment(child: Table, column: str, parent: Table, key: str) -> float:
-    values = child.cells[column].counts()
-    known = parent.cells[key].counts()
-    return sum(value in known for value in values) / len(values) if values else 0
+    """The share of the child's different values that the parent has."""
+    values = queries.distinct(child, column)
+    found = child.where(queries.matches(child, column, parent, key) >= 0)
+    return queries.distinct(found, column) / values if values else 0
 
 
 def relate_tables(record_sets: Sequence[RecordSet], tables: Mapping[str, Table], agreement: float) -> list[RecordSet]:
@@ -97,9 +100,9 @@ def _with_references(
     table, fields, inferred = tables[child.name], [], set(child.inferred)
     for field in child.fields:
         column = field.header
-        if column in table.cells and column and not field.references:
+        if column in table.flat and column and not field.references:
             parents = ranked[: ranked.index(child)] if child.key == (column,) else [r for r in ranked if r is not child]
-            for parent in (r for r in parents if len(r.key) == 1 and r.key[0] in tables[r.name].cells):
+            for parent in (r for r in parents if len(r.key) == 1 and r.key[0] in tables[r.name].flat):
                 key = parent.key[0]
                 names = {f"{parent.name}_{key}", f"{parent.name.removesuffix('s')}_{key}"}
                 is_named_so = column in names or (column == key and key.lower() not in _GENERIC)
@@ -114,9 +117,9 @@ def _with_references(
 def _with_splits(record_set: RecordSet, table: Table, agreement: float) -> RecordSet:
     splits = record_set.splits
     by = splits.by or _split_column(table, splits.files)
-    if not by or by not in table.cells or splits.group:
+    if not by or by not in table.flat or splits.group:
         return record_set
-    subjects = [name for name in table.cells if _SUBJECT.search(name) and not table.cells[name].is_key()]
+    subjects = [name for name in table.flat if _SUBJECT.search(name) and not queries.is_key(table, name)]
     group = next((name for name in subjects if _purity(table, name, by) >= agreement), None)
     if (by, group) == (splits.by, None):
         return record_set
@@ -124,19 +127,22 @@ def _with_splits(record_set: RecordSet, table: Table, agreement: float) -> Recor
 
 
 def _split_column(table: Table, files: Mapping[str, str]) -> str | None:
-    for name, cells in table.cells.items():
-        if cells.type == "text" and len(cells.values) <= 12 and None not in cells.values:
-            values = set(cells.counts())
-            if files and values == set(files):
+    for name, column in table.flat.items():
+        counts = queries.counts(table, name, _MOST_SPLITS) if column.type == "text" else None
+        if counts and sum(counts.values()) == table.rows:
+            if files and set(counts) == set(files):
                 return name
-            if not files and len(values) > 1 and all(split_role(v) and slug(v) == v for v in values):
+            if not files and len(counts) > 1 and all(split_role(v) and slug(v) == v for v in counts):
                 return name
     return None
 
 
 def _purity(table: Table, group: str, by: str) -> float:
-    splits_per_group = Counter(member for member, _ in set(table.tuples([group, by])) if member is not None)
-    return sum(n == 1 for n in splits_per_group.values()) / len(splits_per_group) if splits_per_group else 0
+    """The share of the groups that lie in one split."""
+    first = queries.matches(table, group, table)
+    split = queries.matches(table, by, table, with_missing=True)
+    groups, mixed = queries.distinct(table, group), np.unique(first[(first >= 0) & (split != split[first])])
+    return 1 - len(mixed) / groups if groups else 0
 
 
 def row_link(
@@ -147,10 +153,11 @@ def row_link(
     candidates: list[tuple[bool, int, Link]] = []
     for record_set in (r for r in record_sets if r.name in tables and r.paths and paths):
         table = tables[record_set.name]
-        for name, cells in table.cells.items():
-            if cells.type == "text" and any(value and tidy(value) in paths for value in cells.values[:200]):
-                named = set(map(tidy, cells.counts()))
-                if len(named & paths) >= agreement * len(named | paths):
+        for name in (name for name, column in table.flat.items() if column.type == "text"):
+            first = next(queries.present_values(table, name), None)
+            if first and any(tidy(value) in paths for value in first[:_FIRST_ROWS].unique()[:200].to_pylist()):
+                named = set(map(tidy, queries.counts(table, name, int(len(paths) / agreement) + 1) or ()))
+                if named and len(named & paths) >= agreement * len(named | paths):
                     candidates.append((table.rows > 1.1 * len(named), len(candidates), Link(record_set.name, name)))
     return min(candidates)[2] if candidates else None
 
@@ -160,7 +167,7 @@ def dimension_links(
 ) -> dict[str, Link]:
     """The integer column that gives each dimension, for those that vary from file to file."""
     links = {}
-    columns = [name for name, cells in table.cells.items() if cells.type == "integer"]
+    columns = [name for name, column in table.flat.items() if column.type == "integer"]
     per_file = {name: column_per_file(found.paths, table, row.column, name) for name in columns} if dims else {}
     for symbol, sizes in dims.items():
         if len(np.unique(sizes[sizes >= 0])) > 1:

@@ -2,12 +2,16 @@
 
 import json
 import keyword
+import operator
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 
 from ..model import RecordSet, Release
+from ..tables import queries
+from ..tables.columns import missing_in
 from ..tables.table import Table
 
 NUMBER = re.compile(r"(?<![\w.,/=#&%:-])(?:\d{1,3}(?:,\d{3})+|\d+)(?![\w%/-]|[.,:]\d)")
@@ -41,28 +45,34 @@ def statistics(release: Release, tables: Mapping[str, Table], set_sizes: Mapping
 def _of_table(record_set: RecordSet, table: Table) -> Iterator[Statistic]:
     name = record_set.name
     yield Statistic(table.rows, f"count({name})", name, Kind.TOTAL)
-    groups = [c for c in dict.fromkeys([record_set.splits.group, *record_set.references]) if c and c in table.cells]
-    for column, cells in table.cells.items():
+    named = dict.fromkeys([record_set.splits.group, *record_set.references])
+    groups = [group for group in named if group and group in table.flat and group.isidentifier()]
+    for column, own in table.flat.items():
         is_plain = column.isidentifier() and not keyword.iskeyword(column)
         whole = f"{name}.{column}" if is_plain else f"{name}[{json.dumps(column)}]"
         bare = column if is_plain else f"col({json.dumps(column)})"
-        counts = cells.counts()
-        if cells.type == "integer":
-            yield Statistic(sum(value * n for value, n in counts.items()), f"sum({whole})", name, Kind.SUM, hash(whole))
-        if cells.type == "text" and len(counts) < table.rows:
-            yield Statistic(len(counts), f"distinct({whole})", name, Kind.DISTINCT, hash(frozenset(counts)))
-        conditions = {f"missing({bare})": cells.missing()} if None in cells.values else {}
-        if 1 < len(counts) <= _MOST_CATEGORIES and cells.type in ("text", "boolean", "integer", "float"):
+        counts = queries.counts(table, column, _MOST_CATEGORIES)
+        if own.type == "integer":
+            yield Statistic(int(queries.total(table, column)), f"sum({whole})", name, Kind.SUM, hash(whole))
+        if own.type == "text" and (values := queries.distinct(table, column)) < table.rows:
+            yield Statistic(values, f"distinct({whole})", name, Kind.DISTINCT, hash(frozenset(counts or [whole])))
+        conditions: dict[str, queries.Test] = {}
+        if queries.present(table, column) < table.rows:
+            conditions[f"missing({bare})"] = missing_in
+        if counts and len(counts) > 1 and own.type in ("text", "boolean", "integer", "float"):
             for value in counts:
                 condition = f"{bare} == {json.dumps(value, ensure_ascii=False)}"
-                if cells.type == "boolean":
+                if own.type == "boolean":
                     condition = bare if value else f"not {bare}"
                 if not re.search("[{}]", condition):
-                    conditions[condition] = cells.mask(lambda other, value=value: other == value)  # type: ignore[misc]
-        for condition, rows in conditions.items():
-            kind = Kind.SPLIT if column == record_set.splits.by else Kind.SUBSET
+                    conditions[condition] = queries.python_test(partial(operator.eq, value))
+        for condition, test in conditions.items():
+            kind, rows = (
+                Kind.SPLIT if column == record_set.splits.by else Kind.SUBSET,
+                queries.mask(table, column, test),
+            )
             subset, identity = f"{name}.where({condition})", hash(rows.tobytes())
             yield Statistic(int(rows.sum()), f"count({subset})", name, kind, identity)
-            for group in (g for g in groups if g.isidentifier()):
-                members = len(table.cells[group].take(rows).counts())
+            for group in groups:
+                members = queries.distinct(table.where(rows), group)
                 yield Statistic(members, f"distinct({subset}.{group})", name, Kind.DISTINCT, identity)

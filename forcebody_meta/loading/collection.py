@@ -41,10 +41,11 @@ def load_collection(file: Address, *, allow_pickle: bool = False, verify: bool |
     source = read_yaml(Path(file), "collection")
     if has_errors(source.findings):
         raise CannotRun("\n".join(map(str, source.findings)))
-    spell_out(source.section("releases"), "release")
+    releases = source.document.get("releases", {})
+    spell_out(releases, "release")
     datasets = {}
-    for name, entry in source.section("releases").items():
-        address = entry["release"] if entry["release"].startswith("hf://") else source.path.parent / entry["release"]
+    for name, entry in releases.items():
+        address = entry["release"] if entry["release"].startswith("hf://") else Path(file).parent / entry["release"]
         datasets[str(name)] = load(address, allow_pickle=allow_pickle, verify=verify)
     return Collection(source.document, datasets)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..findings import CannotRun, Finding, Unreadable
 from ..formats.registry import declared_format
-from ..model import EXTENSION, EXTENSION_FORMAT, Field, Json, Link, RecordSet, Release, Splits, plain_text
+from ..model import EXTENSION, EXTENSION_FORMATS, Field, Json, Link, RecordSet, Release, Splits, plain_text
 from ..recipe import FieldRecipe
 from ..store.base import Store
 from ..text import as_list
@@ -21,7 +21,7 @@ _SPLIT_TYPES = {"Split", "Q3985153"}
 
 def read_release(document: Json, store: Store, file: str) -> Release:
     extension = document.get(EXTENSION, {})
-    if not isinstance(extension, dict) or extension.get("format", EXTENSION_FORMAT) != EXTENSION_FORMAT:
+    if not isinstance(extension, dict) or extension.get("format", 1) not in EXTENSION_FORMATS:
         raise CannotRun(f"{file} was written by a newer forcebody-meta. Upgrade to read it.")
     try:
         return _read(document, extension, store, file)
@@ -93,6 +93,7 @@ class _RecordSetReader:
             inline,
             tuple(sorted(self._needs(node, set()))),
             is_extracted=is_extracted,
+            is_twin_respelt=bool(own.get("respelt")),
         )
 
     def _layout(self, node: Json) -> tuple[tuple[str, ...], list[str | None], bool]:
@@ -155,6 +156,9 @@ class _RecordSetReader:
         return column.strip() if is_plain and _dtype(field) else None
 
     def _field(self, record_set: Json, node: Json, header: str | None, own: Json) -> Field:
+        name = short_name(node, node_id(record_set))
+        # In our own tables, a field is also a column where it is nested, or is taken from the files' paths.
+        header = header or (name if own else None)
         references = own.get("references", {}).get(header)
         link = Link.parse(references) if references else None
         parent = self.owners.get(target(get(node, "references")))
@@ -162,16 +166,7 @@ class _RecordSetReader:
             beside = zip(nodes(parent[0], "field"), self._layout(parent[0])[1], strict=True)
             column = next((header for field, header in beside if field is parent[1]), None)
             link = Link(node_id(parent[0]), column) if column else None
-        return Field(
-            short_name(node, node_id(record_set)),
-            _dtype(node),
-            declared_shape(node),
-            plain_text(get(node, "description")),
-            text(node, "unitText"),
-            id=node_id(node),
-            header=header,
-            references=link,
-        )
+        return replace(_described(node, name), header=header, references=link)
 
     def _names_splits(self, field: Json) -> bool:
         parent = self.owners.get(target(get(field, "references")))
@@ -201,7 +196,20 @@ class _RecordSetReader:
 
 
 def _as_extracted(field: Field, recipe: FieldRecipe) -> Field:
-    return replace(field, name=recipe.name, dtype="struct" if recipe.parts else recipe.type, id=recipe.id)
+    return replace(field, name=recipe.name, dtype="struct" if recipe.parts else recipe.type, id=recipe.id, parts=())
+
+
+def _described(node: Json, name: str) -> Field:
+    parts = tuple(_described(part, f"{name}.{short_name(part, node_id(node))}") for part in nodes(node, "subField"))
+    return Field(
+        name,
+        "struct" if parts else _dtype(node),
+        declared_shape(node),
+        plain_text(get(node, "description")),
+        text(node, "unitText"),
+        id=node_id(node),
+        parts=parts,
+    )
 
 
 def _by_id(fields: tuple[Field, ...], id: str, record_set: str) -> Field | None:

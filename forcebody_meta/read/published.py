@@ -1,16 +1,18 @@
 """A published release with its data, read as it is needed and kept once read."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from ..contents import Contents, OpenTables
 from ..extraction.frames import Unsupported
 from ..extraction.record_sets import Extraction, origins_needed
 from ..findings import CannotRun, Finding, Unreadable
 from ..model import CARD, Field, FileSet, RecordSet, Release
+from ..scan.visit import Facts
 from ..store.address import Address
 from ..store.base import Store
 from ..store.paths import is_safe, matching
-from ..tables.reader import read_record_set, read_split_file
 from ..tables.table import Table
 from ..tables.text_files import Opener
 from ..text import as_list
@@ -34,7 +36,7 @@ class Published:
         self.problems += self.declared.notes
         self.unread: dict[str, str] = {}  # why a record set has no table
         self._tables: dict[str, Table | None] = {}
-        self._parts: dict[str, Table] = {}
+        self.opened = OpenTables(store)
         self._members: dict[str, list[str]] = {}
 
     @classmethod
@@ -117,7 +119,7 @@ class Published:
     def _with_schema(self, record_set: RecordSet) -> RecordSet:
         rows = {field.name: field for field in self.schema.get(record_set.name, ())}
         fields = [
-            replace(rows[f.header], name=f.name, dtype=f.dtype, id=f.id, header=f.header, references=f.references)
+            replace(rows[f.header], name=f.name, id=f.id, header=f.header, references=f.references, parts=f.parts)
             if f.header in rows
             else f
             for f in record_set.fields
@@ -159,12 +161,12 @@ class Published:
             raise Unavailable(f"{absent[0]} is not at hand")
         if not record_set.is_table:
             raise Unavailable("it is no table")
-        return read_record_set(self.store, record_set)
+        return self.opened.of(record_set)
 
-    def split_file(self, record_set: RecordSet, path: str) -> Table:
-        if path not in self._parts:
-            self._parts[path] = read_split_file(self.store, record_set, path)
-        return self._parts[path]
+    def contents(self, release: Release, facts: Mapping[str, Facts]) -> Contents:
+        """`release` is the declared one, or that with what was inferred."""
+        members = {file_set.id: self.members(file_set) for file_set in release.file_sets}
+        return Contents(release, self.opened, self.paths, self.tables(release), members, facts)
 
     def tables(self, release: Release) -> dict[str, Table]:
         self.store.prefetch(path for record_set in release.record_sets for path in record_set.paths)

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from ..model import FIELD_TEXTS, Field, parse_rate
+from ..reading import Reading
 from ..store.base import Store
 from ..tables.reader import read_table
 
@@ -21,8 +23,8 @@ def is_schema_name(path: str) -> bool:
 def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]]:
     """Fields by container. A hand-made file has one container, with an empty name."""
     options = {"columns": {name: {"type": "text"} for name in _HEADINGS}} | ({"header_row": 1} if is_ours else {})
-    table = read_table(store.open, [path], options)
-    names = [name for name in _HEADINGS if name in table.cells]
+    table = read_table(store.open, [path], replace(Reading.from_json(options), guesses=False))
+    names = [name for name in _HEADINGS if name in table.flat]
     fields = defaultdict(list)
     for cells in table.tuples(names):
         row: dict[str, Any] = defaultdict(

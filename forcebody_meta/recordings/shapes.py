@@ -30,7 +30,7 @@ def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
 
 def column_per_file(paths: list[str], table: Table, path_column: str, column: str) -> np.ndarray:
     """The integer that each file's row gives in a column, or -1."""
-    given = dict(zip(table.column(path_column), table.column(column), strict=True))
+    given = dict(table.tuples([path_column, column]))  # type: ignore[arg-type]
     values = (given.get(path, given.get(f"./{path}")) for path in paths)
     return np.array([int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for v in values], np.int64)
 
@@ -51,7 +51,7 @@ def dimension_sizes(file_set: FileSet, found: Survey, tables: Mapping[str, Table
             isinstance(binding, Link)
             and table
             and file_set.row
-            and {file_set.row.column, binding.column} <= set(table.cells)
+            and {file_set.row.column, binding.column} <= set(table.flat)
         ):
             bound = column_per_file(found.paths, table, file_set.row.column, binding.column)
             dims[symbol] = np.where(bound >= 0, bound, dims.get(symbol, -1))

@@ -1,6 +1,7 @@
 """The dataset card. Jinja lays out our own template; prose reaches it as finished text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -10,12 +11,15 @@ from ..formats.registry import table_format
 from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
 from ..resolve.release import Resolved
 from ..resources import bundled
-from ..source.loader import Source
+from ..source.log import Log
+from ..source.specs import SectionSpec
 from ..source.writer import to_yaml
+from ..tables import queries
 from ..tables.table import Table
 from ..text import as_list, counted, human_size, in_words, listing, markdown_table, slug, suggest
 from ..vocabulary import RAI, rai_title
-from .front_matter import SplitFiles, front_matter, main_table
+from .data_files import Config
+from .front_matter import front_matter, main_table, title_of
 
 _RAI_SECTIONS = {
     "Uses": "dataUseCases",
@@ -28,20 +32,18 @@ _RAI_SECTIONS = {
 _BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Files": "files"}
 _LAST_BLOCKS = {"How the data was made": "creation", "Licence": "licence", "Citation": "citation"}
 # Collection first, then preprocessing; annotation last.
-_CREATION = sorted(RAI, key=lambda key: ("nnotat" in key, "Collection" not in key, "Preprocessing" not in key))
+_CREATION = sorted(RAI, key=lambda key: ("annotat" in key.lower(), "Collection" not in key, "Preprocessing" not in key))
 _MOST_FILES = 60
 _MOST_BARE_FIELDS = 40
 
 
-def render_card(
-    source: Source, resolved: Resolved, tables: Mapping[str, Table], data_files: Mapping[str, SplitFiles], context: Json
-) -> bytes:
-    """`context` holds the sizes and an example file, which only the data can give."""
-    card = resolved.document.get("card", {})
-    header = "---\n" + to_yaml(front_matter(resolved, tables, data_files), width=10**6) + "---\n"
-    if "body" in card:
-        return (header + card["body"]).encode()
-    values = _values(resolved, tables, context)
+def render_card(resolved: Resolved, configs: Mapping[str, Config], example: Json | None, log: Log) -> bytes:
+    """`example` is a file and a field for the quick start to open."""
+    card = resolved.spec.card
+    header = "---\n" + to_yaml(front_matter(resolved, configs), width=10**6) + "---\n"
+    if card.body is not None:
+        return (header + card.body).encode()
+    values = _values(resolved, example)
     environment = jinja2.Environment(
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
@@ -54,30 +56,30 @@ def render_card(
     sections = {title: block(name) for title, name in _BLOCKS.items()}
     sections |= {title: _paragraphs(resolved.release.about.get(f"rai:{key}")) for title, key in _RAI_SECTIONS.items()}
     sections |= {title: block(name) for title, name in _LAST_BLOCKS.items()}
-    sections = _with_own_sections(source, sections, card.get("sections", []))
-    if "template" in card:
-        return (header + _from_own_template(source, environment, values | {"sections": sections})).encode()
+    sections = _with_own_sections(sections, card.sections, log)
+    if card.template is not None:
+        path = resolved.source.path.parent / card.template
+        return (header + _from_own_template(path, environment, values | {"sections": sections})).encode()
     parts = [block("head"), *(f"## {title}\n\n{body}" for title, body in sections.items() if body)]
     return (header + "\n" + "\n\n".join(parts) + "\n").encode()
 
 
-def _from_own_template(source: Source, environment: jinja2.Environment, values: Json) -> str:
-    path = source.path.parent / source.section("card")["template"]
+def _from_own_template(path: Path, environment: jinja2.Environment, values: Json) -> str:
     try:
         return environment.from_string(path.read_text(encoding="utf-8")).render(values)
     except (OSError, UnicodeDecodeError, jinja2.TemplateError) as error:
         raise CannotRun(f"The template {path} cannot be rendered: {error}") from None
 
 
-def _with_own_sections(source: Source, sections: dict[str, str], own: list[Json]) -> dict[str, str]:
+def _with_own_sections(sections: dict[str, str], own: Sequence[SectionSpec], log: Log) -> dict[str, str]:
     order = list(sections)
     for section in own:
-        title, after = section["title"], section.get("after")
+        title, after = section.title, section.after
         if after is not None and after not in order:
-            source.report("invalid-value", f"The card has no section `{after}`.", after, suggest(after, order))
+            log.report("invalid-value", f"The card has no section `{after}`.", after, suggest(after, order))
         elif title not in order:
             order.insert(order.index(after) + 1 if after else order.index("Licence"), title)
-        sections[title] = section["body"].strip()
+        sections[title] = section.body.strip()
     return {title: sections[title] for title in order}
 
 
@@ -87,23 +89,25 @@ def _paragraphs(value: Any) -> str:
 
 
 def _python_literal(text: str) -> str:
-    return '"' + repr(text + "'\"")[1:-4].replace("\\'", "'").replace('"', '\\"') + '"'
+    """In double quotes, with whatever cannot be printed as an escape."""
+    escaped = ("\\" + c if c in '"\\' else c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return '"' + "".join(escaped) + '"'
 
 
-def _values(resolved: Resolved, tables: Mapping[str, Table], context: Json) -> Json:
-    release, document = resolved.release, resolved.document
+def _values(resolved: Resolved, example: Json | None) -> Json:
+    release, contents, tables = resolved.release, resolved.contents, resolved.contents.tables
     main = main_table(resolved)
-    figures = document.get("card", {}).get("key_figures") or {
+    figures = resolved.spec.card.key_figures or {
         **{t.name.replace("_", " ").capitalize(): counted(t.rows or 0, "row") for t in release.record_sets[:3]},
-        "Data files": f"{context['files']:,}",
-        "Size": human_size(context["size"]),
+        "Data files": f"{len(contents.paths):,}",
+        "Size": human_size(sum(contents.store.files[path].size for path in contents.paths)),
         "Version": release.version,
     }
     shown_above = {*_RAI_SECTIONS.values(), "hasSyntheticData"}
     joined = _joined_paths(resolved)
     start = main and (main.twin or main.paths[0])
     return {
-        "title": document["dataset"].get("title", release.name),
+        "title": title_of(resolved),
         "about": release.about,
         "authors": in_words(map(_author, release.about.get("creator", []))),
         "key_figures": markdown_table(figures, [figures.values()]),
@@ -113,7 +117,7 @@ def _values(resolved: Resolved, tables: Mapping[str, Table], context: Json) -> J
         "start": start,
         "start_format": start and table_format(start),
         "mapping": {file.id: file.path for file in release.files if file.path in joined},
-        "example": context["example"],
+        "example": example,
         "containers": _containers(resolved),
         "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
         "files": _files_table(resolved),
@@ -124,7 +128,7 @@ def _values(resolved: Resolved, tables: Mapping[str, Table], context: Json) -> J
             for k in _CREATION
             if f"rai:{k}" in release.about and k not in shown_above
         },
-        "provenance": document.get("provenance", {}),
+        "provenance": resolved.source.document.get("provenance", {}),
         "licences": resolved.licences,
     }
 
@@ -162,7 +166,8 @@ def _containers(resolved: Resolved) -> list[Json]:
     for t in release.record_sets:
         facts = f"{counted(t.rows or 0, 'row')} in `{listing(t.paths, 2)}`."
         facts += f" Key: {in_words(f'`{name}`' for name in t.key)}." if t.key else ""
-        containers.append(_container(t.name, t.description, facts, t.fields, t is main or len(release.record_sets) < 3))
+        fields = tuple(own for field in t.fields for own in field.with_descendants())
+        containers.append(_container(t.name, t.description, facts, fields, t is main or len(release.record_sets) < 3))
     return containers
 
 
@@ -199,10 +204,10 @@ def _split_summary(record_set: RecordSet, table: Table) -> Json:
     for name in splits.names:
         row = [f"`{name}`"]
         if splits.by:
-            members = table.cells[splits.by].equals_text(name)
-            row.append(f"{int(members.sum()):,}")
+            members = queries.rows_with(table, splits.by, name)
+            row.append(f"{members.rows:,}")
             if splits.group:
-                row.append(f"{len(table.cells[splits.group].take(members).counts()):,}")
+                row.append(f"{queries.distinct(members, splits.group):,}")
         rows.append(row + ([f"`{splits.files[name]}`" if name in splits.files else ""] if splits.files else []))
     headings = [
         "Split",

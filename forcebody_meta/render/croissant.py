@@ -7,10 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..formats.registry import STOCK_READS
-from ..model import EXTENSION, EXTENSION_FORMAT, Field, FileObject, FileSet, Json, Link, RecordSet, Release
+from ..model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release
 from ..resolve.about import Hosting
 from ..resolve.release import REPOSITORY_ID
 from ..store.paths import included, includes_for, suffix
+from ..tables import queries
+from ..tables.columns import Column
+from ..tables.stock_forms import loadable, stock_table
 from ..tables.table import Table
 from ..text import claim, without_empty
 from ..vocabulary import CROISSANT_TYPES, split_role
@@ -102,6 +105,7 @@ class _Writer:
         self.taken = {*self.ids.values(), *release.tables, *(x for s in release.file_sets for x in (s.id, s.name))}
         self.joins: dict[str, set[str]] = {name: set() for name in release.tables}
         self.shards: list[Json] = []
+        self.columns = {name: stock_table(table).columns for name, table in tables.items()}  # as mlcroissant gets them
         own = [
             n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
         ]
@@ -164,7 +168,7 @@ class _Writer:
             _record_set(table.name, table.description, [fields[name]["@id"] for name in table.key], [*fields.values()])
         ]
         by = table.splits.by
-        if by and table.splits.names and self.tables[table.name].cells[by].type == "text":
+        if by and table.splits.names and self.tables[table.name].columns[by].type == "text":
             nodes.append(_splits(claim(f"{table.name}_splits", self.taken), table))
             # mlcroissant would read every shard into memory for the join.
             if "references" not in fields[by] and "fileObject" in origin:
@@ -172,10 +176,11 @@ class _Writer:
         return nodes
 
     def _field(self, table: RecordSet, field: Field, origin: Json) -> Json:
-        node = _field(field.id, field.name, field.description, CROISSANT_TYPES[field.dtype])
-        if field.shape:
-            node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in field.shape)}
-        node |= without_empty({"unitText": field.unit, "source": origin | {"extract": {"column": field.name}}})
+        regex = None if table.twin else self.tables[table.name].path_regexes.get(field.name)
+        from_path = {"extract": {"fileProperty": "fullpath"}, "transform": {"regex": regex}}
+        source = origin | (from_path if regex else {"extract": {"column": field.name}})
+        column = self.columns[table.name][field.name]
+        node = _column_node(field, loadable(column) or column, source)
         if field.references and "fileObject" in origin and self._can_join(table, field, field.references):
             parent = self.release.tables[field.references.table]
             node["references"] = {
@@ -186,12 +191,12 @@ class _Writer:
 
     def _can_join(self, table: RecordSet, field: Field, link: Link) -> bool:
         """mlcroissant joins on every reference and crashes on the others, which the extension still records."""
-        own, parent = self.tables[table.name].cells[field.name], self.tables[link.table].cells[link.column]
+        own, parent = self.columns[table.name][field.name], self.columns[link.table][link.column]
         reached, pending = set(), [link.table]
         while pending:
             reached.add(name := pending.pop())
             pending += self.joins[name] - reached
-        is_filled = any(value is not None for value in own.values) and len(parent) > 0
+        is_filled = queries.present(self.tables[table.name], field.name) > 0 and self.tables[link.table].rows > 0
         return own.type == parent.type and own.type in ("text", "integer") and is_filled and table.name not in reached
 
 
@@ -227,6 +232,27 @@ def _field(id: str, name: str, description: str, data_type: str | list[str]) -> 
     return without_empty(
         {"@type": "cr:Field", "@id": id, "name": name, "description": description, "dataType": data_type}
     )
+
+
+def _column_node(field: Field, column: Column, source: Json, keys: tuple[str, ...] = ()) -> Json:
+    """`column` is the form in which mlcroissant gets the field, and `keys` lead to it within its table column."""
+    node = _field(field.id, column.key or field.name, field.description, CROISSANT_TYPES.get(column.type, ""))
+    if column.depth:
+        shape = field.shape if field.shape and len(field.shape) == column.depth else ("*",) * column.depth
+        node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in shape)}
+    node |= without_empty({"unitText": field.unit})
+    if not column.parts:
+        # mlcroissant applies each step to the items of a list, and a whole path to nothing but a struct.
+        steps = [{"jsonPath": _json_path(key)} for key in keys]
+        return node | {"source": source | without_empty({"transform": steps[0] if len(steps) == 1 else steps})}
+    described = {part.name: part for part in field.parts}  # a map has none, and reaches it as `key` and `value`
+    parts = [(described.get(part.name) or Field(part.name, id=f"{field.id}/{part.key}"), part) for part in column.parts]
+    return node | {"subField": [_column_node(own, part, source, (*keys, part.key)) for own, part in parts]}
+
+
+def _json_path(key: str) -> str:
+    is_bare = re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", key) and key != "where"
+    return f"$.{key}" if is_bare else "$['" + key.replace("'", "\\'") + "']"
 
 
 def _record_set(id: str, description: str, key: list[str], fields: list[Json]) -> Json:
@@ -287,6 +313,7 @@ def _extension(release: Release) -> Json:
                 "paths": list(table.paths),
                 "options": table.options,
                 "twin": table.twin,
+                "respelt": table.is_twin_respelt or None,
                 "rows": table.rows,
                 "splits": without_empty(vars(table.splits)),
                 "references": {name: str(link) for name, link in table.references.items()},
@@ -308,4 +335,4 @@ def _extension(release: Release) -> Json:
         for s in release.file_sets
     }
     described = without_empty({"tables": tables, "fileSets": sets, "figures": release.ledger})
-    return {"format": EXTENSION_FORMAT, **release.extension, **described}
+    return release.extension | described

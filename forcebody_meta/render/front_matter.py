@@ -3,48 +3,50 @@
 import glob
 from collections.abc import Mapping
 
-from ..formats.registry import table_format
-from ..model import Json, RecordSet, Release
+from ..model import Json, RecordSet
 from ..resolve.release import Resolved
-from ..tables.table import Table
 from ..text import as_list, slug, without_empty
 from ..vocabulary import size_category
-
-_FEATURE_TYPES = {"integer": "int64", "float": "float64", "boolean": "bool"}
-
-SplitFiles = dict[str, list[str]]
+from .data_files import Config, SplitFiles
+from .features import parquet_features, text_features
 
 
 def main_table(resolved: Resolved) -> RecordSet | None:
     tables = resolved.release.tables
-    return tables.get(resolved.document.get("card", {}).get("default_config")) or next(iter(tables.values()), None)
+    return tables.get(resolved.spec.card.default_config or "") or next(iter(tables.values()), None)
 
 
-def front_matter(resolved: Resolved, tables: Mapping[str, Table], data_files: Mapping[str, SplitFiles]) -> Json:
-    release, card, dataset = resolved.release, resolved.document.get("card", {}), resolved.document["dataset"]
+def title_of(resolved: Resolved) -> str:
+    title = resolved.spec.dataset.title
+    return resolved.release.name if title is None else title
+
+
+def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
+    release, card = resolved.release, resolved.spec.card
     ids = list(dict.fromkeys(licence.hub_id for licence in resolved.licences))
     custom = next((licence for licence in resolved.licences if licence.hub_id == "other"), None)
     main = main_table(resolved)
     rows = main.rows if main else sum(file_set.count or 0 for file_set in release.file_sets)
     generated = {
-        "pretty_name": dataset.get("title", release.name),
+        "pretty_name": title_of(resolved),
         "license": ids[0] if len(ids) == 1 else ids,
         "license_name": custom and (slug(custom.name.lower(), ".").replace("_", "-") or "custom"),
         "license_link": custom and custom.url,
-        "language": as_list(dataset.get("languages")),
+        "language": as_list(resolved.spec.dataset.languages),
         "size_categories": [size_category(rows or 0)],
-        "task_categories": as_list(card.get("task_categories")),
-        "tags": list(dict.fromkeys([*as_list(card.get("tags")), "mlcroissant"])),
+        "task_categories": list(card.task_categories),
+        "tags": list(dict.fromkeys([*card.tags, "mlcroissant"])),
     }
-    if "configs" not in card.get("front_matter", {}):
-        formats = {name: table_format(next(iter(files.values()))[0]) for name, files in data_files.items()}
+    if "configs" not in card.front_matter:
         # `datasets` would give every config the separator of the first.
-        separators = {n: {"sep": "\t" if f == "tsv" else ","} for n, f in formats.items() if "tsv" in formats.values()}
+        has_tsv = any(config.format == "tsv" for config in configs.values())
         generated["configs"] = [
-            _config(name, files, main) | separators.get(name, {}) for name, files in data_files.items()
+            _config(name, config.files, main) | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
+            for name, config in configs.items()
         ]
-        generated["dataset_info"] = [_features(release, n, tables[n]) for n, f in formats.items() if f != "parquet"]
-    return without_empty(generated | card.get("front_matter", {}))
+        features = {name: _features(resolved, name, config) for name, config in configs.items()}
+        generated["dataset_info"] = [{"config_name": name, "features": own} for name, own in features.items() if own]
+    return without_empty(generated | card.front_matter)
 
 
 def _config(name: str, files: SplitFiles, main: RecordSet | None) -> Json:
@@ -56,12 +58,8 @@ def _config(name: str, files: SplitFiles, main: RecordSet | None) -> Json:
     return {"config_name": name, **({"default": True} if is_default else {}), "data_files": data_files}
 
 
-def _features(release: Release, name: str, table: Table) -> Json:
-    """Without these, `datasets` types a CSV by its first rows, and fails where later ones differ."""
-    features = []
-    for field in release.tables[name].fields:
-        dtype = _FEATURE_TYPES.get(field.dtype, "string")
-        if None in table.cells[field.name].values:  # pandas, which it uses, has no blank in these two
-            dtype = {"int64": "float64", "bool": "string"}.get(dtype, dtype)
-        features.append({"name": field.name, "dtype": dtype})
-    return {"config_name": name, "features": features}
+def _features(resolved: Resolved, name: str, config: Config) -> list[Json]:
+    if config.format != "parquet":
+        return text_features(resolved.contents.tables[name])
+    is_exact = resolved.spec.tables[name].reading.is_exact
+    return parquet_features(config.schema) if is_exact and config.schema is not None else []

@@ -13,7 +13,8 @@ import numpy as np
 from ..findings import Report
 from ..model import Field, Json, RecordSet, Release, plain_text, shape_text
 from ..resources import bundled
-from ..tables.table import Cells, Table
+from ..tables import queries
+from ..tables.table import Table
 from ..text import as_list, counted, human_size, shown
 from ..vocabulary import NEURIPS_FIELDS, RAI, rai_title
 
@@ -89,51 +90,54 @@ def _charts(release: Release, tables: Mapping[str, Table]) -> list[Json]:
     composition: list[Json] = []
     for name, table in tables.items():
         splits = release.tables[name].splits
-        if splits.by and splits.by in table.cells:
-            charts.append(_bars(f"{name}: rows by split", table.cells[splits.by].counts()))
-            if splits.group and splits.group in table.cells and not table.cells[splits.group].is_key():
-                members = Counter(split for _, split in set(table.tuples([splits.group, splits.by])))
+        if splits.by and splits.by in table.flat:
+            charts.append(_bars(f"{name}: rows by split", sizes := queries.tally(table, splits.by)))
+            if splits.group and splits.group in table.flat and not queries.is_key(table, splits.group):
+                members = {
+                    n: queries.distinct(queries.rows_with(table, splits.by, str(n)), splits.group) for n in sizes
+                }
                 charts.append(_bars(f"{name}: {splits.group} by split", members))
-        for column, cells in table.cells.items():
-            is_category = cells.type == "text" and 1 < len(cells.values) <= min(_MOST_CATEGORIES, table.rows / 2)
-            if is_category and column != splits.by and len(composition) < _MOST_CHARTS:
-                composition.append(_bars(f"{name}: {column}", cells.counts()))
+        for column in (column for column, own in table.flat.items() if own.type == "text" and column != splits.by):
+            counts = queries.counts(table, column, _MOST_CATEGORIES) if len(composition) < _MOST_CHARTS else None
+            if counts and 1 < len(counts) <= table.rows / 2:
+                composition.append(_bars(f"{name}: {column}", counts))
     return charts[:4] + composition
 
 
 def _table_summary(record_set: RecordSet, table: Table) -> Json:
     fields = {field.header: field for field in record_set.fields}
-    columns = [
-        {"name": name, "field": fields.get(name, Field(name)), **_column_summary(table.cells.get(name), table.rows)}
-        for name in table.names
-    ]
+    columns = [{"name": n, "field": fields.get(n, Field(n)), **_column_summary(table, n)} for n in table.names]
     return {"record_set": record_set, "rows": table.rows, "columns": columns}
 
 
-def _column_summary(cells: Cells | None, rows: int) -> Json:
-    if cells is None:
+def _column_summary(table: Table, name: str) -> Json:
+    if name not in table.flat:
         return {"type": "nested", "missing": "", "distinct": "", "values": "", "histogram": []}
-    counts = cells.counts()
-    summary = {
-        "type": cells.type,
-        "missing": f"{rows - sum(counts.values()):,}",
-        "distinct": f"{len(counts):,}",
+    kind, present = table.flat[name].type, queries.present(table, name)
+    summary: Json = {
+        "type": kind,
+        "missing": f"{table.rows - present:,}",
+        "distinct": f"{queries.distinct(table, name):,}",
         "histogram": [],
     }
-    finite = {v: n for v, n in counts.items() if math.isfinite(v)} if cells.type in ("integer", "float") else {}
-    if finite:
-        values, weights = np.array(list(finite), float), np.array(list(finite.values()))
-        span = values.max() / 2 - values.min() / 2
-        if span > 0:
-            bins = np.minimum((values / 2 - values.min() / 2) / span * _BINS, _BINS - 1).astype(int)
-            heights = np.bincount(bins, weights, _BINS)
-            summary["histogram"] = np.ceil(100 * heights / heights.max()).astype(int).tolist()
-        least, most = (f"{v:,}" if cells.type == "integer" else f"{v:.4g}" for v in (min(finite), max(finite)))
-        return summary | {"values": f"{least} to {most}, mean {np.average(values, weights=weights):,.5g}"}
-    if cells.type.startswith("date") and counts:
-        return summary | {"values": f"{min(counts)} to {max(counts)}"}
-    commonest = Counter(counts).most_common(3)
-    return summary | {"values": ", ".join(shown(value, 40) + (f" ({n:,})" if n > 1 else "") for value, n in commonest)}
+    least, most = queries.extremes(table, name) if kind in ("integer", "float", "date", "datetime") else (None, None)
+    if isinstance(least, int | float) and math.isfinite(least) and math.isfinite(most):
+        if (span := most / 2 - least / 2) > 0:
+            shares = ((values / 2 - least / 2) / span for values in queries.floats(table, name))
+            heights = sum(
+                np.bincount(np.minimum(part * _BINS, _BINS - 1).astype(int), minlength=_BINS) for part in shares
+            )
+            summary["histogram"] = np.ceil(100 * heights / np.max(heights)).astype(int).tolist()
+        ends = " to ".join(f"{end:,}" if kind == "integer" else f"{end:.4g}" for end in (least, most))
+        mean = sum(float((values / present).sum()) for values in queries.floats(table, name))
+        return summary | {"values": f"{ends}, mean {mean:,.5g}"}
+    if least is not None:
+        return summary | {"values": f"{least} to {most}"}
+    commonest = queries.groups(table, name, most=3, commonest=True)
+    values = zip(table.take((group.first for group in commonest), [name]), commonest, strict=True)
+    return summary | {
+        "values": ", ".join(shown(v, 40) + (f" ({g.size:,})" if g.size > 1 else "") for (v,), g in values)
+    }
 
 
 def _word_diff(old: str, new: str) -> list[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..model import Field, Link, Release, shape_text
-from ..tables.reader import csv_bytes
+from ..tables.writing import csv_bytes
 
 COLUMNS = {
     "container": "The array set or table that holds the field.",
@@ -29,7 +29,7 @@ def schema_rows(release: Release) -> Iterator[list[str]]:
     for file_set in release.array_sets:
         yield from (_row(file_set.name, "array", field) for field in file_set.fields)
     for table in release.record_sets:
-        yield from (_row(table.name, "column", field) for field in table.fields)
+        yield from (_row(table.name, "column", own) for field in table.fields for own in field.with_descendants())
 
 
 def _row(container: str, kind: str, field: Field) -> list[str]:

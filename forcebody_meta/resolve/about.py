@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 from urllib.parse import quote
 
 from ..model import Json
-from ..source.loader import Source
+from ..source.log import Log
+from ..source.specs import ActivitySpec, AgentSpec, DatasetSpec, LicenceSpec, OriginSpec, SourceSpec
 from ..store.paths import is_safe
-from ..text import as_list, nearest, without_empty
+from ..text import nearest, without_empty
 from ..vocabulary import ACTIVITY_TYPES, HUB, HUB_LICENCES, RAI, Licence, find_licence
 
 DATES = {"published": "datePublished", "created": "dateCreated", "modified": "dateModified"}
@@ -28,13 +28,12 @@ class Hosting:
         return self.base + quote(path) if self.base else path
 
 
-def hosting_of(document: Json) -> Hosting:
-    dataset, hosting = document["dataset"], document.get("hosting", {})
-    hub = dataset.get("hub")
-    home = hub and f"{hosting.get('endpoint', HUB).rstrip('/')}/datasets/{hub}"
-    revision = hosting.get("revision", f"v{dataset['version']}")
-    if hosting.get("relative") or "base_url" in hosting or not hub:
-        base = "" if hosting.get("relative") or "base_url" not in hosting else hosting["base_url"].rstrip("/") + "/"
+def hosting_of(spec: SourceSpec) -> Hosting:
+    hosting, hub = spec.hosting, spec.dataset.hub
+    home = hub and f"{(hosting.endpoint or HUB).rstrip('/')}/datasets/{hub}"
+    revision = hosting.revision or f"v{spec.dataset.version}"
+    if hosting.relative or hosting.base_url or not hub:
+        base = "" if hosting.relative or not hosting.base_url else hosting.base_url.rstrip("/") + "/"
         return Hosting(base, hub, revision, home)
     # mlcroissant can pin a clone only to a full ref, so not to a commit.
     is_ref = revision != "main" and not re.fullmatch("[0-9a-f]{40}", revision)
@@ -43,14 +42,14 @@ def hosting_of(document: Json) -> Hosting:
     return Hosting(f"{home}/resolve/{quote(revision, safe='')}/", hub, revision, home, repository)
 
 
-def licences_of(source: Source, dataset: Json, paths: list[str]) -> list[Licence]:
+def licences_of(dataset: DatasetSpec, paths: list[str], log: Log) -> list[Licence]:
     licences = []
-    for entry in as_list(dataset.get("license")):
-        if isinstance(entry, dict):
-            link = entry.get("url", "")
+    for entry in dataset.license or ():
+        if isinstance(entry, LicenceSpec):
+            link = entry.url
             if link and not link.startswith("http") and not (is_safe(link) and link in paths):
-                source.report("missing-file", f"The licence file `{link}` is not in the data folder.", link)
-            licences.append(Licence("other", entry.get("name", ""), link))
+                log.report("missing-file", f"The licence file `{link}` is not in the data folder.", link)
+            licences.append(Licence("other", entry.name, link))
         elif known := find_licence(entry):
             licences.append(known)
         elif entry.startswith(("https://", "http://")):
@@ -60,80 +59,78 @@ def licences_of(source: Source, dataset: Json, paths: list[str]) -> list[Licence
         else:
             close = nearest(entry, HUB_LICENCES)
             fix = (f"Did you mean `{close}`? " if close else "") + "For a custom one, give `{name: ..., url: ...}`."
-            source.report(
-                "invalid-value", f"`{entry}` is no licence that the Hub knows.", entry, fix, "dataset.license"
-            )
-    if dataset.get("license") == []:
-        source.report("missing-key", "`dataset.license` is empty.", None, "Name a licence.", "dataset.license")
+            log.report("invalid-value", f"`{entry}` is no licence that the Hub knows.", entry, fix, "dataset.license")
+    if dataset.license == ():
+        log.report("missing-key", "`dataset.license` is empty.", None, "Name a licence.", "dataset.license")
     return licences
 
 
-def describe_dataset(source: Source, document: Json, hosting: Hosting, licences: list[Licence]) -> Json:
-    dataset, rai, provenance = document["dataset"], document.get("rai", {}), document.get("provenance", {})
-    for text in (*(dataset[key] for key in DATES if key in dataset), *rai.get("dataCollectionTimeframe", ())):
+def describe_dataset(spec: SourceSpec, hosting: Hosting, licences: list[Licence], log: Log) -> Json:
+    dataset = spec.dataset
+    dates = {name: getattr(dataset, key) for key, name in DATES.items()}
+    for text in (*filter(None, dates.values()), *spec.rai.get("dataCollectionTimeframe", ())):
         try:
             date.fromisoformat(text[:10])
         except ValueError:
-            source.report("invalid-value", f"`{text}` is no date.", text)
+            log.report("invalid-value", f"`{text}` is no date.", text)
     links = [x.url if x.url.startswith("http") else hosting.url(x.url) if x.url else x.hub_id for x in licences]
     about = {
-        "name": dataset["name"],
-        "description": dataset.get("description", "").strip(),
+        "name": dataset.name,
+        "description": dataset.description.strip(),
         "conformsTo": _CONFORMS_TO,
-        "url": dataset.get("url", hosting.home),
-        "sameAs": dataset.get("same_as"),
+        "url": dataset.url or hosting.home,
+        "sameAs": dataset.same_as,
         "license": links[0] if len(links) == 1 else links,
-        "version": dataset["version"],
-        **{name: dataset.get(key) for key, name in DATES.items()},
-        "keywords": as_list(dataset.get("keywords")),
-        "inLanguage": dataset.get("languages"),
-        "creator": [agent_node(agent, "person") for agent in dataset.get("creators", [])],
-        "publisher": dataset.get("publisher") and agent_node(dataset["publisher"], "organization"),
-        "citeAs": dataset.get("citation", "").strip(),
-        **{f"rai:{key}": rai.get(key) for key in RAI},
-        "prov:wasDerivedFrom": [_origin(entry) for entry in provenance.get("sources", [])],
-        "prov:wasGeneratedBy": [_activity(entry) for entry in provenance.get("activities", [])],
+        "version": dataset.version,
+        **dates,
+        "keywords": list(dataset.keywords),
+        "inLanguage": dataset.languages,
+        "creator": [agent_node(agent, "person") for agent in dataset.creators],
+        "publisher": dataset.publisher and agent_node(dataset.publisher, "organization"),
+        "citeAs": dataset.citation.strip(),
+        **{f"rai:{key}": spec.rai.get(key) for key in RAI},
+        "prov:wasDerivedFrom": list(map(_origin, spec.provenance.sources)),
+        "prov:wasGeneratedBy": list(map(_activity, spec.provenance.activities)),
     }
     return without_empty(about)
 
 
-def agent_node(agent: Any, usual_type: str) -> Json:
-    entry = {"name": agent} if isinstance(agent, str) else agent
-    orcid = entry.get("orcid", "").rpartition("/")[2]
+def agent_node(agent: AgentSpec, usual_type: str) -> Json:
+    orcid = agent.orcid.rpartition("/")[2]
     return without_empty(
         {
-            "@type": "sc:" + entry.get("type", usual_type).capitalize(),
-            "name": entry.get("name"),
-            "email": entry.get("email"),
-            "url": entry.get("url"),
+            "@type": "sc:" + (agent.type or usual_type).capitalize(),
+            "name": agent.name,
+            "email": agent.email,
+            "url": agent.url,
             "identifier": orcid and f"https://orcid.org/{orcid}",
-            "affiliation": entry.get("affiliation") and {"@type": "sc:Organization", "name": entry["affiliation"]},
+            "affiliation": agent.affiliation and {"@type": "sc:Organization", "name": agent.affiliation},
         }
     )
 
 
-def _origin(entry: Json) -> Json:
+def _origin(origin: OriginSpec) -> Json:
     # Not sc:Dataset: mlcroissant may take a nested dataset that has an @id for the root.
-    known = find_licence(entry.get("license", ""))
+    known = find_licence(origin.license)
     return without_empty(
         {
             "@type": "prov:Entity",
-            "@id": entry.get("url"),
-            "prov:label": entry.get("name"),
-            "description": entry.get("description"),
-            "sc:license": known.url if known else entry.get("license"),
-            "prov:wasAttributedTo": entry.get("creator") and {"@type": "prov:Agent", "prov:label": entry["creator"]},
+            "@id": origin.url,
+            "prov:label": origin.name,
+            "description": origin.description,
+            "sc:license": known.url if known else origin.license,
+            "prov:wasAttributedTo": origin.creator and {"@type": "prov:Agent", "prov:label": origin.creator},
         }
     )
 
 
-def _activity(entry: Json) -> Json:
+def _activity(activity: ActivitySpec) -> Json:
     return without_empty(
         {
             "@type": "prov:Activity",
-            "prov:type": entry.get("type") and {"@id": ACTIVITY_TYPES[entry["type"]]},
-            "prov:label": entry.get("name"),
-            "sc:description": entry.get("description"),
-            "prov:atTime": entry.get("date"),
+            "prov:type": activity.type and {"@id": ACTIVITY_TYPES[activity.type]},
+            "prov:label": activity.name,
+            "sc:description": activity.description,
+            "prov:atTime": activity.date,
         }
     )

@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
 
+from ..figures.columns import Rows
 from ..figures.evaluator import Evaluator
 from ..figures.prose import interpolate, segments, split_format
-from ..figures.values import AlreadyReported, FigureError, Rows, Stated, printed
+from ..figures.values import AlreadyReported, FigureError, Stated, printed
 from ..model import Json
 from ..recordings.survey import Survey
 from ..scan.scanner import read_scalars
 from ..source.loader import Source, map_prose
+from ..source.log import Log
 from ..source.yaml_nodes import Located, line_of
-from ..tables.table import Cells, Table, inline_table
-from ..text import as_list, shown
+from ..tables.table import Table, inline_table
+from ..text import shown
 from ..vocabulary import PLACEHOLDER
 from .gather import Data
 
@@ -25,7 +27,8 @@ UNAVAILABLE = "n/a"
 
 
 def table_rows(name: str, table: Table) -> Rows:
-    return Rows(name, list(table.cells), table.cells.__getitem__, np.arange(table.rows), len(table.names))
+    names = [own.name for column in table.columns.values() for own in (column, *column.descendants())]
+    return Rows(name, names, lambda _: table, table.rows, len(table.names))
 
 
 def file_rows(name: str, paths: Sequence[str], data: Data, found: Survey | None = None) -> Rows:
@@ -33,46 +36,51 @@ def file_rows(name: str, paths: Sequence[str], data: Data, found: Survey | None 
     scalars = [n for n in found.forms if found.usual_axes(n) == 0 and n not in ("path", "size")] if found else []
 
     @functools.cache
-    def read(column: str) -> Cells:
+    def read(column: str) -> Table:
         if column == "path":
-            return Cells(np.arange(len(paths)), list(paths))
+            return Table.of(name, {"path": paths})
         if column == "size":
-            return Cells(np.arange(len(paths)), [data.store.files[path].size for path in paths], "integer")
-        return inline_table(name, read_scalars(data.store, data.facts, paths, [column], data.cache)).cells[column]
+            return Table.of(name, {"size": pa.array([data.store.files[path].size for path in paths], pa.int64())})
+        return inline_table(name, read_scalars(data.store, data.facts, paths, [column], data.cache))
 
-    return Rows(name, ["path", "size", *scalars], read, np.arange(len(paths)), len(found.forms) if found else 0)
+    return Rows(name, ["path", "size", *scalars], read, len(paths), len(found.forms) if found else 0)
+
+
+def evaluator_for(source: Source, data: Data, surveys: Mapping[str, Survey], log: Log) -> Evaluator:
+    spec = source.spec
+    names: dict[str, Any] = dict.fromkeys([*spec.tables, *spec.arrays, *spec.files])
+    names |= {name: table_rows(name, table) for name, table in data.tables.items()}
+    names |= {name: file_rows(name, s.members, data, surveys.get(name)) for name, s in data.inventory.sets.items()}
+    typed = source.document.get("dataset", {}).items()
+    names["dataset"] = {key: text for key, text in typed if isinstance(text, str) and "{{" not in text}
+    stated = [(name, Stated.of(entry.value)) for name, entry in spec.stated.items()]
+    for name, value in (*stated, *((name, None) for name in spec.figures)):
+        if name in names:
+            log.report("invalid-value", f"`{name}` is already a name.", name, "Rename the figure.")
+        names[name] = value
+    return Evaluator(names, spec.figures, file_rows("files", data.inventory.paths, data))
 
 
 class Figures:
-    def __init__(self, source: Source, data: Data, surveys: Mapping[str, Survey], lenient: bool = False) -> None:
+    def __init__(self, source: Source, data: Data, surveys: Mapping[str, Survey], log: Log, lenient: bool) -> None:
         """`lenient` is for a sample: a figure that it cannot give reads `n/a`."""
-        self.source, self.lenient = source, lenient
+        self.source, self.log, self.lenient = source, log, lenient
         self.ledger: dict[str, Json] = {}
-        names: dict[str, Any] = dict.fromkeys(
-            [*source.section("tables"), *source.section("arrays"), *source.section("files")]
-        )
-        names |= {name: table_rows(name, table) for name, table in data.tables.items()}
-        names |= {name: file_rows(name, s.members, data, surveys.get(name)) for name, s in data.inventory.sets.items()}
-        names["dataset"] = {k: v for k, v in source.section("dataset").items() if isinstance(v, str) and "{{" not in v}
-        for section in ("stated", "figures"):
-            for name, entry in source.section(section).items():
-                if name in names:
-                    source.report("invalid-value", f"`{name}` is already a name.", name, "Rename the figure.")
-                names[name] = Stated.of(entry.get("value")) if section == "stated" else None
-        self.evaluator = Evaluator(names, source.section("figures"), file_rows("files", data.inventory.paths, data))
+        self.evaluator = evaluator_for(source, data, surveys, log)
 
     def finished_document(self) -> Json:
-        for name, expression in self.source.section("figures").items():
-            with self._reporting(expression, lambda e=expression: line_of(e), f"figures.{name}"):  # type: ignore[misc]
+        spec = self.source.spec
+        for name, expression in spec.figures.items():
+            with self._reporting(expression, functools.partial(line_of, expression), f"figures.{name}"):
                 self.evaluator.figure(name)
-        for expression in as_list(self.source.document.get("expect")):
-            with self._reporting(expression, lambda e=expression: line_of(e), "expect"):  # type: ignore[misc]
+        for expression in spec.expect:
+            with self._reporting(expression, functools.partial(line_of, expression), "expect"):
                 self._expect(expression)
         document = map_prose(self.source.document, self._prose)
-        for name, entry in self.source.section("stated").items():
+        for name, entry in spec.stated.items():
             if self.evaluator.names[name] is not None:
                 value = printed(self.evaluator.names[name])
-                self.ledger[name] = {"expression": name, "value": value, "stated": entry.get("source", "")}
+                self.ledger[name] = {"expression": name, "value": value, "stated": entry.source}
         return document
 
     def _expect(self, expression: str) -> None:
@@ -84,7 +92,7 @@ class Figures:
             sides = [tree.left, *tree.comparators] if isinstance(tree, ast.Compare) else []
             computed = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant | ast.List)]
             found = "".join(f" `{side}` is {shown(self.evaluator.evaluate(side))}." for side in computed)
-            self.source.report("expectation-failed", f"`{expression}` is false.{found}", expression, key="expect")
+            self.log.report("expectation-failed", f"`{expression}` is false.{found}", expression, key="expect")
 
     def _prose(self, text: str, path: tuple[Any, ...]) -> str:
         key = ".".join(map(str, path))
@@ -102,7 +110,7 @@ class Figures:
         for piece, verbatim in segments(text):
             if not verbatim and (found := PLACEHOLDER.search(piece)):
                 line = self.source.line_within(text, found[0])
-                self.source.report("placeholder", f"`{key}` still says {found[0]}.", line, key=key)
+                self.log.report("placeholder", f"`{key}` still says {found[0]}.", line, key=key)
         return Located.at(interpolate(text, figure), line_of(text))
 
     @contextmanager
@@ -112,10 +120,10 @@ class Figures:
             yield
         except FigureError as error:
             if not self.lenient:
-                self.source.report("figure-error", f"{name}: {error}", line(), error.fix, key)
+                self.log.report("figure-error", f"{name}: {error}", line(), error.fix, key)
         except AlreadyReported:
             pass
         while self.evaluator.doubts:
             message, fix = self.evaluator.doubts.pop(0)
             if not self.lenient:
-                self.source.report("unknown-category", f"{name}: {message}", line(), fix, key)
+                self.log.report("unknown-category", f"{name}: {message}", line(), fix, key)

@@ -4,138 +4,152 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..findings import Finding
-from ..formats.registry import table_format
 from ..model import FIELD_TEXTS, Field, Json, Link, RecordSet, Splits
-from ..source.loader import Source
+from ..reading import ColumnReading, Reading
+from ..source.log import Log
+from ..source.specs import Described, SourceSpec, TableSpec
 from ..store.paths import is_glob, matching, tidy
+from ..tables import queries
+from ..tables.columns import Column
+from ..tables.reader import is_parquet
+from ..tables.stock_forms import respelt_for_stock
 from ..tables.table import Table
-from ..text import as_list, claim, listing, slug, suggest
+from ..tables.text_tables import column_reading
+from ..text import claim, listing, slug, suggest
 from ..vocabulary import SPLIT_NAME, representations, split_role
-from .gather import Data, column_entry
+from .gather import Data
 
 TWINS = "parquet"
 _ROLES = ["train", "validation", "test", None]
+_MOST_SPLITS = 1000
 
 
-def described_field(source: Source, name: str, entry: Json) -> Field:
-    """What columns and array fields have in common."""
-    tag = entry.get("representation")
+def described_field(name: str, spec: Described, log: Log) -> Field:
+    tag = spec.representation
     if tag and tag not in representations():
-        source.report(
-            "unknown-representation", f"`{tag}` is no built-in representation.", tag, suggest(tag, representations())
-        )
-    texts = {key: entry.get(key, "").strip() for key in FIELD_TEXTS}
-    return Field(name, shape=tuple(entry["shape"]) if "shape" in entry else None, **texts)
+        fix = suggest(tag, representations())
+        log.report("unknown-representation", f"`{tag}` is no built-in representation.", tag, fix)
+    return Field(name, shape=spec.shape, **{key: getattr(spec, key).strip() for key in FIELD_TEXTS})
 
 
-def has_column(source: Source, name: str, table: Table, column: str, at: str | None = None) -> bool:
-    if column not in table.cells:
+def has_column(name: str, table: Table, column: str, log: Log, at: str | None = None) -> bool:
+    """Of plain values, as a key, a reference or a split needs."""
+    if column in table.columns and column not in table.flat:
+        message = f"`{column}` of the table `{name}` is nested or binary, and a column of plain values is needed here."
+        log.report("missing-column", message, at or column, "Name another column.", column)
+    elif column not in table.flat:
         message = f"{table.label}, the table `{name}`, has no column `{column}`."
-        source.report("missing-column", message, at or column, suggest(column, table.cells), column)
-    return column in table.cells
+        log.report("missing-column", message, at or column, suggest(column, table.flat), column)
+    return column in table.flat
 
 
-def checked_link(source: Source, text: str | None, tables: Mapping[str, Table]) -> Link | None:
+def checked_link(text: str | None, tables: Mapping[str, Table], log: Log) -> Link | None:
     if text is None:
         return None
-    link = Link.parse(text)
-    if link.table not in source.section("tables"):
-        fix = suggest(link.table, source.section("tables"))
-        source.report("invalid-value", f"There is no table `{link.table}`.", text, fix)
+    link, declared = Link.parse(text), log.source.spec.tables
+    if link.table not in declared:
+        log.report("invalid-value", f"There is no table `{link.table}`.", text, suggest(link.table, declared))
         return None
-    return (
-        link if link.table in tables and has_column(source, link.table, tables[link.table], link.column, text) else None
-    )
+    return link if link.table in tables and has_column(link.table, tables[link.table], link.column, log, text) else None
 
 
-def checked_rate(source: Source, rate: float | str | None, tables: Mapping[str, Table]) -> float | Link | None:
-    return checked_link(source, rate, tables) if isinstance(rate, str) else rate
+def checked_rate(rate: float | str | None, tables: Mapping[str, Table], log: Log) -> float | Link | None:
+    return checked_link(rate, tables, log) if isinstance(rate, str) else rate
 
 
-def describe_table(source: Source, document: Json, name: str, data: Data) -> RecordSet:
-    entry, table, paths = document["tables"][name], data.tables[name], data.inventory.tables[name]
-    for column in entry.get("columns", {}):
-        if column not in table.names and not is_glob(column):
-            has_column(source, name, table, column)
+def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> RecordSet:
+    spec, table = source.tables[name], data.tables[name]
+    known = {own.name: None for column in table.columns.values() for own in (column, *column.descendants())}
+    for column in (column for column in spec.columns if column not in known and not is_glob(column)):
+        message = f"{table.label}, the table `{name}`, has no column `{column}`."
+        log.report("missing-column", message, column, suggest(column, known), column)
     ids: set[str] = set()
-    fields = tuple(_column(source, name, header, column_entry(entry, header), data, ids) for header in table.names)
     record_set = RecordSet(
         name,
-        fields,
-        entry.get("description", "").strip(),
-        tuple(paths),
-        _published_options(data.options[name], table),
-        key=tuple(column for column in as_list(entry.get("key")) if has_column(source, name, table, column)),
-        splits=_splits(source, name, entry, data),
+        tuple(_column(name, spec, column, data, ids, log) for column in table.columns.values()),
+        spec.description.strip(),
+        tuple(data.inventory.tables[name]),
+        _published_options(data.readings[name], table),
+        key=tuple(column for column in spec.key if has_column(name, table, column, log)),
+        splits=_splits(name, spec, data, log),
         rows=table.rows,
     )
-    if table.stock_trouble and document.get("outputs", {}).get("twins", True):
+    if table.stock_trouble and source.outputs.twins:
         twin = f"{TWINS}/{name}.parquet"
         message = (
             f"Stock mlcroissant would misread it: {listing(table.stock_trouble, 2)}. Its records come from {twin}."
         )
-        data.findings.append(Finding("parquet-twin", message, table.label))
-        return replace(record_set, twin=twin)
+        log.add(Finding("parquet-twin", message, table.label))
+        is_respelt = table.stored is not None or bool(respelt_for_stock(table))
+        return replace(record_set, twin=twin, is_twin_respelt=is_respelt)
     if table.stock_trouble:
         message = f"Stock mlcroissant will misread it: {listing(table.stock_trouble, 2)}."
-        data.findings.append(Finding("twin-needed", message, table.label))
+        log.add(Finding("twin-needed", message, table.label))
     return record_set
 
 
-def _published_options(options: Json, table: Table) -> Json:
-    """Types are left out, as the fields carry them. A bare name only matters if it respelt a header."""
-    columns = {
-        name: {key: value for key, value in settings.items() if key != "type"}
-        for name, settings in options.get("columns", {}).items()
-        if name in table.names
-    }
-    kept = {name: settings for name, settings in columns.items() if settings}
-    return {key: value for key, value in options.items() if key != "columns"} | ({"columns": kept} if kept else {})
+def _published_options(reading: Reading, table: Table) -> Json:
+    """With what was guessed, and with patterns spelt out. Types are left out, as the fields carry them."""
+    names = [name for name in dict.fromkeys([*reading.columns, *table.names]) if name in table.columns]
+    columns = {name: replace(column_reading(reading, name), type=None) for name in names}
+    kept = {name: own for name, own in columns.items() if own != ColumnReading()}
+    return replace(reading, columns=kept, **table.settled).to_json()
 
 
-def _column(source: Source, table_name: str, header: str, entry: Json, data: Data, ids: set[str]) -> Field:
-    table = data.tables[table_name]
-    field = described_field(source, header, entry)
-    nested = table.nested.get(header)
-    dtype = nested.type if nested else table.cells[header].type
-    if table_format(table.label) == "parquet" and entry.get("type", dtype) != dtype:
-        message = f"`{header}` is stored as {dtype}, not {entry['type']}."
-        source.report(
-            "wrong-type", message, entry["type"], "A Parquet column keeps its own type. Remove `type`.", header
-        )
-    depth = nested.depth if nested else 0
-    if field.shape is not None and len(field.shape) != depth:
-        source.report("wrong-shape", f"`{header}` has {depth} axes, not {len(field.shape)}.", None, key=header)
+def _column(table_name: str, spec: TableSpec, column: Column, data: Data, ids: set[str], log: Log) -> Field:
+    table, header, own = data.tables[table_name], column.name, spec.column(column.name)
+    if is_parquet([table.label], spec.reading) and own.type not in (None, column.type):
+        message = f"`{header}` is stored as {column.type}, not {own.type}."
+        log.report("wrong-type", message, own.type, "A Parquet column keeps its own type. Remove `type`.", header)
+    may_lack_values = column.is_flat or spec.reading.is_exact
     return replace(
-        field,
-        dtype=dtype,
-        shape=field.shape or ("*",) * depth,
-        optional=not nested and None in table.cells[header].values,
-        id=claim(entry.get("id", f"{table_name}/{slug(header) or 'column'}"), ids),
+        _field(spec, column, f"{table_name}/{slug(header) or 'column'}", ids, log),
+        optional=may_lack_values and queries.present(table, header) < table.rows,
         header=header,
-        references=None if nested else checked_link(source, entry.get("references"), data.tables),
-        rate=checked_rate(source, entry.get("rate"), data.tables),
+        references=checked_link(own.references, data.tables, log) if column.is_flat else None,
+        rate=checked_rate(own.rate, data.tables, log),
     )
 
 
-def _splits(source: Source, name: str, entry: Json, data: Data) -> Splits:
-    declared, table = entry.get("splits", {}), data.tables[name]
-    by = declared.get("by", data.options[name].get("split_column"))
-    by, group = (c if c and has_column(source, name, table, c) else None for c in (by, declared.get("group")))
-    files = {split: tidy(path) for split, path in declared.get("files", {}).items()}
-    found = [str(value) for value in table.cells[by].counts()] if by else []
+def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: Log) -> Field:
+    own = spec.column(column.name)
+    if own.shape is not None and len(own.shape) != column.depth:
+        message = f"`{column.name}` has {column.depth} axes, not {len(own.shape)}."
+        log.report("wrong-shape", message, None, key=column.name)
+    id = claim(own.id or usual_id, ids)
+    parts = [_field(spec, part, f"{id}/{slug(part.key) or 'part'}", ids, log) for part in column.parts]
+    return replace(
+        described_field(column.name, own, log),
+        dtype=column.type,
+        shape=own.shape or ("*",) * column.depth,
+        optional=True,
+        id=id,
+        parts=tuple(parts),
+    )
+
+
+def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
+    declared, table = spec.splits, data.tables[name]
+    by = declared.by or data.readings[name].split_column
+    by, group = (c if c and has_column(name, table, c, log) else None for c in (by, declared.group))
+    files = {split: tidy(path) for split, path in declared.files.items()}
+    values = queries.counts(table, by, _MOST_SPLITS) if by else {}
+    if values is None:
+        message = f"`{by}` has more than {_MOST_SPLITS:,} values, so it names no splits."
+        log.report("split-name", message, by, "Name another column.", f"tables.{name}.splits")
+    found = list(map(str, values or ()))
     for split in dict.fromkeys([*files, *found]):
         if not SPLIT_NAME.fullmatch(split) or split == "all":
             fix = f"Rename it to `{'all_rows' if split == 'all' else slug(split)}`."
             at = split if split in files else by
-            source.report("split-name", f"`{split}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
-    if "path" not in entry and "derive" not in entry:
-        files = {}  # they are the table itself, not copies of its rows
+            log.report("split-name", f"`{split}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
+    if spec.is_its_splits:
+        files = {}
     for split, path in list(files.items()):
         if path not in data.facts:
             del files[split]
             if matching([path], data.facts) or any(p.startswith(path.rstrip("/") + "/") for p in data.facts):
                 message = "Beside `path`, each split is one file."
-                source.report("invalid-value", message, declared["files"][split], "Leave `path` out.")
+                log.report("invalid-value", message, declared.files[split], "Leave `path` out.")
     names = sorted({*files, *found}, key=lambda split: (_ROLES.index(split_role(split)), split))
     return Splits(by, group, files, tuple(names))

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 
+from ..contents import Contents
 from ..findings import Finding
 from ..formats.registry import media_type, table_format
-from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, Json, Release, schema_name
+from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, Release, schema_name
 from ..source.loader import Source
+from ..source.log import Log
+from ..source.specs import SetSpec, SourceSpec
 from ..store.paths import is_glob, tidy
-from ..text import as_list, claim, counted, listing, slug, suggest, without_empty
+from ..text import claim, counted, listing, slug, suggest, without_empty
 from ..vocabulary import Licence
 from .about import Hosting, describe_dataset, hosting_of, licences_of
 from .figures import Figures
@@ -26,56 +29,66 @@ _OUTPUT_DESCRIPTIONS = {
 
 @dataclass(frozen=True)
 class Resolved:
-    release: Release  # its outputs have no digests yet
-    document: Json  # the source, with the figures in its prose
+    contents: Contents  # the outputs in its release have no digests yet
+    source: Source  # with the figures in its prose
     hosting: Hosting
     licences: list[Licence]
 
+    @property
+    def release(self) -> Release:
+        return self.contents.release
 
-def fixed_outputs(source: Source) -> list[str]:
+    @property
+    def spec(self) -> SourceSpec:
+        return self.source.spec
+
+
+def fixed_outputs(spec: SourceSpec) -> list[str]:
     """The outputs whose names are known before the data is read."""
-    sums = [MD5SUMS, *([SHA256SUMS] if source.section("outputs").get("sha256sums") else [])]
-    schema = schema_name(source.section("dataset").get("version", "0.0.0"))
-    return [*derived_paths(source).values(), schema, CARD, *sums, CROISSANT]
+    sums = [MD5SUMS, *([SHA256SUMS] if spec.outputs.sha256sums else [])]
+    return [*derived_paths(spec).values(), schema_name(spec.dataset.version), CARD, *sums, CROISSANT]
 
 
-def resolve(source: Source, data: Data, lenient: bool = False) -> Resolved:
-    surveys = survey_arrays(source, data)
-    figures = Figures(source, data, surveys, lenient)
-    document = figures.finished_document()
-    # A source that lacks these has its finding already. The rest of its mistakes are still worth finding.
-    document["dataset"] = {"name": "", "version": "0.0.0", **document.get("dataset", {})}
-    hosting = hosting_of(document)
-    licences = licences_of(source, document["dataset"], data.inventory.paths)
-    record_sets = tuple(describe_table(source, document, name, data) for name in data.tables)
-    outputs = [*(r.twin for r in record_sets if r.twin), *fixed_outputs(source)]
+def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Resolved:
+    surveys = survey_arrays(data)
+    figures = Figures(source, data, surveys, log, lenient)
+    finished = source.with_document(figures.finished_document())
+    spec = finished.spec
+    hosting = hosting_of(spec)
+    licences = licences_of(spec.dataset, data.inventory.paths, log)
+    record_sets = tuple(describe_table(spec, name, data, log) for name in data.tables)
+    outputs = [*(r.twin for r in record_sets if r.twin), *fixed_outputs(source.spec)]
     paths = [*data.inventory.paths, *outputs]
-    file_sets = tuple(describe_set(source, document, n, data, surveys.get(n), paths) for n in data.inventory.sets)
-    extension = {"hub": hosting.hub, "revision": hosting.hub and hosting.revision, "ignore": document.get("ignore")}
+    file_sets = tuple(describe_set(spec, n, data, surveys.get(n), paths, log) for n in data.inventory.sets)
+    extension = {"format": spec.format, "hub": hosting.hub, "revision": hosting.hub and hosting.revision}
     release = Release(
-        describe_dataset(source, document, hosting, licences),
+        describe_dataset(spec, hosting, licences, log),
         file_sets=file_sets,
         record_sets=record_sets,
         ledger=tuple(figures.ledger.values()),
-        extension=without_empty(extension | {"exclude": as_list(document.get("exclude"))}),
+        extension=without_empty(extension | {"ignore": spec.ignore, "exclude": list(spec.exclude)}),
     )
-    default = document.get("card", {}).get("default_config")
-    if default is not None and default not in source.section("tables"):
-        source.report("invalid-value", f"There is no table `{default}`.", default, suggest(default, data.tables))
-    data.findings += _undescribed(release, data)
-    files = _file_objects(source, document, release, data, [p for p in outputs if p != CROISSANT], hosting)
-    return Resolved(replace(release, files=files), document, hosting, licences)
+    default = spec.card.default_config
+    if default is not None and default not in spec.tables:
+        log.report("invalid-value", f"There is no table `{default}`.", default, suggest(default, data.tables))
+    log.extend(_undescribed(release, data))
+    files = _file_objects(spec, release, data, [p for p in outputs if p != CROISSANT], hosting, log)
+    members = {s.id: plan.members for s, plan in zip(file_sets, data.inventory.sets.values(), strict=True)}
+    contents = Contents(
+        replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
+    )
+    return Resolved(contents, finished, hosting, licences)
 
 
 def _file_objects(
-    source: Source, document: Json, release: Release, data: Data, outputs: list[str], hosting: Hosting
+    spec: SourceSpec, release: Release, data: Data, outputs: list[str], hosting: Hosting, log: Log
 ) -> tuple[FileObject, ...]:
     entries = {}
-    for name, entry in document.get("files", {}).items():
-        wanted = entry.get("path", name)
-        if "glob" not in entry and not is_glob(name) and is_inside(source, wanted):
+    for name, entry in spec.files.items():
+        wanted = entry.path or name
+        if not entry.glob and not is_glob(name) and is_inside(wanted, log):
             if tidy(wanted) not in data.facts and tidy(wanted) not in (*outputs, CROISSANT):
-                report_missing(source, wanted, data.facts)
+                report_missing(wanted, data.facts, log)
             entries[tidy(wanted)] = entry
     described = _OUTPUT_DESCRIPTIONS | {schema_name(release.version): "Dtype, shape, unit and meaning of every field."}
     for table in release.record_sets:
@@ -95,14 +108,14 @@ def _file_objects(
     taken |= {field.id for table in release.record_sets for field in table.fields}
     files = []
     for path in [*data.inventory.singles, *outputs]:
-        entry, facts = entries.get(path, {}), data.facts.get(path)
+        entry, facts = entries.get(path, SetSpec()), data.facts.get(path)
         files.append(
             FileObject(
-                claim(entry.get("id", slug(path, "./-") or "file"), taken),
+                claim(entry.id or slug(path, "./-") or "file", taken),
                 path,
                 hosting.url(path),
-                (entry.get("media_type", media_type(path)),),
-                entry.get("description", described.get(path, "")).strip(),
+                (entry.media_type or media_type(path),),
+                (described.get(path, "") if entry.description is None else entry.description).strip(),
                 sha256=facts.digests.get("sha256") if facts else None,
                 size=data.store.files[path].size if facts else None,
             )

@@ -1,14 +1,17 @@
 """Reads a source file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import limits
 from ..findings import CannotRun, Finding
 from ..model import Json
 from ..resources import bundled_json
+from .specs import SourceSpec, spec_of
+from .upgrade import upgraded
 from .validation import validated
 from .yaml_nodes import line_of, parse
 
@@ -17,24 +20,29 @@ _VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data", "@cont
 _NAME_SECTIONS = {"columns", "fields", "tables", "arrays", "files", "key_figures"}
 
 
-@dataclass
+class Yaml(NamedTuple):
+    """A file less its invalid parts, which have their findings. Its strings know their lines."""
+
+    document: Json
+    lines: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
 class Source:
-    """A validated source with its short forms spelt out. Its strings know their lines."""
+    """`spec` is what to read. `document` has the same as plain data, for the commands that write a source anew."""
 
     path: Path
     document: Json
-    lines: list[str]
-    findings: list[Finding] = field(default_factory=list)
+    lines: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
-    def section(self, name: str) -> Json:
-        return self.document.get(name, {})
+    @cached_property
+    def spec(self) -> SourceSpec:
+        return spec_of(SourceSpec, self.document)
 
-    def report(self, code: str, message: str, at: Any, fix: str = "", key: str | None = None) -> None:
-        """`at` is a string from the source, or a line."""
-        line = at if isinstance(at, int) else line_of(at)
-        finding = Finding(code, message, str(self.path), line, key, fix)
-        if finding not in self.findings:
-            self.findings.append(finding)
+    def with_document(self, document: Json) -> "Source":
+        return replace(self, document=document)
 
     def line_within(self, text: str, part: str) -> int | None:
         """The line on which a part of a value of several lines stands."""
@@ -45,7 +53,7 @@ class Source:
         return next((n for n, line in enumerate(self.lines[first - 1 :], first) if words in line), first)
 
 
-def read_yaml(path: Path, schema_name: str) -> Source:
+def read_yaml(path: Path, schema_name: str) -> Yaml:
     try:
         with path.open("rb") as file:
             content = file.read(limits.SOURCE_BYTES + 1)
@@ -53,19 +61,19 @@ def read_yaml(path: Path, schema_name: str) -> Source:
         raise CannotRun(f"Cannot read {path}: {error.strerror}.") from None
     root, text, duplicates = parse(content, str(path))
     document, findings = validated(root, bundled_json(f"metadata/{schema_name}.schema.json"), str(path))
-    return Source(path, document, text.split("\n"), duplicates + findings)
+    return Yaml(document, tuple(text.split("\n")), (*duplicates, *findings))
 
 
 def load_source(path: Path) -> Source:
-    source = read_yaml(path, "source")
-    spell_out(source.section("tables"), "path")
-    spell_out(source.section("arrays"), "glob")
-    spell_out(source.section("files"), "description")
-    for table in source.section("tables").values():
+    document, lines, findings = read_yaml(path, "source")
+    spell_out(document.get("tables", {}), "path")
+    spell_out(document.get("arrays", {}), "glob")
+    spell_out(document.get("files", {}), "description")
+    for table in document.get("tables", {}).values():
         spell_out(table.get("columns", {}), "description")
-    for arrays in source.section("arrays").values():
+    for arrays in document.get("arrays", {}).values():
         spell_out(arrays.get("fields", {}), "description")
-    return source
+    return Source(path, upgraded(document), lines, findings)
 
 
 def spell_out(entries: Json, key: str) -> None:

@@ -36,7 +36,7 @@ def is_glob(pattern: str) -> bool:
 
 def suffix(path: str) -> str:
     """The extension as it is spelt, with the one before it if the file is compressed."""
-    match = re.search(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz)$))?\.[A-Za-z0-9]+$", path)
+    match = re.search(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$", path)
     return match.group() if match else ""
 
 

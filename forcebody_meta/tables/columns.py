@@ -53,6 +53,11 @@ class Column:
             yield part
             yield from part.descendants()
 
+    def way_to(self, name: str) -> list["Column"]:
+        """Itself and its parts down to the one of that name. Empty if there is none."""
+        below = next(filter(None, (part.way_to(name) for part in self.parts)), [])
+        return [self] if self.name == name else [self, *below] if below else []
+
 
 def is_list(kind: Any) -> bool:
     return isinstance(kind, _LISTS) and not pa.types.is_map(kind)

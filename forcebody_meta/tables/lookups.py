@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..limits import MIB
+from .columns import is_list
 from .spool import Slot, Spool
 from .table import Numbered, Read, Table, Wanted, batch_of
 from .writing import batch_bytes
@@ -76,6 +78,28 @@ def _read_selected(read: Read, columns: dict[str, str | Lookup], names: Sequence
             n: how.values(start, stop) if isinstance(how, Lookup) else batch.column(how) for n, how in asked.items()
         }
         yield start, batch_of(arrays, len(batch))
+
+
+def items_of(table: Table, name: str) -> tuple[Table, bool]:
+    """A table of the innermost values under a name, which may be dotted, and whether it has one for each row."""
+    steps = next(filter(None, (column.way_to(name) for column in table.columns.values())))
+
+    def innermost(array: Any) -> Any:
+        for step in (*steps[1:], None):
+            while is_list(array.type):
+                array = array.flatten()
+            array = array if step is None else pc.struct_field(array, [array.type.get_field_index(step.key)])
+        return array
+
+    schema = pa.schema({name: innermost(pa.nulls(0, table.schema.field(steps[0].name).type)).type})
+    items = Table.streamed(
+        table.label,
+        schema,
+        lambda: (pa.record_batch([innermost(a)], schema=schema) for a in table.arrays(steps[0].name)),
+    )
+    is_per_row = not any(step.depth for step in steps)
+    known_rows = table.rows if is_per_row else None
+    return replace(items, known_rows=known_rows, answers=table.answers.derived("items", name)), is_per_row
 
 
 class RowReader:

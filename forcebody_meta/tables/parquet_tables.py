@@ -143,13 +143,16 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
         str(c.get("numpy_type")) in ("Int64", "UInt64") for c in files.for_pandas.get("columns", [])
     )
     rounded = [n for n in survey.large if n not in plain.flat or not (n in survey.complete or has_nullable_types)]
+    schemas = [footer.schema for footer in files.footers.values()]
     table = replace(
         _respelt(plain, simpler),
         findings=files.findings + [Finding(**finding) for finding in survey.findings],
         complete=frozenset(survey.complete),
         rounded=frozenset(name for name in rounded if simpler.get(name) is not _as_text),
         answers=answers,
-        stored=stored if reading.is_exact else None,
+        stored=replace(stored, answers=answers.derived("stored")) if reading.is_exact else None,
+        from_paths=files.from_paths,
+        file_schema=schemas[0] if all(schema == schemas[0] for schema in schemas) else None,
     )
     if looks:
         uncast = {*respelt_for_stock(table), *(name for name, how in simpler.items() if how is _as_text)}
@@ -185,12 +188,12 @@ def _surveyed(files: _Files, table: Table) -> _Survey:
         is_alike = len({footer.schema.field(name).type for footer in files.footers.values() if None not in known}) == 1
         if column.is_flat and (column.type != "text" or not is_alike) or kinds & {"integer", "date", "datetime", "map"}:
             to_read.append(name)
-        elif not column.is_flat or any(known):
+        elif any(footer.nulls.get(name, True) for footer in files.footers.values()):
             incomplete.add(name)
     faults: dict[str, Finding] = {}
     for start, batch in table.numbered(to_read):
         for name, array in zip(to_read, batch.columns, strict=True):
-            incomplete |= {name} if name not in table.flat or missing_in(array).true_count else set()
+            incomplete |= {name} if missing_in(array).true_count else set()
             survey.large += [name] if name not in survey.large and is_rounded_by_pandas(array) else []
             survey.long_decimals += [name] if name not in survey.long_decimals and _is_long_decimal(array) else []
             if name not in faults and any(map(_is_out_of_range, leaves(array))):

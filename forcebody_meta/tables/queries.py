@@ -61,6 +61,13 @@ def mask(table: Table, name: str, test: Test) -> np.ndarray:
     return np.concatenate([np.zeros(0, bool), *(as_mask(test(array)) for array in table.arrays(name))])
 
 
+def positions(table: Table, name: str, texts: Sequence[str]) -> np.ndarray:
+    """For each row, the place of its value among these, as Python prints it, or -1."""
+    choices = pa.array(texts, pa.string())
+    found = (pc.index_in(as_text(array), choices).fill_null(-1).to_numpy() for array in table.arrays(name))
+    return np.concatenate([np.zeros(0, np.int32), *found])
+
+
 def rows_with(table: Table, name: str, text: str) -> Table:
     """The rows of one split, say."""
 
@@ -189,6 +196,14 @@ def matches(
     else:
         engine.matches(key.schema, key.batches(), other_key.batches(), found)
     return found
+
+
+def earlier_occurrences(numbers: np.ndarray) -> np.ndarray:
+    """For each of these, such as the result of `matches`, how often it has stood before."""
+    order = np.argsort(numbers, kind="stable")
+    counts = np.empty(len(numbers), np.int64)
+    counts[order] = np.arange(len(numbers)) - np.searchsorted(numbers[order], numbers[order])
+    return counts
 
 
 def repeats(table: Table, names: Names, most: int) -> list[tuple[int, int]]:

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from ..findings import Finding
 from .answers import Answers
-from .cells import Cells, Nested
 from .columns import Column, column_of, missing_in
 
 Place = tuple[str, int | None]  # a file, and a line in it
@@ -47,6 +46,8 @@ class Table:
     rounded: frozenset[str] = frozenset()  # the columns with large integers beside blanks, which pandas rounds
     declared: dict[str, str] = field(default_factory=dict)  # a column's type, where the Arrow type does not tell it
     path_regexes: dict[str, str] = field(default_factory=dict)  # with which mlcroissant takes a column from the paths
+    from_paths: dict[str, list[Any]] = field(default_factory=dict)  # of Parquet: columns with one value a file
+    file_schema: Any = None  # of Parquet: what its files store, if they are all alike
     answers: Answers = field(default_factory=Answers)
     stored: "Table | None" = None  # the same rows in the types of their Parquet files, for exact copies
 
@@ -83,25 +84,6 @@ class Table:
     @cached_property
     def flat(self) -> dict[str, Column]:
         return {name: column for name, column in self.columns.items() if column.is_flat}
-
-    @cached_property
-    def cells(self) -> dict[str, Cells]:
-        found = {}
-        for name, column in self.flat.items():
-            array = self.gathered([name]).column(0)
-            cells = Cells.from_arrow(array, column.type) if len(array) else Cells.of([], column.type)
-            found[name] = Cells(cells.codes, [None if v != v else v for v in cells.values], column.type)
-        return found
-
-    @property
-    def nested(self) -> dict[str, Nested]:
-        return {name: Nested(c.type, c.depth) for name, c in self.columns.items() if not c.is_flat}
-
-    def read_nested(self, name: str, start: int) -> Iterator[Any]:
-        return (scalar for batch in self.batches([name], start) for scalar in batch.column(0))
-
-    def column(self, name: str) -> Iterator[Any]:
-        return (value for (value,) in self.tuples([name]))
 
     def place(self, row: int) -> Place:
         return self.locate(int(row)) if self.locate else (self.label, None)

@@ -72,7 +72,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         frozenset([*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]),
         frozenset(survey.rounded),
         {name: conversion.kind for name, conversion in survey.conversions.items() if conversion.states},
-        answers,
+        answers=answers,
     )
     table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
     return table

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ..checks import round_trip
@@ -29,12 +31,13 @@ def check(
     absent: Iterable[str] = (),
     ignore: Mapping[str, str] | None = None,
     fetch: int | Literal["all"] = 0,
+    max_records: int | None = None,
     follow_links: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Checks a folder, a croissant.json or an hf:// address. Raises CannotRun if there is nothing to check."""
-    options = options_of(quick, profile, anonymous, names, absent, fetch)
+    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records)
     return examine(release, data, options, ignore or {}, follow_links, jobs, progress)[0]
 
 
@@ -45,6 +48,7 @@ def options_of(
     names: Iterable[str] = (),
     absent: Iterable[str] = (),
     fetch: int | str = 0,
+    max_records: int | None = None,
 ) -> Options:
     if profile not in (None, "neurips"):
         raise CannotRun(f"There is no profile `{profile}`. The one profile is `neurips`.")
@@ -53,7 +57,10 @@ def options_of(
     terms, values = (tuple(as_list(x) if isinstance(x, str) else x) for x in (names, absent))
     if not all(map(str.strip, (*terms, *values))):
         raise CannotRun("--name and --absent need a value that is not blank.")
-    return Options(quick, profile, anonymous or bool(terms), terms, values, None if fetch == "all" else int(fetch))
+    if max_records is not None and max_records < 1:
+        raise CannotRun("--max-records must be 1 or more.")
+    files = None if fetch == "all" else int(fetch)
+    return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records)
 
 
 def examine(
@@ -78,13 +85,16 @@ def examine(
             f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."
         )
     evidence = Evidence(published, options, progress)
-    planned = round_trip.plan(evidence)
-    seconds = sum(one.cost for passes in planned.values() if isinstance(passes, list) for one in passes)
     workers = job_count(jobs)
-    is_long = workers > 1 and (seconds > _SECONDS_WORTH_A_POOL or is_worth_a_pool(evidence.requests))
-    with executor(workers) if is_long else nullcontext() as pool:
+    is_long = workers > 1 and (
+        round_trip.seconds(evidence) > _SECONDS_WORTH_A_POOL or is_worth_a_pool(evidence.requests)
+    )
+    with (
+        TemporaryDirectory(prefix="forcebody-meta-") as scratch,
+        executor(workers) if is_long else nullcontext() as pool,
+    ):
         evidence.pool = pool
-        round_trip.start(evidence, planned)
+        evidence.round_trip = round_trip.RoundTrip(evidence, pool, Path(scratch))
         report = run_rules(evidence)
         evidence.pool = None
     by_author = published.declared.extension.get("ignore")
@@ -97,4 +107,6 @@ def _summary(report: Report, name: str) -> str:
     statuses = [outcome.status for outcome in report.checks]
     rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
     errors = counted(report.count("error"), "error") if not report.ok else "no errors"
-    return f"{name}: {errors}, {counted(report.count('warning'), 'warning')}. Rules: {rules}."
+    compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
+    warnings = counted(report.count("warning"), "warning")
+    return f"{name}: {errors}, {warnings}. Rules: {rules}. {counted(compared, 'record')} compared with mlcroissant's."

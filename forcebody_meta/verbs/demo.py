@@ -7,7 +7,7 @@ import numpy as np
 
 from ..findings import CannotRun, Report
 from ..resources import bundled
-from ..tables.reader import csv_bytes
+from ..tables.writing import csv_bytes
 from .build import build
 from .check import check
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..building.ownership import previous_outputs
 from ..drafting.folder import draft_folder
 from ..findings import Report
 from ..model import Json
 from ..store.writing import write_new
 from ..workers import Progress, silent
-from .ownership import previous_outputs
 
 
 def init(folder: Path, output: Path, given: Json, force: bool = False, progress: Progress = silent) -> Report:

@@ -5,15 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..checks.evidence import Evidence, Options
+from ..comparing.releases import compare_releases
 from ..findings import CannotRun, Report
 from ..model import FileSet, Json, Release
+from ..read.published import Published
 from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
 from ..render.page import render_page
 from ..scan.scanner import layouts_of
 from ..store.address import Address
 from ..workers import Progress
 from .check import examine
-from .diff import diff
 
 
 def review(
@@ -39,7 +40,7 @@ def review(
             release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
         extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
-        extras["changes"] = None if against is None else diff(against, published, progress)
+        extras["changes"] = None if against is None else compare_releases(Published.open(against), published, progress)
     output.write_text(render_page(report, release, tables, extras), encoding="utf-8", errors="replace")
     return report
 

@@ -11,9 +11,10 @@ from pathlib import Path
 from ..findings import Finding, Unreadable
 from ..model import CROISSANT, EXTENSION
 from ..read.jsonld import nodes, parse_document, text
+from ..render.stage import Output, Stage
 from ..store.local import LocalStore
 from ..store.paths import is_hidden, is_safe
-from ..store.writing import KEPT, replace_outputs, unfinished
+from ..store.writing import KEPT, Staging, unfinished
 
 # Stands in croissant.json where the digest of that file itself will, so that a hand edit of it shows.
 UNSEALED = "-" * 64
@@ -40,9 +41,6 @@ class Previous:
     def paths(self) -> set[str]:
         return {*self.digests, *self.unfinished}
 
-    def is_untouched(self, path: str, content: bytes) -> bool:
-        return self.digests.get(path) == hashlib.sha256(content).hexdigest()
-
 
 def previous_outputs(folder: Path) -> Previous:
     if not folder.is_dir():
@@ -64,35 +62,27 @@ def previous_outputs(folder: Path) -> Previous:
     return previous
 
 
-class OutputFolder:
-    def __init__(self, path: Path) -> None:
-        self.path, self.previous = path, previous_outputs(path)
-        self._store = LocalStore(path) if path.is_dir() else None
-
-    def existing(self, path: str) -> bytes | None:
-        return self._store.local(path).read_bytes() if self._store and self._store.has(path) else None
-
-    def plan(self, outputs: Mapping[str, bytes], data_paths: Iterable[str]) -> "Update":
-        # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
-        dropped = sorted(filter(_NAMES_OF_OUTPUTS.fullmatch, self.previous.paths - {*outputs, *data_paths}))
-        present = {path: old for path in (*outputs, *dropped) if (old := self.existing(path)) is not None}
-        stale = {path: content for path, content in outputs.items() if present.get(path) != content}
-        replaced = {path: old for path, old in present.items() if old != outputs.get(path)}
-        return Update(self, stale, [path for path in dropped if path in replaced], replaced)
-
-
 @dataclass(frozen=True)
 class Update:
     """What a build would do to its folder."""
 
-    folder: OutputFolder
-    stale: dict[str, bytes]
+    previous: Previous
+    stale: dict[str, Output]
     obsolete: list[str]
-    replaced: dict[str, bytes]  # what the stale and obsolete files hold now
+    replaced: dict[str, str]  # the SHA-256 that the stale and obsolete files have now
+
+    @classmethod
+    def plan(cls, stage: Stage, outputs: Mapping[str, Output], data_paths: Iterable[str]) -> "Update":
+        previous = previous_outputs(stage.staging.folder)
+        # The list of old outputs comes from a file, so only names that we give are ever removed on its word.
+        dropped = sorted(filter(_NAMES_OF_OUTPUTS.fullmatch, previous.paths - {*outputs, *data_paths}))
+        stale = {path: output for path, output in outputs.items() if output.is_staged}
+        replaced = {path: old.sha256 for path in (*stale, *dropped) if (old := stage.present(path))}
+        return cls(previous, stale, [path for path in dropped if path in replaced], replaced)
 
     @cached_property
     def edited(self) -> list[str]:
-        return [path for path, old in self.replaced.items() if not self.folder.previous.is_untouched(path, old)]
+        return [path for path, digest in self.replaced.items() if self.previous.digests.get(path) != digest]
 
     def staleness(self) -> Iterator[Finding]:
         for path in self.stale:
@@ -103,15 +93,15 @@ class Update:
             yield Finding("stale-output", "A build would remove it.", path)
 
     def losses(self, imported: Mapping[str, str], force: bool) -> Iterator[Finding]:
-        previous = self.folder.previous
+        previous = self.previous
         for path in self.edited:
-            if force or path in previous.paths or imported.get(path) == hashlib.sha256(self.replaced[path]).hexdigest():
+            if force or path in previous.paths or imported.get(path) == self.replaced[path]:
                 severity = "warning" if path in previous.digests and not previous.unfinished else "note"
                 message = f"It is not as the last build left it. A copy is in {KEPT}/."
                 yield Finding("file-replaced", message, path, severity=severity)
             else:
                 yield Finding("would-overwrite", "It exists, and was neither built nor imported here.", path)
 
-    def apply(self) -> None:
-        if self.stale or self.obsolete or self.folder.previous.unfinished:
-            replace_outputs(self.folder.path, self.stale, self.obsolete, self.edited)
+    def apply(self, staging: Staging) -> None:
+        if self.stale or self.obsolete or self.previous.unfinished:
+            staging.commit({path: output.location for path, output in self.stale.items()}, self.obsolete, self.edited)

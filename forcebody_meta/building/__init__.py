@@ -1,0 +1,1 @@
+"""From a source and its data to the files in the output folder."""

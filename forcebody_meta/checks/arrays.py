@@ -1,0 +1,36 @@
+"""The rule on recordings: that their fields are those which SCHEMA gives."""
+
+from ..findings import Finding
+from ..recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
+from ..scan.scanner import layouts_of
+from ..text import counted
+from .evidence import Evidence
+from .results import Examined, Idle, Results, Unverified
+
+
+def fields(evidence: Evidence) -> Results:
+    if not evidence.release.array_sets:
+        raise Idle("nothing to check: there are no array files")
+    for file_set in evidence.release.array_sets:
+        members = evidence.published.members(file_set)
+        found = survey_set([field.name for field in file_set.fields], layouts_of(members, evidence.facts))
+        sizes = dimension_sizes(file_set, found, evidence.tables)
+        yield from contradictions(file_set, found, sizes)
+        if not evidence.published.is_ours:
+            yield from oddities(found, file_set.fields, sizes)
+        elif unlisted := sorted(set(found.forms) - {field.name for field in file_set.fields}):
+            for name in (n for n in unlisted if not found.is_opaque and not found.is_incidental(n)):
+                yield Finding(
+                    "odd-file", f"It has `{name}`, which SCHEMA lacks.", found.paths[found.holders(name).argmax()]
+                )
+        yield Examined(len(found.paths), "file")
+        unread = sum(path not in evidence.facts for path in members)
+        reasons = {
+            f"{counted(unread, 'file')} of `{file_set.name}` not downloaded": unread,
+            f"no SCHEMA file describes `{file_set.name}`": not file_set.fields,
+            f"`{file_set.name}` is pickled": found.is_opaque,
+        }
+        for reason in (reason for reason, applies in reasons.items() if applies):
+            yield from (Unverified(code, reason) for code in ("missing-field", "wrong-shape", "wrong-dtype"))
+        if unread:
+            yield from (Unverified(code, next(iter(reasons))) for code in ("damaged-array", "odd-file", "lfs-pointer"))

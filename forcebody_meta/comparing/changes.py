@@ -1,0 +1,70 @@
+"""The changes between two releases, and the version bump that Croissant's rule demands for them."""
+
+import re
+from dataclasses import asdict, dataclass, field
+
+from ..findings import Finding, Outcome, Report
+from ..model import Json
+from ..text import listing
+from .fields import FieldChanges
+from .rows import RowChanges
+
+BUMPS = ("none", "patch", "minor", "major")
+
+
+@dataclass
+class Changes:
+    old_version: str
+    new_version: str
+    files: dict[str, list[str]] = field(default_factory=dict)  # added, removed, changed
+    rows: dict[str, RowChanges] = field(default_factory=dict)
+    fields: dict[str, FieldChanges] = field(default_factory=dict)
+    figures: dict[str, list[str]] = field(default_factory=dict)  # old and new value, by expression
+    prose: dict[str, list[str]] = field(default_factory=dict)
+    entries: list[tuple[str, str]] = field(default_factory=list)  # the bump that each change needs, and its words
+    unread: list[str] = field(default_factory=list)
+
+    @property
+    def needed(self) -> str:
+        return max((bump for bump, _ in self.entries), key=BUMPS.index, default="none")
+
+    @property
+    def made(self) -> str:
+        old, new = (re.match(r"(\d+)\.(\d+)\.(\d+)", version) for version in (self.old_version, self.new_version))
+        if not old or not new:
+            return "unknown"
+        steps = [int(after) - int(before) for before, after in zip(old.groups(), new.groups(), strict=True)]
+        return next(("none" if step < 0 else BUMPS[3 - i] for i, step in enumerate(steps) if step), "none")
+
+    @property
+    def changelog(self) -> str:
+        ordered = sorted(self.entries, key=lambda entry: -BUMPS.index(entry[0]))
+        return f"## {self.new_version}\n\n" + "".join(f"- {words}\n" for _, words in ordered or [("", "No changes.")])
+
+    @property
+    def report(self) -> Report:
+        versions = f"{self.old_version or '?'} to {self.new_version or '?'}"
+        report = Report(summary=f"Version bump needed: {self.needed}. Made: {self.made} ({versions}).")
+        if self.made != "unknown" and BUMPS.index(self.made) < BUMPS.index(self.needed):
+            reason = next(words for bump, words in self.entries if bump == self.needed)
+            message = f"This needs a {self.needed} version, and {versions} is not one. {reason}"
+            report.findings.append(
+                Finding("version-bump", message, severity="warning" if self.needed == "patch" else "")
+            )
+        doubt = (
+            "a version is not x.y.z"
+            if self.made == "unknown"
+            else self.unread and f"{listing(self.unread)} could not be read"
+        )
+        report.checks = [
+            Outcome("version-bump", "failed" if report.findings else "skipped" if doubt else "passed", doubt or None)
+        ]
+        return report
+
+    def to_json(self) -> Json:
+        own = {key: value for key, value in asdict(self).items() if key != "entries"}
+        return (
+            self.report.to_json()
+            | own
+            | {"bump_needed": self.needed, "bump_made": self.made, "changelog": self.changelog}
+        )
