@@ -56,7 +56,7 @@ class Reading:
     def from_json(cls, given: dict[str, Any]) -> "Reading":
         """Raises TypeError or AttributeError where it has another form than `to_json` gives."""
         columns = {name: ColumnReading(**_tupled(own)) for name, own in given.get("columns", {}).items()}
-        return cls(**{"types": "simple"} | _tupled(given) | {"columns": columns})
+        return replace(cls(types="simple"), **_tupled(given | {"columns": columns}))
 
     def to_json(self) -> dict[str, Any]:
         """What differs from the defaults. A release that names no `types` has the simple ones of format 1."""

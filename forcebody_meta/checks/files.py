@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..contents import Contents
@@ -28,11 +29,15 @@ def half_downloaded(paths: list[str]) -> list[Finding]:
     ]
 
 
-def unportable(contents: Contents) -> Results:
+def names(contents: Contents) -> Results:
+    yield from unportable(contents.paths)
+    yield Examined(len(contents.paths), "name")
+
+
+def unportable(paths: Iterable[str]) -> Iterator[Finding]:
     """Names that Windows refuses, and those that it and macOS take for one."""
     seen: dict[str, str] = {}
-    yield Examined(len(contents.paths), "name")
-    for path in contents.paths:
+    for path in paths:
         while path:  # the file, and then each folder that is new
             folded = unicodedata.normalize("NFC", path).lower()
             if seen.get(folded) == path:

@@ -127,9 +127,10 @@ def input_for(whole: StockInput, record_set: RecordSet, file_id: str | None, pie
         "recordSet": [alone],
     }
     at = str(piece.location)
+    name = max(filter(piece.path.endswith, whole.members), key=len, default=piece.path)  # from the set's own root
     return replace(
         whole,
         document=document,
         files={file_id: at} if file_id else {},
-        members={name: at for name in whole.members if piece.path.endswith(name)},
+        members={name: at},
     )

@@ -81,7 +81,7 @@ class RoundTrip:
     def _table(self, name: str) -> Table | None:
         """In the form that mlcroissant is given."""
         record_set = self.evidence.published.release.tables.get(name)
-        table = record_set and self.evidence.published.table(record_set)
+        table = self.evidence.published.table(record_set) if record_set else None
         return stock_table(table) if record_set and table and record_set.twin else table
 
     def _beside_extraction(self, given: StockInput, record_set: RecordSet) -> Pass:

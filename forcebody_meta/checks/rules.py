@@ -113,7 +113,7 @@ RULES = (
     Rule(files.checksum_lists, ("checksum-list",)),
     Rule(files.listing_faults, ("unreadable-file", "outside-link", "lfs-pointer", "partial-download", "damaged-array")),
     Rule(files.unopened, ("damaged-file", "empty-file", "doubtful-file", "odd-member")),
-    Rule(files.unportable, ("unportable-name",), Contents),
+    Rule(files.names, ("unportable-name",), Contents),
     Rule(files.missing, ("missing-file", "empty-pattern")),
     Rule(files.extra, ("extra-file", "no-checksum")),
     Rule(files.changed, ("digest-mismatch", "size-mismatch", "card-edited", "output-mismatch")),

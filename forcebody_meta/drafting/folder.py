@@ -177,7 +177,8 @@ def _draft_tables(store: LocalStore, paths: list[str], taken: set[str], findings
     for pattern, table in sorted(tables.items(), key=lambda pair: bool(split_named_by(pair[0]))):
         if pattern not in tables:
             continue
-        split, options, members = split_named_by(pattern), {}, candidates[pattern]
+        split, members = split_named_by(pattern), candidates[pattern]
+        options: Json = {}
         files = split_files_of(table, {p: t for p, t in single.items() if p in tables}, 1)
         name = stem(pattern.rstrip("*").replace("/**/*", "").replace("/*", "").replace("*", ""))
         if split:

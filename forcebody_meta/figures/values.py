@@ -74,5 +74,5 @@ def _formatted(value: Any, spec: str) -> str:
     ):
         raise FigureError(f"`{spec}` is no format for {value!r}.", "Use one such as `.1f`, `,.0f`, `.1%`, `d` or `M`.")
     if spec in ("M", "k"):
-        return f"{value / (1e6 if spec == 'M' else 1e3):,.1f}{spec}"
+        return f"{float(value) / (1e6 if spec == 'M' else 1e3):,.1f}{spec}"
     return format(value, spec)

@@ -36,7 +36,7 @@ class _Dialect:
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[Row]:
         csv.field_size_limit(limits.ROW_BYTES)
-        quoting = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         return csv.reader(
             lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.is_spaced, strict=strict
         )

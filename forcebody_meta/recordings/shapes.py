@@ -30,7 +30,7 @@ def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
 
 def column_per_file(paths: list[str], table: Table, path_column: str, column: str) -> np.ndarray:
     """The integer that each file's row gives in a column, or -1."""
-    given = dict(table.tuples([path_column, column]))  # type: ignore[arg-type]
+    given = dict(table.tuples([path_column, column]))
     values = (given.get(path, given.get(f"./{path}")) for path in paths)
     return np.array([int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for v in values], np.int64)
 

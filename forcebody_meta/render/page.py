@@ -121,7 +121,7 @@ def _column_summary(table: Table, name: str) -> Json:
         "histogram": [],
     }
     least, most = queries.extremes(table, name) if kind in ("integer", "float", "date", "datetime") else (None, None)
-    if isinstance(least, int | float) and math.isfinite(least) and math.isfinite(most):
+    if least is not None and most is not None and kind in ("integer", "float") and math.isfinite(most - least):
         if (span := most / 2 - least / 2) > 0:
             shares = ((values / 2 - least / 2) / span for values in queries.floats(table, name))
             heights = sum(

@@ -102,7 +102,7 @@ def changed_type(kind: Any, change: Change) -> Any:
 def leaves(array: Any) -> list[Any]:
     """The innermost arrays."""
     found: list[Any] = []
-    changed(array, lambda part: None if pa.types.is_nested(part.type) else found.append(part))  # type: ignore[func-returns-value]
+    changed(array, lambda part: None if pa.types.is_nested(part.type) else found.append(part))
     return found
 
 

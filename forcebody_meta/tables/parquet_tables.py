@@ -78,7 +78,7 @@ class _Files:
     def read(self, names: Sequence[str], wanted: Wanted) -> Numbered:
         start = 0
         for number, (path, footer) in enumerate(self.footers.items()):
-            groups = {}
+            groups: dict[int, int] = {}
             for group, rows in enumerate(footer.group_rows):
                 groups |= {group: start} if rows and wanted(start, start + rows) else {}
                 start += rows

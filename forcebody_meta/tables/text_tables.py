@@ -40,7 +40,7 @@ class Survey:
     @classmethod
     def from_json(cls, kept: dict[str, Any]) -> "Survey":
         conversions = {name: Conversion(**own) for name, own in kept["conversions"].items()}
-        return cls(**kept | {"conversions": conversions, "findings": [Finding(**f) for f in kept["findings"]]})
+        return replace(cls(**kept), conversions=conversions, findings=[Finding(**f) for f in kept["findings"]])
 
 
 def column_reading(reading: Reading, header: str) -> ColumnReading:
