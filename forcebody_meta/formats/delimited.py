@@ -36,9 +36,12 @@ class _Dialect:
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[Row]:
         csv.field_size_limit(limits.ROW_BYTES)
-        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.is_spaced, strict=strict
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE,
+            skipinitialspace=self.is_spaced,
+            strict=strict,
         )
 
     def sample(self, text: str) -> list[Row]:

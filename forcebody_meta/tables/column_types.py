@@ -144,7 +144,7 @@ class _Typer:
         conversion = (None if self.is_quoted else self._inferred_number()) or self._inferred_date()
         if conversion and conversion.kind == "float" and not conversion.mark and self._are_codes():
             return None
-        typed = conversion and self._converted(conversion)
+        typed = self._converted(conversion) if conversion else None
         if not typed:
             self._explain_text()
         return typed

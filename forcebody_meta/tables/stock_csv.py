@@ -41,7 +41,8 @@ def _blocks(texts: Texts, width: int) -> Iterator[list[Any]]:
     rows = 1
     while rows * 2 < 2**20 // width:
         rows *= 2
-    block, room = [], rows
+    block: list[Any] = []
+    room = rows
     for array in texts.raw():
         while len(array) >= room:
             yield [*block, array[:room]]
