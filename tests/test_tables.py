@@ -11,9 +11,8 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from helpers import codes, croissant, loaded, make, node, said, status, stock
+from helpers import codes, croissant, loaded, make, node, parquet, said, status, stock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,12 +34,6 @@ def workbook(rows, notes_first=False):
         book.create_sheet("Notes", 0).append(["Read me"])
     buffer = io.BytesIO()
     book.save(buffer)
-    return buffer.getvalue()
-
-
-def parquet(columns):
-    buffer = io.BytesIO()
-    pq.write_table(pa.table(columns), buffer)
     return buffer.getvalue()
 
 

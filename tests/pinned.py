@@ -1,0 +1,50 @@
+"""What a release of forcebody-meta gives its users, as JSON. It uses the public API only, so any release can run it."""
+
+import hashlib
+import inspect
+import warnings
+
+import numpy as np
+import typer
+
+import forcebody_meta
+from forcebody_meta.cli.main import app
+from forcebody_meta.codes import CODES
+
+
+def plain(value):
+    if isinstance(value, np.ndarray):
+        return {"dtype": str(value.dtype), "shape": list(value.shape), "md5": hashlib.md5(value.tobytes()).hexdigest()}
+    return value if isinstance(value, str | None) else repr(value)
+
+
+def records_of(folder):
+    dataset, found = forcebody_meta.load(folder), {}
+    for name in dataset.record_sets:
+        for split in [None, *dataset.splits(name)]:
+            with warnings.catch_warnings(action="ignore"):
+                records = list(dataset.records(name, split, fields=["*"]))
+            found[f"{name} {split or ''}".strip()] = [{k: plain(v) for k, v in record.items()} for record in records]
+    return found
+
+
+def parameters(function):
+    return [[p.name, p.kind.name, p.default is p.empty] for p in inspect.signature(function).parameters.values()]
+
+
+def interface(folder):
+    """`folder` is any release with a table."""
+    dataset = forcebody_meta.load(folder)
+    things = {name: getattr(forcebody_meta, name) for name in forcebody_meta.__all__}
+    for owner in (dataset, dataset.records(dataset.record_sets[0]), forcebody_meta.Report()):
+        names = [name for name in dir(owner) if not name.startswith("_")]
+        things |= {f"{type(owner).__name__}.{name}": getattr(owner, name) for name in names}
+    commands = typer.main.get_command(app).commands
+    return {
+        "flags": {name: sorted(flag for p in c.params for flag in p.opts) for name, c in commands.items()},
+        "names": {
+            name: parameters(thing) if inspect.isfunction(thing) or inspect.ismethod(thing) else []
+            for name, thing in things.items()
+        },
+        "codes": sorted(CODES),
+    }
