@@ -28,6 +28,7 @@ class Finding:
     def __post_init__(self) -> None:
         entry = CODES[self.code]
         object.__setattr__(self, "severity", self.severity or entry.severity)
+        object.__setattr__(self, "also", tuple(self.also))  # JSON gives a list back
         object.__setattr__(self, "fix", self.fix or entry.fix)
 
     @property
