@@ -9,6 +9,7 @@ from .model import RecordSet, Release
 from .reading import Reading
 from .scan.cache import Cache
 from .scan.visit import Facts
+from .splitting import with_splits
 from .store.base import Store
 from .tables.reader import LARGE_BYTES, options_for, read_table
 from .tables.table import Table, inline_table
@@ -32,6 +33,7 @@ class OpenTables:
         if key not in self._opened:
             self.store.prefetch(paths)
             table = read_table(self.store.open, paths, reading, stamp=self._stamp(paths), memory=self.cache)
+            table = with_splits(table, reading, self.store.open)
             with self._lock:
                 self._opened.setdefault(key, table)
         return self._opened[key]

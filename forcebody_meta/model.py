@@ -86,6 +86,7 @@ class Splits:
     group: str | None = None
     files: dict[str, str] = field(default_factory=dict)
     names: tuple[str, ...] = ()
+    renamed: dict[str, str] = field(default_factory=dict)  # in the card, where the Hub refuses a split's own name
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,9 @@ class Reading:
     pattern: str | None = None  # of the files' paths, whose parts become columns
     split_column: str | None = None
     split_of: dict[str, str] = field(default_factory=dict)  # by path, where the files are the splits
+    split_where: dict[str, str] = field(default_factory=dict)  # a rule for each split
+    split_lists: dict[str, str] = field(default_factory=dict)  # a file for each split, with values of `split_key`
+    split_key: str | None = None
     format: str | None = None  # where the extension does not say
     types: str = "exact"  # or `simple`, under which nested values are JSON text
     columns: dict[str, ColumnReading] = field(default_factory=dict)  # by header, or by a pattern such as `id_*`

@@ -35,9 +35,11 @@ def split_role(name: str) -> str | None:
     return next((_SPLIT_ROLES[word] for word in re.split(r"[\W_]", name.lower()) if word in _SPLIT_ROLES), None)
 
 
-def version_branch(tag: str) -> str:
-    """The branch that stands beside a version's tag. With the tag's own name it would be ambiguous."""
-    return f"release-{tag}"
+def hub_split_name(name: str) -> str:
+    """The name itself if the Hub takes it, or else one like it that it does."""
+    if name == "all":
+        return "all_rows"
+    return name if SPLIT_NAME.fullmatch(name) else re.sub(r"\W+", "_", name).strip("_") or "unnamed"
 
 
 def size_category(rows: int) -> str:

@@ -76,7 +76,7 @@ LISTS = json.dumps({"info": {"v": 1}, "images": [{"id": 1}, {"id": 2}], "more": 
     [("records: images", [{"id": 1}, {"id": 2}]), ("records: more.notes", [{"on": 1, "at": [1, 2]}])],
 )
 def test_a_key_picks_the_list_of_records(tmp_path, options, records):
-    assert codes(one(tmp_path, "t.json", LISTS, options)) == set()
+    assert codes(one(tmp_path, "t.json", LISTS, options)) == {"undescribed-fields"}
     assert proved(tmp_path) == records
 
 
@@ -108,7 +108,7 @@ def test_zstd_and_the_empty_text(tmp_path):
 def test_a_file_without_a_header_keeps_its_first_row(tmp_path, name, content):
     assert "`names" in said(one(tmp_path / "guessed", name, content), "table-guess")
     assert len(proved(tmp_path / "guessed")) == 3
-    assert codes(one(tmp_path / "named", name, content, "names: [kind, x, y]")) == set()
+    assert codes(one(tmp_path / "named", name, content, "names: [kind, x, y]")) == {"undescribed-fields"}
     assert proved(tmp_path / "named")[0] == {"kind": 0, "x": 0.5, "y": 0.25}
 
 
@@ -116,7 +116,7 @@ def test_a_file_without_a_header_keeps_its_first_row(tmp_path, name, content):
 def test_quotes_that_are_plain_text_in_a_tsv(tmp_path, texts):
     content = "n\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
     assert "`quoting: none`" in said(one(tmp_path / "guessed", "t.tsv", content), "table-guess")
-    assert codes(one(tmp_path / "told", "t.tsv", content, "quoting: none")) == set()
+    assert codes(one(tmp_path / "told", "t.tsv", content, "quoting: none")) == {"undescribed-fields"}
     assert [record["text"] for record in proved(tmp_path / "told")] == texts
 
 
@@ -156,7 +156,7 @@ TWO_SHEETS = book({"Long": [["a"], [1], [2], [3]], "Short": [["b"], ["x"]]})
         ("t.csv", "a,b\n", "header_row: 0", [{"column_1": "a", "column_2": "b"}]),
         ("t.csv", "a,b\n1,2\n", "header_row: 1, names: [c, d]", [{"c": 1, "d": 2}]),
         ("t.csv", "a\nМосква\n".encode("cp1251"), "encoding: cp1251", [{"a": "Москва"}]),
-        ("t.csv", "a,b:c\n1,2:3\n", "delimiter: ':'", [{"a,b": "1,2", "c": 3}]),
+        ("t.csv", "a,b:c\n1,x:3\n", "delimiter: ':'", [{"a,b": "1,x", "c": 3}]),
         ("t.csv", "a,b\tc\n1,x\t3\n", r"delimiter: '\t'", [{"a,b": "1,x", "c": 3}]),
         ("t.xlsx", TWO_SHEETS, "sheet: Short", [{"b": "x"}]),
     ],

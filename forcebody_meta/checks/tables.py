@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from ..contents import Contents
 from ..findings import MOST_PER_COLUMN, Finding, capped
 from ..model import FileSet, Link
 from ..store.paths import is_safe, tidy
 from ..tables import queries
+from ..tables.file_names import FileNames, files_of_rows
 from ..tables.table import Table
 from ..text import counted, shown, suggest
 from .results import Examined, Results, Skipped
@@ -113,15 +116,23 @@ def rows_against_files(contents: Contents) -> Results:
 
 def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], table: Table, column: str) -> Findings:
     """`paths` are all the files of the release."""
-    severity, inside = severity_of(file_set.inferred), set(members)
-    composed = {unicodedata.normalize("NFC", path).lower(): path for path in inside}
-    firsts = [group.first for group in queries.groups(table, column)]
-    named = {tidy(str(value)): row for (value,), row in zip(table.take(firsts, [column]), firsts, strict=True)}
-    for path, row in ((path, row) for path, row in named.items() if path not in inside):
+    severity, files = severity_of(file_set.inferred), files_of_rows(table, column, members)
+    composed = {unicodedata.normalize("NFC", path).lower(): path for path in members}
+    names = FileNames(members)
+    lost = np.flatnonzero(files < 0)
+    firsts = [int(lost[group.first]) for group in queries.groups(table.at(lost), column)]
+    for (value,), row in zip(table.take(firsts, [column]), firsts, strict=True):
+        path = tidy(str(value))
         if not is_safe(path):
             yield Finding("unsafe-path", f"`{path}` leads out of the release.", *table.place(row), column)
             continue
-        state = f"is not in the set `{file_set.name}`" if path in paths else "is missing"
+        state = (
+            f"is not in the set `{file_set.name}`"
+            if path in paths
+            else "fits several files"
+            if names.fits_several(value)
+            else "is missing"
+        )
         twin = composed.get(unicodedata.normalize("NFC", path).lower().replace("\\", "/"))
         fix = f"`{twin}` differs only in case, accents or slashes. Make the two equal." if twin else ""
         yield Finding(
@@ -135,6 +146,6 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         )
         for row, values in zip(blank, table.take(blank, others), strict=True)
     )
-    for path in (path for path in members if path not in named):
+    for path in (members[index] for index in np.setdiff1d(np.arange(len(members)), files).tolist()):
         message = f"No row of {table.label} names it in `{column}` ({counted(table.rows, 'row')})."
         yield Finding("file-without-row", message, path, severity=severity)

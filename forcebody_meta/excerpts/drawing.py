@@ -8,9 +8,9 @@ import numpy as np
 from ..contents import Contents
 from ..findings import CannotRun
 from ..model import RecordSet
-from ..store.paths import tidy
 from ..tables import queries
 from ..tables.columns import missing_in
+from ..tables.file_names import files_of_rows
 from ..tables.table import Table
 from ..text import in_words, suggest
 
@@ -104,7 +104,8 @@ def _draw_files(contents: Contents, kept: Kept, draw: Draw, notes: list[str]) ->
     for file_set in release.file_sets:
         members = contents.members[file_set.id]
         if row := file_set.row:
-            paths += map(tidy, queries.tally(contents.tables[row.table].where(kept[row.table]), row.column))
+            named = files_of_rows(contents.tables[row.table], row.column, members)[kept[row.table]]
+            paths += (members[index] for index in named[named >= 0].tolist())
         elif release.record_sets and (file_set.size or 0) <= _LARGEST_SET_COPIED_WHOLE:
             paths += members
         else:

@@ -16,6 +16,7 @@ from ..model import FIELD_TEXTS, Json, RecordSet, Release
 from ..source.loader import map_prose
 from ..tables.columns import changed_type, column_of, plainer
 from ..text import claim, identifier, slug, without_empty
+from ..vocabulary import hub_split_name
 from ..workers import Progress
 from .shards import write_shards
 
@@ -102,11 +103,12 @@ def _source(
     dataset = document["dataset"]
     parent = f"{dataset['name']} {dataset['version']}"
     entry: Json = {"description": table.description, "key": [names[column] for column in table.key]}
+    renamed = {split: hub_split_name(split) for split in patterns if split and hub_split_name(split) != split}
     if None in patterns:
         entry["path"] = patterns[None]
     else:
         entry["splits"] = without_empty(
-            {"by": names[table.splits.by], "group": names.get(table.splits.group), "files": patterns}
+            {"by": names[table.splits.by], "group": names.get(table.splits.group), "files": patterns, "rename": renamed}
         )
     entry["columns"] = {key: _column(info, name, schema.field(key).type) for key, info in fields.items()}
     parts = [part for field in table.fields for part in field.with_descendants()]

@@ -42,6 +42,7 @@ def _write_table(
     as_parquet = table_format(table.label) == "parquet" or not is_plain
     entry["columns"] = _columns(entry, table, as_parquet)
     if "derive" in entry:
+        _shorten_lists(entry.get("splits", {}).get("lists", {}), record_set, table.where(rows), out)
         return
 
     def write(original: str, part: Table) -> str:
@@ -66,7 +67,13 @@ def _write_table(
         part = contents.opened.split_file(record_set, path)
         identity = [column for column in record_set.key or table.flat if column in part.flat]
         files[name] = write(path, part.where(queries.matches(part, identity, chosen, with_missing=True) >= 0))
-    entry["splits"] = without_empty({"by": splits.by, "group": splits.group, "files": files})
+    entry["splits"] = without_empty({"by": splits.by, "group": splits.group, "files": files, "rename": splits.renamed})
+
+
+def _shorten_lists(lists: dict[str, str], record_set: RecordSet, chosen: Table, out: Path) -> None:
+    for split, path in lists.items():
+        keys = queries.rows_with(chosen, str(record_set.splits.by), split).tuples(record_set.key)
+        (out / path).write_text("".join(f"{key}\n" for (key,) in keys), encoding="utf-8")
 
 
 def _free_path(stem: str, extension: str, taken: set[str]) -> str:

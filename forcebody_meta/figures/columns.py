@@ -93,6 +93,11 @@ class Parts(View):
     name: str
 
 
+def table_rows(name: str, table: Table) -> Rows:
+    names = [own.name for column in table.columns.values() for own in (column, *column.descendants())]
+    return Rows(name, names, lambda _: table, table.rows, len(table.names))
+
+
 def truths(mask: np.ndarray) -> Values:
     table = Table.of("", {_RESULT: pa.array(mask, pa.bool_())})
     return Values(table, _RESULT)

@@ -32,6 +32,7 @@ _COMPARISONS = {
 }
 _FROM_ISO = {"date": date.fromisoformat, "datetime": datetime.fromisoformat, "time": time.fromisoformat}
 SPECIAL_FORMS = ("files", "table", "col", "missing")
+_SUBJECT = "rows"
 _LARGEST = 10**60
 
 
@@ -61,6 +62,18 @@ class Evaluator:
             except (TypeError, ValueError, ArithmeticError) as error:
                 raise FigureError(f"It cannot be computed: {error}.") from None
         return self._results[expression]
+
+    def rows_where(self, condition: str, rows: Rows) -> np.ndarray:
+        """For each row, whether a condition on its columns is true."""
+        self.names[_SUBJECT] = rows
+        chosen = self.evaluate(f"{_SUBJECT}.where({condition}\n)")
+        if not isinstance(chosen, Rows) or chosen.selected is None:
+            raise FigureError("A condition is needed here.", "Compare, as in `take < 5`.")
+        if self.doubts:
+            raise FigureError(*self.doubts[0])
+        mask = np.zeros(len(rows), bool)
+        mask[chosen.selected] = True
+        return mask
 
     def figure(self, name: str) -> Any:
         if name in self._underway:

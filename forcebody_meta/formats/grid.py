@@ -79,7 +79,10 @@ def find_header_in(grid: Grid, sample: Sequence[Numbered], reading: Reading) -> 
     if has_none:
         index = next((i for i, row in enumerate(rows) if filled(row)), len(rows))
     if index >= len(rows) or not filled(rows[index]):
-        raise Unreadable(Finding("unreadable-table", "It has no header: the file or that row is empty.", grid.path))
+        if reading.header_row:
+            message = f"`header_row` is {reading.header_row}, and it has nothing there."
+            raise Unreadable(Finding("unreadable-table", message, grid.path, fix="Give the line of the header."))
+        raise Unreadable(Finding("unreadable-table", "It has no header: the file is empty.", grid.path))
     line, cells = sample[index][0], list(rows[index])
     if len(cells) > limits.TABLE_COLUMNS:
         raise Unreadable(Finding("limit-exceeded", f"It has more than {limits.TABLE_COLUMNS:,} columns.", grid.path))

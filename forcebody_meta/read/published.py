@@ -23,7 +23,7 @@ from .jsonld import parse_document
 from .opening import open_release
 from .origins import Origins, Unavailable
 from .schema import is_schema_name, read_schema
-from .sums import ChecksumList, checksum_lists, hex_digest
+from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest
 
 
 class Published:
@@ -31,6 +31,7 @@ class Published:
         self.store, self.croissant = store, croissant
         self.problems: list[Finding] = []  # met while reading
         self.declared = Release({})
+        store.spell_as(accented_paths(store))
         if croissant:
             self.declared = read_release(parse_document(store.read_metadata(croissant), croissant), store, croissant)
         self.problems += self.declared.notes

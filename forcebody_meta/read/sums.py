@@ -2,9 +2,11 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..findings import Finding
+from ..model import MD5SUMS
 from ..store.base import Store
 from ..store.paths import is_safe, tidy
 
@@ -30,6 +32,13 @@ def list_paths(store: Store) -> list[str]:
 
 def checksum_lists(store: Store) -> list[ChecksumList]:
     return [parse_sums(path, store.read_metadata(path)) for path in list_paths(store)]
+
+
+def accented_paths(store: Store) -> Iterator[str]:
+    """Those that our checksum list has. Nothing is read until one is asked for."""
+    content = store.read_metadata(MD5SUMS) if store.has(MD5SUMS) else b""
+    if not content.isascii():
+        yield from (path for path in parse_sums(MD5SUMS, content).digests if not path.isascii())
 
 
 def parse_sums(name: str, content: bytes) -> ChecksumList:

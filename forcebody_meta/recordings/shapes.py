@@ -12,6 +12,7 @@ from ..formats.recording import PICKLED, SINGLE
 from ..formats.registry import array_format
 from ..model import Field, FileSet, Link, shape_text
 from ..store.paths import is_glob
+from ..tables.file_names import files_of_rows
 from ..tables.table import Table
 from ..text import counted, listing, nearest
 from .layout import Layout
@@ -30,9 +31,10 @@ def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
 
 def column_per_file(paths: list[str], table: Table, path_column: str, column: str) -> np.ndarray:
     """The integer that each file's row gives in a column, or -1."""
-    given = dict(table.tuples([path_column, column]))
-    values = (given.get(path, given.get(f"./{path}")) for path in paths)
-    return np.array([int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for v in values], np.int64)
+    found = np.full(len(paths) + 1, -1, np.int64)  # the last entry serves rows without a file
+    values = (int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for (v,) in table.tuples([column]))
+    found[files_of_rows(table, path_column, paths)] = np.fromiter(values, np.int64, table.rows)
+    return found[:-1]
 
 
 def dimension_sizes(file_set: FileSet, found: Survey, tables: Mapping[str, Table]) -> dict[str, np.ndarray]:

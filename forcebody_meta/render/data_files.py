@@ -71,7 +71,7 @@ def _copies(record_set: RecordSet, contents: Contents) -> Config:
         else:
             part = contents.opened.split_file(record_set, splits.files[name]) if splits.names else table
         if part.rows:
-            label = f"{record_set.name}-{name}" if splits.names else record_set.name
+            label = f"{record_set.name}-{splits.renamed.get(name, name)}" if splits.names else record_set.name
             files[name] = [f"{TWINS}/{label}.parquet"]
             copies[files[name][0]] = label, part.stored or stock_table(part)
     return Config(files, (table.stored or stock_table(table)).schema, copies)

@@ -41,7 +41,8 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
         # `datasets` would give every config the separator of the first.
         has_tsv = any(config.format == "tsv" for config in configs.values())
         generated["configs"] = [
-            _config(name, config.files, main) | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
+            _config(release.tables[name], config.files, main)
+            | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
             for name, config in configs.items()
         ]
         features = {name: _features(resolved, name, config) for name, config in configs.items()}
@@ -49,12 +50,15 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
     return without_empty(generated | card.front_matter)
 
 
-def _config(name: str, files: SplitFiles, main: RecordSet | None) -> Json:
+def _config(table: RecordSet, files: SplitFiles, main: RecordSet | None) -> Json:
     data_files = [
-        {"split": split, "path": glob.escape(paths[0]) if len(paths) == 1 else list(map(glob.escape, paths))}
+        {
+            "split": table.splits.renamed.get(split, split),
+            "path": glob.escape(paths[0]) if len(paths) == 1 else list(map(glob.escape, paths)),
+        }
         for split, paths in files.items()
     ]
-    is_default = main is not None and main.name == name
+    name, is_default = table.name, main is not None and main.name == table.name
     return {"config_name": name, **({"default": True} if is_default else {}), "data_files": data_files}
 
 

@@ -1,6 +1,8 @@
 """Makes a table from file names, for a folder that has no manifest."""
 
-from collections.abc import Mapping
+import csv
+import io
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..findings import Finding
@@ -10,7 +12,7 @@ from ..scan.visit import Facts
 from ..source.log import Log
 from ..source.specs import DeriveSpec
 from ..store.base import Store
-from ..store.paths import tidy
+from ..store.paths import composed, tidy
 from ..store.patterns import PART, pattern_regex
 from ..tables.writing import csv_bytes
 from ..text import suggest
@@ -21,23 +23,23 @@ def derive_table(
     recipe: DeriveSpec, store: Store, facts: Mapping[str, Facts], cache: Cache | None, log: Log
 ) -> bytes | None:
     """The table as CSV: one row for each combination of the parts that all the patterns have."""
-    patterns = {column: pattern_regex(tidy(pattern)) for column, pattern in recipe.files.items()}
+    patterns = {column: pattern_regex(composed(tidy(pattern))) for column, pattern in recipe.files.items()}
     if not patterns or not all(is_usable_pattern(recipe.files[c], log) for c in patterns):
         return None
     parts = list(dict.fromkeys(name for regex in patterns.values() for name in regex.groupindex))
     shared = [name for name in parts if all(name in regex.groupindex for regex in patterns.values())]
     rows: dict[tuple[str, ...], dict[str, Any]] = {}
     for column, regex in patterns.items():
-        matches = list(filter(None, map(regex.fullmatch, facts)))
+        matches = {path: match for path in facts if (match := regex.fullmatch(composed(path)))}
         if not matches:
             log.report("empty-pattern", f"`{recipe.files[column]}` matches no file.", recipe.files[column])
             return None
-        for match in matches:
+        for path, match in matches.items():
             row = rows.setdefault(tuple(match[name] for name in shared), {})
             if column in row:
                 message = f"It has the same {', '.join(shared) or 'parts'} as {row[column]}."
-                log.add(Finding("duplicate-key", message, match[0], fix="Name more parts in each pattern."))
-            row |= {**match.groupdict(), column: match[0]}
+                log.add(Finding("duplicate-key", message, path, fix="Name more parts in each pattern."))
+            row |= {**match.groupdict(), column: path}
     ordered = [rows[key] for key in sorted(rows)]
     for column, template in recipe.columns.items():
         for part in PART.finditer(template):
@@ -48,6 +50,11 @@ def derive_table(
     measured = _measure(recipe, ordered, store, facts, cache, log)
     names = list(dict.fromkeys([*recipe.columns, *parts, *patterns, *measured]))
     return csv_bytes(names, ([row.get(name) for name in names] for row in ordered))
+
+
+def with_column(content: bytes, name: str, values: Iterable[Any]) -> bytes:
+    header, *rows = csv.reader(io.StringIO(content.decode(), newline=""))
+    return csv_bytes([*header, name], ([*row, value] for row, value in zip(rows, values, strict=True)))
 
 
 def _filled_in(template: str, row: dict[str, Any]) -> str:

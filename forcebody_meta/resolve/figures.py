@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..figures.columns import Rows
+from ..figures.columns import Rows, table_rows
 from ..figures.evaluator import Evaluator
 from ..figures.prose import interpolate, segments, split_format
 from ..figures.values import AlreadyReported, FigureError, Stated, printed
@@ -24,11 +24,6 @@ from ..vocabulary import PLACEHOLDER
 from .gather import Data
 
 UNAVAILABLE = "n/a"
-
-
-def table_rows(name: str, table: Table) -> Rows:
-    names = [own.name for column in table.columns.values() for own in (column, *column.descendants())]
-    return Rows(name, names, lambda _: table, table.rows, len(table.names))
 
 
 def file_rows(name: str, paths: Sequence[str], data: Data, found: Survey | None = None) -> Rows:

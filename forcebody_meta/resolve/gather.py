@@ -12,13 +12,14 @@ from ..scan.scanner import problems, request, scan
 from ..scan.visit import Facts
 from ..source.log import Log
 from ..source.specs import SourceSpec, TableSpec
+from ..splitting import with_splits
 from ..store.base import Store
 from ..store.paths import is_hidden, tidy
 from ..store.patterns import PART
 from ..tables.reader import read_table
 from ..tables.table import Table
 from ..workers import Progress
-from .derived import derive_table
+from .derived import derive_table, with_column
 from .inventory import Inventory, derived_paths, is_inside
 
 _MOST_THREADS = 4
@@ -100,12 +101,19 @@ def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log)
         content = derive_table(table.derive, data.store, data.facts, data.cache, log)
         if content is None:
             return None
-        data.derived[path] = content
-        data.inventory.tables[name] = [path]
-        data.readings[name] = _reading(table, [path], {})
-        return read_table(lambda _: io.BytesIO(content), [path], replace(data.readings[name], guesses=False))
+        reading = _reading(table, [path], {})
+        assigned = with_splits(_in_memory(content, path, reading), reading, data.store.open)
+        if column := reading.split_column:  # the file is ours, so the column goes into it
+            content = with_column(content, column, (split for (split,) in assigned.tuples([column])))
+            reading = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
+        data.derived[path], data.inventory.tables[name], data.readings[name] = content, [path], reading
+        return replace(_in_memory(content, path, reading), findings=assigned.findings)
     except Unreadable as error:
         return error.finding
+
+
+def _in_memory(content: bytes, path: str, reading: Reading) -> Table:
+    return read_table(lambda _: io.BytesIO(content), [path], replace(reading, guesses=False))
 
 
 def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Reading:
@@ -114,6 +122,16 @@ def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Re
     columns = dict.fromkeys(named, ColumnReading())
     columns |= {name: ColumnReading(own.type, own.missing, own.date_format) for name, own in table.columns.items()}
     reading = replace(table.reading, columns=columns)
+    if table.splits.where or table.splits.lists:
+        lists = {split: tidy(path) for split, path in table.splits.lists.items()}
+        key = table.key[0] if lists and len(table.key) == 1 else None
+        reading = replace(
+            reading,
+            split_column=table.splits.by or "split",
+            split_where=table.splits.where,
+            split_lists=lists,
+            split_key=key,
+        )
     if table.is_its_splits:
         reading = replace(reading, split_column=table.splits.by or "split", split_of=split_of)
     elif table.path and PART.search(table.path) and paths != [tidy(table.path)]:

@@ -7,7 +7,7 @@ from ..formats.registry import array_format, table_format
 from ..infer.groups import file_groups
 from ..source.log import Log
 from ..source.specs import SetSpec, SourceSpec, TableSpec
-from ..store.paths import is_glob, is_safe, matching, tidy
+from ..store.paths import composed, is_glob, is_safe, matching, tidy
 from ..store.patterns import PART, pattern_regex
 from ..text import nearest
 
@@ -77,7 +77,11 @@ def _plan_table(inventory: Inventory, name: str, table: TableSpec, log: Log) -> 
     if members:
         # mlcroissant reads Parquet shards in the order of their paths.
         inventory.tables[name] = sorted(members) if table_format(members[0]) == "parquet" else members
-    return [*members, *in_splits]
+    return [
+        *members,
+        *in_splits,
+        *(path for wanted in table.splits.lists.values() for path in _find(wanted, inventory.paths, log)),
+    ]
 
 
 def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], log: Log) -> None:
@@ -121,17 +125,17 @@ def _find(wanted: str, paths: list[str], log: Log) -> list[str]:
     """The one file of that name, or else the table files in that folder or under that pattern."""
     if not is_inside(wanted, log):
         return []
-    path = tidy(wanted)
-    if path in paths:
-        return [path]
+    path = composed(tidy(wanted))
+    if same := [tidy(wanted)] if tidy(wanted) in paths else [p for p in paths if composed(p) == path]:
+        return same[:1]
     if PART.search(path):
         if not is_usable_pattern(wanted, log):
             return []
-        found = list(filter(pattern_regex(path).fullmatch, paths))
+        found = [p for p in paths if pattern_regex(path).fullmatch(composed(p))]
     elif is_glob(path):
         found = matching([path], paths)
     else:
-        found = [p for p in paths if p.startswith(path.rstrip("/") + "/") and table_format(p)]
+        found = [p for p in paths if composed(p).startswith(path.rstrip("/") + "/") and table_format(p)]
     if not found:
         report_missing(wanted, paths, log)
     return found

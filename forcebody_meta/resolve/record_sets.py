@@ -16,7 +16,7 @@ from ..tables.stock_forms import respelt_for_stock
 from ..tables.table import Table
 from ..tables.text_tables import column_reading
 from ..text import claim, listing, slug, suggest
-from ..vocabulary import SPLIT_NAME, representations, split_role
+from ..vocabulary import hub_split_name, representations, split_role
 from .gather import Data
 
 TWINS = "parquet"
@@ -130,7 +130,7 @@ def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: L
 
 def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
     declared, table = spec.splits, data.tables[name]
-    by = declared.by or data.readings[name].split_column
+    by = declared.by or ("split" if spec.is_its_splits or declared.where or declared.lists else None)
     by, group = (c if c and has_column(name, table, c, log) else None for c in (by, declared.group))
     files = {split: tidy(path) for split, path in declared.files.items()}
     values = queries.counts(table, by, _MOST_SPLITS) if by else {}
@@ -138,11 +138,23 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
         message = f"`{by}` has more than {_MOST_SPLITS:,} values, so it names no splits."
         log.report("split-name", message, by, "Name another column.", f"tables.{name}.splits")
     found = list(map(str, values or ()))
-    for split in dict.fromkeys([*files, *found]):
-        if not SPLIT_NAME.fullmatch(split) or split == "all":
-            fix = f"Rename it to `{'all_rows' if split == 'all' else slug(split)}`."
-            at = split if split in files else by
-            log.report("split-name", f"`{split}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
+    on_hub = {split: declared.rename.get(split, split) for split in [*files, *found]}
+    for split, own in on_hub.items():
+        if own != hub_split_name(own) or (own != split and list(on_hub.values()).count(own) > 1):
+            other = claim(hub_split_name(split), set(on_hub.values()))
+            fix = f"Rename it to `{other}`, or do that in the card only, with `rename: {{{split}: {other}}}`."
+            at = own if own != split else split if split in files else by
+            log.report("split-name", f"`{own}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
+    for split in (split for split in (*declared.where, *declared.lists) if split not in found):
+        log.add(
+            Finding(
+                "split-mismatch",
+                f"No row falls in the split `{split}`.",
+                table.label,
+                severity="warning",
+                fix="Correct its rule or list, or remove it.",
+            )
+        )
     if spec.is_its_splits:
         files = {}
     for split, path in list(files.items()):
@@ -152,4 +164,4 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
                 message = "Beside `path`, each split is one file."
                 log.report("invalid-value", message, declared.files[split], "Leave `path` out.")
     names = sorted({*files, *found}, key=lambda split: (_ROLES.index(split_role(split)), split))
-    return Splits(by, group, files, tuple(names))
+    return Splits(by, group, files, tuple(names), {split: own for split, own in on_hub.items() if own != split})

@@ -94,6 +94,9 @@ class SplitsSpec:
     by: str | None = None
     group: str | None = None
     files: dict[str, str] = field(default_factory=dict)
+    where: dict[str, str] = field(default_factory=dict)
+    lists: dict[str, str] = field(default_factory=dict)
+    rename: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

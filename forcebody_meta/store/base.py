@@ -40,6 +40,9 @@ class Store(ABC):
         """False for a file on the web that has not been downloaded."""
         return True
 
+    def spell_as(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Tells how the release spells its paths, for a store whose system may have changed that."""
+
     def has(self, path: str) -> bool:
         return is_safe(path) and self._locate(path) is not None
 

@@ -2,12 +2,13 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from ..findings import CannotRun, Finding
 from .base import Entry, Store
-from .paths import is_hidden_name
+from .paths import composed, is_hidden_name
 
 _EXPECTED_HIDDEN = (
     ".git",
@@ -91,7 +92,18 @@ class LocalStore(Store):
             location = os.path.realpath(os.path.join(root, name))
             if self._may_read(location) and os.path.isfile(location):
                 return Path(location)
-        return None
+        listed = None if path.isascii() else self._accented.get(composed(path))
+        return Path(listed.location) if listed else None
+
+    @cached_property
+    def _accented(self) -> dict[str, Entry]:
+        return {composed(path): entry for path, entry in self.files.items() if not path.isascii()}
+
+    def spell_as(self, paths: Iterable[str]) -> None:
+        """Lists files under these paths, where their own differ only in how accents are encoded."""
+        spellings = {composed(path): path for path in paths if path not in self.files}
+        if spellings:
+            self.files = dict(sorted((spellings.get(composed(path), path), e) for path, e in self.files.items()))
 
 
 def has_changed(entry: Entry) -> bool:

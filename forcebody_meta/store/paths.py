@@ -3,6 +3,7 @@
 import fnmatch
 import glob
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
@@ -20,6 +21,11 @@ def tidy(path: str) -> str:
     while path.startswith("./"):
         path = path[2:]
     return path
+
+
+def composed(path: str) -> str:
+    """One spelling of accents. A Mac may store `é` as two characters, and it is still the same name."""
+    return path if path.isascii() else unicodedata.normalize("NFC", path)
 
 
 def is_hidden_name(name: str) -> bool:
@@ -47,10 +53,13 @@ def stem(path: str) -> str:
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     """As a shell matches: `*` stays in one folder and `**` goes to any depth."""
     parts = [
-        "".join(_GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(tidy(pattern)))
+        "".join(
+            _GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(composed(tidy(pattern)))
+        )
         for pattern in patterns
     ]
-    return list(filter(re.compile("|".join(parts), re.S).fullmatch, paths)) if parts else []
+    regex = re.compile("|".join(parts) or "(?!)", re.S)
+    return [path for path in paths if regex.fullmatch(composed(path))]
 
 
 def _class_or_literal(part: str) -> str:

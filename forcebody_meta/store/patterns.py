@@ -1,10 +1,12 @@
 """Path patterns with named parts, such as `{subject}_{take:d}.wav`."""
 
+import functools
 import re
 
 PART = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)(:d)?\}")
 
 
+@functools.lru_cache(maxsize=256)
 def pattern_regex(pattern: str) -> re.Pattern[str]:
     """A part that occurs again must repeat its text."""
     pieces, seen, at = [], set(), 0

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..reading import Reading
-from ..store.paths import tidy
+from ..store.paths import composed, tidy
 from ..store.patterns import pattern_regex
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -20,12 +20,12 @@ def path_columns(paths: Sequence[str], reading: Reading, has_partitions: bool) -
         for name in found[0]:
             columns[name] = _typed([None if (v := f.get(name)) in (None, _HIVE_NULL) else unquote(v) for f in found])
     if reading.pattern:
-        regex = pattern_regex(tidy(reading.pattern))
-        matches = list(map(regex.fullmatch, paths))
+        regex = pattern_regex(composed(tidy(reading.pattern)))
+        matches = [regex.fullmatch(composed(path)) for path in paths]
         for name in regex.groupindex:
             texts = [match and match[name] for match in matches]
             columns[name] = [text and int(text) for text in texts] if f"{{{name}:d}}" in reading.pattern else texts
-    if reading.split_column:
+    if reading.split_column and reading.split_of:
         columns[reading.split_column] = _typed([reading.split_of.get(path) for path in paths])
     return columns
 

@@ -111,7 +111,7 @@ class Table:
         if not len(asked) or not names:
             return [()] * len(asked)
         order, positions = np.unique(asked, return_inverse=True)
-        question = ("take", list(names), _digest(order))
+        question = ("take", list(names), digest_of(order))
         found = self.answers.arrow(question, lambda: self.at(order).gathered(names))
         values = list(tuples_of(found, names))
         return [values[position] for position in positions.tolist()]
@@ -132,7 +132,7 @@ class Table:
             known_rows=len(rows),
             locate=partial(_place_at, self, rows),
             findings=[],
-            answers=self.answers.derived("at", _digest(rows)),
+            answers=self.answers.derived("at", digest_of(rows)),
             stored=self.stored and self.stored.at(rows),
         )
 
@@ -179,7 +179,7 @@ def aligned(streams: Sequence[Iterable[Any]]) -> Iterator[list[Any]]:
         parts = [p[rows:] if len(p) > rows else next(i, None) for p, i in zip(parts, iterators, strict=True)]  # type: ignore[index, arg-type]
 
 
-def _digest(rows: np.ndarray) -> str:
+def digest_of(rows: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(rows, np.int64).data).hexdigest()
 
 
