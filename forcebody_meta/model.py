@@ -155,6 +155,7 @@ class FileSet:
     holds_arrays: bool = False
     fields: tuple[Field, ...] = ()
     dims: dict[str, Link | tuple[int, ...]] = field(default_factory=dict)
+    archives: tuple[str, ...] = ()  # the paths of those that our own set lies in; `includes` start inside them
     format: str = ""  # of its recordings, where their extension does not say
     options: Json = field(default_factory=dict)  # how to read them, if each is a table
     inferred: bool = False  # nobody declared `row` and `dims`

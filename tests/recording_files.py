@@ -4,6 +4,7 @@ import gzip
 import io
 import tarfile
 import tempfile
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -137,7 +138,7 @@ def wfdb_record(name="r1", frames=50):
     """The header, the signals and the annotations, by file name."""
     import wfdb
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         signals = noise(frames, 2)
         wfdb.wrsamp(
             name, 250, ["mV", "mV"], ["I", "II"], signals, fmt=["16"] * 2, comments=["age 61"], write_dir=folder

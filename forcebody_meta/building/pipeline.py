@@ -68,7 +68,7 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
 
 def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
     """Reads the data and holds it against the source."""
-    inventory = take_inventory(source.spec, _data_paths(source, store, out, log), log)
+    inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
     opened = OpenTables(store, Cache(store.roots[0]) if settings.cache else None)
     data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
     resolved = resolve(source, data, log, settings.lenient)

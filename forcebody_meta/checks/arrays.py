@@ -2,7 +2,8 @@
 
 from ..findings import Finding
 from ..recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
-from ..scan.scanner import layouts_of
+from ..recordings.stated import mixed_units
+from ..scan.scanner import is_examined, layouts_of
 from ..text import counted
 from .evidence import Evidence
 from .results import Examined, Idle, Results, Unverified
@@ -23,14 +24,20 @@ def fields(evidence: Evidence) -> Results:
                 yield Finding(
                     "odd-file", f"It has `{name}`, which SCHEMA lacks.", found.paths[found.holders(name).argmax()]
                 )
+        yield from mixed_units([f for f in file_set.fields if not f.unit], found)
         yield Examined(len(found.paths), "file")
         unread = sum(path not in evidence.facts for path in members)
+        unread += max((file_set.count or 0) - len(members), 0) if file_set.archives else 0
+        listed = sum(path in evidence.facts and not is_examined(evidence.facts[path]) for path in members)
         reasons = {
             f"{counted(unread, 'file')} of `{file_set.name}` not downloaded": unread,
             f"no SCHEMA file describes `{file_set.name}`": not file_set.fields,
+            f"{counted(listed, 'file')} of `{file_set.name}` only listed, for want of an extra": listed,
             f"`{file_set.name}` is pickled": found.is_opaque,
         }
         for reason in (reason for reason, applies in reasons.items() if applies):
-            yield from (Unverified(code, reason) for code in ("missing-field", "wrong-shape", "wrong-dtype"))
+            yield from (
+                Unverified(code, reason) for code in ("missing-field", "wrong-shape", "wrong-dtype", "mixed-units")
+            )
         if unread:
             yield from (Unverified(code, next(iter(reasons))) for code in ("damaged-array", "odd-file", "lfs-pointer"))

@@ -15,6 +15,7 @@ from ..read.card import Card
 from ..read.handmade import with_array_fields, with_relations
 from ..read.published import Published
 from ..read.stock import validate
+from ..recordings.opening import BY_EXTENSION, Kind
 from ..scan.scanner import request, scan
 from ..scan.visit import Facts, Request
 from ..tables.table import Table
@@ -104,7 +105,7 @@ class Evidence:
         published, files = self.published, self.store.files
         if self.options.fetch is None:
             return set(files)
-        in_sets = {s.id: published.members(s) for s in published.declared.file_sets}
+        in_sets = {s.id: list(s.archives) or published.members(s) for s in published.declared.file_sets}
         members = {path for paths in in_sets.values() for path in paths}
         wanted = {
             p for p in files if p not in members and not array_format(p) and files[p].size <= _SMALL_ENOUGH_TO_FETCH
@@ -115,7 +116,8 @@ class Evidence:
             wanted |= {*table.paths, *table.splits.files.values(), table.twin or ""}
         for paths in in_sets.values():
             wanted |= set(random.Random(0).sample(paths, min(self.options.fetch, len(paths))))
-        return (wanted | self.published.metadata_paths) & set(files)
+        published.at_hand = (wanted | self.published.metadata_paths) & set(files)
+        return published.at_hand
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -127,11 +129,13 @@ class Evidence:
         if self.at_hand is not None:
             paths = [path for path in paths if path in self.at_hand]
             self.store.prefetch(paths)
+        sets = [s for s in self.published.declared.file_sets if s.format or s.archives]
+        kinds = {path: kind for s in sets for kind in [Kind.of(s)] for path in self.published.members(s)}
+        paths += [path for s in sets if s.archives for path in self.published.members(s)]
+        digests = {} if self.options.quick else self.published.digests
         return [
-            request(
-                self.store, path, () if self.options.quick else {a for a, _, _ in self.published.digests.get(path, ())}
-            )
-            for path in (paths if self.has_data else [])
+            request(self.store, path, {a for a, _, _ in digests.get(path, ())}, kind=kinds.get(path, BY_EXTENSION))
+            for path in (dict.fromkeys(paths) if self.has_data else [])
         ]
 
     @cached_property

@@ -155,7 +155,7 @@ def changed(evidence: Evidence) -> Results:
             yield Finding("size-mismatch", message, path, severity="warning" if compared else "")
     for file_set in (s for s in evidence.published.declared.file_sets if s.count is not None and s.size is not None):
         members = evidence.published.members(file_set)
-        total = sum(store.files[path].size for path in members)
+        total = sum(map(store.size_of, members))
         is_hashed = all(path in evidence.facts and evidence.facts[path].digests for path in members)
         if len(members) == file_set.count and total != file_set.size and not is_hashed:
             message = (

@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from ..findings import Finding, Unreadable
 from ..limits import MIB
-from ..model import RecordSet
+from ..model import FileSet, RecordSet
 from ..read.origins import Unavailable
 from ..read.stock import StockInput, stock_input
 from ..tables.stock_forms import stock_table
 from ..tables.table import Table
-from ..text import counted
+from ..text import counted, human_size
 from . import metadata, pieces
 from .comparison import CELLS_SHOWN, Compared
 from .evidence import Evidence
@@ -28,6 +28,7 @@ from .stock_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
 _FILES_PER_PASS = 1500
+_MOST_TO_UNPACK = 256 * MIB
 # Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
 _WHOLE = 3_000_000, 32 * MIB
 _WHOLE_FOR_FIRST_RECORDS = 200_000, 2 * MIB
@@ -67,7 +68,10 @@ class RoundTrip:
             raise Unavailable("it has no fields")
         given = stock_input(published, record_set, self.evidence.at_hand)
         own_sets = {s.name for s in published.declared.file_sets if s.count is not None}
-        if record_set.name in own_sets and not record_set.is_table:
+        packed = next((s for s in published.declared.file_sets if s.archives and s.name == record_set.name), None)
+        if packed:
+            yield self._of_archives(given, record_set, packed)
+        elif record_set.name in own_sets and not record_set.is_table:
             members = list(given.members.items())[: self.most]
             for part in (dict(members[at : at + _FILES_PER_PASS]) for at in range(0, len(members), _FILES_PER_PASS)):
                 yield Pass(replace(given, members=part), record_set, len(part), of_files=True)
@@ -77,6 +81,16 @@ class RoundTrip:
             yield from self._of_table(given, record_set, table)
         else:
             yield Pass(given, record_set, 0, self.most, path=next(iter(record_set.paths), None))
+
+    def _of_archives(self, given: StockInput, record_set: RecordSet, file_set: FileSet) -> Pass:
+        store = self.evidence.store
+        if (size := sum(map(store.size_of, file_set.archives))) > _MOST_TO_UNPACK:
+            raise Unavailable(f"mlcroissant would unpack {human_size(size)} of archives into its cache")
+        paths = self.evidence.published.members(file_set)
+        inside = [(path[len(str(store.archive_of(path))) + 1 :], store.entry(path)) for path in paths]
+        return Pass(
+            given, record_set, min(len(paths), self.most or len(paths)), self.most, of_files=True, inside=inside
+        )
 
     def _table(self, name: str) -> Table | None:
         """In the form that mlcroissant is given."""
@@ -111,6 +125,7 @@ class RoundTrip:
         wanted, groups = min(table.rows, self.most or table.rows), pieces.field_groups(record_set)
         paths = [record_set.twin] if record_set.twin else record_set.paths
         is_cuttable = wanted and paths and record_set.is_plain and pieces.can_be_cut(paths)
+        is_cuttable = is_cuttable and not self.evidence.store.archive_of(paths[0])
         if not is_cuttable or (len(groups) == 1 and self._is_small(given, record_set)):
             is_ordered = len(paths) < 2 or self.evidence.published.is_ours
             ours = self._saved(table, record_set, 0, wanted)

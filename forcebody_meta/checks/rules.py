@@ -117,7 +117,7 @@ RULES = (
     Rule(files.missing, ("missing-file", "empty-pattern")),
     Rule(files.extra, ("extra-file", "no-checksum")),
     Rule(files.changed, ("digest-mismatch", "size-mismatch", "card-edited", "output-mismatch")),
-    Rule(arrays.fields, ("missing-field", "wrong-shape", "wrong-dtype", "odd-file")),
+    Rule(arrays.fields, ("missing-field", "wrong-shape", "wrong-dtype", "odd-file", "mixed-units")),
     Rule(round_trip.round_trip, round_trip.CODES),
     Rule(neurips.profile, ("neurips-field", "neurips-url", "neurips-sample")),
     Rule(privacy.anonymity, ("identity-trace",)),

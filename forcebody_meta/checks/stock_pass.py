@@ -1,7 +1,7 @@
 """One pass of stock mlcroissant, with each value held against ours. It runs in a worker."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,6 +14,8 @@ from ..findings import Finding, Unreadable
 from ..model import Json, RecordSet
 from ..read.origins import Unavailable
 from ..read.stock import StockInput, cause_of, lacks_package, refusal_in, stock_records
+from ..store.archives import open_entry
+from ..store.base import Entry
 from ..tables.table import Table
 from .comparison import Compared, Comparison
 
@@ -31,6 +33,7 @@ class Pass:
     of_files: bool = False
     is_ordered: bool = True  # whether both readers give the records in one order
     path: str | None = None  # of the first file that it reads
+    inside: Sequence[tuple[str, Entry]] = ()  # the members of archives that it should yield, by their names there
 
 
 @dataclass
@@ -76,27 +79,34 @@ def _compared(one: Pass, records: Iterator[Json]) -> Passed:
 
 
 def _compare_files(one: Pass, records: Iterable[Json]) -> Iterator[Finding]:
-    name, unseen = one.record_set.name, dict(one.given.members)
+    name = one.record_set.name
+    unseen: dict[str, list[Entry]] = {path: [Entry(0, location=at)] for path, at in one.given.members.items()}
+    for path, entry in one.inside:  # shards may repeat a name
+        unseen.setdefault(path, []).append(entry)
     for record in records:
         path = record[f"{name}/path"].decode()
-        location = unseen.pop(path, None)
+        same = next((e for e in unseen.get(path, ()) if _same_content(record[f"{name}/content"], e)), None)
+        if unseen.get(path):
+            unseen[path].remove(same or unseen[path][0])
         folder, _, file_name = path.rpartition("/")
         label, id = record.get(f"{name}/label"), record[f"{name}/id"].decode()
-        if location is None or not _same_content(record[f"{name}/content"], Path(location)):
+        if same is None:
             yield Finding("value-mismatch", "mlcroissant yields it twice, or with other content.", path, field=name)
         elif not file_name.startswith(id) or (label is not None and label.decode() != folder.rpartition("/")[2]):
             yield Finding(
                 "value-mismatch", f"mlcroissant gives it the id {id!r} or the label {label!r}.", path, field=name
             )
-    yield from (Finding("value-mismatch", "mlcroissant yields no record for it.", path, field=name) for path in unseen)
+    for path in (path for path, left in unseen.items() if left and one.most is None):
+        yield Finding("value-mismatch", "mlcroissant yields no record for it.", path, field=name)
 
 
-def _same_content(content: Any, location: Path) -> bool:
+def _same_content(content: Any, entry: Entry) -> bool:
     if isinstance(content, bytes):
-        return content == location.read_bytes()
+        with open_entry(entry) as file:
+            return content == file.read()
     if not hasattr(content, "mode"):  # decoded audio, which is resampled
         return content is not None
     from PIL import Image
 
-    with Image.open(location) as image:
+    with open_entry(entry) as file, Image.open(file) as image:
         return image.convert("RGB").tobytes() == content.convert("RGB").tobytes()

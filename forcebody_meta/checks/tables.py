@@ -15,7 +15,7 @@ from ..tables import queries
 from ..tables.file_names import FileNames, files_of_rows
 from ..tables.table import Table
 from ..text import counted, shown, suggest
-from .results import Examined, Results, Skipped
+from .results import Examined, Results, Skipped, Unverified
 
 MOST = MOST_PER_COLUMN + 1  # rows to fetch, so that `capped` knows whether more follow
 
@@ -108,8 +108,11 @@ def rows_against_files(contents: Contents) -> Results:
         raise Skipped("no column seems to name the files")
     for file_set in linked:
         table = contents.tables.get(file_set.row.table) if file_set.row else None
-        if file_set.row and table and file_set.row.column in table.flat:
-            members = contents.members[file_set.id]
+        members = contents.members[file_set.id]
+        if file_set.archives and not all(map(contents.facts.__contains__, file_set.archives)):
+            why = f"an archive of `{file_set.name}` is not at hand"
+            yield from (Unverified(code, why) for code in ("row-without-file", "file-without-row"))
+        elif file_set.row and table and file_set.row.column in table.flat:
             yield from _ties(file_set, members, contents.store.files, table, file_set.row.column)
             yield Examined(len(members), "file")
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from operator import add, lt
 from typing import Any
 
+from ..store.paths import is_hidden
 from .npy import USUAL_HEADER_BYTES, Header, array_of, header_length, parse_header
 from .recording import Content, Damaged, Description, File
 from .zip_directory import Member, Members, find_members, members
@@ -21,6 +22,15 @@ _MOST_REMEMBERED = 1 << 15
 _FEW_NAMES = 40
 
 
+class OtherPacking(Damaged):
+    pass
+
+
+def is_clutter(name: str) -> bool:
+    """A folder's own entry, or what macOS adds when it packs one."""
+    return name.endswith("/") or name.startswith("__MACOSX/") or (is_hidden(name) and not name.endswith(".npy"))
+
+
 def _field_name(name: bytes, flags: int) -> str:
     return name.decode("utf-8" if flags & _UTF8_NAME else "cp437", "replace").removesuffix(".npy")
 
@@ -33,6 +43,7 @@ class _Roster:
         self.arrays = [
             i for i, name in enumerate(names) if name.endswith(b".npy") and not name.startswith(b"__MACOSX/")
         ]
+        self.has_others = any(not n.endswith(b".npy") and not is_clutter(n.decode("cp437")) for n in names)
         self.lengths = [_LOCAL_BYTES + len(name) for name in names]
         self.local_headers = struct.Struct("<" + "".join(f"4s24xH{len(name)}s" for name in names))
 
@@ -40,9 +51,21 @@ class _Roster:
 _roster = functools.lru_cache(maxsize=64)(_Roster)
 
 
+def is_plain(content: Content) -> bool:
+    """Whether this module can read all of it. `npz_unusual` reads any other."""
+    found = members(content)
+    return _is_as_numpy_writes(found, _roster(found.names, found.flags))
+
+
+def _is_as_numpy_writes(found: Members, roster: _Roster) -> bool:
+    return not roster.has_others and set(found.methods) <= {_STORED, _DEFLATED}
+
+
 def _data_starts(content: Content, found: Members, roster: _Roster) -> list[int]:
-    if any(flags & _ENCRYPTED for flags in set(found.flags)) or not set(found.methods) <= {_STORED, _DEFLATED}:
-        raise Damaged("it is encrypted, or packed in a way that NumPy does not write")
+    if any(flags & _ENCRYPTED for flags in set(found.flags)):
+        raise Damaged("it is encrypted")
+    if not set(found.methods) <= {_STORED, _DEFLATED}:
+        raise OtherPacking("it is packed in a way that NumPy does not write")
     ends = list(map(add, found.offsets, roster.lengths))
     joined = b"".join([content[start:end] for start, end in zip(found.offsets, ends, strict=True)])
     local = roster.local_headers.unpack(joined) if len(joined) == roster.local_headers.size else ()
@@ -59,10 +82,14 @@ _header_of_small: dict[bytes, Header] = {}
 
 
 def describe(file: File) -> Description:
-    """The name and the header of each array. Members that are no arrays are left out."""
+    """The name and the header of each array."""
     content = file.content
     found = members(content)
     roster = _roster(found.names, found.flags)
+    if not _is_as_numpy_writes(found, roster):
+        from . import npz_unusual
+
+        return npz_unusual.describe(file)
     if len(roster.arrays) < len(found.names):
         rows = found.rows()
         found = Members.of([rows[i] for i in roster.arrays])
@@ -102,7 +129,14 @@ def _inflate(packed: bytes, method: int, most: int) -> bytes:
 
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
-    streams = read_members(file.content, names)
+    try:
+        streams = read_members(file.content, names)
+    except OtherPacking:
+        streams = {}
+    if len(streams) < len(names) and not is_plain(file.content):
+        from . import npz_unusual
+
+        return npz_unusual.read(file, names)
     return {name: array_of(stream, file, f"`{name}` in {file.path}") for name, stream in streams.items()}
 
 

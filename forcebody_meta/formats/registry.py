@@ -143,6 +143,16 @@ def is_archive(path: str) -> bool:
     return format is not None and format.kind == "container"
 
 
+def container_type(path: str) -> str:
+    """Stock mlcroissant looks inside just these two types, and tells a compressed tar by itself."""
+    return "application/zip" if format_of(path) is FORMATS["zip"] else "application/x-tar"
+
+
+def stock_decodes(media_type: str) -> bool:
+    """Whether stock mlcroissant makes something else of such a file than its bytes."""
+    return media_type in {*STOCK_READS, "image/tiff", *(format.media_type for format in _FORMATS if format.stock)}
+
+
 def media_type(path: str) -> str:
     """From our formats, then our list, then Python's own. The system's list is left out: machines differ in it."""
     extensions = _extensions(path) or [""]

@@ -41,6 +41,7 @@ class FieldInfo:
     skeleton: str = ""
     rate: float | str | None = None  # frames a second, or the field that gives them
     optional: bool = False
+    channels: tuple[str, ...] = ()  # the names along the second axis
 
 
 class Adapters:

@@ -80,7 +80,7 @@ class Dataset:
             if (
                 key != origin.field.name
                 if origin.via
-                else key == origin.field.name or found[origin.field.name] != origin
+                else origin.is_usual or found[origin.field.name].file_set != origin.file_set
             )
         }
 
@@ -123,7 +123,7 @@ class Dataset:
     def _can_read(self, record_set: RecordSet) -> bool:
         """If not, mlcroissant may: it knows a few other formats."""
         if not record_set.is_extracted:
-            return record_set.is_plain and all(map(self._files.store.has, _read_paths(record_set)))
+            return record_set.is_plain and all(map(self._files.store.contains, _read_paths(record_set)))
         try:
             self._read(record_set)
         except (Unavailable, Unsupported):

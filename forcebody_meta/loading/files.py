@@ -5,12 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from ..findings import Finding, Unreadable
 from ..formats.registry import array_format, media_type
-from ..recordings.values import plain_scalar, read_arrays
-from ..store.base import Store
+from ..model import FileSet
+from ..recordings.opening import Kind, Recording, companions_of, locate
+from ..recordings.values import plain_scalar, read_fields
+from ..store.base import Entry, Store
 from ..store.paths import tidy
 
 CONTENT = "content"
@@ -49,21 +49,32 @@ class Files:
                 if hashlib.file_digest(file, algorithm).hexdigest() != digest:
                     raise Unreadable(Finding("digest-mismatch", f"It does not match its digest in {giver}.", path))
 
-    def read(self, named: str, names: Collection[str]) -> dict[str, Any]:
-        """The named fields of an array file, or the content of any other."""
-        path = tidy(named)
-        location = self.local(path)
-        if array_format(path):
-            arrays = read_arrays(location, path, names, self.allow_pickle)
-            return {name: plain_scalar(value) for name, value in arrays.items()}
-        kind = media_type(path)
-        if kind in ("image/png", "image/jpeg"):
-            from PIL import Image
+    def read(self, named: str, names: Collection[str], file_set: FileSet) -> dict[str, Any]:
+        """The named fields of a recording, and the content of any other file."""
+        path, kind = tidy(named), Kind.of(file_set)
+        if not array_format(path) and not file_set.holds_arrays:
+            return {CONTENT: self._content(path)}
+        is_whole = CONTENT in names and not array_format(path) and all(f.name != CONTENT for f in file_set.fields)
+        fields = [name for name in names if name != CONTENT or not is_whole]
+        found = read_fields(self._located(path, kind), fields, self.allow_pickle) if fields else {}
+        return {n: plain_scalar(v) for n, v in found.items()} | ({CONTENT: self._content(path)} if is_whole else {})
 
-            with Image.open(location) as image:
-                return {CONTENT: np.array(image.convert("RGB") if image.mode == "P" else image)}
-        content = location.read_bytes()
+    def _located(self, path: str, kind: Kind) -> Recording:
+        companions = companions_of(self.store, path, kind)
+        if not companions and not self.store.archive_of(path):  # so the folder need not be listed
+            return Recording(path, Entry(0, location=str(self.local(path))), kind)
+        for part in (path, *companions) if self.digests is not None else ():
+            self.local(self.store.archive_of(part) or part)
+        return locate(self.store, path, kind)
+
+    def _content(self, path: str) -> Any:
+        kind = media_type(path)
+        with self.open(path) as file:
+            content = file.read()
+        if kind in ("image/png", "image/jpeg"):
+            found = read_fields(self._located(path, Kind()), ["image", "palette"])
+            return found["image"] if found.get("palette") is None else found["palette"][found["image"]]
         try:
-            return {CONTENT: content.decode() if kind.startswith("text/") else content}
+            return content.decode() if kind.startswith("text/") else content
         except UnicodeDecodeError:
-            return {CONTENT: content}
+            return content

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..findings import CannotRun
+from ..formats.registry import array_format
 from ..model import FIELD_TEXTS, Field, FileSet, Link, RecordSet, Release
 from ..store.paths import is_glob
 from ..tables import queries
@@ -29,6 +30,7 @@ class Origin:
     field: Field
     file_set: FileSet | None = None  # if it lies in the row's file
     via: tuple[Field, ...] = ()  # the references that lead to its table
+    is_usual: bool = True  # whether a pattern such as `*` includes it
 
 
 def info_of(key: str, field: Field, owner: str) -> FieldInfo:
@@ -40,6 +42,7 @@ def info_of(key: str, field: Field, owner: str) -> FieldInfo:
         **{part: getattr(field, part) for part in FIELD_TEXTS},
         rate=(rate.column if rate.table == owner else str(rate)) if isinstance(rate, Link) else rate,
         optional=field.optional,
+        channels=field.channels,
     )
 
 
@@ -47,9 +50,14 @@ def origins(release: Release, record_set: RecordSet) -> dict[str, Origin]:
     """Every name that can be asked for. A short name goes to a column, then an array, then a referenced column."""
     found = {field.name: Origin(field) for field in record_set.fields}
     for file_set in (s for s in release.file_sets if s.row and s.row.table == record_set.name):
+        is_array_set = file_set.holds_arrays and not file_set.format and any(map(array_format, file_set.includes))
         for field in file_set.fields if file_set.holds_arrays else [Field(CONTENT, shape=None)]:
+            # A format fixes its names, so two sets of one row may well both have a `time`.
+            is_second = field.name in found and file_set.holds_arrays and not is_array_set
             found.setdefault(field.name, Origin(field, file_set))
-            found.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set))
+            found.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second))
+        for key in () if is_array_set else (CONTENT, f"{file_set.name}.{CONTENT}"):
+            found.setdefault(key, Origin(Field(CONTENT, shape=None, optional=True), file_set, is_usual=False))
     pending: list[tuple[RecordSet, tuple[Field, ...]]] = [(record_set, ())]
     seen = {record_set.name}
     for table, via in pending:
@@ -137,7 +145,7 @@ class Planner:
         self, split: str | None, wanted: Iterable[str], where: Mapping[str, Any], masked: bool, trim: bool
     ) -> Plan:
         name = self.record_set.name
-        own = [key for key, origin in self.origins.items() if not origin.via and key == origin.field.name]
+        own = [key for key, origin in self.origins.items() if not origin.via and origin.is_usual]
         keys = expand(wanted, own, self.origins, name)
         masks = {key: conditions for key in keys if masked and (conditions := self._conditions(self.origins[key]))}
         if masked and not masks:
@@ -151,7 +159,7 @@ class Planner:
         for key in needed:
             field, file_set = self.origins[key].field, self.origins[key].file_set
             if file_set and file_set.row:
-                join = joins.setdefault(file_set.id, FileJoin(file_set.name, f"{_VALUE}{file_set.id}", {}, set()))
+                join = joins.setdefault(file_set.id, FileJoin(file_set, f"{_VALUE}{file_set.id}", {}, set()))
                 columns[join.column] = _require(table, file_set.row.column)
                 join.fields[key] = field.name
                 join.required |= set() if field.optional else {field.name}

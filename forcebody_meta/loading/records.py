@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..findings import CannotRun, Finding, ReleaseWarning, Unreadable
+from ..model import FileSet
 from ..tables.lookups import RowReader, selected
 from ..tables.table import Table, aligned, sliced
 from .adapters import Adapters, AsLoaded, FieldInfo, Record, extra, in_groups
@@ -25,7 +26,7 @@ _DOWNLOAD_AHEAD = 16
 class FileJoin:
     """The fields that come from one set of files."""
 
-    name: str
+    file_set: FileSet
     column: str  # of the plan's table, with each record's path
     fields: dict[str, str]  # by the record's key: the name in the file
     required: set[str]
@@ -50,15 +51,19 @@ class Plan:
 
     @property
     def time_axis(self) -> str | None:
-        """The commonest first axis that is not fixed. One without a name, `*`, counts only if none has one."""
-        axes = [info.shape[0] for info in self.info.values() if info.shape and not info.shape[0].isdigit()]
+        """The commonest first axis that is not fixed, and has a rate if any has. `*` counts only if none has a name."""
+        varying = [info for info in self.info.values() if info.shape and not info.shape[0].isdigit()]
+        axes = [info.shape[0] for info in [info for info in varying if info.rate] or varying if info.shape]
         named = [axis for axis in axes if axis != "*"] or axes
         return max(named, key=named.count, default=None)
 
     @property
     def timed(self) -> list[str]:
+        """Fields that are known to have another rate than the first are not expected to be as long."""
         axis = self.time_axis
-        return [key for key, info in self.info.items() if info.shape and info.shape[0] == axis]
+        rates = {key: info.rate for key, info in self.info.items() if info.shape and info.shape[0] == axis}
+        first = next((rate for rate in rates.values() if isinstance(rate, float)), None)
+        return [key for key, rate in rates.items() if not isinstance(rate, float) or rate == first]
 
 
 class Records(Adapters):
@@ -98,7 +103,7 @@ class Records(Adapters):
         for at, row in enumerate(rows):
             if store.is_remote and at % _DOWNLOAD_AHEAD == 1:  # one who wants only the first record fetches only that
                 paths = (ahead[join.column] for ahead in rows[at : at + _DOWNLOAD_AHEAD] for join in self._plan.joins)
-                store.prefetch(filter(None, paths))
+                store.prefetch(path for path in paths if path and not store.archive_of(path))
             yield self._completed(row, start + at)
 
     def _completed(self, row: Record, index: int) -> Record:
@@ -115,10 +120,10 @@ class Records(Adapters):
     def _from_file(self, join: FileJoin, path: str | None, partner: str | None, index: int) -> Record:
         if path is None:
             row = index if self._plan.rows is None else self._plan.rows[index]
-            message = f"Row {row + 1} of `{self._plan.label}` has no file in `{join.name}`."
+            message = f"Row {row + 1} of `{self._plan.label}` has no file in `{join.file_set.name}`."
             warnings.warn(ReleaseWarning(Finding("missing-partner", message, partner)), stacklevel=2)
             return dict.fromkeys(join.fields)
-        found = self._files.read(path, join.fields.values())
+        found = self._files.read(path, join.fields.values(), join.file_set)
         if len(found) < len(join.fields) and (lacking := join.required - set(found)):
             raise Unreadable(Finding("missing-field", f"It has no `{min(lacking)}`.", path))
         return {key: found.get(name) for key, name in join.fields.items()}

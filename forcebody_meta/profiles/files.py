@@ -99,7 +99,8 @@ def each_value(task: Task, plan: Plan) -> Iterator[tuple[str, Any]]:
     """Masks come before the fields that need them."""
     format = format_for(task.recording.path, task.recording.kind.format)
     wanted = None if plan.only is None else {*plan.only, *(plan.masks[n] for n in plan.only if n in plan.masks)}
-    if not format or format.name not in ("npz", "npy"):
+    # Only an npz file that NumPy did not write states anything of its fields.
+    if not format or format.name not in ("npz", "npy") or task.layout.stated:
         yield from _through_the_format(task, set(plan.masks.values()), wanted)
         return
     with opened(task.recording) as file:

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 from ..findings import Finding
-from ..formats.registry import array_format
+from ..formats.registry import FORMATS, array_format
 from ..model import FileObject, FileSet, Json, Link, plain_text
+from ..reading import Reading
 from ..store.base import Store
 from ..store.paths import included, is_safe
 from ..text import as_list
@@ -88,6 +89,9 @@ class Distribution:
             row=Link.parse(own["row"]) if "row" in own else None,
             holds_arrays=bool(own.get("arrays", looks_like_arrays and not in_archive)),
             dims={k: Link.parse(v) if isinstance(v, str) else tuple(map(int, v)) for k, v in dims.items()},
+            archives=tuple(filter(None, (self.files[id].path for id in containers if own and id in self.files))),
+            format=_format(own),
+            options=dict(own.get("options", {})),
             excludes=texts(node, "excludes"),
             root=root or "",
         )
@@ -101,6 +105,12 @@ def members_among(file_set: FileSet, paths: list[str], root: str | None = None) 
     found = included(filter(is_safe, includes), inside)
     left_out = set(included(expanded(file_set.excludes), found))
     return [root + path for path in found if path not in left_out]
+
+
+def _format(own: Json) -> str:
+    """Raises KeyError or TypeError where it is damaged, or from a newer version."""
+    Reading.from_json(own.get("options", {}))
+    return FORMATS[own["format"]].name if "format" in own else ""
 
 
 def _is_set(node: Json) -> bool:

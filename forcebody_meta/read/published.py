@@ -12,6 +12,7 @@ from ..model import CARD, Field, FileSet, RecordSet, Release
 from ..scan.visit import Facts
 from ..store.address import Address
 from ..store.base import Store
+from ..store.members import members_in_archives
 from ..store.paths import is_safe, matching
 from ..tables.table import Table
 from ..tables.text_files import Opener
@@ -38,6 +39,7 @@ class Published:
         self.unread: dict[str, str] = {}  # why a record set has no table
         self._tables: dict[str, Table | None] = {}
         self.opened = OpenTables(store)
+        self.at_hand: set[str] | None = None  # on the Hub, the archives that may be downloaded to list them
         self._members: dict[str, list[str]] = {}
 
     @classmethod
@@ -128,7 +130,9 @@ class Published:
         return replace(record_set, fields=tuple(fields))
 
     def members(self, file_set: FileSet) -> list[str]:
-        if file_set.id not in self._members:
+        if file_set.archives and file_set.id not in self._members:
+            self._members[file_set.id] = members_in_archives(file_set, self.store, self.at_hand)
+        elif file_set.id not in self._members:
             paths = [path for path in self.paths if path != self.croissant]
             self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
         return self._members[file_set.id]
@@ -158,7 +162,7 @@ class Published:
     def _read(self, record_set: RecordSet) -> Table:
         if record_set.is_extracted:
             return self.extraction(record_set).table()
-        if absent := [path for path in record_set.paths if not self.store.has(path)]:
+        if absent := [path for path in record_set.paths if not self.store.contains(path)]:
             raise Unavailable(f"{absent[0]} is not at hand")
         if not record_set.is_table:
             raise Unavailable("it is no table")

@@ -1,5 +1,6 @@
 """A SCHEMA file, ours or hand-made, to fields."""
 
+import json
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -11,7 +12,19 @@ from ..store.base import Store
 from ..tables.reader import read_table
 
 _NAME = re.compile(r"schema[^/]*\.csv", re.I)
-_HEADINGS = ["container", "field", "name", "key", "dtype", "shape", *FIELD_TEXTS, "rate", "presence", "status"]
+_HEADINGS = [
+    "container",
+    "field",
+    "name",
+    "key",
+    "dtype",
+    "shape",
+    *FIELD_TEXTS,
+    "rate",
+    "presence",
+    "status",
+    "channels",
+]
 _DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)|str")
 _SHAPE = re.compile(r"[\[(]([\w*, ]*)[\])]|scalar")
 
@@ -41,9 +54,17 @@ def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]
                     optional=row["presence"] == "optional",
                     verified=row["status"] != "unverified",
                     rate=parse_rate(row["rate"]),
+                    channels=_channels(row["channels"]),
                 )
             )
     return dict(fields)
+
+
+def _channels(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(str, json.loads(text))) if text.startswith("[") else ()
+    except (ValueError, RecursionError):
+        return ()
 
 
 def _shape(text: str) -> tuple[str, ...] | None:

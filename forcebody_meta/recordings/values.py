@@ -39,6 +39,8 @@ def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle:
 
 def plain_scalar(value: Any) -> Any:
     """A number or a string in place of an array without axes."""
+    if isinstance(value, np.bytes_):  # a member of an npz file that is no array
+        return bytes(memoryview(value))
     if isinstance(value, np.ndarray | np.generic) and value.shape == () and value.dtype.kind in "biufU":
         return value.item()
     if isinstance(value, np.ndarray) and value.shape == () and value.dtype.kind == "S":

@@ -3,10 +3,10 @@
 import glob
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..formats.registry import STOCK_READS
+from ..formats.registry import STOCK_READS, media_type
 from ..model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release
 from ..resolve.about import Hosting
 from ..resolve.release import REPOSITORY_ID
@@ -105,6 +105,7 @@ class _Writer:
         self.taken = {*self.ids.values(), *release.tables, *(x for s in release.file_sets for x in (s.id, s.name))}
         self.joins: dict[str, set[str]] = {name: set() for name in release.tables}
         self.shards: list[Json] = []
+        self.members: list[Json] = []  # of archives, where they are tables
         self.columns = {name: stock_table(table).columns for name, table in tables.items()}  # as mlcroissant gets them
         own = [
             n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
@@ -116,8 +117,11 @@ class _Writer:
         record_sets += [
             _files_record_set(file_set, self.paths) for file_set in self.release.file_sets if file_set.has_records
         ]
-        sets = [self._file_set(s.id, s.description, s.formats, s.includes, s.size) for s in self.release.file_sets]
-        sets += self.shards
+        sets = [
+            self._file_set(s.id, s.description, s.formats, s.includes, s.size) | self._inside(s.archives)
+            for s in self.release.file_sets
+        ]
+        sets += [*self.shards, *self.members]
         repository = {
             "@type": "cr:FileObject",
             "@id": self.repository,
@@ -153,8 +157,33 @@ class _Writer:
             }
         )
 
+    def _inside(self, archives: Iterable[str]) -> Json:
+        links = [{"@id": self.ids[archive]} for archive in archives]
+        return {"containedIn": links[0] if len(links) == 1 else links} if links else {}
+
+    def _in_archives(self, table: RecordSet) -> Json:
+        """Lists a table's members, and returns what its fields take their values from."""
+        archives = {path: next(a for a in self.ids if a and path.startswith(f"{a}/")) for path in table.paths}
+        names = list(dict.fromkeys(path[len(archive) + 1 :] for path, archive in archives.items()))
+        id, formats = claim(f"{table.name}-members", self.taken), (media_type(table.paths[0]),)
+        if len(archives) == 1:
+            node = {
+                "@type": "cr:FileObject",
+                "@id": id,
+                "name": id,
+                "contentUrl": names[0],
+                "encodingFormat": formats[0],
+            }
+        else:
+            node = self._file_set(id, "", formats, tuple(map(glob.escape, names)), None)
+        self.members.append(node | self._inside(dict.fromkeys(archives.values())))
+        return {"fileObject" if len(archives) == 1 else "fileSet": {"@id": id}}
+
     def _table(self, table: RecordSet) -> list[Json]:
-        if table.twin or len(table.paths) == 1:
+        inside = None if table.paths[0] in self.ids else self._in_archives(table)
+        if inside and not table.twin:
+            origin = inside
+        elif table.twin or len(table.paths) == 1:
             origin = {"fileObject": {"@id": self.ids[table.twin or table.paths[0]]}}
         else:
             folder = "/".join(_common_folders(table.paths))
@@ -287,7 +316,12 @@ def _files_record_set(file_set: FileSet, paths: list[str]) -> Json:
     as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
     fields = [
         field("path", "The file's path in the release.", "fullpath"),
-        field("id", "The file's name without its extension.", "fullpath", regex=_id_regex(file_set.includes, paths)),
+        field(
+            "id",
+            "The file's name without its extension.",
+            "fullpath",
+            regex=_id_regex(file_set.includes, [] if file_set.archives else paths),
+        ),
         field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
     ]
     if file_set.labels:
@@ -327,6 +361,8 @@ def _extension(release: Release) -> Json:
                 "name": s.name,
                 "count": s.count,
                 "arrays": s.holds_arrays,
+                "format": s.format,
+                "options": s.options,
                 "labels": s.labels or None,
                 "row": s.row and str(s.row),
                 "dims": {symbol: str(size) if isinstance(size, Link) else size for symbol, size in s.dims.items()},

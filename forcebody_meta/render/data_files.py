@@ -41,6 +41,8 @@ def configs_of(contents: Contents, may_copy: bool) -> dict[str, Config]:
 def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     """`datasets` cannot filter by a column, so each split needs files of its own."""
     splits, table = record_set.splits, contents.tables[record_set.name]
+    if contents.store.archive_of(record_set.paths[0]) and (splits.names or not record_set.twin):
+        return None
     is_in_place = table.stored is not None and table.file_schema is not None
     if table.stock_trouble and not record_set.twin and not is_in_place:
         return None

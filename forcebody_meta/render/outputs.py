@@ -18,7 +18,7 @@ from ..text import claim, slug
 from .card import render_card
 from .croissant import render_croissant
 from .data_files import configs_of
-from .schema import COLUMNS, render_schema
+from .schema import render_schema, schema_columns
 from .stage import Output, Stage
 from .sums import render_sums
 
@@ -52,13 +52,14 @@ class _Outputs:
     def add_schema(self, release: Release) -> tuple[RecordSet, Table] | None:
         path, content = schema_name(release.version), render_schema(release)
         self.add(path, content)
+        columns = schema_columns(release)
         options = {"header_row": 1, "delimiter": ",", "skip_footer": 0}
-        reading = Reading.from_json(options).with_types(dict.fromkeys(COLUMNS, "text"))
+        reading = Reading.from_json(options).with_types(dict.fromkeys(columns, "text"))
         table = read_table(lambda _: io.BytesIO(content), [path], replace(reading, guesses=False))
         if not table.rows:
             return None
         name = claim("schema", {*release.tables, *(s.name for s in release.file_sets), *(f.id for f in self.files)})
-        fields = tuple(Field(n, "text", description=text, id=f"{name}/{n}", header=n) for n, text in COLUMNS.items())
+        fields = tuple(Field(n, "text", description=text, id=f"{name}/{n}", header=n) for n, text in columns.items())
         twin = f"{TWINS}/{name}.parquet" if table.stock_trouble else None
         if twin:
             self.add_parquet(twin, table, f"{path} as Parquet, which mlcroissant reads without altering it.")
@@ -67,7 +68,7 @@ class _Outputs:
         return RecordSet(name, fields, description, (path,), options, twin, key, rows=table.rows), table
 
     def add_sums(self) -> None:
-        listed = {path: facts.digests for path, facts in self.resolved.contents.facts.items()}
+        listed = {path: facts.digests for path, facts in self.resolved.contents.facts.items() if facts.digests}
         listed |= {path: output.digests for path, output in self.made.items()}
         for path, algorithm in ((MD5SUMS, "md5"), (SHA256SUMS, "sha256")):
             if any(file.path == path and file.size is None for file in self.files):
@@ -105,7 +106,7 @@ def render_outputs(
         release = replace(release, record_sets=(*release.record_sets, schema[0]))
         extension["schema"] = schema[0].name
     release = replace(release, files=outputs.hashed_files(), extension=extension)
-    paths = [*contents.facts, *outputs.made, CROISSANT]
+    paths = [*contents.paths, *outputs.made, CROISSANT]
     return outputs.made, render_croissant(release, tables, resolved.hosting, resolved.spec.croissant, paths)
 
 

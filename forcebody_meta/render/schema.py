@@ -1,5 +1,6 @@
 """The SCHEMA file: one row for each array field and each table column."""
 
+import json
 from collections.abc import Iterator
 
 from ..model import Field, Link, Release, shape_text
@@ -22,7 +23,13 @@ COLUMNS = {
     "presence": "`always`, or `optional` if some records lack it.",
     "status": "`verified` against the files, or `unverified` where it lies in a pickle.",
 }
+CHANNELS = {"channels": "The names along the second axis, as a JSON list, where all files agree on them."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def schema_columns(release: Release) -> dict[str, str]:
+    has_channels = any(field.channels for file_set in release.array_sets for field in file_set.fields)
+    return COLUMNS | CHANNELS if has_channels else COLUMNS
 
 
 def schema_rows(release: Release) -> Iterator[list[str]]:
@@ -37,9 +44,11 @@ def _row(container: str, kind: str, field: Field) -> list[str]:
     cells = [container, field.name, kind, field.dtype, shape_text(field.shape), field.unit, field.frame]
     cells += [field.description, field.mask, field.flag, field.representation, field.skeleton, rate]
     cells += ["optional" if field.optional else "always", "verified" if field.verified else "unverified"]
+    cells += [json.dumps(field.channels, ensure_ascii=False) if field.channels else ""]
     # A leading apostrophe keeps a spreadsheet from running the cell as a formula.
     return ["'" + cell if cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
 
 
 def render_schema(release: Release) -> bytes:
-    return csv_bytes(list(COLUMNS), schema_rows(release))
+    columns = list(schema_columns(release))
+    return csv_bytes(columns, (row[: len(columns)] for row in schema_rows(release)))

@@ -35,7 +35,7 @@ def file_rows(name: str, paths: Sequence[str], data: Data, found: Survey | None 
         if column == "path":
             return Table.of(name, {"path": paths})
         if column == "size":
-            return Table.of(name, {"size": pa.array([data.store.files[path].size for path in paths], pa.int64())})
+            return Table.of(name, {"size": pa.array([data.store.size_of(path) for path in paths], pa.int64())})
         return inline_table(name, read_scalars(data.store, data.facts, paths, [column], data.cache))
 
     return Rows(name, ["path", "size", *scalars], read, len(paths), len(found.forms) if found else 0)

@@ -2,17 +2,24 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..findings import Finding
-from ..formats.registry import STOCK_READS, media_type
+from ..formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
 from ..model import Field, FileSet, Link
+from ..recordings.access import format_for
 from ..recordings.shapes import complete_fields, contradictions, dimension_sizes, expand_families, oddities, survey_set
+from ..recordings.stated import mixed_units, with_what_files_state
 from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of
 from ..source.log import Log
 from ..source.specs import SetSpec, SourceSpec
+from ..store.base import Store
+from ..store.members import members_in_archives
 from ..store.paths import includes_for
 from ..text import counted, identifier, listing, suggest
 from .gather import Data
+from .inventory import SetPlan
 from .record_sets import checked_link, checked_rate, described_field
 
 
@@ -32,26 +39,63 @@ def describe_set(
     spec = source.arrays.get(name) or source.files[name] if plan.spec else SetSpec()
     formats = [spec.media_type] if spec.media_type else list(dict.fromkeys(map(media_type, plan.members)))
     stock_reads = set(formats) <= set(STOCK_READS) and len({STOCK_READS[f] for f in formats}) == 1
-    has_records = plan.holds_arrays or stock_reads or bool(spec.labels) if spec.records is None else spec.records
+    is_loaded = plan.holds_arrays or stock_reads or bool(spec.labels or plan.serves)
+    has_records = is_loaded if spec.records is None else spec.records
     if has_records and not stock_reads:
-        formats.append("text/plain")  # the one type whose bytes stock mlcroissant hands over as they are
+        # The one type whose bytes stock mlcroissant hands over as they are. It takes the first type that it knows.
+        is_known = (plan.holds_arrays or plan.serves) and any(map(stock_decodes, formats))
+        formats = list(dict.fromkeys(["text/plain", *formats])) if is_known else [*formats, "text/plain"]
+    archives = tuple(dict.fromkeys(filter(None, map(data.store.archive_of, plan.members))))
+    description = f"The files that load with each record of `{plan.serves}`." if plan.serves else spec.description
     file_set = FileSet(
         spec.id or f"{identifier(name)}-fileset",
         identifier(name),
-        includes_for(plan.patterns, plan.members, paths),
+        _inner_includes(plan, archives, data.store) if archives else includes_for(plan.patterns, plan.members, paths),
         tuple(formats),
-        (spec.description or "").strip(),
+        (description or "").strip(),
         count=len(plan.members),
-        size=sum(data.store.files[path].size for path in plan.members),
+        size=sum(map(data.store.size_of, plan.members)),
         has_records=has_records,
         labels=bool(spec.labels),
         row=checked_link(spec.row, data.tables, log),
         holds_arrays=plan.holds_arrays,
+        archives=archives,
+        format=plan.kind.format,
+        options=plan.kind.reading.to_json() if plan.kind.reading else {},
     )
-    return file_set if found is None else _with_fields(spec, file_set, data, found, log)
+    if archives and plan.members != members_in_archives(file_set, data.store):
+        message = "One name is in several of its archives, and the pattern takes it from only some."
+        log.report("invalid-value", message, plan.patterns[0], "Make a set for each archive.")
+    if found is None:
+        return file_set
+    is_array_set = not plan.kind.format and all(map(array_format, plan.members))
+    file_set = _with_fields(spec, file_set, data, found, source.outputs.recordings or not is_array_set, log)
+    return file_set if is_array_set else _with_unread_files(file_set, plan, found)
 
 
-def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, log: Log) -> FileSet:
+def _inner_includes(plan: SetPlan, archives: tuple[str, ...], store: Store) -> tuple[str, ...]:
+    """Croissant's patterns start at the root of each archive."""
+
+    def inner(path: str) -> str:
+        steps = path.split("/")
+        return "/".join(steps[next(at for at, step in enumerate(steps) if is_archive(step)) + 1 :])
+
+    patterns = [inner(pattern) for pattern in plan.patterns if any(map(is_archive, pattern.split("/")))]
+    every = [inner(path) for archive in archives for path in store.members(archive)]
+    return tuple(dict.fromkeys(includes_for(patterns, list(map(inner, plan.members)), every)))
+
+
+def _with_unread_files(file_set: FileSet, plan: SetPlan, found: Survey) -> FileSet:
+    """Empty files load as None. If no file could be read, the format still tells what a sound one would give."""
+    if len(found.paths) == len(plan.members):
+        return file_set
+    format = format_for(plan.members[0], plan.kind.format)
+    usual = [Field(format.main, shape=None, verified=False)] if format and format.main and not found.paths else []
+    return replace(file_set, fields=tuple(replace(field, optional=True) for field in file_set.fields or usual))
+
+
+def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, states: bool, log: Log) -> FileSet:
+    """`states` is whether the units, rates and symbols that the files state are taken over."""
     declared = [
         replace(described_field(name, own, log), dtype=own.dtype, optional=own.optional)
         for name, own in spec.fields.items()
@@ -60,7 +104,13 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, lo
     sizes = dimension_sizes(file_set, found, data.tables)
     log.extend(contradictions(file_set, found, sizes))
     log.extend(oddities(found, file_set.fields, sizes))
+    if not found.paths:
+        return replace(file_set, fields=tuple(replace(field, verified=False) for field in file_set.fields))
     fields = complete_fields(file_set, found, sizes)
+    if states:
+        file_set = _with_symbols(file_set, fields, found, data, log)
+        log.extend(mixed_units(fields, found))
+        fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
     if pickled := [field.name for field in fields if not field.verified]:
         message = (
@@ -68,7 +118,18 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, lo
         )
         log.add(Finding("pickled-content", message, found.paths[0]))
     rate = checked_rate(spec.rate, data.tables, log)
-    return replace(file_set, fields=tuple(replace(field, rate=rate) if field.shape else field for field in fields))
+    timed = {f.name for f in fields if rate and f.shape and found.usual_symbols(f.name)[:1] in ((), ("T",))}
+    return replace(file_set, fields=tuple(replace(f, rate=rate) if f.name in timed else f for f in fields))
+
+
+def _with_symbols(file_set: FileSet, fields: tuple[Field, ...], found: Survey, data: Data, log: Log) -> FileSet:
+    """Holds the axes that a format names to the source's `dims`, and notes those that have one size in all files."""
+    declared = {field.name for field in file_set.fields if field.shape is not None}
+    named = replace(file_set, fields=tuple(f for f in fields if found.usual_symbols(f.name) and f.name not in declared))
+    sizes = dimension_sizes(named, found, data.tables)
+    log.extend(contradictions(named, found, sizes))
+    seen = {symbol: np.unique(own[own >= 0]).tolist() for symbol, own in sizes.items()}
+    return replace(file_set, dims={s: tuple(own) for s, own in seen.items() if len(own) == 1} | file_set.dims)
 
 
 def _dims(spec: SetSpec, data: Data, log: Log) -> dict[str, Link | tuple[int, ...]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..contents import OpenTables
 from ..findings import Finding, Unreadable
 from ..reading import ColumnReading, Reading
+from ..recordings.opening import BY_EXTENSION
 from ..scan.cache import Cache
 from ..scan.scanner import problems, request, scan
 from ..scan.visit import Facts
@@ -56,7 +57,9 @@ def gather(
 ) -> Data:
     data, store = Data(opened, inventory), opened.store
     needs_sha256 = set(inventory.paths if spec.outputs.sha256sums else inventory.singles)
-    requests = [request(store, p, ("md5", "sha256") if p in needs_sha256 else ("md5",)) for p in inventory.paths]
+    kinds = inventory.kinds
+    digests = {path: ("md5", "sha256") if path in needs_sha256 else ("md5",) for path in inventory.paths}
+    requests = [request(store, p, digests.get(p, ()), kind=kinds.get(p, BY_EXTENSION)) for p in digests | kinds]
     for name, paths in inventory.tables.items():
         data.readings[name] = _reading(spec.tables[name], paths, inventory.split_of[name])
 
@@ -68,7 +71,7 @@ def gather(
 
     threads = ThreadPoolExecutor(min(jobs, _MOST_THREADS))
     try:
-        largest_first = sorted(inventory.tables, key=lambda name: -store.files[inventory.tables[name][0]].size)
+        largest_first = sorted(inventory.tables, key=lambda name: -store.size_of(inventory.tables[name][0]))
         reading = {name: threads.submit(read, name) for name in largest_first}
         data.facts = scan(requests, jobs, cache=data.cache, scheduler=scheduler, progress=progress)
         results = {}

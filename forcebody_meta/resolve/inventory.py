@@ -1,15 +1,20 @@
 """Gives every file in the data folder its place: in a table, in a set, or on its own."""
 
+import glob
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..formats.registry import array_format, table_format
+from ..formats.registry import array_format, is_archive, recording_format, table_format
 from ..infer.groups import file_groups
+from ..reading import Reading
+from ..recordings.opening import BY_EXTENSION, Kind, companions_of
 from ..source.log import Log
 from ..source.specs import SetSpec, SourceSpec, TableSpec
-from ..store.paths import composed, is_glob, is_safe, matching, tidy
+from ..store.base import Store
+from ..store.paths import composed, is_glob, is_safe, matching, suffix, tidy
 from ..store.patterns import PART, pattern_regex
-from ..text import nearest
+from ..text import claim, nearest
+from .archives import members_reached, samples_among
 
 _MOST_FREE_PARTS = 12
 
@@ -20,6 +25,8 @@ class SetPlan:
     patterns: list[str]
     members: list[str]
     holds_arrays: bool
+    kind: Kind = BY_EXTENSION
+    serves: str = ""  # the set whose companions it holds
 
 
 @dataclass
@@ -30,16 +37,22 @@ class Inventory:
     sets: dict[str, SetPlan] = field(default_factory=dict)
     singles: list[str] = field(default_factory=list)  # the files in no set, tables among them
 
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """By path, for the members of sets that lie in archives or are not read by their extension."""
+        real = set(self.paths)
+        return {p: s.kind for s in self.sets.values() for p in s.members if any(s.kind) or p not in real}
+
 
 def derived_paths(spec: SourceSpec) -> dict[str, str]:
     """Where `build` writes each table that is derived from file names."""
     return {name: tidy(table.path or f"{name}.csv") for name, table in spec.tables.items() if table.derive}
 
 
-def take_inventory(spec: SourceSpec, paths: list[str], log: Log) -> Inventory:
+def take_inventory(spec: SourceSpec, paths: list[str], store: Store, log: Log) -> Inventory:
     inventory = Inventory(paths)
     free = dict.fromkeys(paths)
-    alone = [path for name, table in spec.tables.items() for path in _plan_table(inventory, name, table, log)]
+    alone = [path for name, table in spec.tables.items() for path in _plan_table(inventory, name, table, store, log)]
     for name, entry in spec.files.items():
         if not entry.glob and not is_glob(name) and (path := tidy(entry.path or name)) in free:
             alone.append(path)
@@ -47,28 +60,36 @@ def take_inventory(spec: SourceSpec, paths: list[str], log: Log) -> Inventory:
         if not array_format(path):  # an array file also joins a set, so that SCHEMA has its fields
             free.pop(path, None)
     for name, entry in spec.arrays.items():
-        _plan_set(inventory, name, SetPlan(entry, list(entry.glob), [], True), free, log)
+        _plan_set(inventory, name, SetPlan(entry, list(entry.glob), [], True), free, store, log)
     for name, entry in spec.files.items():
         patterns = list(entry.glob) or ([name] if is_glob(name) else [])
-        _plan_set(inventory, name, SetPlan(entry, patterns, [], False), free, log)
+        _plan_set(inventory, name, SetPlan(entry, patterns, [], False), free, store, log)
+    alone += [archive for path in (*alone, *inventory.kinds) if (archive := store.archive_of(path))]
+    alone = [path for path in dict.fromkeys(alone) if not store.archive_of(path)]
+    for archive in filter(is_archive, alone):  # `containedIn` needs a FileObject to point at
+        free.pop(archive, None)
     taken = {*spec.tables, *inventory.sets, "dataset"}
+    for name, plan in list(inventory.sets.items()):
+        _plan_companions(inventory, name, plan, free, taken, store)
     for name, (patterns, members) in file_groups(list(free), taken).items():
-        inventory.sets[name] = SetPlan(None, patterns, members, bool(array_format(members[0])))
+        inventory.sets[name] = SetPlan(None, patterns, members, _is_described(members, spec))
         for path in members:
             del free[path]
     inventory.singles = list(dict.fromkeys([*alone, *free]))
     return inventory
 
 
-def _plan_table(inventory: Inventory, name: str, table: TableSpec, log: Log) -> list[str]:
+def _plan_table(inventory: Inventory, name: str, table: TableSpec, store: Store, log: Log) -> list[str]:
     """Returns the files that the table names."""
     if table.derive:
         return []
-    by_split = {split: _find(path, inventory.paths, log) for split, path in table.splits.files.items()}
+    inner = members_reached(filter(None, [table.path, *table.splits.files.values()]), inventory.paths, store, log)
+    paths = [*(path for path in inventory.paths if not is_archive(path)), *inner] if inner else inventory.paths
+    by_split = {split: _find(path, paths, log) for split, path in table.splits.files.items()}
     inventory.split_of[name] = {path: split for split, files in by_split.items() for path in files}
     in_splits = [path for files in by_split.values() for path in files]
     if table.path is not None:
-        members = _find(table.path, inventory.paths, log)
+        members = _find(table.path, paths, log)
     else:
         members = in_splits if all(by_split.values()) else []
         is_reported = any(f.field and f.field.startswith(f"tables.{name}.") for f in log.source.findings)
@@ -84,16 +105,16 @@ def _plan_table(inventory: Inventory, name: str, table: TableSpec, log: Log) -> 
     ]
 
 
-def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], log: Log) -> None:
+def _is_described(members: list[str], spec: SourceSpec) -> bool:
+    return bool(members) and all(map(recording_format if spec.outputs.recordings else array_format, members))
+
+
+def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], store: Store, log: Log) -> None:
     if not plan.patterns or not all([is_inside(pattern, log) for pattern in plan.patterns]):  # noqa: C419  (report each)
         return
-    plan.members = matching(plan.patterns, free)
-    if plan.holds_arrays:
-        plan.members = [path for path in plan.members if array_format(path)]
-    elif plan.members and all(map(array_format, plan.members)):
-        plan.holds_arrays = True
+    _choose_members(plan, inventory, free, store, log)
     if not plan.members:
-        kind = "array file" if plan.holds_arrays else "file"
+        kind = "recording" if plan.holds_arrays else "file"
         log.report(
             "empty-pattern", f"`{plan.patterns[0]}` matches no {kind} that is still unclaimed.", plan.patterns[0]
         )
@@ -102,6 +123,51 @@ def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, No
     else:
         inventory.sets[name] = plan
         for path in plan.members:
+            free.pop(path, None)
+
+
+def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], store: Store, log: Log) -> None:
+    source, entry = log.source.spec, plan.spec or SetSpec()
+    plan.kind = Kind(entry.format or "", entry.reading if entry.reading != Reading() else None)
+    found = matching(plan.patterns, free)
+    through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
+    if plan.holds_arrays and not through and all(map(is_archive, plan.patterns)):  # they stand for their members
+        inner = members_reached(plan.patterns, inventory.paths, store, log)
+        if entry.format == "webdataset" or (not entry.format and not all(map(recording_format, inner))):
+            extension, inner = samples_among(inner, log)
+            plan.kind, ending = Kind("webdataset"), f"*.{extension}"
+        else:
+            ending = "*"
+        plan.patterns, found = [f"{pattern}/**/{ending}" for pattern in plan.patterns], inner
+    elif inner := matching(through, members_reached(through, inventory.paths, store, log)):
+        if found:
+            log.report("invalid-value", "A set lies either in archives or outside them.", through[0], "Make two sets.")
+        found = inner
+    if not plan.holds_arrays:
+        plan.members, plan.holds_arrays = found, _is_described(found, source)
+    elif plan.kind.format:
+        plan.members = found
+    else:
+        arrays = [] if source.outputs.recordings else list(filter(array_format, found))
+        plan.members = arrays or list(filter(recording_format, found))
+        if not plan.members:  # nothing else could be meant of CSV or plain text
+            plan.kind = plan.kind._replace(format="table")
+            plan.members = [path for path in found if table_format(path) or suffix(path).lower() == ".txt"]
+    if plan.kind.reading and plan.kind.format != "table":
+        log.report("invalid-value", "Keys for reading a table need `format: table`.", plan.patterns[0])
+
+
+def _plan_companions(
+    inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], taken: set[str], store: Store
+) -> None:
+    """Such as the signal files of WFDB headers. They load with their record, and form a set for other readers."""
+    beside = (other for path in plan.members for other in companions_of(store, path, plan.kind))
+    if plan.holds_arrays and (members := sorted({path for path in beside if path in free})):
+        patterns = sorted(
+            {glob.escape(path.rpartition("/")[0]) + "/" * ("/" in path) + "*" + suffix(path) for path in members}
+        )
+        inventory.sets[claim(f"{name}_companions", taken)] = SetPlan(None, patterns, members, False, serves=name)
+        for path in members:
             del free[path]
 
 

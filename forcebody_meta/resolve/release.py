@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ..contents import Contents
 from ..findings import Finding
-from ..formats.registry import media_type, table_format
+from ..formats.registry import container_type, media_type, table_format
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, Release, schema_name
 from ..source.loader import Source
 from ..source.log import Log
@@ -106,6 +106,8 @@ def _file_objects(
         *(x for s in release.file_sets for x in (s.id, s.name)),
     }
     taken |= {field.id for table in release.record_sets for field in table.fields}
+    containers = {archive for file_set in release.file_sets for archive in file_set.archives}
+    containers |= set(filter(None, (data.store.archive_of(p) for table in release.record_sets for p in table.paths)))
     files = []
     for path in [*data.inventory.singles, *outputs]:
         entry, facts = entries.get(path, SetSpec()), data.facts.get(path)
@@ -114,7 +116,7 @@ def _file_objects(
                 claim(entry.id or slug(path, "./-") or "file", taken),
                 path,
                 hosting.url(path),
-                (entry.media_type or media_type(path),),
+                (entry.media_type or (container_type(path) if path in containers else media_type(path)),),
                 (described.get(path, "") if entry.description is None else entry.description).strip(),
                 sha256=facts.digests.get("sha256") if facts else None,
                 size=data.store.files[path].size if facts else None,

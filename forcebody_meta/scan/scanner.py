@@ -80,7 +80,7 @@ def scan(
                     cache.add_facts((r, found[r.path]) for r in batch)
                 done += cost(batch)
                 progress("Reading files", done, total)
-    return {wanted.path: found[wanted.path] for wanted in requests}
+    return {r.path: found[r.path]._replace(kind=r.kind) if any(r.kind) else found[r.path] for r in requests}
 
 
 def _sharing_its_texts(layout: Layout) -> Layout:
@@ -136,7 +136,6 @@ def read_scalars(
     paths: Sequence[str],
     names: Sequence[str],
     cache: Cache | None = None,
-    kind: Kind = BY_EXTENSION,
 ) -> list[dict[str, Any]]:
     """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
     from ..recordings.values import plain_scalar, read_fields
@@ -144,7 +143,7 @@ def read_scalars(
     rows, fresh = [], {}
     readable: dict[str, set[str]] = {}
     for path in paths:
-        layout = facts[path].layout
+        layout, kind = facts[path].layout, facts[path].kind
         key = f"scalars:{path}:{_version(store, facts, path, kind)}"
         row = json.loads(cache and cache.recall(key) or "{}")
         if layout and not all(name in row for name in names):

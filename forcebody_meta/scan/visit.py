@@ -36,6 +36,7 @@ class Facts(NamedTuple):
     digests: dict[str, str]
     layout: Layout | None = None
     problem: tuple[str, str] | None = None  # a finding's code and message
+    kind: Kind = BY_EXTENSION  # as which it was read
 
 
 def visit_all(requests: Sequence[Request]) -> list[Facts]:

@@ -143,6 +143,8 @@ class SetSpec:
     records: bool | None = None
     media_type: str | None = None
     labels: str | None = None
+    format: str | None = None
+    reading: Reading = Reading()  # of a table for each trial; its keys stand among the others
 
 
 @dataclass(frozen=True)
@@ -197,6 +199,7 @@ class CardSpec:
 class OutputsSpec:
     sha256sums: bool = False
     twins: bool = True
+    recordings: bool = True
 
 
 @dataclass(frozen=True)
@@ -239,7 +242,8 @@ def spec_of(kind: Any, value: Any) -> Any:
     if not isinstance(kind, type) or not is_dataclass(kind):
         return value
     given = {"name": value} if isinstance(value, str) else value  # an agent may be just a name
-    if kind is TableSpec:
-        reading = {key: item for key, item in given.items() if key in READING_KEYS}
+    if kind in (TableSpec, SetSpec):
+        own = {"format"} if kind is SetSpec else set()
+        reading = {key: item for key, item in given.items() if key in READING_KEYS - own}
         given = {key: item for key, item in given.items() if key not in reading} | {"reading": reading}
     return kind(**{key: spec_of(_hints(kind)[key], item) for key, item in given.items()})

@@ -12,4 +12,5 @@ def upgraded(document: Json) -> Json:
     tables = {
         name: table | {"types": table.get("types", "simple")} for name, table in document.get("tables", {}).items()
     }
+    document = document | {"outputs": {"recordings": False} | document.get("outputs", {})}
     return document | ({"tables": tables} if tables else {})
