@@ -2,7 +2,10 @@
 
 import gc
 import os
+import shutil
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +18,7 @@ Progress = Callable[[str, int, int], None]
 # Our processes make millions of small objects and few cycles, so the usual threshold of 700 mostly wastes time.
 RARE_COLLECTIONS = 100_000
 _IDLE_SECONDS = 10
+_WATCH_SECONDS = 0.5
 # glibc would hand each file's buffer back to the system, and fault the next one in page by page.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
@@ -54,7 +58,9 @@ def _processes(jobs: int) -> Iterator[Executor]:
 
     with TemporaryDirectory(prefix="forcebody-meta-") as scratch:  # a worker that is killed cannot tidy up itself
         environment = {**_KEEP_BUFFERS, "TMPDIR": scratch}
-        pool = loky.ProcessPoolExecutor(jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, env=environment)
+        pool = loky.ProcessPoolExecutor(
+            jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(), scratch), env=environment
+        )
         try:
             yield pool
         except BaseException:
@@ -63,9 +69,18 @@ def _processes(jobs: int) -> Iterator[Executor]:
         pool.shutdown()
 
 
-def _start_worker() -> None:
+def _start_worker(parent: int, scratch: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     gc.set_threshold(RARE_COLLECTIONS)
+    threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
+
+
+def _end_with(parent: int, scratch: str) -> None:
+    """A parent that is killed cannot stop its workers, which are then handed to another process."""
+    while os.getppid() == parent:
+        time.sleep(_WATCH_SECONDS)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
 
 
 @contextmanager

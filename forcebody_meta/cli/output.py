@@ -1,6 +1,7 @@
 """Reports and progress for a terminal, or as JSON."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -21,11 +22,14 @@ _LOG_EVERY_SECONDS = 10.0
 
 def say(text: str, err: bool = False, **style: Any) -> None:
     """Control characters are spelt out, so that a release cannot drive the reviewer's terminal."""
-    typer.secho(re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text), err=err, **style)
+    try:
+        typer.secho(re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text), err=err, **style)
+    except BrokenPipeError:  # nobody reads any more, as after `| head`, so the work and its exit status go on
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 def print_json(value: Any) -> None:
-    typer.echo(json.dumps(value, indent=2, default=str))
+    say(json.dumps(value, indent=2, default=str))
 
 
 def print_report(report: Report) -> None:
