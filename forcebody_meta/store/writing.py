@@ -113,7 +113,20 @@ def write_new(path: Path, text: str, force: bool) -> None:
     if path.exists() and not force:
         raise CannotRun(f"{path} exists. Choose another name with -o, or replace it with --force.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
+    write_whole(path, text.encode())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """The file is complete or as it was, also if the disk fills up."""
+    staged = path.resolve().with_name(f".forcebody-meta-{os.getpid()}")
+    try:
+        staged.write_bytes(content)
+        os.replace(staged, path.resolve())
+    except OSError as error:
+        raise CannotRun(f"Cannot write {path}: {error.strerror}. It is left as it was.") from None
+    finally:
+        with suppress(OSError):
+            staged.unlink()
 
 
 @contextmanager
