@@ -59,6 +59,9 @@ GROUPS: dict[str, dict[str, Code]] = {
         "dangling-id": _error("Something points at an @id that is not there.", "Point it at one that is."),
         "bad-digest": _error("A sha256 or md5 is no digest.", "Give the file's digest in lower-case hex."),
         "repository-not-hashed": _note("A git repository has no digest.", "A checksum list can cover its files."),
+        "credential-in-url": _warning(
+            "An address has a token or a password in it.", "Revoke it, and publish an address that needs none."
+        ),
         "unpinned-url": _warning("A URL follows a branch.", "Point it at the version's tag."),
         "no-record-set": _warning("Nothing loads through the file.", "Describe a table or a set of array files."),
         "unloadable-file-set": _warning("No record set reads a file set.", "In a source, `records: true` adds one."),
@@ -97,6 +100,7 @@ GROUPS: dict[str, dict[str, Code]] = {
             "A file differs from its digest.", "Restore the file; if the change is meant, build again."
         ),
         "size-mismatch": _error("A file differs from its contentSize.", "Restore the file, or correct the size."),
+        "wrong-size": _warning("A rounded contentSize is far off.", "Give the size in bytes, as in `1024 B`."),
         "no-checksum": _warning("Nothing gives a file's digest.", "Add it to the checksum list, or remove it."),
         "checksum-list": _error(
             "A line of a checksum list is malformed.", "Write the digest, two spaces and the path."
@@ -169,7 +173,7 @@ GROUPS: dict[str, dict[str, Code]] = {
     },
     "On request": {
         "neurips-field": _error("A minimal RAI or provenance field is absent.", "Add it, under `rai` or `provenance`."),
-        "neurips-url": _error("The venue's checker cannot follow a relative URL.", "Set `dataset.hub`."),
+        "neurips-url": _warning("The venue's checker cannot follow a relative URL.", "Set `dataset.hub`."),
         "neurips-sample": _warning(
             "A release above 4 GB links to no sample.", "Make one with `sample`, and link it in the card."
         ),

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from .codes import CODES
+from .text import counted
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
@@ -50,6 +51,32 @@ class Outcome:
     is_idle: bool = False  # skipped because nobody asked for it, or the release has nothing of its kind
 
 
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a release `check` saw."""
+
+    record_sets: int = 0
+    record_sets_loaded: int = 0  # by our own reader
+    record_sets_compared: int = 0  # with mlcroissant, in every value
+    records_compared: int = 0
+    files_hashed: int = 0  # and compared with a digest
+    files_only_listed: int = 0
+    files_not_at_hand: int = 0  # a file set without members counts as one
+    metadata_only: bool = True
+
+    @property
+    def has_gaps(self) -> bool:
+        is_whole = self.record_sets_compared == self.record_sets
+        return self.metadata_only or not is_whole or bool(self.files_only_listed or self.files_not_at_hand)
+
+    def __str__(self) -> str:
+        sets = f"{self.record_sets_loaded:,} of {self.record_sets:,} loaded, {self.record_sets_compared:,} compared"
+        records = f"{counted(self.records_compared, 'record')} compared with mlcroissant's"
+        absent = f", {self.files_not_at_hand:,} not at hand" if self.files_not_at_hand else ""
+        files = f"{self.files_hashed:,} hashed, {self.files_only_listed:,} only listed{absent}"
+        return f"Record sets: {f'{sets}; {records}' if self.record_sets else 'none'}. Files: {files}."
+
+
 @dataclass
 class Report:
     """What a verb found, how each rule ended, and which files it wrote."""
@@ -58,10 +85,23 @@ class Report:
     checks: list[Outcome] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     summary: str = ""
+    coverage: Coverage | None = None  # of `check` and `review`
+    strict: bool = False  # whether a warning, or anything that was not seen, counts as a failure
 
     @property
     def ok(self) -> bool:
-        return not has_errors(self.findings)
+        return not has_errors(self.findings) and not (self.strict and (self.count("warning") or self.has_gaps))
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.unseen or (self.coverage and self.coverage.has_gaps))
+
+    @property
+    def verdict(self) -> str:
+        """Such as `no errors, 2 warnings`."""
+        errors = counted(self.count("error"), "error") if self.count("error") else "no errors"
+        scope = "metadata only, " if self.coverage and self.coverage.metadata_only else ""
+        return f"{scope}{errors}, {counted(self.count('warning'), 'warning')}"
 
     @property
     def unseen(self) -> list[Outcome]:

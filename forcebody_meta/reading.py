@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 NO_HEADER = 0  # as `header_row`
+EITHER_QUOTING = "either"  # as `quoting`, for a hand-made release, which cannot say
 WHOLE_FILE = "."  # as `records`
 
 

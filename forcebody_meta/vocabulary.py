@@ -11,13 +11,34 @@ _KNOWN = bundled_json("metadata/vocabulary.json")
 RAI_ONE: list[str] = _KNOWN["rai_one"]
 RAI_MANY: list[str] = _KNOWN["rai_many"]
 RAI = [*RAI_ONE, *RAI_MANY, "hasSyntheticData"]
-NEURIPS_FIELDS: list[str] = _KNOWN["neurips_fields"]
+RAI_RENAMED: dict[str, str] = _KNOWN["rai_renamed"]  # names in older or official texts, with the current ones
+NEURIPS_FIELDS: list[str] = list(bundled_json("metadata/profiles/neurips.json")["fields"])
 ACTIVITY_TYPES: dict[str, str] = _KNOWN["activity_types"]
 TASK_CATEGORIES: list[str] = _KNOWN["task_categories"]
 SIZE_CATEGORIES: list[str] = _KNOWN["size_categories"]
 ANNOTATION_CREATORS: list[str] = _KNOWN["annotations_creators"]
 HUB_LICENCES: list[str] = [*_KNOWN["licences"], *_KNOWN["other_hub_licences"]]
 CROISSANT_TYPES: dict[str, str] = _KNOWN["croissant_types"]
+
+_CR_TERMS = """
+    annotation arrayShape citeAs column containedIn equivalentProperty excludes extract field fileObject
+    fileProperty fileSet format includes isArray isLiveDataset jsonPath key md5 parentField path readLines recordSet
+    references regex repeated replace samplingRate sdVersion separator source subField transform unArchive value
+""".split()  # noqa: SIM905
+STANDARD_CONTEXT: dict[str, Any] = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "prov": "http://www.w3.org/ns/prov#",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    **{term: f"cr:{term}" for term in _CR_TERMS},
+}
 
 HUB = "https://huggingface.co"
 SPLIT_NAME = re.compile(r"\w+(\.\w+)*")

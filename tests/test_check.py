@@ -110,7 +110,7 @@ def test_a_sound_release_is_quiet_and_wholly_seen(demo, cli, hub):
     result = cli("check", demo, "--profile", "neurips", "--json")
     report = json.loads(result.out)
     assert result.status == 0 and [f["code"] for f in report["findings"]] == ["repository-not-hashed"]
-    assert {c["code"] for c in report["checks"] if c["status"] != "passed"} == {"identity-trace", "trace-found"}
+    assert [c["code"] for c in report["checks"] if c["status"] != "passed" and not c["is_idle"]] == []
     assert hub.requests == []
 
 
@@ -206,9 +206,9 @@ def test_the_neurips_profile(tmp_path):
         file.truncate(5 * 10**9)
     assert "placeholder" in codes(check(tmp_path, quick=True), "warning")
     report = check(tmp_path, profile="neurips", quick=True)
-    assert {"placeholder", "neurips-field", "neurips-url"} <= codes(report, "error") and "5.0 GB" in said(
-        report, "neurips-sample"
-    )
+    assert "neurips-field" in codes(report, "error")
+    assert {"placeholder", "neurips-url"} <= codes(report, "warning")
+    assert "5.0 GB" in said(report, "neurips-sample")
     assert len(said(report, "neurips-field").splitlines()) == 6
     edit(tmp_path / "README.md", "## Fields", "A [sample](https://example.org/s) exists.\n")
     assert "neurips-sample" not in codes(check(tmp_path, profile="neurips", quick=True))

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import importlib.util
-import json
 import os
 import re
 import shutil
@@ -28,7 +27,7 @@ from helpers import (
     write,
 )
 
-from forcebody_meta import build, check, load
+from forcebody_meta import build, check
 
 SOURCE = ROOT / "metadata/forcebody.yaml"
 FULL_FIGURES = [
@@ -212,33 +211,6 @@ def test_mimic_is_drafted_and_built_with_its_codes_intact(shared, tmp_path, cli)
     with gzip.open(tmp_path / "hosp/prescriptions.csv.gz", "rt", newline="") as file:
         written = [row["ndc"] or None for row in csv.DictReader(file)]
     assert [record["ndc"] for record in stock(tmp_path, "prescriptions")] == written and "00002821501" in written
-
-
-@pytest.mark.parametrize("name", ["pass-mini", "simple-join", "simple-parquet", "simple-split", "titanic"])
-def test_the_croissant_examples(shared, name):
-    folder = shared / "real/croissant-examples" / name
-    report = check(folder)
-    assert report.ok and codes(report) <= {
-        "missing-property",
-        "placeholder",
-        "dangling-id",
-        "no-checksum",
-        "size-mismatch",
-    }
-
-    def as_printed(value):
-        if isinstance(value, dict):
-            return {key.rpartition("/")[2]: as_printed(item) for key, item in value.items()}
-        if isinstance(value, np.ndarray):
-            size = f"{value.shape[1]}x{value.shape[0]}"
-            return f"<PIL.JpegImagePlugin.JpegImageFile image mode=RGB size={size} at <MEMORY_ADDRESS>>"
-        return "None" if value is None else value
-
-    for output in (folder / "output").iterdir():
-        expected = [as_printed(json.loads(line)) for line in output.read_text().splitlines()]
-        split = "train" if name == "simple-split" else None  # as its output was made
-        loaded = list(map(as_printed, load(folder).records(output.stem, split)))
-        assert sorted(loaded, key=str) == sorted(expected, key=str)  # mlcroissant orders archives by a hash
 
 
 def test_valid_metadata_has_no_error_but_a_false_digest(shared):

@@ -35,6 +35,7 @@ class Options:
     absent: tuple[str, ...] = ()
     fetch: int | None = 0  # files of each set to download from the Hub; None for all
     max_records: int | None = None
+    strict: bool = False
 
     @property
     def most_records(self) -> int | None:

@@ -17,7 +17,7 @@ from ..store.paths import is_safe
 from ..store.writing import unfinished
 from ..text import counted, shown
 from .evidence import Evidence
-from .results import Examined, Results, Skipped, Unverified
+from .results import Examined, Idle, Results, Unverified
 
 _PARTIAL = re.compile(r"\.(part|partial|crdownload|download|incomplete)$", re.I)
 _WINDOWS_REFUSES = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=\.|$)', re.I)
@@ -69,14 +69,13 @@ def listing_faults(evidence: Evidence) -> Results:
         yield Finding("no-data", "None of the data files is here, so the metadata is checked alone.")
     evidence.need_data()
     yield from half_downloaded(evidence.published.paths)
-    yield from evidence.store.findings
-    yield from problems(evidence.facts)
+    yield from (f for f in [*evidence.store.findings, *problems(evidence.facts)] if evidence.published.concerns(f))
     yield Examined(len(evidence.published.paths), "file")
 
 
 def checksum_lists(evidence: Evidence) -> Results:
     if not evidence.published.sums:
-        raise Skipped("there is no checksum list")
+        raise Idle("there is no checksum list")
     for sums in evidence.published.sums:
         yield from sums.findings
         yield Examined(1, "checksum list")
@@ -113,7 +112,8 @@ def extra(evidence: Evidence) -> Results:
             if published.members(file_set):
                 message = f"The files of `{file_set.id}` have no digests, as there is no checksum list."
                 yield Finding("no-checksum", message, evidence.file, field=file_set.id)
-        yield Unverified("extra-file", "there is no checksum list")
+        if published.is_ours:
+            yield Unverified("extra-file", "there is no checksum list")
         return
     yield Examined(len(published.paths), "file")
     exempt = {published.croissant, *(sums.path for sums in published.sums)}

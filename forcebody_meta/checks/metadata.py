@@ -7,15 +7,15 @@ from datetime import date
 
 from ..findings import Finding
 from ..model import CROISSANT, EXTENSION, Json
-from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, remote_contexts, target, text, texts, walk
-from ..read.locating import HUB_URL, is_url
+from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, target, text, texts
+from ..read.locating import HUB_URL, is_url, joined
 from ..read.sums import hex_digest
 from ..store.paths import is_safe
 from ..text import as_list, counted, listing, nearest, shown, suggest
-from ..vocabulary import PLACEHOLDER, RAI, RAI_ONE
+from ..vocabulary import PLACEHOLDER, RAI, RAI_ONE, RAI_RENAMED, STANDARD_CONTEXT
+from .context import context as context
 
 _REQUIRED = ("name", "description", "conformsTo", "license", "url", "creator", "datePublished", "distribution")
-_PREFIXES = {"@vocab": "https://schema.org/", "sc": "https://schema.org/", "cr": "http://mlcommons.org/croissant/"}
 _PINNED_BY_NAME = ("main", "master")
 _READABLE = {
     "text/csv",
@@ -26,28 +26,6 @@ _READABLE = {
 }
 
 Findings = Iterator[Finding]
-
-
-def context(document: Json, file: str = CROISSANT) -> Findings:
-    """Faults after which nothing in the file means what it seems to. Only the first is reported."""
-    terms = document.get("@context")
-    if remote := remote_contexts(document):
-        fix = "Write the context into the file. A remote one is never fetched."
-        yield Finding("bad-context", f"The context lies at {remote[0]}.", file, fix=fix)
-    elif not isinstance(terms, dict):
-        yield Finding("bad-context", "`@context` is missing, or is not one object.", file)
-    elif wrong := [p for p, iri in _PREFIXES.items() if terms.get(p, None if p == "cr" else iri) != iri]:
-        message = f"The context gives `{wrong[0]}` as {shown(terms.get(wrong[0]))}, so no term is recognised."
-        yield Finding("bad-context", message, file, fix=f"Set it to {_PREFIXES[wrong[0]]}.")
-    elif not has_type(document, "Dataset"):
-        message = f"`@type` is {shown(document.get('@type'))}, not sc:Dataset."
-        yield Finding("bad-context", message, file, fix="Set `@type` to sc:Dataset.")
-    else:
-        for path, node in walk({key: value for key, value in document.items() if key != EXTENSION}):
-            if path and isinstance(node, dict) and has_type(node, "Dataset") and "@id" in node:
-                message = f"`{path[0]}` holds an sc:Dataset with an @id, which mlcroissant may take for the root."
-                yield Finding("bad-context", message, file, fix="Give it the type prov:Entity.")
-                return
 
 
 def properties(document: Json, file: str = CROISSANT) -> Findings:
@@ -77,21 +55,28 @@ def _is_date(value: str) -> bool:
 
 
 def rai_properties(document: Json, file: str = CROISSANT) -> Findings:
+    given, meant = document.get("@context", {}).get("rai"), STANDARD_CONTEXT["rai"]
+    if given != meant and any(key.startswith("rai:") for key in document):
+        what = "lacks the prefix `rai`" if given is None else f"gives `rai` as {shown(given)}"
+        message = f"The context {what}, so a JSON-LD parser does not take its keys for RAI properties."
+        yield Finding("unknown-rai-key", message, file, None, "@context", f'Write "rai": "{meant}" there.', "warning")
     for key, value in document.items():
         name = key.removeprefix("rai:")
         if key in RAI and key not in document.get("@context", {}):
             yield Finding("unknown-rai-key", f"`{key}` lacks its prefix.", file, field=key, fix=f"Write `rai:{key}`.")
         elif not key.startswith("rai:"):
             continue
+        elif name in RAI_RENAMED:
+            message = f"`{key}` occurs in Croissant's own texts, but the property is `rai:{RAI_RENAMED[name]}`."
+            yield Finding("unknown-rai-key", message, file, None, key, f"Write `rai:{RAI_RENAMED[name]}`.", "warning")
         elif name not in RAI:
             fix = suggest(key, [f"rai:{known}" for known in RAI])
             yield Finding("unknown-rai-key", f"`{key}` is no RAI property.", file, field=key, fix=fix)
         elif name in RAI_ONE and isinstance(value, list) and len(value) > 1:
             yield Finding("rai-value", f"`{key}` takes one text, and has {len(value)}.", file, field=key)
         elif name == "hasSyntheticData" and not isinstance(value, bool):
-            yield Finding(
-                "rai-value", f"`{key}` is {shown(value)}.", file, field=key, fix="Write true or false, without quotes."
-            )
+            fix = "Write true or false, without quotes."
+            yield Finding("rai-value", f"`{key}` is {shown(value)}.", file, None, key, fix, "warning")
 
 
 def placeholders(document: Json, file: str = CROISSANT) -> Findings:
@@ -104,6 +89,7 @@ def identifiers(document: Json, file: str = CROISSANT) -> Findings:
     holders, record_sets = nodes(document, "distribution"), nodes(document, "recordSet")
     fields = [field for record_set in record_sets for field in all_fields(record_set)]
     ids = Counter(text(node, "@id") for node in (*holders, *record_sets, *fields) if "@id" in node)
+    names = {text(node, "name") for node in holders if "@id" not in node}  # which mlcroissant refuses in its own words
     for id, times in ids.items():
         if times > 1 or re.search(r"\s", id):
             yield Finding(
@@ -114,7 +100,7 @@ def identifiers(document: Json, file: str = CROISSANT) -> Findings:
         (field, term, use) for field in fields for term in ("source", "references") for use in as_list(get(field, term))
     ]
     for node, term, use in uses:
-        if target(use) not in ids:
+        if target(use) not in ids and target(use) not in names:
             message = f"The `{term}` of `{node_id(node)}` points at `{target(use)}`, which nothing defines."
             yield Finding("dangling-id", message, file, field=node_id(node), fix=suggest(target(use), ids))
     for record_set in record_sets:
@@ -133,7 +119,7 @@ def digests(document: Json, file: str = CROISSANT) -> Findings:
         if "git+https" in texts(node, "encodingFormat"):
             yield Finding("repository-not-hashed", f"`{id}` is a git repository, which has no digest.", file, field=id)
             continue
-        if url and not is_url(url) and not is_safe(url) or url.startswith("file:"):
+        if url and not is_url(url) and not is_safe(joined(file[: file.rfind("/") + 1], url)) or url.startswith("file:"):
             yield Finding("unsafe-path", f"`{url}` leads out of the release.", file, field=id)
         for algorithm in ("sha256", "md5"):
             given = get(node, algorithm)
@@ -197,8 +183,6 @@ def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
                 yield trap(
                     node, f"mlcroissant misses files with `{pattern}`.", "Use only `*`, which crosses folders there."
                 )
-        if get(node, "md5") and get(node, "sha256"):
-            yield trap(node, "mlcroissant verifies only the md5, and not the sha256.", "Keep the sha256 alone.")
         if node_id(node) in columns_from and not _READABLE & set(formats) and not any("arff" in f for f in formats):
             yield trap(
                 node,
@@ -210,6 +194,9 @@ def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
             and "git+https" in formats
         ):
             yield trap(node, "mlcroissant cannot clone this URL.", "End it in /tree/refs%2Ftags%2F and the tag.")
+    if both := [node_id(node) for node in nodes(document, "distribution") if get(node, "md5") and get(node, "sha256")]:
+        message = f"mlcroissant verifies only the md5, and not the sha256, of {listing((f'`{id}`' for id in both), 3)}."
+        yield Finding("mlcroissant-trap", message, file, field=both[0], fix="Keep the sha256 alone.")
     for field in fields:
         references = get(field, "references")
         if isinstance(references, dict) and list(references) == ["@id"]:

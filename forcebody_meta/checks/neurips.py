@@ -1,4 +1,4 @@
-"""The NeurIPS Evaluations & Datasets profile."""
+"""A venue's profile. What it asks, and how gravely, is data in `metadata/profiles/`."""
 
 import re
 
@@ -6,35 +6,39 @@ from ..findings import Finding
 from ..model import plain_text
 from ..read.jsonld import prose
 from ..read.locating import is_url
+from ..resources import bundled, bundled_json
 from ..text import human_size, listing
-from ..vocabulary import NEURIPS_FIELDS
 from .evidence import Evidence
 from .results import Examined, Idle, Results, Unverified
 
-RAISED_TO_ERRORS = {"placeholder", "missing-property", "no-record-set"}
-_SAMPLE_ABOVE = 4 * 10**9
 _POINTS_AT_SAMPLE = re.compile(r"\b(sample|subset)\b[^\n]{0,120}(https?://|\]\()|https?://\S*sample", re.I)
 
 
+def profile_names() -> list[str]:
+    return sorted(path.stem for path in bundled("metadata/profiles").glob("*.json"))
+
+
 def profile(evidence: Evidence) -> Results:
-    if evidence.options.profile != "neurips":
-        raise Idle("only with --profile neurips")
+    if evidence.options.profile is None:
+        raise Idle("only with --profile")
+    asked = bundled_json(f"metadata/profiles/{evidence.options.profile}.json")
     document, file, published = evidence.document, evidence.file, evidence.published
     yield Examined(1, "Croissant file")
-    for key in NEURIPS_FIELDS:
+    for key, severity in asked["fields"].items():
         if document.get(key) is not False and not plain_text(document.get(key)).strip():
-            yield Finding("neurips-field", f"`{key}` is missing or empty.", file, field=key)
+            yield Finding("neurips-field", f"`{key}` is missing or empty.", file, field=key, severity=severity)
     relative = [f.id for f in published.declared.files if not f.containers and not is_url(f.url)]
     relative += [s.id for s in published.declared.file_sets if not s.containers]
     if relative:
-        yield Finding("neurips-url", f"These have no absolute URL: {listing(relative)}.", file)
+        yield Finding(
+            "neurips-url", f"These have no absolute URL: {listing(relative)}.", file, severity=asked["absolute_urls"]
+        )
     if not evidence.has_data:
         yield Unverified("neurips-sample", "the data is not at hand")
         return
     size = sum(evidence.store.files[path].size for path in published.paths)
     words = "\n".join([published.card.body if published.card else "", *(text for _, _, text in prose(document))])
     has_sample = _POINTS_AT_SAMPLE.search(words) or any(re.match(r"samples?[/.]", p) for p in published.paths)
-    if size > _SAMPLE_ABOVE and not has_sample:
-        yield Finding(
-            "neurips-sample", f"The release has {human_size(size)}, and nothing links to a small sample.", file
-        )
+    if size > asked["sample"]["above_bytes"] and not has_sample:
+        message = f"The release has {human_size(size)}, and nothing links to a small sample."
+        yield Finding("neurips-sample", message, file, severity=asked["sample"]["severity"])

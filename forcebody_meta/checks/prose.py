@@ -15,7 +15,8 @@ from .results import Examined, Idle, Results
 
 _CLAIM = re.compile(rf"(?P<number>{NUMBER.pattern})\s+(?:(?P<adjective>[A-Za-z-]+)\s+)??(?P<noun>[A-Za-z]+s|people)\b")
 _ELSEWHERE = re.compile(
-    r"\b(sources?|original(ly)?|raw|initial(ly)?|before|upstream|previous|candidate|excluded|removed|v\d)\b", re.I
+    r"\b(sources?|original(ly)?|raw|initial(ly)?|before|upstream|previous|candidate|excluded|removed)\b|(?<![a-z])v\d",
+    re.I,
 )
 _HEDGE = re.compile(
     r"(about|over|under|around|nearly|approximately|than|least|most|up to|first|last|per|each|every|~|≈)\s*$", re.I
@@ -44,7 +45,16 @@ class _Counts:
                 by_path[path] = published.opened.split_file(record_set, path).rows
         self.rows_of_node |= {file.id: by_path[file.path] for file in release.files if file.path in by_path}
         self._plain |= set(by_path.values())
-        self.totals = _totals_by_noun(release, self.rows)
+        used = {id for record_set in release.record_sets for id in record_set.needs}
+        unread = [s for s in release.file_sets if s.id not in used and s.includes and not s.row]
+        formats = {kind for one in release.distribution if one.id in used for kind in one.formats}
+        unread_files = [f for f in release.files if f.id not in used and not f.is_repository and f.path not in by_path]
+        unread_files = [file for file in unread_files if file.path != published.schema_path]
+        # Then a table may be only a part of what the prose counts.
+        is_partial = any(
+            formats.intersection(kinds) for kinds in [s.formats for s in unread] + [f.formats for f in unread_files]
+        )
+        self.totals = {} if is_partial and not published.is_ours else _totals_by_noun(release, self.rows)
 
     def is_true(self, number: int) -> bool:
         """The tables are read for their statistics only if the number is no plain count."""

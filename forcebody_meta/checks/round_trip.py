@@ -23,10 +23,12 @@ from ..text import counted, human_size
 from . import metadata, pieces
 from .comparison import CELLS_SHOWN, Compared
 from .evidence import Evidence
-from .results import Examined, Results, Skipped, Unverified
+from .results import Examined, Idle, Results, Skipped, Unverified
+from .stock_messages import explained
 from .stock_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
+_FIX_BY_THE_SPEC = "Our value follows the spec. A Parquet column that has just that value serves both readers."
 _FILES_PER_PASS = 1500
 _MOST_TO_UNPACK = 256 * MIB
 # Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
@@ -52,6 +54,8 @@ class RoundTrip:
         self._scratch = (scratch / str(number) for number in count())
         self.passes: dict[str, list[tuple[Pass, Future[Passed] | None]]] = {}
         self.obstacles: dict[str, str] = {}
+        self.compared_in_full: set[str] = set()
+        self.compared_in_part: set[str] = set()
         published = evidence.published
         if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
             return
@@ -187,7 +191,8 @@ class RoundTrip:
                 yield Finding("digest-mismatch", message, Path(refused[1]).name)
         elif stopped or is_empty:
             fault = f"fails on `{name}` with {stopped.failure}" if stopped else f"yields no record of `{name}`."
-            yield Finding("load-failed", f"mlcroissant {fault}", file, field=name)
+            message, fix = explained(f"mlcroissant {fault}", self.evidence.document)
+            yield Finding("load-failed", message, file, field=name, fix=fix)
             yield Unverified("value-mismatch", f"mlcroissant cannot load `{name}`")
         elif compared:
             yield from self._differences(record_set, file, compared)
@@ -195,9 +200,15 @@ class RoundTrip:
             yield Examined(1, "record set")
             yield Unverified("value-mismatch", f"`{name}` loads, but we have no reading of our own to compare")
 
+    def _lacks_files(self, record_set: RecordSet) -> bool:
+        published, at_hand = self.evidence.published, self.evidence.at_hand
+        sets = [file_set for file_set in published.declared.file_sets if file_set.id in record_set.needs]
+        return at_hand is not None and not all(at_hand.issuperset(published.members(s)) for s in sets)
+
     def _differences(self, record_set: RecordSet, file: str | None, ended: list[tuple[Pass, Compared]]) -> Results:
         name, listed = record_set.name, Counter[str]()
         table = None if record_set.is_extracted else self._table(name)
+        fix = _FIX_BY_THE_SPEC if record_set.is_extracted else ""
         for one, found in ended:
             if found.odd_field:
                 message = f"mlcroissant's fields differ from the declared ones, in `{found.odd_field}`."
@@ -205,13 +216,12 @@ class RoundTrip:
             for row, place, column, message in found.differences:
                 listed[column] += 1
                 if listed[column] <= CELLS_SHOWN:
-                    yield Finding(
-                        "value-mismatch", message, *(table.place(one.start + row) if table else place), column
-                    )
+                    at = table.place(one.start + row) if table else place
+                    yield Finding("value-mismatch", message, *at, column, fix)
         for column, cells in sum((found.altered for _, found in ended), Counter[str]()).items():
             if cells > CELLS_SHOWN:
                 message = f"In all, mlcroissant alters {cells:,} cells of `{column}`."
-                yield Finding("value-mismatch", message, file, field=column)
+                yield Finding("value-mismatch", message, file, field=column, fix=fix)
         once = [found for one, found in ended if one.record_set.fields[0] == record_set.fields[0]]
         loaded, expected = sum(found.loaded for found in once), sum(found.expected for found in once)
         if loaded != expected:
@@ -224,6 +234,13 @@ class RoundTrip:
             yield Finding("inexact-floats", message, file)
         yield Examined(sum(found.compared for found in once), "record")
         yield Examined(1, "record set")
+        is_cut = self.evidence.options.quick or (self.most is not None and expected >= self.most)
+        is_whole = (
+            not is_cut
+            and not self._lacks_files(record_set)
+            and all(field.header in table.columns for field in record_set.fields if table)
+        )
+        (self.compared_in_full if is_whole else self.compared_in_part).add(name)
         if table and any(field.header not in table.columns for field in record_set.fields):
             yield Unverified("value-mismatch", f"`{name}` has fields that are joined or transformed")
         elif len(once) == len(ended) and (seen := len(ended[0][0].record_set.fields)) < len(record_set.fields):
@@ -234,23 +251,18 @@ def validation(evidence: Evidence) -> Results:
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
     errors, cautions = evidence.stock_verdict
-    yield from (Finding("mlcroissant-invalid", f"mlcroissant: {_tidy(error)}", evidence.file) for error in errors)
-    for caution in cautions:
-        if "is recommended" not in caution:  # missing-property covers those that the spec requires
-            yield Finding("mlcroissant-invalid", f"mlcroissant: {_tidy(caution)}", evidence.file, severity="warning")
+    cautions = [caution for caution in cautions if "is recommended" not in caution]  # see missing-property
+    for said in (*errors, *cautions):
+        message, fix = explained(said, evidence.document)
+        severity = "error" if said in errors else "warning"
+        yield Finding("mlcroissant-invalid", f"mlcroissant: {message}", evidence.file, fix=fix, severity=severity)
     yield Examined(1, "Croissant file")
-
-
-def _tidy(message: str) -> str:
-    return re.sub(
-        r"^\[Metadata\([^)]*\)(?: > )?(.*?)\] ", lambda m: f"{m[1]}: " if m[1] else "", " ".join(message.split())
-    )
 
 
 def round_trip(evidence: Evidence) -> Results:
     declared, most = evidence.published.declared, evidence.options.most_records
     if not evidence.document.get("recordSet") and not declared.record_sets:
-        raise Skipped("there is no record set")
+        raise Idle("there is no record set")
     evidence.need_data()
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")

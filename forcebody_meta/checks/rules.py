@@ -10,8 +10,9 @@ from ..contents import Contents
 from ..findings import CannotRun, Finding, Outcome, Report, Unreadable
 from ..model import Json
 from ..read.card import Card
-from ..text import listing, suggest
-from . import arrays, card, files, metadata, neurips, privacy, prose, round_trip, splits, tables
+from ..text import suggest
+from . import arrays, card, files, metadata, neurips, privacy, prose, round_trip, sizes, splits, tables
+from .credentials import credentials, without_credentials
 from .evidence import Evidence, Metadata
 from .results import Examined, Idle, Results, Skipped, Unverified
 
@@ -22,6 +23,7 @@ class Rule:
     codes: tuple[str, ...]
     sees: type = Evidence
     reads_tables: bool = False  # then a table that cannot be read is a gap in it
+    needs_hub: bool = False  # then it is idle on a hand-made release that is not meant for the Hub
 
 
 def _on_document(rule: Callable[[Json, str], Results], *codes: str, at_build: bool = False) -> Rule:
@@ -42,7 +44,7 @@ def _on_tables(rule: Callable[[Contents], Results], *codes: str) -> Rule:
 
 def _card(seen: Metadata) -> Card:
     if seen.card is None:
-        raise Skipped("there is no README.md")
+        raise Idle("there is no dataset card")
     return seen.card
 
 
@@ -87,6 +89,7 @@ RULES = (
     _on_document(metadata.identifiers, "bad-id", "dangling-id", at_build=True),
     _on_document(metadata.digests, "bad-digest", "unsafe-path"),
     _on_document(metadata.pinned_urls, "unpinned-url"),
+    _on_document(credentials, "credential-in-url", at_build=True),
     _on_document(metadata.loadability, "no-record-set", "unloadable-file-set"),
     _on_document(metadata.stock_traps, "mlcroissant-trap"),
     Rule(_placeholders, ("placeholder",)),
@@ -94,7 +97,7 @@ RULES = (
     Rule(_front_matter, ("card-front-matter", "card-vocabulary"), Metadata),
     Rule(_configs, ("card-config", "split-name"), Metadata),
     Rule(_agreement, ("licence-mismatch", "size-category")),
-    Rule(_hub_limits, ("hub-limit",), Contents),
+    Rule(_hub_limits, ("hub-limit",), Contents, needs_hub=True),
     _on_tables(
         tables.reading,
         "unreadable-table",
@@ -103,6 +106,9 @@ RULES = (
         "wrong-type",
         "missing-column",
         "row-count",
+        "bad-source",
+        "unclear-source",
+        "transform-failed",
     ),
     _on_tables(tables.keys, "duplicate-key", "missing-key-value"),
     _on_tables(tables.references, "broken-reference"),
@@ -118,6 +124,7 @@ RULES = (
     Rule(files.extra, ("extra-file", "no-checksum")),
     Rule(files.changed, ("digest-mismatch", "size-mismatch", "card-edited", "output-mismatch")),
     Rule(arrays.fields, ("missing-field", "wrong-shape", "wrong-dtype", "odd-file", "mixed-units")),
+    Rule(sizes.rounded_sizes, ("wrong-size",)),
     Rule(round_trip.round_trip, round_trip.CODES),
     Rule(neurips.profile, ("neurips-field", "neurips-url", "neurips-sample")),
     Rule(privacy.anonymity, ("identity-trace",)),
@@ -162,11 +169,13 @@ class _Tally:
 
 
 def _results(rule: Rule, evidence: Evidence) -> Iterator[Finding | Unverified | Examined]:
+    published = evidence.published
+    if rule.needs_hub and not published.is_ours and not published.is_for_hub:
+        raise Idle("only for a release on the Hub")
     if rule.reads_tables:
-        if not evidence.tables and not (evidence.published.is_ours and not evidence.related.tables):
-            raise Skipped("there is no table that we can read")
-        if unread := [name for name in evidence.related.tables if name not in evidence.tables]:
-            yield from (Unverified(code, f"{listing(unread)} could not be read") for code in rule.codes)
+        unread = [name for name in evidence.related.tables if name not in evidence.tables]
+        reasons = [f"`{name}`: {published.unread.get(name, 'it cannot be read')}" for name in unread]
+        yield from (Unverified(code, reason) for code in rule.codes for reason in reasons)
     yield from rule.run(
         evidence.contents if rule.sees is Contents else evidence.metadata if rule.sees is Metadata else evidence
     )
@@ -188,15 +197,16 @@ def run_rules(evidence: Evidence) -> Report:
     tally = _Tally()
     for rule in RULES:
         tally.add(rule, _results(rule, evidence))
-    findings = list(dict.fromkeys(tally.findings + evidence.published.problems))
-    if evidence.options.profile:
-        findings = [replace(f, severity="error") if f.code in neurips.RAISED_TO_ERRORS else f for f in findings]
+    findings = [
+        replace(f, message=without_credentials(f.message)) for f in tally.findings + evidence.published.problems
+    ]
+    findings = list(dict.fromkeys(findings))
     failed = {finding.code for finding in findings if finding.severity != "note"}
     return Report(findings, [tally.outcome(code, code in failed) for rule in RULES for code in rule.codes])
 
 
 def _reason(reasons: list[str] | None) -> str | None:
-    unique = list(dict.fromkeys(reasons or ()))
+    unique = list(dict.fromkeys(map(without_credentials, reasons or ())))
     return "; ".join(unique[:4]) + (f"; and {len(unique) - 4} more" if len(unique) > 4 else "") or None
 
 

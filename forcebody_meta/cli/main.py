@@ -5,6 +5,7 @@ import gc
 import os
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -163,6 +164,7 @@ def check(
     fetch: Fetch = "0",
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings and on gaps in coverage too.")] = False,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
@@ -171,7 +173,9 @@ def check(
 
     options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records)
     with progress_display() as progress:
-        report, _ = examine(release, data, options, _reasons(ignore), follow_links, jobs, progress)
+        report, _ = examine(
+            release, data, replace(options, strict=strict), _reasons(ignore), follow_links, jobs, progress
+        )
     _finish(report, as_json)
 
 

@@ -171,6 +171,10 @@ def _with_columns(document: Any, columns: Sequence[str], is_one_of_many: bool, p
 def _record_lists(value: Any, depth: int) -> Iterator[list[Any]]:
     if type(value) is list and value and all(type(item) is dict for item in value):
         yield value
+        for key in dict.fromkeys(key for item in value for key, part in item.items() if type(part) is list and depth):
+            yield from _record_lists(
+                [one for item in value if type(item.get(key)) is list for one in item[key]], depth - 1
+            )
     elif type(value) is dict and depth:
         if len(value) > 1 and _has_records(value):
             yield list(value.values())

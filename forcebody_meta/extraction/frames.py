@@ -13,7 +13,7 @@ from .. import limits
 from ..findings import Finding, Unreadable
 from ..formats.registry import declared_format
 from ..formats.text_stream import BLOCK_BYTES, Decoding, too_long, unpacked_blocks
-from ..reading import ColumnReading, Reading
+from ..reading import EITHER_QUOTING, ColumnReading, Reading
 from ..recipe import COLUMN, FILE_PROPERTY, JSON_PATH, FieldRecipe, Origin, Step
 from ..tables.reader import read_table
 from ..tables.spool import Spool
@@ -136,6 +136,7 @@ class FileFrames:
         reading = Reading(
             format=self.format,
             guesses=False,
+            quoting=EITHER_QUOTING,
             columns={} if self.format == "parquet" else _column_readings(columns),
             split_column=_FILE,
             split_of={path: str(number) for number, path in enumerate(paths)},

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from .. import limits
 from ..findings import Finding, Unreadable
-from ..reading import Reading
+from ..reading import EITHER_QUOTING, Reading
 from .grid import Batch, Grid, Numbered, ReadAgain, Tidier, find_header_in, sampled
 from .headers import SAMPLE_ROWS, Row, filled, find_header, is_number
 from .text_stream import BLOCK_BYTES, Decoding, packing_of, too_long, unpacked_blocks
@@ -249,7 +249,8 @@ class _Parser:
         path, message = self.grid.path, "A quote that opens in this row is never closed, or text follows its end."
         fix = 'Close the quote, and double each one inside a cell (""). If quotes are plain text, set `quoting: none`.'
         fault = Finding("unreadable-table", message, path, self.line, fix=fix)
-        if self.dialect.separator != "\t" or self.reading.quoting or not self.reading.guesses:
+        is_open = self.reading.quoting == EITHER_QUOTING or (self.reading.guesses and not self.reading.quoting)
+        if self.dialect.separator != "\t" or not is_open:
             return Unreadable(fault)
         message = "A quote in this row encloses no cell, so quotes are read as plain text."
         guess = Finding("table-guess", message, path, self.line, fix="Confirm with `quoting: none`.")
@@ -257,7 +258,7 @@ class _Parser:
 
     def _doubt_quotes(self, line: int, text: str, width: int) -> None:
         """Warns of a quoted cell whose lines would each be a whole row."""
-        if self.has_warned or self.reading.quoting or width < 2:
+        if self.has_warned or self.reading.quoting not in (None, EITHER_QUOTING) or width < 2:
             return
         lines = text.splitlines()
         if all(part.count(self.dialect.separator) == width - 1 for part in lines):

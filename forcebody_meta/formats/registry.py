@@ -87,6 +87,7 @@ _BY_EXTENSION = {extension: format for format in _FORMATS for extension in forma
 # Media types that stock mlcroissant reads as whole files, and the dataType of their content.
 STOCK_READS: dict[str, str] = bundled_json("metadata/vocabulary.json")["stock_reads"]
 _OTHER_TYPES = {**mimetypes.MimeTypes().types_map[True], **bundled_json("metadata/vocabulary.json")["media_types"]}
+_CODE = {"py", "ipynb", "r", "rmd", "m", "jl", "sh", "js", "ts", "java", "c", "cc", "cpp", "go", "rs", "toml"}
 _SPELLINGS = {
     "parquet": "parquet",
     "jsonl": "json-?l|ndjson|json-seq",
@@ -126,6 +127,10 @@ def declared_format(path: str, media_types: Iterable[str]) -> str | None:
     """The table format that its extension names, or else its media type in any usual spelling; or `yaml`."""
     words = " ".join([*media_types, *_extensions(path)[-1:]]).lower()
     return table_format(path) or next((name for name, spelt in _SPELLINGS.items() if re.search(spelt, words)), None)
+
+
+def is_code(path: str) -> bool:
+    return not _CODE.isdisjoint(_extensions(path)[-1:])
 
 
 def array_format(path: str) -> str | None:

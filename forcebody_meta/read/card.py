@@ -18,6 +18,10 @@ class Card:
     body_line: int = 1
     problem: Finding | None = None
 
+    @property
+    def has_front_matter(self) -> bool:
+        return self.body_line > 1
+
 
 def parse_card(content: bytes) -> Card:
     text = content.decode(errors="replace")

@@ -7,6 +7,7 @@ from typing import Any
 from ..findings import CannotRun, Finding, Unreadable
 from ..formats.registry import declared_format
 from ..model import EXTENSION, EXTENSION_FORMATS, Field, Json, Link, RecordSet, Release, Splits, plain_text
+from ..reading import EITHER_QUOTING
 from ..recipe import FieldRecipe
 from ..store.base import Store
 from ..text import as_list
@@ -145,7 +146,7 @@ class _RecordSetReader:
         return (file.path,) if file and file.path else ()
 
     def _options(self, origin: str | None) -> Json:
-        return {"format": "parquet"} if self._format(origin) == "parquet" else {}
+        return {"format": "parquet"} if self._format(origin) == "parquet" else {"quoting": EITHER_QUOTING}
 
     def _header(self, record_set: Json, field: Json, origin: str | None) -> str | None:
         if get(record_set, "data") is not None:

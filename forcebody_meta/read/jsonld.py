@@ -2,12 +2,21 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from .. import limits
 from ..findings import Finding, Unreadable
 from ..model import Json
 from ..text import as_list
+
+# What people write for a term, and we read as that term.
+MISSPELT_TERMS = {
+    **dict.fromkeys(("recordSets", "RecordSet", "cr:RecordSet", "cr:recordSets", "recordset"), "recordSet"),
+    **dict.fromkeys(("fields", "cr:fields", "cr:Field"), "field"),
+    "subFields": "subField",
+    "distributions": "distribution",
+}
 
 
 def parse_document(content: bytes, file: str) -> Json:
@@ -37,7 +46,27 @@ def get(node: Any, term: str) -> Any:
     """A property, whether or not it is written with its prefix."""
     if not isinstance(node, dict):
         return None
-    return node[term] if term in node else node.get("cr:" + term, node.get("sc:" + term))
+    return node[term] if term in node else next((node[key] for key in _spellings(term) if key in node), None)
+
+
+@cache
+def _spellings(term: str) -> tuple[str, ...]:
+    misspelt = (key for key, meant in MISSPELT_TERMS.items() if meant == term)
+    return ("cr:" + term, "sc:" + term, "schema:" + term, *misspelt)
+
+
+def key_of(node: Json, term: str) -> str | None:
+    """How the node spells a property that it has."""
+    return next((key for key in (term, *_spellings(term)) if key in node), None)
+
+
+def structure(document: Json) -> Iterator[Json]:
+    """The dataset, its files, its record sets and their fields."""
+    yield document
+    yield from nodes(document, "distribution")
+    for record_set in nodes(document, "recordSet"):
+        yield record_set
+        yield from all_fields(record_set)
 
 
 def nodes(node: Any, term: str) -> list[Json]:

@@ -48,6 +48,7 @@ def expanded(patterns: Iterable[str]) -> tuple[str, ...]:
     found: list[str] = []
     for pattern in map(tidy, patterns):
         braced = re.sub(r"\(([^()]*\|[^()]*)\)", lambda m: "{" + m[1].replace("|", ",") + "}", pattern)
+        braced = re.sub(r"\{[^{}]*\}", lambda choices: choices[0].replace(", ", ","), braced)
         braced = re.sub(r"(^|/)\*\*/", r"\1{,*/}", braced) + "*" * pattern.endswith("/")
         try:
             found += [pattern, *bracex.expand(braced, keep_escapes=True, limit=_MOST_PATTERNS)]
@@ -94,7 +95,7 @@ class Locator:
 
     def _expected(self, url: str, name: str) -> str | None:
         if not is_url(url):
-            return _joined(self.folder, url) or None
+            return joined(self.folder, url) or None
         if (match := HUB_URL.match(url)) and match["repo"] == self.hub:
             return unquote(match["path"])
         return name if self.is_ours and name and url_path(url).endswith("/" + name) else None
@@ -107,7 +108,7 @@ class Locator:
         if not is_url(url):
             for base in self._unpacked_bases(archive) if archive else self._bases:
                 how = _UNPACKED if archive else "" if base == self.folder else _FROM_ROOT
-                yield from ((_joined(base, spelt), how) for spelt in (url, unquote(url).replace("\\", "/")))
+                yield from ((joined(base, spelt), how) for spelt in (url, unquote(url).replace("\\", "/")))
         elif not expected or not self.store.is_remote:
             parts = url_path(url).split("/")
             ends = [*("/".join(parts[start:]) for start in range(1, len(parts))), name]
@@ -115,7 +116,7 @@ class Locator:
 
     def _unpacked_bases(self, archive: FileObject) -> list[str]:
         name = (url_path(archive.url) if is_url(archive.url) else tidy(archive.url)).rpartition("/")[2]
-        beside = [] if is_url(archive.url) else [_joined(self.folder, archive.url).removesuffix(name)]
+        beside = [] if is_url(archive.url) else [joined(self.folder, archive.url).removesuffix(name)]
         stem = re.sub(r"(\.tar)?\.\w+$", "", name)
         bases = list(dict.fromkeys([*beside, *self._bases]))
         return [*(f"{base}{stem}/" for base in bases if stem), *bases]
@@ -174,9 +175,9 @@ class Locator:
             return None
         tree = re.search(r"/tree/[^/]+/(.+)", url_path(url))
         path = tidy(url) if not is_url(url) else tree[1] if tree else ""
-        if not is_safe(path) or any(self.store.has(_joined(base, path)) for base in self._bases):
+        if not is_safe(path) or any(self.store.has(joined(base, path)) for base in self._bases):
             return None
-        is_folder = any(_joined(base, path) + "/" in self._folders for base in self._bases)
+        is_folder = any(joined(base, path) + "/" in self._folders for base in self._bases)
         pattern = glob.escape(path.rstrip("/")) + "/*" if is_folder else path if is_glob(path) or "{" in path else None
         if pattern and not is_url(url) or is_folder:
             self._note(_AS_A_SET, path)
@@ -204,7 +205,7 @@ class Locator:
         return None
 
 
-def _joined(folder: str, path: str) -> str:
+def joined(folder: str, path: str) -> str:
     """`..` may lead out of the folder, but not out of the release."""
     if not path or path.startswith(("/", "\\", "~")) or re.match(r"[A-Za-z]:", path):
         return path

@@ -8,6 +8,7 @@ from ..contents import Contents, OpenTables
 from ..extraction.frames import Unsupported
 from ..extraction.record_sets import Extraction, origins_needed
 from ..findings import CannotRun, Finding, Unreadable
+from ..formats.registry import array_format, is_code
 from ..model import CARD, Field, FileSet, RecordSet, Release
 from ..scan.visit import Facts
 from ..store.address import Address
@@ -21,6 +22,7 @@ from .card import Card, parse_card
 from .croissant import read_release
 from .distribution import members_among
 from .jsonld import parse_document
+from .locating import HUB_URL
 from .opening import open_release
 from .origins import Origins, Unavailable
 from .schema import is_schema_name, read_schema
@@ -54,8 +56,8 @@ class Published:
         return bool(self.declared.extension)
 
     @cached_property
-    def paths(self) -> list[str]:
-        """The files that belong to the release."""
+    def all_paths(self) -> list[str]:
+        """The files that are published, with any code that stands beside the dataset."""
         extension = self.declared.extension
         left_out = {
             *matching(map(str, as_list(extension.get("exclude"))), self.store.files),
@@ -65,12 +67,56 @@ class Published:
         return [path for path in self.store.files if path not in left_out]
 
     @cached_property
-    def card(self) -> Card | None:
+    def paths(self) -> list[str]:
+        """The files that belong to the release. Among code, those are the named ones and the data beside them."""
+        if not self.holds_code:
+            return self.all_paths
+        folders = {path.rpartition("/")[0] for path in self.named_paths} - {""}
+        own = self.named_paths | self.metadata_paths
+        return [p for p in self.all_paths if p in own or (p.rpartition("/")[0] in folders and not is_code(p))]
+
+    @cached_property
+    def named_paths(self) -> set[str]:
+        """By the Croissant file or a checksum list, whether or not they are here."""
+        members = (path for s in self.declared.file_sets if not s.archives for path in self.members(s))
+        return {*self.digests, *(file.path for file in self.declared.files if file.path), *members}
+
+    @cached_property
+    def holds_code(self) -> bool:
+        """Whether it is a project's repository, of which the dataset is only a part."""
+        if self.is_ours or not self.croissant or (self._readme and self._readme.has_front_matter):
+            return False
+        return any(is_code(path) and path not in self.named_paths for path in self.all_paths)
+
+    @cached_property
+    def is_for_hub(self) -> bool:
+        """A hand-made one is, if it lies there, has a card's front matter, or is just what its URLs there name."""
+        if self.store.label.startswith("hf://") or (self._readme and self._readme.has_front_matter):
+            return True
+        on_hub = [file for file in self.declared.files if file.path and HUB_URL.match(file.url)]
+        return not self.holds_code and any(self.store.has(str(file.path)) for file in on_hub)
+
+    def concerns(self, finding: Finding) -> bool:
+        """Whether a fault of a file is one of the dataset. Beside a hand-made one, any other file may lie."""
+        path = finding.file or ""
+        if self.is_ours or not self.croissant or path in self.named_paths or path in self.metadata_paths:
+            return True
+        is_member = any(members_among(file_set, [path]) for file_set in self.declared.file_sets)
+        is_data = path not in self.store.files or array_format(path)  # the former were left out of the listing
+        return is_member or (bool(is_data) and not self.holds_code)
+
+    @cached_property
+    def _readme(self) -> Card | None:
         return parse_card(self.store.read_metadata(CARD)) if self.store.has(CARD) else None
 
     @cached_property
+    def card(self) -> Card | None:
+        """The README of a repository that is not meant for the Hub is no dataset card."""
+        return self._readme if self.is_ours or self.is_for_hub else None
+
+    @cached_property
     def sums(self) -> list[ChecksumList]:
-        return [found for found in checksum_lists(self.store) if found.path in self.paths]
+        return [found for found in checksum_lists(self.store) if found.path in self.all_paths]
 
     @cached_property
     def digests(self) -> dict[str, list[tuple[str, str, str]]]:
@@ -96,7 +142,7 @@ class Published:
             table = self.declared.tables.get(str(self.declared.extension.get("schema")))
             return table.paths[0] if table else None
         listed = [file.path for file in self.declared.files if file.path]
-        return next((p for p in (*listed, *reversed(self.paths)) if is_schema_name(p) and self.store.has(p)), None)
+        return next((p for p in (*listed, *reversed(self.all_paths)) if is_schema_name(p) and self.store.has(p)), None)
 
     @cached_property
     def schema(self) -> dict[str, list[Field]]:
@@ -133,7 +179,7 @@ class Published:
         if file_set.archives and file_set.id not in self._members:
             self._members[file_set.id] = members_in_archives(file_set, self.store, self.at_hand)
         elif file_set.id not in self._members:
-            paths = [path for path in self.paths if path != self.croissant]
+            paths = [path for path in self.all_paths if path != self.croissant]
             self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
         return self._members[file_set.id]
 

@@ -201,7 +201,7 @@ def cause_of(error: BaseException) -> str:
     """mlcroissant wraps the error that says what went wrong in several that do not."""
     while error.__cause__:
         error = error.__cause__
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}"
 
 
 def lacks_package(error: BaseException | None) -> bool:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ..checks import round_trip
+from ..checks.coverage import coverage_of
 from ..checks.evidence import Evidence, Options
+from ..checks.neurips import profile_names
 from ..checks.rules import RULES, run_rules, with_ignores
-from ..findings import CannotRun, Outcome, Report, Unreadable
+from ..findings import CannotRun, Coverage, Outcome, Report, Unreadable
 from ..read.opening import open_release
 from ..read.published import Published
 from ..scan.scanner import is_worth_a_pool
 from ..store.address import Address
-from ..text import as_list, counted
+from ..text import as_list, suggest
 from ..workers import Progress, executor, job_count, silent
 
 _SECONDS_WORTH_A_POOL = 3
@@ -32,13 +35,14 @@ def check(
     ignore: Mapping[str, str] | None = None,
     fetch: int | Literal["all"] = 0,
     max_records: int | None = None,
+    strict: bool = False,
     follow_links: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Checks a folder, a croissant.json or an hf:// address. Raises CannotRun if there is nothing to check."""
     options = options_of(quick, profile, anonymous, names, absent, fetch, max_records)
-    return examine(release, data, options, ignore or {}, follow_links, jobs, progress)[0]
+    return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
 
 
 def options_of(
@@ -50,8 +54,8 @@ def options_of(
     fetch: int | str = 0,
     max_records: int | None = None,
 ) -> Options:
-    if profile not in (None, "neurips"):
-        raise CannotRun(f"There is no profile `{profile}`. The one profile is `neurips`.")
+    if profile is not None and profile not in (known := profile_names()):
+        raise CannotRun(f"There is no profile `{profile}`. {suggest(profile, known)}")
     if fetch != "all" and not str(fetch).isdecimal():
         raise CannotRun("--fetch takes a number of files for each set, or `all`.")
     terms, values = (tuple(as_list(x) if isinstance(x, str) else x) for x in (names, absent))
@@ -79,7 +83,8 @@ def examine(
         published = Published(store, croissant)
     except Unreadable as error:
         outcomes = [Outcome(code, "skipped", f"{croissant} cannot be read") for rule in RULES for code in rule.codes]
-        return Report([error.finding], outcomes, summary=f"{store.label}: {croissant} cannot be read."), None
+        summary = f"{store.label}: {croissant} cannot be read."
+        return Report([error.finding], outcomes, [], summary, Coverage(), options.strict), None
     if croissant is None and not published.sums:
         raise CannotRun(
             f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."
@@ -99,6 +104,8 @@ def examine(
         evidence.pool = None
     by_author = published.declared.extension.get("ignore")
     report.findings = with_ignores(report.findings, by_author if isinstance(by_author, dict) else {}, ignore)
+    compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
+    report.coverage, report.strict = coverage_of(evidence, compared), options.strict
     report.summary = _summary(report, f"{published.declared.name} {published.declared.version}".strip() or store.label)
     return report, evidence
 
@@ -106,7 +113,6 @@ def examine(
 def _summary(report: Report, name: str) -> str:
     statuses = [outcome.status for outcome in report.checks]
     rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
-    errors = counted(report.count("error"), "error") if not report.ok else "no errors"
-    compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
-    warnings = counted(report.count("warning"), "warning")
-    return f"{name}: {errors}, {warnings}. Rules: {rules}. {counted(compared, 'record')} compared with mlcroissant's."
+    is_too_lax = not report.ok and not report.count("error")
+    cause = " and ".join(["warnings"] * bool(report.count("warning")) + ["gaps in coverage"] * report.has_gaps)
+    return f"{name}: {report.verdict}. Rules: {rules}. {report.coverage}" + f" --strict fails on {cause}." * is_too_lax

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ..checks.credentials import without_credentials
 from ..checks.evidence import Evidence, Options
 from ..comparing.releases import compare_releases
 from ..findings import CannotRun, Report
@@ -13,6 +14,7 @@ from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
 from ..render.page import render_page
 from ..scan.scanner import layouts_of
 from ..store.address import Address
+from ..store.writing import write_whole
 from ..workers import Progress
 from .check import examine
 
@@ -41,7 +43,8 @@ def review(
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
         extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
         extras["changes"] = None if against is None else compare_releases(Published.open(against), published, progress)
-    output.write_text(render_page(report, release, tables, extras), encoding="utf-8", errors="replace")
+    page = without_credentials(render_page(report, release, tables, extras))
+    write_whole(output, page.encode(errors="replace"))
     return report
 
 

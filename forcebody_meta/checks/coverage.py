@@ -1,0 +1,34 @@
+"""How much of a release a check has seen."""
+
+from ..findings import Coverage
+from ..scan.scanner import is_examined
+from .evidence import Evidence
+
+
+def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
+    published, store, declared = evidence.published, evidence.store, evidence.published.declared
+    tables = evidence.tables if evidence.has_data and published.croissant else {}
+    facts = evidence.facts if evidence.has_data else {}
+    whole, partly = evidence.round_trip.compared_in_full, evidence.round_trip.compared_in_part
+    loaded = [r for r in declared.record_sets if r.name in {*tables, *whole, *partly}]
+    named = published.named_paths - published.metadata_paths
+    here = {path for path in named if path in store.files or store.has(path)}
+    read = {path for path in here if path in facts and facts[path].digests}
+    # The Hub lists the digest of each large file, which is as good as hashing it.
+    hashed = read | {path for path in here if path in store.files and store.files[path].sha256}
+    hashed = {path for path in hashed if path in published.digests}
+    elsewhere = [f for f in declared.files if f.path is None and not f.is_repository and not f.containers]
+    empty_sets = [s for s in declared.file_sets if not s.in_archive and not s.archives and not published.members(s)]
+    absent = len(named - here) + len(elsewhere) + len(empty_sets)
+    has_read_data = bool(read) or any(r.needs for r in loaded) or any(is_examined(facts.get(path)) for path in here)
+    is_all_inline = bool(loaded) and not here and not absent
+    return Coverage(
+        len(declared.record_sets),
+        len(loaded),
+        len(whole),
+        records_compared,
+        len(hashed),
+        len(here - hashed),
+        absent,
+        not (has_read_data or is_all_inline),
+    )
