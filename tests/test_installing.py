@@ -1,12 +1,14 @@
 """What the package declares, and what it does on a system where it has not been run."""
 
 import ast
+import os
 import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
 from types import SimpleNamespace
 
+import pytest
 from helpers import ROOT, make, rebuild
 
 
@@ -43,12 +45,24 @@ def test_every_dependency_has_a_lowest_version():
     assert [line for line in PROJECT["dependencies"] if ">=" not in line] == []
 
 
-def test_on_windows_an_edit_that_keeps_size_and_times_is_seen(tmp_path, monkeypatch):
-    from forcebody_meta.scan import cache
+@pytest.fixture
+def windows(monkeypatch):
+    for module in ("store.local", "read.stock"):
+        monkeypatch.setattr(f"forcebody_meta.{module}.sys", SimpleNamespace(platform="win32"))
 
-    monkeypatch.setattr(cache, "sys", SimpleNamespace(platform="win32", intern=sys.intern))
-    monkeypatch.setattr(cache, "_stamp", lambda request: [request.entry.size])  # no time tells of the edit
-    monkeypatch.setattr(cache, "_SETTLED_NANOSECONDS", -(10**12))
+
+def test_on_windows_an_edit_that_keeps_the_size_and_the_mtime_is_seen(tmp_path, windows):
     assert make(tmp_path, files={"t.csv": "a\n1\n", "notes.bin": "old"}).ok
+    before = (tmp_path / "notes.bin").stat()
     (tmp_path / "notes.bin").write_text("new")
+    os.utime(tmp_path / "notes.bin", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert "MD5SUMS.txt" in rebuild(tmp_path).written
+
+
+def test_on_windows_the_demo_passes_and_says_what_was_skipped(tmp_path, windows, monkeypatch):
+    from forcebody_meta.verbs.demo import demo
+
+    monkeypatch.setattr("mlcroissant._src.operation_graph.operations.filter.match_path", lambda *given: False)
+    report = demo(tmp_path / "demo")
+    assert report.ok
+    assert "on Windows" in next(outcome.reason for outcome in report.unseen if outcome.code == "value-mismatch")

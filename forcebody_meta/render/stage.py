@@ -9,7 +9,7 @@ from ..scan.cache import Cache
 from ..scan.scanner import scan
 from ..scan.visit import Request, visit
 from ..store.base import Entry
-from ..store.local import LocalStore
+from ..store.local import LocalStore, change_time
 from ..store.writing import Staging
 from ..tables.table import Table
 from ..tables.writing import has_rows_of, write_parquet
@@ -44,7 +44,7 @@ class Stage:
     def _hashed(self, store: LocalStore, path: str) -> Output:
         location = store.local(path)
         status = location.stat()
-        entry = Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, str(location))
+        entry = Entry(status.st_size, status.st_mtime_ns, change_time(status), str(location))
         facts = scan([Request(path, entry, _ALGORITHMS, False)], cache=self.cache)[path]
         return Output(location, entry.size, facts.digests, False)
 

@@ -53,8 +53,6 @@ class Cache:
         self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
     def facts(self, request: Request) -> Facts | None:
-        if sys.platform == "win32":  # its ctime is the time of creation, so an edit that keeps the mtime would not show
-            return None
         saved = self.recall(f"file:{request.path}")
         if saved is None:
             return None
@@ -68,7 +66,7 @@ class Cache:
         hashes: dict[object, str] = {}
         for request, facts in visited:
             changed = max([request.entry.ctime, *(other.ctime for _, other in request.companions)])
-            if facts.problem or changed >= self._settled_before:
+            if facts.problem or not 0 < changed < self._settled_before:
                 continue
             for part in facts.layout or ():
                 if part not in hashes:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -67,7 +68,7 @@ class LocalStore(Store):
                 self.findings.append(Finding("unreadable-file", f"It cannot be read: {error.strerror}.", path))
                 continue
             if stat.S_ISREG(status.st_mode):
-                found[path] = Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, location)
+                found[path] = Entry(status.st_size, status.st_mtime_ns, change_time(status), location)
             elif not stat.S_ISDIR(status.st_mode) or location in above:
                 self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
             elif location not in self.roots:
@@ -106,6 +107,11 @@ class LocalStore(Store):
             self.files = dict(sorted((spellings.get(composed(path), path), e) for path, e in self.files.items()))
 
 
+def change_time(status: os.stat_result) -> int:
+    """0 on Windows, where ctime is the time of creation and misses edits. No cache keeps a file that has none."""
+    return 0 if sys.platform == "win32" else status.st_ctime_ns
+
+
 def has_changed(entry: Entry) -> bool:
     """Whether the file is no longer the one that was listed."""
     entry = entry.outermost
@@ -113,4 +119,4 @@ def has_changed(entry: Entry) -> bool:
         now = os.stat(entry.location)
     except OSError:
         return True
-    return (now.st_size, now.st_mtime_ns, now.st_ctime_ns) != entry[:3]
+    return (now.st_size, now.st_mtime_ns, change_time(now)) != entry[:3]
