@@ -1,15 +1,17 @@
 """Releases named by URL. Every server is on loopback, and the refusal of other addresses is tested as a decision."""
 
 import hashlib
+import io
 import json
 import threading
 import uuid
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest.mock import Mock
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from helpers import codes, status, write
+from helpers import codes, edit, rebuild, said, snapshot, status, write
 from loopback_hub import Repo
 
 from forcebody_meta import CannotRun, check, load
@@ -110,6 +112,14 @@ def tables_at(**urls):
 def address(site):
     site.pages = {"meta/croissant.json": tables_at(t=f"{site.url}/files/t.csv"), "files/t.csv": TABLE}
     return f"{site.url}/meta/croissant.json"
+
+
+def fetched(release, **options):
+    return check(release, **{"fetch": "all", "allow_private": True} | options)
+
+
+def records(release, name="t"):
+    return list(load(release, download=True, allow_private=True).records(name))
 
 
 @pytest.mark.parametrize(
@@ -250,6 +260,101 @@ def test_named_files_are_fetched_only_on_request(address, site):
     assert set(site.requests) == {"meta/croissant.json"}
 
 
+def test_a_local_release_uses_the_network_only_on_request(address, site, tmp_path):
+    write(tmp_path, {"croissant.json": site.pages["meta/croissant.json"]})
+    check(tmp_path)
+    assert site.requests == []
+    assert records(tmp_path) == ROWS
+
+
+def test_review_and_import_take_a_url(address, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("import", address).status == 0
+    assert "name: Remote" in (tmp_path / "dataset.yaml").read_text()
+    assert cli("review", address, "--fetch", "--allow-private", "-o", "page.html").status == 0
+    assert "t.csv" in (tmp_path / "page.html").read_text()
+
+
+def test_a_fetched_release_is_checked_in_full(address):
+    report = fetched(address)
+    assert codes(report) == set()
+    assert {status(report, code) for code in ("dead-link", "digest-mismatch", "value-mismatch")} == {"passed"}
+
+
+def test_a_private_address_in_the_file_needs_the_flag(address, site):
+    assert "--allow-private" in said(fetched(address, allow_private=False), "private-address")
+    with pytest.raises(CannotRun, match="not on the public internet"):
+        list(load(address, download=True).records("t"))
+    assert "files/t.csv" not in site.requests
+
+
+@pytest.mark.parametrize(
+    "page, code, words",
+    [
+        ([(404, b"", {})], "dead-link", "answers 404"),
+        ([(500, b"", {})], "dead-link", "answers 500"),
+        ([(302, b"", {"Location": "t.csv"})], "dead-link", "redirects more than"),
+        ([(302, b"", {"Location": "ftp://127.0.0.1/t.csv"})], "dead-link", "only http and https"),
+        ([(403, b"", {})], "login-page", "answers 403"),
+        (LOGIN, "login-page", "a web page"),
+        (TABLE + b"3,z\n", "digest-mismatch", hashlib.sha256(TABLE).hexdigest()),
+    ],
+)
+def test_what_is_wrong_with_a_link_is_a_finding(address, site, page, code, words):
+    site.pages["files/t.csv"] = page
+    report = fetched(address)
+    assert words in said(report, code)
+    assert status(report, "value-mismatch") != "passed"
+    with pytest.raises(CannotRun, match=words):
+        records(address)
+
+
+def test_load_trusts_the_cache_and_check_asks_again(address, site):
+    assert records(address) == ROWS
+    del site.pages["files/t.csv"]
+    assert records(address) == ROWS
+    assert site.requests.count("files/t.csv") == 1
+    assert "dead-link" in codes(fetched(address))
+
+
+def test_load_fetches_only_what_it_needs(site):
+    urls = {"t": "data/t 1.csv", "u": f"{site.url}/api/file/42", "v": f"{site.url}/other/t%201.csv"}
+    site.pages = {"c.json": tables_at(**urls), "data/t 1.csv": TABLE, "api/file/42": TABLE, "other/t 1.csv": TABLE}
+    for name, path in (("t", "data/t 1.csv"), ("u", "api/file/42"), ("v", "other/t 1.csv")):
+        site.sent.clear()
+        assert records(f"{site.url}/c.json", name) == ROWS
+        assert set(site.sent) - {"c.json"} == {path}
+
+
+def test_the_data_of_a_remote_croissant_file_may_be_local(address, site, tmp_path):
+    assert list(load(address, write(tmp_path, {"t.csv": TABLE})).records("t")) == ROWS
+    assert "files/t.csv" not in site.requests
+
+
+def test_a_set_inside_a_fetched_archive(site):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("parts/t.csv", TABLE)
+    zipped = file_object("zip", f"{site.url}/all.zip", packed.getvalue(), "application/zip")
+    parts = {"@type": "cr:FileSet", "@id": "parts", "containedIn": {"@id": "zip"}, "includes": "parts/*.csv"}
+    described = document(
+        [zipped, parts | {"encodingFormat": "text/csv"}], [record_set("t", {"fileSet": {"@id": "parts"}})]
+    )
+    site.pages = {"c.json": json.dumps(described).encode(), "all.zip": packed.getvalue()}
+    assert records(f"{site.url}/c.json") == ROWS
+
+
+def test_our_own_release_on_a_plain_web_server(demo, site):
+    edit(demo / "dataset.yaml", "expect:", f"hosting: {{base_url: '{site.url}'}}\nexpect:")
+    assert rebuild(demo).ok
+    site.pages, address = snapshot(demo), f"{site.url}/croissant.json"
+    some = fetched(address, fetch=2)
+    assert (some.ok, status(some, "digest-mismatch")) == (True, "skipped")
+    assert sum(path.endswith(".npz") for path in site.sent) == 2
+    assert status(fetched(address), "digest-mismatch") == "passed"
+    trials = load(address, download=True, allow_private=True).records("trials", "test", ["grf"])
+    assert [trial["grf"].shape[1:] for trial in trials] == [(2, 3)] * 8
+
+
 def test_a_page_of_the_hub(hub):
     repo = hub.repos[name := f"tests/{uuid.uuid4().hex}"] = Repo()
     repo.tags["v1"] = repo.commit({"croissant.json": tables_at(t="t.csv"), "t.csv": TABLE})
@@ -257,3 +362,17 @@ def test_a_page_of_the_hub(hub):
     for place in ("tree/v1", "blob/v1/croissant.json"):
         assert list(load(f"{hub.url}/datasets/{name}/{place}").records("t")) == ROWS
     assert "invalid-croissant" in codes(check(f"{hub.url}/datasets/{name}"))
+
+
+def test_a_page_without_a_croissant_file_gives_the_one_that_the_hub_derives(hub):
+    repo = hub.repos[name := f"tests/{uuid.uuid4().hex}"] = Repo()
+    repo.branches["refs/convert/parquet"] = repo.commit({"default/train/0.csv": TABLE})
+    repo.commit({"README.md": b"# Tables"})
+    page = f"{hub.url}/datasets/{name}"
+    clone = file_object("repo", f"{page}/tree/refs%2Fconvert%2Fparquet", b"", "git+https")
+    parts = {"@type": "cr:FileSet", "@id": "parts", "containedIn": {"@id": "repo"}, "includes": "default/*/*.csv"}
+    repo.generated_croissant = document(
+        [clone, parts | {"encodingFormat": "text/csv"}], [record_set("t", {"fileSet": {"@id": "parts"}})]
+    )
+    assert list(load(page, download=True).records("t")) == ROWS
+    assert [request for request in hub.signed if "/resolve/" in request or "convert" in request] == []

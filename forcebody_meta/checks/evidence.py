@@ -33,8 +33,9 @@ class Options:
     anonymous: bool = False
     names: tuple[str, ...] = ()
     absent: tuple[str, ...] = ()
-    fetch: int | None = 0  # files of each set to download from the Hub; None for all
+    fetch: int | None = 0  # files of each set to download; None for all
     max_records: int | None = None
+    allow_private: bool = False  # fetch from addresses that are not public
     strict: bool = False
 
     @property
@@ -100,9 +101,16 @@ class Evidence:
 
     @cached_property
     def at_hand(self) -> set[str] | None:
-        """On the Hub, the files that may be downloaded. None for a folder, where all can be read."""
+        """Of a remote release, the files that were downloaded. None for a folder, where all can be read."""
         if not self.store.is_remote:
             return None
+        wanted = self._to_download()
+        self.store.prefetch(sorted(wanted))
+        return {path for path, entry in self.store.files.items() if entry.location} | set(
+            filter(self.store.has, wanted)
+        )
+
+    def _to_download(self) -> set[str]:
         published, files = self.published, self.store.files
         if self.options.fetch is None:
             return set(files)
@@ -129,7 +137,6 @@ class Evidence:
         ]
         if self.at_hand is not None:
             paths = [path for path in paths if path in self.at_hand]
-            self.store.prefetch(paths)
         sets = [s for s in self.published.declared.file_sets if s.format or s.archives]
         kinds = {path: kind for s in sets for kind in [Kind.of(s)] for path in self.published.members(s)}
         paths += [path for s in sets if s.archives for path in self.published.members(s)]

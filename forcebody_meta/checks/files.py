@@ -138,7 +138,7 @@ def changed(evidence: Evidence) -> Results:
         found = {**({"sha256": entry.sha256} if entry and entry.sha256 else {}), **(facts.digests if facts else {})}
         compared = [given for given in evidence.published.digests.get(path, ()) if given[0] in found]
         unseen += not compared
-        yield Examined(int(bool(compared) or path in sizes), "file")
+        yield Examined(int(bool(compared) or (path in sizes and store.knows_size(path))), "file")
         if wrong := next((given for given in compared if found[given[0]] != given[1]), None):
             algorithm, digest, giver = wrong
             message = f"Its {algorithm} is {found[algorithm]}, and {giver} says {digest}."
@@ -157,7 +157,8 @@ def changed(evidence: Evidence) -> Results:
         members = evidence.published.members(file_set)
         total = sum(map(store.size_of, members))
         is_hashed = all(path in evidence.facts and evidence.facts[path].digests for path in members)
-        if len(members) == file_set.count and total != file_set.size and not is_hashed:
+        is_whole = len(members) == file_set.count and all(map(store.knows_size, members))
+        if is_whole and total != file_set.size and not is_hashed:
             message = (
                 f"The files of `{file_set.name}` have {total:,} bytes, and its contentSize says {file_set.size:,}."
             )

@@ -26,7 +26,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Release = Annotated[str, Argument(help="A folder, a croissant.json or hf://datasets/OWNER/NAME@REV.")]
+Release = Annotated[
+    str, Argument(help="A folder, a Croissant file or its URL, a page of the Hub, or hf://datasets/OWNER/NAME@REV.")
+]
 Data = Annotated[Path | None, Option(help="The folder that holds the data, if it lies elsewhere.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[int | None, Option(help="Processes to use. Default: one a core.")]
@@ -35,7 +37,10 @@ FollowLinks = Annotated[bool, Option("--follow-links", help="Follow links that l
 Quick = Annotated[bool, Option("--quick", help="Hash nothing, and load only the first records.")]
 Profile = Annotated[str | None, Option(help="Add a venue's rules: neurips.")]
 Ignore = Annotated[list[str] | None, Option(metavar="CODE=REASON", help="Turn a code's findings into notes.")]
-Fetch = Annotated[str, Option(metavar="N|all", help="On the Hub: also download this many files of each set.")]
+Fetch = Annotated[
+    str, Option(metavar="[N|all]", help="Download the files that are not at hand: all, or N of each set.")
+]
+AllowPrivate = Annotated[bool, Option("--allow-private", help="With --fetch: also from addresses that are not public.")]
 SourceOut = Annotated[
     Path | None, Option("-o", "--output", help="The source to write. Default: dataset.yaml beside the data.")
 ]
@@ -162,6 +167,7 @@ def check(
     absent: Annotated[list[str] | None, Option(metavar="VALUE", help="Report every trace of this value.")] = None,
     ignore: Ignore = None,
     fetch: Fetch = "0",
+    allow_private: AllowPrivate = False,
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings and on gaps in coverage too.")] = False,
@@ -171,7 +177,7 @@ def check(
     """Hold a release against its data. Needs no source."""
     from ..verbs.check import examine, options_of
 
-    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records)
+    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records, allow_private)
     with progress_display() as progress:
         report, _ = examine(
             release, data, replace(options, strict=strict), _reasons(ignore), follow_links, jobs, progress
@@ -193,9 +199,7 @@ def import_(
     """Turn a hand-made croissant.json and card into a source."""
     from ..verbs.importer import import_release
 
-    folder = (
-        Path() if release.startswith("hf://") else Path(release) if Path(release).is_dir() else Path(release).parent
-    )
+    folder = Path() if "://" in release else Path(release) if Path(release).is_dir() else Path(release).parent
     source = output or folder / "dataset.yaml"
     report = import_release(release, data, source, link_figures, force)
     _finish(report, as_json, _next("build", source, "--data", data or folder))
@@ -211,6 +215,7 @@ def review(
     profile: Profile = None,
     ignore: Ignore = None,
     fetch: Fetch = "0",
+    allow_private: AllowPrivate = False,
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
 ) -> None:
@@ -219,7 +224,7 @@ def review(
     from ..verbs.review import review
 
     with progress_display() as progress:
-        options = options_of(quick, profile, fetch=fetch, max_records=max_records)
+        options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private)
         report = review(release, data, output, against, options, _reasons(ignore), follow_links, progress)
     say(f"{report.summary}\nWrote {output}.")
     raise typer.Exit(0 if report.ok else 1)
@@ -341,6 +346,18 @@ def schema() -> None:
     say(bundled("metadata/source.schema.json").read_text(encoding="utf-8").rstrip())
 
 
+def _with_fetch_value(words: list[str]) -> list[str]:
+    """A bare --fetch means all. Typer has no option whose value may be left out."""
+
+    def is_value(word: str) -> bool:
+        return word == "all" or word.isdecimal() or not (word.startswith("-") or "://" in word or os.path.exists(word))
+
+    return [
+        "--fetch=all" if word == "--fetch" and not is_value(following) else word
+        for word, following in zip(words, [*words[1:], "-"], strict=False)
+    ]
+
+
 def main() -> None:
     gc.set_threshold(RARE_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices, and its threads are slow to start
@@ -349,7 +366,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="forcebody-meta")
+        app(_with_fetch_value(sys.argv[1:]), prog_name="forcebody-meta")
     except CannotRun as error:
         _give_up(str(error), error)
     except OSError as error:

@@ -13,7 +13,7 @@ from ..model import Field, FileSet, Link, RecordSet, Release
 from ..read.handmade import with_relations
 from ..read.origins import Unavailable
 from ..read.published import Published
-from ..read.stock import StockInput, stock_input
+from ..read.stock import stock_input
 from ..reading import Reading
 from ..store.address import Address
 from ..store.paths import stem
@@ -38,14 +38,26 @@ def load(
     verify: bool | None = None,
     allow_pickle: bool = False,
     download: bool = False,
+    allow_private: bool = False,
     follow_links: bool = False,
 ) -> "Dataset":
-    """Opens a folder, a croissant.json or an hf:// address.
+    """Opens a release. Its records are read only when they are asked for.
 
-    `verify` holds each file to its digest before use; by default that is done for the Hub only. `download` lets
-    mlcroissant fetch files that someone else's Croissant file names by URL.
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        data: The folder that contains the data, if it lies elsewhere.
+        verify: Compare each file with its digest before it is used. By default that is done for downloads only.
+        allow_pickle: Unpickle what needs it, which runs code from the files.
+        download: Fetch the files that the Croissant file names by URL, where they are not at hand.
+        allow_private: With `download`, also fetch from addresses that are not on the public internet.
+        follow_links: Follow links that lead out of the release.
     """
     published = Published.open(release, data, follow_links)
+    if download:
+        from ..read.downloads import with_downloads
+        from ..store.web import Fetching
+
+        published = with_downloads(published, Fetching(allow_private, verify=verify is not False))
     verifies = published.store.is_remote if verify is None else verify
     return Dataset(published, Files(published.store, published.digests if verifies else None, allow_pickle), download)
 
@@ -214,10 +226,10 @@ class Dataset:
         try:
             given = stock_input(self._published, record_set)
         except Unavailable as error:
+            fix = "Download or clone the data, and name its folder with data=."
             if not self._download:
-                fix = "Name its folder with data=, or let mlcroissant fetch it with download=True."
-                raise CannotRun(f"`{record_set.name}` cannot be loaded: {error}. {fix}") from None
-            given = StockInput(self._published.declared.document, record_set.name, {}, {}, download=True)
+                fix = "Name its folder with data=, or fetch it with download=True."
+            raise CannotRun(f"`{record_set.name}` cannot be loaded: {error}. {fix}") from None
         by_id = {file.id: file.path for file in self._published.declared.files}
         for path in (*given.members, *(str(by_id[id]) for id in given.files)):
             self._files.local(path)  # verifies, if that was asked for

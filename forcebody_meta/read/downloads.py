@@ -20,6 +20,9 @@ def with_downloads(published: Published, fetching: Fetching) -> Published:
     if not offers and not repositories:
         return published
     store = WebStore(published.store, fetching, repositories)
+    for file in published.declared.files:
+        if file.path and not file.containers and published.store.has(file.path):
+            store.place(file.url, file.path)
     store.offer(offers)
     store.offer(list(_listed_files(Published(store, published.croissant), store)))
     return Published(store, published.croissant)

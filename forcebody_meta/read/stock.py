@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import shutil
+import sys
 import tarfile
 import tempfile
 import warnings
@@ -39,7 +40,6 @@ class StockInput:
     record_set: str
     files: dict[str, str]  # places on disk, by id
     members: dict[str, str]  # places on disk, by path: the files of its sets
-    download: bool = False  # whether it may fetch what is not at hand
     unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
 
 
@@ -49,6 +49,8 @@ def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] |
     files: dict[str, str] = {}
     members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
     needed = [one for one in release.distribution if one.id in record_set.needs]
+    if sys.platform == "win32" and any(isinstance(one, FileSet) for one in needed):
+        raise Unavailable("on Windows, mlcroissant matches no file of a set")  # it compares `\\a\\b` with `a/*`
     is_inside = {id for one in needed for id in one.containers if _is_in_an_archive(one)}
     unpacked = {id for one in needed for id in one.containers if not _is_in_an_archive(one)} - is_inside
     for one in needed:
@@ -170,21 +172,15 @@ def stock_records(given: StockInput) -> Iterator[Json]:
             for node in metadata.file_objects:
                 if node.contained_in and not is_safe(node.content_url or ""):
                     raise Unavailable(f"`{node.content_url}` leads out of its container")
-                # Whatever is left unmapped is downloaded.
-                if (
-                    given.download
-                    and node.id not in given.files
-                    and (node.content_url or "").startswith(("https://", "http://"))
-                ):
-                    continue
                 if node.id in given.unpacked:
                     node.encoding_formats = ["git+https"]  # the one kind of container that is a folder
+                # Whatever is left unmapped, it would download.
                 metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
                 if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
                     _vet_archive(Path(given.files[node.id]))
                     # It keeps what it unpacked under the URL, and would serve a changed archive's old content.
                     status = os.stat(given.files[node.id])
-                    node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}"
+                    node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}-{status.st_mtime_ns}"
             records = iter(mlcroissant.Dataset.from_metadata(metadata).records(given.record_set))
             record = next(records, None)
         if record is not None:

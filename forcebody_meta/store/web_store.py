@@ -10,7 +10,7 @@ from .. import limits
 from ..findings import CannotRun, Finding, Unreadable
 from ..model import CROISSANT
 from .base import Entry, Store
-from .local import LocalStore
+from .local import LocalStore, change_time
 from .paths import is_hidden
 from .web import Fetching, Wanted, download, without_secrets
 
@@ -62,6 +62,10 @@ class WebStore(Store):
                 self._files[wanted.path] = Entry(wanted.size or 0)
         self._files = dict(sorted(self._files.items()))
 
+    def place(self, url: str, path: str) -> None:
+        """Records where the file with this address was found at hand."""
+        self._paths[url] = path
+
     @property
     def files(self) -> dict[str, Entry]:
         return self._files
@@ -94,7 +98,7 @@ class WebStore(Store):
         else:
             if path in self._files:
                 status = location.stat()
-                self._files[path] = Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, str(location))
+                self._files[path] = Entry(status.st_size, status.st_mtime_ns, change_time(status), str(location))
 
     def _locate(self, path: str) -> Path | None:
         if path not in self.offered:

@@ -34,6 +34,7 @@ def check(
     absent: Iterable[str] = (),
     ignore: Mapping[str, str] | None = None,
     fetch: int | Literal["all"] = 0,
+    allow_private: bool = False,
     max_records: int | None = None,
     strict: bool = False,
     follow_links: bool = False,
@@ -41,7 +42,7 @@ def check(
     progress: Progress = silent,
 ) -> Report:
     """Checks a folder, a croissant.json or an hf:// address. Raises CannotRun if there is nothing to check."""
-    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records)
+    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private)
     return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
 
 
@@ -53,6 +54,7 @@ def options_of(
     absent: Iterable[str] = (),
     fetch: int | str = 0,
     max_records: int | None = None,
+    allow_private: bool = False,
 ) -> Options:
     if profile is not None and profile not in (known := profile_names()):
         raise CannotRun(f"There is no profile `{profile}`. {suggest(profile, known)}")
@@ -64,7 +66,7 @@ def options_of(
     if max_records is not None and max_records < 1:
         raise CannotRun("--max-records must be 1 or more.")
     files = None if fetch == "all" else int(fetch)
-    return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records)
+    return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private)
 
 
 def examine(
@@ -89,6 +91,11 @@ def examine(
         raise CannotRun(
             f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."
         )
+    if options.fetch != 0:
+        from ..read.downloads import with_downloads
+        from ..store.web import Fetching
+
+        published = with_downloads(published, Fetching(options.allow_private, verify=options.quick, ask_again=True))
     evidence = Evidence(published, options, progress)
     workers = job_count(jobs)
     is_long = workers > 1 and (
