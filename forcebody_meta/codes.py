@@ -63,6 +63,10 @@ GROUPS: dict[str, dict[str, Code]] = {
             "An address has a token or a password in it.", "Revoke it, and publish an address that needs none."
         ),
         "unpinned-url": _warning("A URL follows a branch.", "Point it at the version's tag."),
+        "file-set-hosting": _warning(
+            "mlcroissant cannot fetch a file set as it was released.", "Use the Hub, and leave `hosting.revision` out."
+        ),
+        "tag-clone": _note("File sets are cloned at a tag.", "Set `hosting.clone: branch` with the next version."),
         "no-record-set": _warning("Nothing loads through the file.", "Describe a table or a set of array files."),
         "unloadable-file-set": _warning("No record set reads a file set.", "In a source, `records: true` adds one."),
         "bad-source": _error("A field's source cannot be followed.", "Correct its `extract` or `transform`."),
@@ -92,7 +96,9 @@ GROUPS: dict[str, dict[str, Code]] = {
         ),
     },
     "Files": {
-        "no-data": _warning("Only the metadata could be checked.", "Name the data folder with --data."),
+        "no-data": _warning(
+            "Only the metadata could be checked.", "Name the data folder with --data, or pass --fetch."
+        ),
         "data-found": _note("Files are not just where they are named.", "They were used as they were found."),
         "missing-file": _error("A listed file is absent.", "Restore it, or build again without it."),
         "extra-file": _error("A file was added after the build.", "Remove it, or build again."),
@@ -195,6 +201,9 @@ GROUPS: dict[str, dict[str, Code]] = {
         "private-address": _error(
             "An address is not on the public internet, and was not fetched.",
             "If you trust the release, pass --allow-private.",
+        ),
+        "branch-mismatch": _error(
+            "A version's branch is absent, or not at its tag.", "Delete the branch on the Hub, and publish again."
         ),
         "card-refused": _error("The Hub objects to the card.", "Correct the value in the source, and build again."),
         "cached-copy": _note(

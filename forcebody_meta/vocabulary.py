@@ -41,6 +41,7 @@ STANDARD_CONTEXT: dict[str, Any] = {
 }
 
 HUB = "https://huggingface.co"
+LICENCE_LINK = re.compile(r"LICENSE(\.md)?|https?://\S+")  # what the Hub takes as a card's `license_link`
 SPLIT_NAME = re.compile(r"\w+(\.\w+)*")
 PLACEHOLDER = re.compile(r"\b(?:TODO|FIXME|TBD)\b|(?i:\[More Information Needed\]|\blorem ipsum\b)")
 

@@ -12,13 +12,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import ROOT, codes, croissant, edit, rebuild, said, snapshot, status, write
+import yaml
+from helpers import ROOT, codes, croissant, edit, node, rebuild, said, snapshot, status, write
 from loopback_hub import Fault
 
 from forcebody_meta import CannotRun, build, check, load
 from forcebody_meta.publishing import commits
 from forcebody_meta.store import hub_requests
 from forcebody_meta.verbs.publish import publish
+from forcebody_meta.vocabulary import HUB
 
 TRIAL = "trials/S01/S01_run_2.npz"
 METADATA = {"README.md", "MD5SUMS.txt", "croissant.json", "SCHEMA_v1.0.csv"}
@@ -281,6 +283,82 @@ def test_a_branch_is_never_moved(published):
     assert published.repo.branches == {"release-v1.0.0": moved}
 
 
+def test_check_compares_the_branch_with_the_tag(published):
+    assert status(check(published.address, quick=True), "branch-mismatch") == "passed"
+    published.repo.branches["release-v1.0.0"] = published.repo.commit(published.repo.files | {TRIAL: b"x"})
+    assert "has moved" in said(check(published.address, quick=True), "branch-mismatch")
+    published.repo.branches.clear()
+    assert "lacks" in said(check(published.address, quick=True), "branch-mismatch")
+
+
+def test_stock_mlcroissant_clones_the_version_and_not_main(published, hub, tmp_path, monkeypatch):
+    import mlcroissant
+
+    original = published.repo.files[TRIAL]
+    published.repo.commit(published.repo.files | {TRIAL: b"main has moved on"})
+    published.repo.write_git(tmp_path / "git" / published.name)
+    # mlcroissant clones only from the Hub's own address. git is told to take a folder for it, and nothing but folders.
+    settings = {"COUNT": "1", "KEY_0": f"url.{(tmp_path / 'git').as_uri()}.insteadOf", "VALUE_0": f"{HUB}/datasets"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    monkeypatch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
+
+    def contents(ref):
+        document = croissant(published.folder)
+        repository = node(document, "repo")
+        repository["contentUrl"] = repository["contentUrl"].replace(hub.url, HUB).replace("heads%2Frelease-", ref)
+        records = mlcroissant.Dataset(document).records("recordings")
+        return {record["recordings/path"].decode(): record["recordings/content"] for record in records}
+
+    assert contents("heads%2Frelease-")[TRIAL] == original
+    with pytest.raises(mlcroissant.GenerationError):  # why the tag does not serve
+        contents("tags%2F")
+    assert 'pip install "mlcroissant[git]"' in (published.folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "hosting, code, words",
+    [
+        ("base_url: 'https://example.org/data'", "file-set-hosting", "only from a downloaded copy"),
+        (f"revision: {'a' * 40}", "file-set-hosting", "cannot clone a commit"),
+        ("clone: tag", "tag-clone", "annotated"),
+    ],
+)
+def test_build_says_when_a_file_set_is_not_pinned(demo, hosting, code, words):
+    edit(demo / "dataset.yaml", "expect:", f"hosting: {{{hosting}}}\nexpect:")
+    assert words in said(rebuild(demo), code)
+
+
+def test_the_card_is_written_as_the_hub_takes_it(release, hub):
+    write(release.folder, {"terms of use.txt": "Be kind."})
+    edit(release.folder / "dataset.yaml", "languages: en", "languages: [en-US, en-GB, de]")
+    edit(release.folder / "dataset.yaml", "license: cc0-1.0", "license: {name: Kind, url: terms of use.txt}")
+    assert rebuild(release.folder).ok
+    front = yaml.safe_load((release.folder / "README.md").read_text().split("---\n")[1])
+    assert (front["language"], front["language_details"]) == (["en", "de"], ["en-US", "en-GB"])
+    assert front["license_link"] == f"{hub.url}/datasets/{release.name}/blob/v1.0.0/terms%20of%20use.txt"
+    assert publish(release.folder, quick=True).ok
+
+
+@pytest.mark.parametrize(
+    "old, new, severity",
+    [
+        ("languages: en", "languages: English", "error"),
+        ("languages: en", "languages: jp", "warning"),
+        ("expect:", "card: {front_matter: {license_link: docs/terms.txt}}\nexpect:", "error"),
+    ],
+)
+def test_what_the_hub_would_refuse_is_found_offline(demo, old, new, severity):
+    edit(demo / "dataset.yaml", old, new)
+    assert codes(rebuild(demo), severity) == {"card-vocabulary"}
+
+
+def test_a_recent_licence_is_known(demo):
+    edit(demo / "dataset.yaml", "cc0-1.0", "openmdw-1.0")
+    assert rebuild(demo).ok
+
+
 def test_the_clients_settings_are_left_alone(release, hub):
     from huggingface_hub import get_session
     from huggingface_hub.utils import are_progress_bars_disabled
@@ -336,7 +414,7 @@ def test_check_downloads_only_metadata_and_tables(published, hub):
     ]
     assert (
         sum("/tree/" in request for request in hub.requests) == 2
-        and sum("/revision/" in request for request in hub.requests) == 1
+        and sum("/revision/v1.0.0" in request for request in hub.requests) == 1
     )
     assert check(published.address, fetch=3).ok and sum(path.endswith(".npz") for path in hub.downloads()) == 3
     assert not check(published.address, fetch="all").unseen

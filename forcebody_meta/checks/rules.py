@@ -8,10 +8,24 @@ from typing import Any
 from ..codes import CODES
 from ..contents import Contents
 from ..findings import CannotRun, Finding, Outcome, Report, Unreadable
-from ..model import Json
+from ..model import EXTENSION, Json
 from ..read.card import Card
 from ..text import suggest
-from . import arrays, card, files, metadata, neurips, privacy, prose, round_trip, sizes, splits, tables
+from . import (
+    arrays,
+    card,
+    card_values,
+    files,
+    hosting,
+    metadata,
+    neurips,
+    privacy,
+    prose,
+    round_trip,
+    sizes,
+    splits,
+    tables,
+)
 from .credentials import credentials, without_credentials
 from .evidence import Evidence, Metadata
 from .results import Examined, Idle, Results, Skipped, Unverified
@@ -56,6 +70,9 @@ def _placeholders(evidence: Evidence) -> Results:
 
 def _front_matter(seen: Metadata) -> Results:
     yield from card.front_matter(_card(seen))
+    own = seen.document.get(EXTENSION)
+    if not own or own.get("hub"):  # a hand-made card may have gone up before the Hub grew strict
+        yield from card_values.refused_values(_card(seen), "error" if own else "warning")
     yield Examined(1, "card")
 
 
@@ -116,6 +133,8 @@ RULES = (
     _on_tables(splits.leaks, "split-leak"),
     _on_tables(tables.rows_against_files, "row-without-file", "file-without-row", "missing-partner"),
     Rule(prose.stale_counts, ("stale-count",), reads_tables=True),
+    Rule(hosting.links, hosting.LINK_CODES),
+    Rule(hosting.branch_beside_tag, ("branch-mismatch",)),
     Rule(files.checksum_lists, ("checksum-list",)),
     Rule(files.listing_faults, ("unreadable-file", "outside-link", "lfs-pointer", "partial-download", "damaged-array")),
     Rule(files.unopened, ("damaged-file", "empty-file", "doubtful-file", "odd-member")),

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import jinja2
 
 from ..findings import CannotRun
 from ..formats.registry import table_format
 from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
-from ..resolve.release import Resolved
+from ..resolve.release import Resolved, read_from_sets
 from ..resources import bundled
 from ..source.log import Log
 from ..source.specs import SectionSpec
@@ -17,7 +18,7 @@ from ..source.writer import to_yaml
 from ..tables import queries
 from ..tables.table import Table
 from ..text import as_list, counted, human_size, in_words, listing, markdown_table, slug, suggest
-from ..vocabulary import RAI, rai_title
+from ..vocabulary import RAI, rai_title, version_branch
 from .data_files import Config
 from .front_matter import front_matter, main_table, title_of
 
@@ -118,6 +119,7 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
         "start_format": start and table_format(start),
         "mapping": {file.id: file.path for file in release.files if file.path in joined},
         "example": example,
+        "cloned_branch": _cloned_branch(resolved),
         "containers": _containers(resolved),
         "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
         "files": _files_table(resolved),
@@ -131,6 +133,13 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
         "provenance": resolved.source.document.get("provenance", {}),
         "licences": resolved.licences,
     }
+
+
+def _cloned_branch(resolved: Resolved) -> str | None:
+    """The version's branch, if mlcroissant clones it for a file set."""
+    release, branch = resolved.release, (resolved.hosting.repository or "").partition("/refs%2Fheads%2F")[2]
+    is_own = unquote(branch) == version_branch(str(resolved.hosting.revision).removeprefix("refs/tags/"))
+    return unquote(branch) if is_own and read_from_sets(release.record_sets, release.file_sets) else None
 
 
 def _author(node: Json) -> str:

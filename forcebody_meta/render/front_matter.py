@@ -1,12 +1,14 @@
 """The card's front matter: what the Hub and `datasets` read."""
 
 import glob
+import re
 from collections.abc import Mapping
+from urllib.parse import quote
 
 from ..model import Json, RecordSet
 from ..resolve.release import Resolved
 from ..text import as_list, slug, without_empty
-from ..vocabulary import size_category
+from ..vocabulary import LICENCE_LINK, size_category
 from .data_files import Config, SplitFiles
 from .features import parquet_features, text_features
 
@@ -31,8 +33,8 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
         "pretty_name": title_of(resolved),
         "license": ids[0] if len(ids) == 1 else ids,
         "license_name": custom and (slug(custom.name.lower(), ".").replace("_", "-") or "custom"),
-        "license_link": custom and custom.url,
-        "language": as_list(resolved.spec.dataset.languages),
+        "license_link": custom and _licence_link(resolved, custom.url),
+        **_languages(resolved),
         "size_categories": [size_category(rows or 0)],
         "task_categories": list(card.task_categories),
         "tags": list(dict.fromkeys([*card.tags, "mlcroissant"])),
@@ -48,6 +50,24 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
         features = {name: _features(resolved, name, config) for name, config in configs.items()}
         generated["dataset_info"] = [{"config_name": name, "features": own} for name, own in features.items() if own]
     return without_empty(generated | card.front_matter)
+
+
+def _licence_link(resolved: Resolved, link: str) -> str:
+    """The Hub takes a file of any other name only by its URL."""
+    hosting = resolved.hosting
+    if not link or not hosting.home or LICENCE_LINK.fullmatch(link):
+        return link
+    return f"{hosting.home}/blob/{quote(str(hosting.revision), safe='')}/{quote(link)}"
+
+
+def _languages(resolved: Resolved) -> Json:
+    """The Hub refuses `en-US` as a language, and has another key for such tags."""
+    tags = as_list(resolved.spec.dataset.languages)
+    if not resolved.hosting.hub:
+        return {"language": tags}
+    codes = {tag: code[1].lower() for tag in tags if (code := re.fullmatch(r"([A-Za-z]{2,3})([-_][\w-]+)?", tag))}
+    details = [tag.replace("_", "-") for tag, code in codes.items() if tag.lower() != code]
+    return {"language": list(dict.fromkeys(codes.get(tag, tag) for tag in tags)), "language_details": details}
 
 
 def _config(table: RecordSet, files: SplitFiles, main: RecordSet | None) -> Json:

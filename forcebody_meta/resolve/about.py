@@ -9,10 +9,11 @@ from ..model import Json
 from ..source.log import Log
 from ..source.specs import ActivitySpec, AgentSpec, DatasetSpec, LicenceSpec, OriginSpec, SourceSpec
 from ..store.paths import is_safe
-from ..text import nearest, without_empty
-from ..vocabulary import ACTIVITY_TYPES, HUB, HUB_LICENCES, RAI, Licence, find_licence
+from ..text import listing, nearest, without_empty
+from ..vocabulary import ACTIVITY_TYPES, HUB, HUB_LICENCES, RAI, Licence, find_licence, version_branch
 
 DATES = {"published": "datePublished", "created": "dateCreated", "modified": "dateModified"}
+_COMMIT = re.compile("[0-9a-f]{40}")
 _CONFORMS_TO = ["http://mlcommons.org/croissant/1.1", "http://mlcommons.org/croissant/RAI/1.0"]
 
 
@@ -35,11 +36,35 @@ def hosting_of(spec: SourceSpec) -> Hosting:
     if hosting.relative or hosting.base_url or not hub:
         base = "" if hosting.relative or not hosting.base_url else hosting.base_url.rstrip("/") + "/"
         return Hosting(base, hub, revision, home)
-    # mlcroissant can pin a clone only to a full ref, so not to a commit.
-    is_ref = revision != "main" and not re.fullmatch("[0-9a-f]{40}", revision)
-    ref = revision if revision.startswith("refs/") else f"refs/tags/{revision}"
-    repository = f"{home}/tree/{quote(ref, safe='')}" if is_ref else home
+    ref = _cloned_ref(revision, hosting.clone)
+    repository = f"{home}/tree/{quote(ref, safe='')}" if ref else home
     return Hosting(f"{home}/resolve/{quote(revision, safe='')}/", hub, revision, home, repository)
+
+
+def _cloned_ref(revision: str, clone: str) -> str | None:
+    """mlcroissant can pin a clone only to a full ref, so not to a commit. It crashes on an annotated tag."""
+    if revision == "main" or _COMMIT.fullmatch(revision):
+        return None
+    ref = revision if revision.startswith("refs/") else f"refs/tags/{revision}"
+    is_tag = ref.startswith("refs/tags/")
+    return f"refs/heads/{version_branch(ref.removeprefix('refs/tags/'))}" if is_tag and clone == "branch" else ref
+
+
+def report_unpinned_sets(spec: SourceSpec, hosting: Hosting, sets: list[str], log: Log) -> None:
+    if not sets or not hosting.base:
+        return
+    names = listing(f"`{name}`" for name in sets)
+    if spec.hosting.base_url:
+        message = f"A web server lists no files, so mlcroissant loads {names} only from a downloaded copy."
+        fix = "Publish on the Hub, or ship the files in one archive as well. `load(..., download=True)` needs neither."
+        log.report("file-set-hosting", message, spec.hosting.base_url, fix, "hosting.base_url")
+    elif _COMMIT.fullmatch(hosting.revision or ""):
+        message = f"mlcroissant cannot clone a commit, so it loads {names} from main, whatever is there by then."
+        fix = "Remove `hosting.revision`, so that the version's tag and branch are used."
+        log.report("file-set-hosting", message, spec.hosting.revision, fix, "hosting.revision")
+    elif "/refs%2Ftags%2F" in (hosting.repository or ""):
+        message = f"mlcroissant clones a tag for {names}. If the tag is annotated, it crashes or loads main."
+        log.report("tag-clone", message, None, key="hosting.clone")
 
 
 def licences_of(dataset: DatasetSpec, paths: list[str], log: Log) -> list[Licence]:

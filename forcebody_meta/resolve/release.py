@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from ..contents import Contents
 from ..findings import Finding
 from ..formats.registry import container_type, media_type, table_format
-from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, Release, schema_name
+from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, RecordSet, Release, schema_name
 from ..source.loader import Source
 from ..source.log import Log
 from ..source.specs import SetSpec, SourceSpec
 from ..store.paths import is_glob, tidy
 from ..text import claim, counted, listing, slug, suggest, without_empty
 from ..vocabulary import Licence
-from .about import Hosting, describe_dataset, hosting_of, licences_of
+from .about import Hosting, describe_dataset, hosting_of, licences_of, report_unpinned_sets
 from .figures import Figures
 from .file_sets import describe_set, survey_arrays
 from .gather import Data
@@ -60,6 +60,7 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Reso
     outputs = [*(r.twin for r in record_sets if r.twin), *fixed_outputs(source.spec)]
     paths = [*data.inventory.paths, *outputs]
     file_sets = tuple(describe_set(spec, n, data, surveys.get(n), paths, log) for n in data.inventory.sets)
+    report_unpinned_sets(spec, hosting, read_from_sets(record_sets, file_sets), log)
     extension = {"format": spec.format, "hub": hosting.hub, "revision": hosting.hub and hosting.revision}
     release = Release(
         describe_dataset(spec, hosting, licences, log),
@@ -78,6 +79,12 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Reso
         replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
     )
     return Resolved(contents, finished, hosting, licences)
+
+
+def read_from_sets(record_sets: tuple[RecordSet, ...], file_sets: tuple[FileSet, ...]) -> list[str]:
+    """The record sets that mlcroissant reads from a set of files."""
+    sharded = [table.name for table in record_sets if len(table.paths) > 1 and not table.twin]
+    return [*sharded, *(file_set.name for file_set in file_sets if file_set.has_records)]
 
 
 def _file_objects(

@@ -57,6 +57,7 @@ class HostingSpec:
     endpoint: str | None = None
     base_url: str | None = None
     relative: bool = False
+    clone: str = "branch"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from ..model import Json
 
 NEWEST_FORMAT = 2
+_OLD_DEFAULTS: dict[str, Json] = {"hosting": {"clone": "tag"}, "outputs": {"recordings": False}}
 
 
 def upgraded(document: Json) -> Json:
@@ -12,5 +13,6 @@ def upgraded(document: Json) -> Json:
     tables = {
         name: table | {"types": table.get("types", "simple")} for name, table in document.get("tables", {}).items()
     }
-    document = document | {"outputs": {"recordings": False} | document.get("outputs", {})}
+    for section, keys in _OLD_DEFAULTS.items():
+        document = document | {section: keys | document.get(section, {})}
     return document | ({"tables": tables} if tables else {})
