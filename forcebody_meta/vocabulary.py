@@ -64,6 +64,11 @@ def hub_split_name(name: str) -> str:
     return name if SPLIT_NAME.fullmatch(name) else re.sub(r"\W+", "_", name).strip("_") or "unnamed"
 
 
+def version_branch(tag: str) -> str:
+    """The branch that stands beside a version's tag. With the tag's own name it would be ambiguous."""
+    return f"release-{tag}"
+
+
 def size_category(rows: int) -> str:
     return SIZE_CATEGORIES[min(max(len(str(rows)) - 3, 0), len(SIZE_CATEGORIES) - 1)]
 
