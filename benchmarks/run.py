@@ -16,6 +16,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -144,6 +145,11 @@ class Bench:
         folder = self.built(self.forcebody())
         return self.task("our_rows", folder), self.task("stock", folder, "trials")
 
+    def hand_made(self, function: str, count: int) -> tuple[str, str]:
+        code = f"import record_sets, pathlib, sys; record_sets.write_{function}(pathlib.Path(sys.argv[1]), {count})"
+        folder = self.made(function, lambda folder: line(sys.executable, "-B", "-c", code, folder))
+        return self.task("our_records", folder), self.task("stock_records", folder)
+
     def arrays(self) -> tuple[str, str]:
         folder = self.built(self.forcebody(full=True))
         return self.task("our_arrays", folder), self.task("numpy_loop", folder)
@@ -166,6 +172,16 @@ class Bench:
             ),
             Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
             Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
+            *(
+                Case(
+                    f"`load`, hand-made: {what}", "mlcroissant", 0.05, partial(self.hand_made, *how), times_itself=True
+                )
+                for what, *how in [
+                    ("200,000 records by `jsonPath`", "json_paths", 200_000),
+                    ("a join of 200,000 records", "join", 200_000),
+                    ("2,400 JSON files of one record", "json_files", 2400),
+                ]
+            ),
             Case("`load`, three array fields", "an `np.load` loop", 1.0, self.arrays, times_itself=True),
             Case(
                 "`--help`",

@@ -36,6 +36,14 @@ def our_rows(folder: Path) -> int:
     return sum(1 for _ in load(folder).records("trials"))
 
 
+def our_records(folder: Path) -> int:
+    return sum(1 for _ in load(folder).records("records"))
+
+
+def stock_records(folder: Path) -> int:
+    return sum(1 for _ in mlcroissant.Dataset(folder / "croissant.json").records("records"))
+
+
 def our_arrays(folder: Path) -> int:
     return sum(array.size for record in load(folder).records("trials", fields=ARRAYS) for array in record.values())
 

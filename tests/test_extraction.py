@@ -24,9 +24,12 @@ from hand_made import (
     zipped,
 )
 from helpers import codes, loaded, said, status
+from hypothesis import given
+from hypothesis import strategies as st
 
 from forcebody_meta import CannotRun, ReleaseWarning, check, limits, load
 from forcebody_meta.extraction import frames
+from forcebody_meta.formats import json_cursor
 from forcebody_meta.loading import dataset
 
 
@@ -102,6 +105,28 @@ def test_a_column_of_json_is_a_key_of_its_records(tmp_path, document):
     assert records(from_json(tmp_path, document, field("id", "Integer"), field("name"))) == BIRD_RECORDS
 
 
+ITEMS = st.recursive(
+    st.sampled_from([1, None, ', {"a', "}]\n"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    max_leaves=6,
+)
+
+
+@given(st.lists(st.fixed_dictionaries({"a": ITEMS}), max_size=8), st.sampled_from([None, 1]), st.integers(20, 400))
+def test_runs_of_items_are_those_that_come_one_by_one(items, indent, block):
+    text = json.dumps({"k": items, "l": [{"a": 0}] * 3}, indent=indent).encode()
+
+    def cursor():
+        found = json_cursor.Cursor(text[at : at + block] for at in range(0, len(text), block))
+        next(found.entries())
+        return found
+
+    quick, slow = cursor(), cursor()
+    in_runs = [pair for _ in quick.items() for pair in zip(*quick.run(True)[::-1], strict=True)]
+    assert in_runs == [(slow.peek() and slow.line, slow.value()) for _ in slow.items()]
+    assert [value for _, value in in_runs] == items
+
+
 def test_lists_that_do_not_pair_up_are_refused(tmp_path):
     from_json(tmp_path, {"a": [1, 2], "b": [1]}, field("a", jsonPath="$.a[*]"), field("b", jsonPath="$.b[*]"))
     assert "select 1 and 2 values" in said(check(tmp_path, jobs=1), "bad-source")
@@ -109,6 +134,8 @@ def test_lists_that_do_not_pair_up_are_refused(tmp_path):
 
 def test_a_type_holds_across_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(frames, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(json_cursor, "_RUN_CHARACTERS", 1)
+    monkeypatch.setattr(json_cursor, "_LONGEST_RUN", 1)
     rows = [{"d": "2024-01-02", "l": None, "u": 1}] * 3 + [{"d": "2024-01-02T03:04:05", "l": [1], "u": 1.5}]
     from_json(tmp_path, rows, field("d", "Date"), field("l", "Integer"), field("u", None))
     found = load(tmp_path).records("r")

@@ -1,6 +1,7 @@
 """The records of a JSON, JSON Lines or YAML file. A list of records at the end of some keys is streamed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
 from ..findings import Finding, Unreadable
@@ -14,10 +15,13 @@ from .json_paths import EACH, Many, Path, loops_of, record_loop, selected, value
 _DEEPEST_LIST = 3  # in keys, when the records that have some columns are looked for
 
 
-class Record(NamedTuple):
-    line: int  # 0 where it is not known
-    size: int  # of its text, roughly
-    scopes: tuple[Any, ...]  # the document, then the item of each loop that it lies in
+Scopes = tuple[Any, ...]  # a record: the document, then the item of each loop that the record lies in
+
+
+class Records(NamedTuple):
+    scopes: list[Scopes]
+    lines: list[int]  # 0 where it is not known
+    size: int  # of their text, roughly
 
 
 class Selection:
@@ -35,15 +39,15 @@ class Selection:
         # As in {"x": [1, 2], "y": [3, 4]}: each field has a list of its own, and their items pair up.
         self.is_parallel = not self.loop and bool(paths) and all(loops_of(p) and not depth for p, depth in paths)
 
-    def values(self, records: list[Record]) -> list[list[Any]]:
+    def values(self, records: list[Scopes]) -> list[list[Any]]:
         """A list for each path, then for each column."""
         if self.is_parallel:
-            return [[record.scopes[n] for record in records] for n in range(len(self.places))]
-        scopes = {n: [record.scopes[n] for record in records] for n in {-1, *(n for n, _ in self.places)}}
+            return [[record[n] for record in records] for n in range(len(self.places))]
+        scopes = {n: list(map(itemgetter(n), records)) for n in {-1, *(n for n, _ in self.places)}}
         at_paths = [values_at(path, scopes[n]) for n, path in self.places]
         return at_paths + [_column(name, scopes[-1]) for name in self.columns]
 
-    def records_of(self, document: Any, path: str, is_one_of_many: bool) -> Iterator[tuple[Any, ...]]:
+    def records_of(self, document: Any, path: str, is_one_of_many: bool) -> Iterator[Scopes]:
         if self.is_parallel:
             yield from _paired([_flat(own, document) for _, own in self.places], path)
         elif not self.has_paths:
@@ -54,26 +58,34 @@ class Selection:
             yield from _looped(self.loop, (document,), document)
 
 
-def json_records(path: str, file: BinaryIO, selection: Selection, is_lines: bool) -> Iterator[Record]:
-    with json_cursor(file, Decoding(path, None)) as cursor:
+def json_records(path: str, file: BinaryIO, selection: Selection, is_lines: bool) -> Iterator[Records]:
+    def of_many(document: Any) -> Iterable[Scopes]:
+        return selection.records_of(document, path, True)
+
+    each = None if not selection.loop and not selection.is_parallel else of_many
+    with json_cursor(file, Decoding(path, None), keys_are_unique=False) as cursor:
         while first := cursor.peek():
             if first == "[" and not selection.starts_in_a_list:
-                for _ in cursor.items():
-                    yield from _of_next_value(cursor, path, selection, True)
-            elif _can_stream(selection, first) and not is_lines:
+                yield from (_next_run(cursor, True, each) for _ in cursor.items())
+            elif is_lines:
+                yield _next_run(cursor, False, each)
+            elif _can_stream(selection, first):
                 yield from _streamed(cursor, selection.loop)
             else:
-                yield from _of_next_value(cursor, path, selection, is_lines)
+                start, scopes = cursor.position, list(selection.records_of(cursor.value(), path, False))
+                yield Records(scopes, [0] * len(scopes), cursor.position - start)
 
 
-def yaml_records(path: str, file: BinaryIO, selection: Selection) -> Iterator[Record]:
+def yaml_records(path: str, file: BinaryIO, selection: Selection) -> Iterator[Records]:
     try:
         document = _plain(untyped(parse(file.read(), path)[0]))
     except Unreadable as error:
         raise Unreadable(Finding("unreadable-table", error.finding.message, path, error.finding.line)) from None
     are_many = type(document) is list and not selection.starts_in_a_list
-    for one in document if are_many else [document]:
-        yield from (Record(0, 0, scopes) for scopes in selection.records_of(one, path, are_many))
+    scopes = [
+        one for item in (document if are_many else [document]) for one in selection.records_of(item, path, are_many)
+    ]
+    yield Records(scopes, [0] * len(scopes), file.tell())
 
 
 def _plain(value: Any) -> Any:
@@ -82,14 +94,14 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, list) else str(value) if isinstance(value, str) else value
 
 
-def _of_next_value(cursor: Cursor, path: str, selection: Selection, is_one_of_many: bool) -> Iterator[Record]:
-    cursor.peek()
-    line, start = cursor.line, cursor.position
-    document = cursor.value()
-    size = cursor.position - start
-    for scopes in selection.records_of(document, path, is_one_of_many):
-        yield Record(line if is_one_of_many else 0, size, scopes)
-        size = 0
+def _next_run(cursor: Cursor, in_a_list: bool, records_of: Callable[[Any], Iterable[Scopes]] | None) -> Records:
+    """Without `records_of`, each value is one record."""
+    start = cursor.position
+    values, lines = cursor.run(in_a_list)
+    if records_of is None:
+        return Records(list(zip(values, values, strict=True)), lines, cursor.position - start)
+    found = [(scopes, line) for value, line in zip(values, lines, strict=True) for scopes in records_of(value)]
+    return Records([scopes for scopes, _ in found], [line for _, line in found], cursor.position - start)
 
 
 def _can_stream(selection: Selection, first: str) -> bool:
@@ -99,18 +111,18 @@ def _can_stream(selection: Selection, first: str) -> bool:
     return many == EACH and all(type(key) is str for key in keys) and first == ("{" if keys else "[")
 
 
-def _streamed(cursor: Cursor, loop: Path) -> Iterator[Record]:
+def _streamed(cursor: Cursor, loop: Path) -> Iterator[Records]:
     first, rest = loop[0], loop[1:]
-    if first == EACH and cursor.peek() in ("[", "{"):
-        for _ in cursor.items() if cursor.peek() == "[" else cursor.entries():
-            cursor.peek()
-            line, start = cursor.line, cursor.position
-            item = cursor.value()
-            size = cursor.position - start
-            if rest:
-                yield from (Record(line, size, scopes) for scopes in _looped(rest, (None, item), item))
-            else:
-                yield Record(line, size, (None, item))
+
+    def inside(item: Any) -> Iterator[Scopes]:
+        return _looped(rest, (None, item), item)
+
+    if first == EACH and cursor.peek() == "[":
+        yield from (_next_run(cursor, True, inside if rest else None) for _ in cursor.items())
+    elif first == EACH and cursor.peek() == "{":
+        for _ in cursor.entries():
+            start, line, scopes = cursor.position, cursor.line, list(inside(cursor.value()))
+            yield Records(scopes, [line] * len(scopes), cursor.position - start)
     elif cursor.peek() == "{":
         for key in cursor.entries():
             if key == first:
@@ -121,7 +133,7 @@ def _streamed(cursor: Cursor, loop: Path) -> Iterator[Record]:
         cursor.skip()
 
 
-def _looped(loop: Path, scopes: tuple[Any, ...], value: Any) -> Iterator[tuple[Any, ...]]:
+def _looped(loop: Path, scopes: Scopes, value: Any) -> Iterator[Scopes]:
     if not loop:
         yield scopes
         return
@@ -135,7 +147,7 @@ def _flat(path: Path, document: Any) -> list[Any]:
     return [value_at(path[len(loop) :], scopes[-1]) for scopes in _looped(loop, (), document)]
 
 
-def _paired(lists: list[list[Any]], path: str) -> Iterator[tuple[Any, ...]]:
+def _paired(lists: list[list[Any]], path: str) -> Iterator[Scopes]:
     if len(lengths := sorted(set(map(len, lists)))) > 1:
         message = f"The fields' paths select {lengths[0]:,} and {lengths[-1]:,} values, which do not pair up."
         raise Unreadable(Finding("bad-source", message, path, fix="Give each list a record set of its own."))

@@ -23,11 +23,11 @@ from ..text import listing, suggest
 from .arrow_fields import as_stored
 from .columns import ColumnBuilder
 from .derived import Derived, Frame
-from .documents import Record, Selection, json_records, yaml_records
+from .documents import Records, Scopes, Selection, json_records, yaml_records
 from .json_paths import parse_path
 
 _FILE = "\0file"  # the column with the number of each row's file
-_BATCH_ROWS = 1 << 15
+_BATCH_ROWS = 1 << 12
 _TYPED_BY_TABLES = ("text", "integer", "float", "boolean", "")
 _DOCUMENTS = ("json", "jsonl", "yaml")
 _OF_A_FILE = ("filename", "fullpath", "content")
@@ -96,6 +96,7 @@ class FileFrames:
     def __init__(self, origin: Origin, fields: Sequence[FieldRecipe], open_file: Opener, spool: Spool) -> None:
         self.origin, self.fields, self.open_file, self.spool = origin, fields, open_file, spool
         self.of_rows = [field for field in fields if extract_of(field).kind != FILE_PROPERTY]
+        self._keys: dict[str, None] = {}  # some that the records of a document have
 
     def _asking_for(self, *properties: str) -> list[FieldRecipe]:
         return [field for field in self.fields if extract_of(field) in [(FILE_PROPERTY, name) for name in properties]]
@@ -157,30 +158,30 @@ class FileFrames:
             [(parse_path(extract_of(field).argument), field.depth) for field in with_paths],
             [extract_of(field).argument for field in with_columns],
         )
-        self._keys: dict[str, None] = {}
         return self._built([*with_paths, *with_columns], self._records(selection))
 
     def _records(self, selection: Selection) -> Iterator[Rows]:
-        records: list[Record] = []
+        records: list[Scopes] = []
         files: list[int] = []
+        lines: list[int] = []
         size = 0
         for number, path in enumerate(self.origin.paths):
-            for record in self._records_of(path, selection):
-                records.append(record)
-                files.append(number)
-                size += record.size
-                if size > BLOCK_BYTES or len(records) == _BATCH_ROWS:
-                    yield self._rows(selection, records, files)
-                    records, files, size = [], [], 0
-        if records:
-            yield self._rows(selection, records, files)
+            for run in self._records_of(path, selection):
+                records += run.scopes
+                files += [number] * len(run.lines)
+                lines += run.lines
+                size += run.size
+                if size > BLOCK_BYTES or len(records) >= _BATCH_ROWS:
+                    yield self._values(selection, records), files, lines
+                    records, files, lines, size = [], [], [], 0
+        yield self._values(selection, records), files, lines
 
-    def _rows(self, selection: Selection, records: list[Record], files: list[int]) -> Rows:
-        if type(first := records[0].scopes[-1]) is dict:
+    def _values(self, selection: Selection, records: list[Scopes]) -> list[list[Any]]:
+        if records and type(first := records[0][-1]) is dict:
             self._keys |= dict.fromkeys(first)
-        return selection.values(records), files, [record.line for record in records]
+        return selection.values(records)
 
-    def _records_of(self, path: str, selection: Selection) -> Iterator[Record]:
+    def _records_of(self, path: str, selection: Selection) -> Iterator[Records]:
         format = declared_format(path, self.origin.media_types)
         with self.open_file(path) as file:
             refuse_pointer(path, file)

@@ -6,6 +6,7 @@ Keys, indices and `[*]` are looked up directly. Filters, slices, unions and `..`
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from .. import limits
@@ -108,7 +109,7 @@ def value_at(path: Sequence[Segment], value: Any) -> Any:
 
 def values_at(path: Path, records: list[Any]) -> list[Any]:
     if len(path) == 1 and type(key := path[0]) is str and set(map(type, records)) == {dict}:
-        return [record.get(key) for record in records]  # the hot path
+        return list(map(dict.get, records, repeat(key)))  # the hot path
     return [value_at(path, record) for record in records]
 
 

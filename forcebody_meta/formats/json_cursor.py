@@ -3,11 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 from .. import limits
 
 _SPACE = re.compile(r"\s*")
+_COMMA = re.compile(r"\s*,\s*")
+_OPENING = re.compile(r'\{\s*"\w*')
+_LONGEST_RUN = 4096
+_RUN_CHARACTERS = 1 << 17
 _LONGEST_TOKEN = 16  # so an error this near the end of what has been read may only mean that more is needed
 
 
@@ -26,8 +32,10 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 class Cursor:
     """Its methods raise ValueError where the text is no JSON. `line` is then the place."""
 
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._decode = blocks, json.JSONDecoder(object_pairs_hook=_unique_keys).raw_decode
+    def __init__(self, blocks: Iterator[bytes], keys_are_unique: bool = True) -> None:
+        """Where keys need not be unique, the last value of one counts."""
+        decoder = json.JSONDecoder(object_pairs_hook=_unique_keys if keys_are_unique else None)
+        self._blocks, self._decode = blocks, decoder.raw_decode
         self._text, self._at = "", 0
         self._line, self._counted_to = 1, 0
         self._dropped = 0
@@ -84,6 +92,45 @@ class Cursor:
             if not may_go_on or not self._read_on():
                 self._at += length
                 return value
+
+    def run(self, in_a_list: bool) -> tuple[list[Any], list[int]]:
+        """The next value and any more that have been read already, each with its line. Quicker than one by one."""
+        self.peek()
+        values, lines = self._alike_objects() if in_a_list else ([], [])
+        if values:
+            line = self.line
+            return [*values, self.value()], [*lines, line]
+        text, at, line, between = self._text, self._at, self.line, (_COMMA if in_a_list else _SPACE).match
+        with suppress(ValueError):  # `value` reads on, or says what is wrong
+            while len(values) < _LONGEST_RUN:
+                value, end = self._decode(text, at)
+                if not (gap := between(text, end)) or (following := gap.end()) > len(text) - _LONGEST_TOKEN:
+                    break
+                values.append(value)
+                lines.append(line)
+                at, line = following, line + text.count("\n", at, following)
+        self._at, self._counted_to, self._line = at, at, line
+        return [*values, self.value()], [*lines, line]
+
+    def _alike_objects(self) -> tuple[list[Any], list[int]]:
+        """Items that all start as the first does, decoded in one call. Empty if it occurs inside them too."""
+        ahead = self._text[self._at : self._at + _RUN_CHARACTERS]
+        opening = _OPENING.match(ahead)
+        seam = opening and re.search(r",\s*" + re.escape(opening[0]), ahead)
+        if not opening or not seam:
+            return [], []
+        *items, _ = ahead[opening.end() :].split(seam[0])  # each without its opening
+        length = opening.end() + sum(map(len, items)) + len(seam[0]) * (len(items) - 1)
+        try:
+            values, end = self._decode(f"[{ahead[:length]}]")
+        except ValueError:
+            return [], []
+        if len(values) != len(items) or end != length + 2:
+            return [], []
+        breaks = seam[0].count("\n")
+        lines = list(accumulate([item.count("\n") + breaks for item in items[:-1]], initial=self.line))
+        self._at += length + len(seam[0]) - len(opening[0])
+        return values, lines
 
     def items(self) -> Iterator[None]:
         """Stops before each item of the list that comes next. The caller takes or skips it."""

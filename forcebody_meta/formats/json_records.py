@@ -25,9 +25,9 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextmanager
-def json_cursor(file: BinaryIO, decoding: Decoding) -> Iterator[Cursor]:
+def json_cursor(file: BinaryIO, decoding: Decoding, keys_are_unique: bool = True) -> Iterator[Cursor]:
     packed = unpacked_blocks(decoding.path, file)
-    cursor = Cursor(decoding.utf8(next(packed, b""), packed))
+    cursor = Cursor(decoding.utf8(next(packed, b""), packed), keys_are_unique)
     try:
         yield cursor
     except TooLong:
