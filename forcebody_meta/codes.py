@@ -88,6 +88,9 @@ GROUPS: dict[str, dict[str, Code]] = {
         ),
         "card-vocabulary": _error("The Hub does not know a value.", "Use one from the Hub's list."),
         "card-config": _error("A config cannot be loaded.", "Correct the entry under `configs`."),
+        "card-misleads-datasets": _warning(
+            "`datasets` would fail, or load something else than the data.", "Name the data's files under `configs`."
+        ),
         "split-name": _error("The Hub refuses a split's name.", "Use letters, digits and underscores."),
         "licence-mismatch": _error("The card and the Croissant file differ in licence.", "Give both the same one."),
         "size-category": _warning("`size_categories` fits no table.", "Correct it: it counts rows."),
@@ -186,6 +189,7 @@ GROUPS: dict[str, dict[str, Code]] = {
         "identity-trace": _error(
             "Something names an author.", "Remove it, or replace it under `anonymous` in the source."
         ),
+        "left-out": _warning("An export lacks some of the release.", "Export the rest with --record-set."),
         "trace-found": _error("A value that should be absent is there.", "Remove it, and build again."),
         "version-bump": _error("The version rose less than the changes demand.", "Raise `dataset.version`."),
         "remote-mismatch": _error(

@@ -15,6 +15,7 @@ from . import (
     arrays,
     card,
     card_values,
+    datasets_card,
     files,
     hosting,
     metadata,
@@ -83,6 +84,13 @@ def _configs(seen: Metadata) -> Results:
         yield Unverified("card-config", "the data is not at hand")
 
 
+def _datasets(seen: Metadata) -> Results:
+    if seen.paths is None:
+        raise Skipped("the data is not at hand")
+    yield from datasets_card.misleads_datasets(_card(seen), seen.paths, seen.file)
+    yield Examined(1, "card")
+
+
 def _agreement(evidence: Evidence) -> Results:
     rows = [table.rows for table in evidence.tables.values()] if evidence.has_data else []
     sets = [len(evidence.published.members(s)) for s in evidence.published.declared.file_sets] if rows else []
@@ -113,6 +121,7 @@ RULES = (
     Rule(round_trip.validation, ("mlcroissant-invalid",)),
     Rule(_front_matter, ("card-front-matter", "card-vocabulary"), Metadata),
     Rule(_configs, ("card-config", "split-name"), Metadata),
+    Rule(_datasets, ("card-misleads-datasets",), Metadata),
     Rule(_agreement, ("licence-mismatch", "size-category")),
     Rule(_hub_limits, ("hub-limit",), Contents, needs_hub=True),
     _on_tables(

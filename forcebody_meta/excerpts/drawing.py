@@ -8,6 +8,7 @@ import numpy as np
 from ..contents import Contents
 from ..findings import CannotRun
 from ..model import RecordSet
+from ..recordings.opening import companions_of
 from ..tables import queries
 from ..tables.columns import missing_in
 from ..tables.file_names import files_of_rows
@@ -101,8 +102,15 @@ def _draw_files(contents: Contents, kept: Kept, draw: Draw, notes: list[str]) ->
     release = contents.release
     in_tables = {path for table in release.record_sets for path in (*table.paths, *table.splits.files.values())}
     paths = [file.path for file in release.files if file.path in contents.facts and file.path not in in_tables]
+    store, facts = contents.store, contents.facts
+    containers = {store.archive_of(path) for path in in_tables} | {a for s in release.file_sets for a in s.archives}
+    paths = [path for path in paths if path not in containers]
+    beside = {p: companions_of(store, p, facts[p].kind) for s in release.array_sets for p in contents.members[s.id]}
+    companions = {other for others in beside.values() for other in others}
     for file_set in release.file_sets:
         members = contents.members[file_set.id]
+        if not file_set.holds_arrays and companions.issuperset(members):
+            continue  # they come along with their records
         if row := file_set.row:
             named = files_of_rows(contents.tables[row.table], row.column, members)[kept[row.table]]
             paths += (members[index] for index in named[named >= 0].tolist())
@@ -114,4 +122,4 @@ def _draw_files(contents: Contents, kept: Kept, draw: Draw, notes: list[str]) ->
             strata = np.array([firsts.setdefault(folder, at) for at, folder in enumerate(folders)])
             paths += [members[index] for index in stratified(strata, draw.rows, draw.seed)]
             notes.append(f"The files of `{file_set.name}` were drawn at random with seed {draw.seed}.")
-    return list(dict.fromkeys(filter(None, paths)))
+    return list(dict.fromkeys(part for path in filter(None, paths) for part in (path, *beside.get(path, ()))))

@@ -1,7 +1,6 @@
 """Writes the drawn rows and files, and changes the source to fit them."""
 
 import copy
-import shutil
 from itertools import count
 from pathlib import Path
 
@@ -18,13 +17,12 @@ from ..tables.table import Table
 from ..tables.writing import csv_lines, write_parquet
 from ..text import without_empty
 from .drawing import Drawn
+from .repacking import copy_files
 
 
 def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hub: str | None) -> Json:
     """Returns the sample's source."""
-    for path in drawn.files:
-        (out / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(contents.store.local(path), out / path)
+    copy_files(contents.store, drawn.files, out)
     document, taken = copy.deepcopy(source.document), {path.lower() for path in drawn.files}
     # A table that keeps its format keeps its name, so those go first.
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
@@ -46,6 +44,7 @@ def _write_table(
         return
 
     def write(original: str, part: Table) -> str:
+        original = original.rpartition("/")[2] if contents.store.archive_of(original) else original
         path = _free_path(original.removesuffix(suffix(original)), ".parquet" if as_parquet else ".csv", taken)
         (out / path).parent.mkdir(parents=True, exist_ok=True)
         with (out / path).open("wb") as file:

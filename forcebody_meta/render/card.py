@@ -10,6 +10,7 @@ import jinja2
 from ..findings import CannotRun
 from ..formats.registry import table_format
 from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
+from ..resolve.record_sets import TWINS
 from ..resolve.release import Resolved, read_from_sets
 from ..resources import bundled
 from ..source.log import Log
@@ -21,6 +22,7 @@ from ..text import as_list, counted, human_size, in_words, listing, markdown_tab
 from ..vocabulary import RAI, rai_title, version_branch
 from .data_files import Config
 from .front_matter import front_matter, main_table, title_of
+from .media_card import media_values
 
 _RAI_SECTIONS = {
     "Uses": "dataUseCases",
@@ -30,7 +32,7 @@ _RAI_SECTIONS = {
     "Social impact": "dataSocialImpact",
     "Maintenance": "dataReleaseMaintenancePlan",
 }
-_BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Files": "files"}
+_BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Classes": "classes", "Files": "files"}
 _LAST_BLOCKS = {"How the data was made": "creation", "Licence": "licence", "Citation": "citation"}
 # Collection first, then preprocessing; annotation last.
 _CREATION = sorted(RAI, key=lambda key: ("annotat" in key.lower(), "Collection" not in key, "Preprocessing" not in key))
@@ -44,7 +46,7 @@ def render_card(resolved: Resolved, configs: Mapping[str, Config], example: Json
     header = "---\n" + to_yaml(front_matter(resolved, configs), width=10**6) + "---\n"
     if card.body is not None:
         return (header + card.body).encode()
-    values = _values(resolved, example)
+    values = _values(resolved, example) | media_values(resolved, configs)
     environment = jinja2.Environment(
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
@@ -107,6 +109,7 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
     shown_above = {*_RAI_SECTIONS.values(), "hasSyntheticData"}
     joined = _joined_paths(resolved)
     start = main and (main.twin or main.paths[0])
+    start = None if start and contents.store.archive_of(start) else start
     return {
         "title": title_of(resolved),
         "about": release.about,
@@ -123,7 +126,7 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
         "containers": _containers(resolved),
         "split_tables": [_split_summary(t, tables[t.name]) for t in release.record_sets if t.splits.names],
         "files": _files_table(resolved),
-        "has_twins": any(f.size is None and str(f.path).endswith(".parquet") for f in release.files),
+        "has_twins": any(f.size is None and str(f.path).startswith(f"{TWINS}/") for f in release.files),
         "schema": schema_name(release.version),
         "creation": {
             rai_title(k): release.about[f"rai:{k}"]

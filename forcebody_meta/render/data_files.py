@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..contents import Contents
+from ..formats.datasets_view import builder_of
 from ..formats.registry import table_format
-from ..model import RecordSet
+from ..model import Json, RecordSet
 from ..resolve.record_sets import TWINS
 from ..tables import queries
 from ..tables.stock_forms import stock_table
@@ -19,10 +20,11 @@ class Config:
     files: SplitFiles
     schema: Any  # of those files, where they are Parquet
     copies: dict[str, tuple[str, Table]] = field(default_factory=dict)  # to write, by path: a label and the rows
+    settings: Json | None = None  # only a config that is no table has these, and its `files` are patterns
 
     @property
     def format(self) -> str | None:
-        return table_format(next(iter(self.files.values()))[0])
+        return None if self.settings is not None else table_format(next(iter(self.files.values()))[0])
 
 
 def configs_of(contents: Contents, may_copy: bool) -> dict[str, Config]:
@@ -41,7 +43,8 @@ def configs_of(contents: Contents, may_copy: bool) -> dict[str, Config]:
 def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     """`datasets` cannot filter by a column, so each split needs files of its own."""
     splits, table = record_set.splits, contents.tables[record_set.name]
-    if contents.store.archive_of(record_set.paths[0]) and (splits.names or not record_set.twin):
+    is_out_of_reach = contents.store.archive_of(record_set.paths[0]) or not all(map(builder_of, record_set.paths))
+    if is_out_of_reach and (splits.names or not record_set.twin):
         return None
     is_in_place = table.stored is not None and table.file_schema is not None
     if table.stock_trouble and not record_set.twin and not is_in_place:

@@ -9,7 +9,7 @@ from ..model import Json, RecordSet
 from ..resolve.release import Resolved
 from ..text import as_list, slug, without_empty
 from ..vocabulary import LICENCE_LINK, size_category
-from .data_files import Config, SplitFiles
+from .data_files import Config
 from .features import parquet_features, text_features
 
 
@@ -43,7 +43,7 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
         # `datasets` would give every config the separator of the first.
         has_tsv = any(config.format == "tsv" for config in configs.values())
         generated["configs"] = [
-            _config(release.tables[name], config.files, main)
+            _config(name, release.tables.get(name), config, main)
             | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
             for name, config in configs.items()
         ]
@@ -70,19 +70,19 @@ def _languages(resolved: Resolved) -> Json:
     return {"language": list(dict.fromkeys(codes.get(tag, tag) for tag in tags)), "language_details": details}
 
 
-def _config(table: RecordSet, files: SplitFiles, main: RecordSet | None) -> Json:
-    data_files = [
-        {
-            "split": table.splits.renamed.get(split, split),
-            "path": glob.escape(paths[0]) if len(paths) == 1 else list(map(glob.escape, paths)),
-        }
-        for split, paths in files.items()
-    ]
-    name, is_default = table.name, main is not None and main.name == table.name
-    return {"config_name": name, **({"default": True} if is_default else {}), "data_files": data_files}
+def _config(name: str, table: RecordSet | None, config: Config, main: RecordSet | None) -> Json:
+    data_files = []
+    for split, paths in config.files.items():
+        patterns = list(map(glob.escape, paths)) if config.settings is None else paths
+        hub_name = table.splits.renamed.get(split, split) if table else split
+        data_files.append({"split": hub_name, "path": patterns[0] if len(patterns) == 1 else patterns})
+    default = {"default": True} if main is not None and main.name == name else {}
+    return {"config_name": name, **default, "data_files": data_files, **(config.settings or {})}
 
 
 def _features(resolved: Resolved, name: str, config: Config) -> list[Json]:
+    if config.settings is not None:
+        return []
     if config.format != "parquet":
         return text_features(resolved.contents.tables[name])
     is_exact = resolved.spec.tables[name].reading.is_exact

@@ -18,6 +18,7 @@ from ..text import claim, slug
 from .card import render_card
 from .croissant import render_croissant
 from .data_files import configs_of
+from .media import config_against_guessing, media_configs
 from .schema import render_schema, schema_columns
 from .stage import Output, Stage
 from .sums import render_sums
@@ -92,10 +93,12 @@ def render_outputs(
     for record_set in release.record_sets:
         if record_set.twin:
             outputs.add_parquet(record_set.twin, stock_table(tables[record_set.name]))
-    configs = configs_of(contents, resolved.spec.outputs.twins)
+    configs = media_configs(resolved) or configs_of(contents, resolved.spec.outputs.twins)
     for path, (label, rows) in (copy for config in configs.values() for copy in config.copies.items()):
         outputs.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
     schema = outputs.add_schema(release)
+    written = [file.path for file in outputs.files if file.path and file.path not in contents.facts]
+    configs = configs or config_against_guessing(contents.paths, written, schema[0].paths[0] if schema else None)
     listed = replace(resolved, contents=replace(contents, release=replace(release, files=tuple(outputs.files))))
     outputs.add(CARD, render_card(listed, configs, _example(contents), log))
     outputs.write_parquet()
@@ -115,6 +118,6 @@ def _example(contents: Contents) -> Json | None:
     for file_set in contents.release.file_sets:
         path = contents.members[file_set.id][0]
         field = next((f for f in file_set.fields if f.verified and f.shape and not f.optional), None)
-        if field and array_format(path) in ("npz", "npy"):
+        if field and not file_set.archives and not file_set.format and array_format(path) in ("npz", "npy"):
             return {"path": path, "field": None if array_format(path) == "npy" else field.name}
     return None

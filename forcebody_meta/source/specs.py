@@ -189,6 +189,7 @@ class CardSpec:
     tags: tuple[str, ...] = ()
     task_categories: tuple[str, ...] = ()
     default_config: str | None = None
+    media: bool = True
     key_figures: dict[str, str] = field(default_factory=dict)
     sections: tuple[SectionSpec, ...] = ()
     body: str | None = None
@@ -244,7 +245,7 @@ def spec_of(kind: Any, value: Any) -> Any:
         return value
     given = {"name": value} if isinstance(value, str) else value  # an agent may be just a name
     if kind in (TableSpec, SetSpec):
-        own = {"format"} if kind is SetSpec else set()
+        own = {"format", "records"} if kind is SetSpec else set()  # which mean something else of a set
         reading = {key: item for key, item in given.items() if key in READING_KEYS - own}
         given = {key: item for key, item in given.items() if key not in reading} | {"reading": reading}
     return kind(**{key: spec_of(_hints(kind)[key], item) for key, item in given.items()})

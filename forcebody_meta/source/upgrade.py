@@ -3,7 +3,11 @@
 from ..model import Json
 
 NEWEST_FORMAT = 2
-_OLD_DEFAULTS: dict[str, Json] = {"hosting": {"clone": "tag"}, "outputs": {"recordings": False}}
+_OLD_DEFAULTS: dict[str, Json] = {
+    "hosting": {"clone": "tag"},
+    "outputs": {"recordings": False},
+    "card": {"media": False},
+}
 
 
 def upgraded(document: Json) -> Json:

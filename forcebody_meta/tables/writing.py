@@ -108,6 +108,9 @@ def has_rows_of(path: Path, table: Table) -> bool:
         ]
         if (kept.rows, kept.names, kinds[0]) != (table.rows, table.names, kinds[1]):
             return False
+        noted = [(schema.metadata or {}).get(b"huggingface") for schema in (kept.file_schema, table.schema) if schema]
+        if noted[-1] and noted[0] != noted[-1]:  # such as the names of its classes
+            return False
         return all(
             _are_equal(theirs.cast(ours.type), ours) and _are_equal(ours.cast(theirs.type), theirs)
             for old, new in aligned([kept.batches(), table.batches()])

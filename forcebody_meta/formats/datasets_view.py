@@ -1,0 +1,71 @@
+"""What `datasets.load_dataset` makes of a folder's file names, as far as a card has to know."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+IMAGES, AUDIO = "imagefolder", "audiofolder"
+_BUILDERS = {
+    "csv": "csv tsv",
+    "json": "json jsonl ndjson",
+    "parquet": "parquet geoparquet gpq",
+    "arrow": "arrow",
+    "text": "txt",
+    "xml": "xml",
+    "webdataset": "tar",
+    "hdf5": "h5 hdf5",
+    IMAGES: "png jpg jpeg gif bmp tif tiff webp jp2 pgm ppm pbm tga",
+    AUDIO: "wav flac ogg opus mp3 aiff au caf",
+    "videofolder": "mp4 avi mov mkv mpeg",
+    "meshfolder": "glb gltf ply stl",
+    "pdffolder": "pdf",
+    "niftifolder": "nii",
+    "": "zip",  # it goes by the members
+}
+_BY_EXTENSION = {extension: builder for builder, extensions in _BUILDERS.items() for extension in extensions.split()}
+_FAVOURED = ("csv", "json", "jsonl", "arrow", "parquet")  # in a draw, the last most
+_IGNORED = ("README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json")
+_METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
+_SPLIT_WORD = re.compile(rf"(^|[-/._ 0-9])({'|'.join(_SPLITS)})[-/._ 0-9]")
+
+
+def _extensions(path: str) -> list[str]:
+    """Those that it knows. Only media may have theirs in capitals."""
+    given = path.rpartition("/")[2].split(".")[1:]
+    folded = [e.lower() if e.isupper() and _BY_EXTENSION.get(e.lower(), "").endswith("folder") else e for e in given]
+    return [extension for extension in folded if extension in _BY_EXTENSION]
+
+
+def builder_of(path: str) -> str | None:
+    """None for a file that it passes over, even where a config names it."""
+    return next((_BY_EXTENSION[extension] for extension in reversed(_extensions(path))), None)
+
+
+def is_metadata(path: str) -> bool:
+    """Whether it takes the file for the labels of the images or sounds around it."""
+    return path.rpartition("/")[2] in _METADATA
+
+
+def guessed_files(paths: Iterable[str]) -> list[str]:
+    """What it loads where the card has no configs: files of the commonest kind, and in splits if any is named so."""
+    known = [path for path in paths if _extensions(path) and path.rpartition("/")[2] not in _IGNORED]
+    known = [path for path in known if _SPLIT_WORD.search(path)] or known
+    counts = Counter((not is_metadata(path), extension) for path in known for extension in _extensions(path))
+
+    def rank(kind: tuple[bool, str]) -> tuple:
+        is_data, extension = kind
+        return is_data, counts[kind], _FAVOURED.index(extension) if extension in _FAVOURED else -1, extension
+
+    builder = _BY_EXTENSION[max(counts, key=rank)[1]] if counts else ""
+    return [p for p in known if builder_of(p) == builder or (builder.endswith("folder") and is_metadata(p))]
+
+
+def split_in(path: str) -> str | None:
+    """The split that it would read from the file's name."""
+    word = _SPLIT_WORD.search(path)
+    return _SPLITS[word[2]] if word else None
