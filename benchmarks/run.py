@@ -150,6 +150,11 @@ class Bench:
         folder = self.made(function, lambda folder: line(sys.executable, "-B", "-c", code, folder))
         return self.task("our_records", folder), self.task("stock_records", folder)
 
+    def recordings(self, kind: str, count: int) -> tuple[str, str]:
+        code = f"import recordings, pathlib, sys; recordings.write_{kind}(pathlib.Path(sys.argv[1]), {count})"
+        folder, out = self.made(kind, lambda f: line(sys.executable, "-B", "-c", code, f)), self.work / f"{kind}-out"
+        return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
+
     def arrays(self) -> tuple[str, str]:
         folder = self.built(self.forcebody(full=True))
         return self.task("our_arrays", folder), self.task("numpy_loop", folder)
@@ -169,6 +174,13 @@ class Bench:
                 [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.6, self.mimic, True)]
                 if self.mimic_original
                 else []
+            ),
+            *(
+                Case(f"`build --no-cache`, {what}", "croissant-baker", target, partial(self.recordings, *how), True)
+                for what, target, *how in [
+                    ("3,000 trial tables", 0.05, "trials", 3000),
+                    ("20,000 small images", 0.1, "images", 20_000),
+                ]
             ),
             Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
             Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),

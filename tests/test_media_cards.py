@@ -102,7 +102,7 @@ def test_webdataset_shards_keep_their_splits(tmp_path):
     ],
 )
 def test_datasets_never_takes_our_files_for_the_data(tmp_path, body, files, column, values):
-    assert "card-misleads-datasets" not in codes(make(tmp_path, body, files))
+    assert "card-misleads-datasets" not in codes(make(tmp_path, body, files, NEW))
     assert [row[column] for row in streamed(tmp_path)["train"]] == values
 
 

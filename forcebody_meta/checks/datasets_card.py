@@ -10,6 +10,8 @@ from ..read.schema import is_schema_name
 from ..store.paths import is_safe, matching
 from ..text import as_list, listing
 
+_NAME_THE_DATA = "Name the data's files under `configs`; in a source, set `card.media: true`."
+
 
 def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -> Iterator[Finding]:
     def fault(message: str, fix: str) -> Finding:
@@ -23,7 +25,7 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
     if not card.front.get("configs"):
         taken = guessed_files(paths)
         if ours := [p for p in taken if p in (croissant, MD5SUMS, SHA256SUMS) or is_schema_name(p)]:
-            yield fault(f"It has no configs, so `datasets` takes {listing(ours)} for data.", "")
+            yield fault(f"It has no configs, so `datasets` takes {listing(ours)} for data.", _NAME_THE_DATA)
     kinds = {}
     for name, files in ((name, files) for name, files in configs.items() if files):
         kinds[name] = {builder for path in files if (builder := builder_of(path)) is not None}

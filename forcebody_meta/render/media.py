@@ -140,11 +140,11 @@ def patterns_for(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[
     return list(map(glob.escape, wanted))
 
 
-def config_against_guessing(data: Sequence[str], outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
+def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
     """Without any config, `datasets` may take our files for the data. Then the card names what it took before."""
-    ours = {*outputs, CROISSANT, MD5SUMS}
-    if not ours.intersection(guessed_files([*data, *ours])):
-        return {}
+    data, ours = resolved.contents.paths, {*outputs, CROISSANT, MD5SUMS}
     before = guessed_files(data)
+    if not ours.intersection(guessed_files([*data, *ours])) or not (before or resolved.spec.card.media):
+        return {}
     name, paths = ("default", before) if before else ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
     return {name: Config({"train": patterns_for(paths, [*data, *ours])}, None, settings={})}

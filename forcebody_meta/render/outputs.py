@@ -98,7 +98,7 @@ def render_outputs(
         outputs.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
     schema = outputs.add_schema(release)
     written = [file.path for file in outputs.files if file.path and file.path not in contents.facts]
-    configs = configs or config_against_guessing(contents.paths, written, schema[0].paths[0] if schema else None)
+    configs = configs or config_against_guessing(resolved, written, schema[0].paths[0] if schema else None)
     listed = replace(resolved, contents=replace(contents, release=replace(release, files=tuple(outputs.files))))
     outputs.add(CARD, render_card(listed, configs, _example(contents), log))
     outputs.write_parquet()
