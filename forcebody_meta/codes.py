@@ -63,6 +63,11 @@ GROUPS: dict[str, dict[str, Code]] = {
             "An address has a token or a password in it.", "Revoke it, and publish an address that needs none."
         ),
         "unpinned-url": _warning("A URL follows a branch.", "Point it at the version's tag."),
+        "wrong-statistic": _error("The data contradicts a count or a statistic.", "Correct it, or build again."),
+        "enumeration-mismatch": _error("A column has a value that its enumeration lacks.", "Correct either."),
+        "variable-mismatch": _error("`variableMeasured` and SCHEMA disagree.", "Build again."),
+        "bad-doi": _warning("An identifier is no DOI.", "Write it as https://doi.org/10.1234/name."),
+        "usage-conflict": _warning("The licence allows what `usageInfo` forbids.", "Choose a licence that agrees."),
         "file-set-hosting": _warning(
             "mlcroissant cannot fetch a file set as it was released.", "Use the Hub, and leave `hosting.revision` out."
         ),

@@ -18,6 +18,8 @@ TASK_CATEGORIES: list[str] = _KNOWN["task_categories"]
 SIZE_CATEGORIES: list[str] = _KNOWN["size_categories"]
 ANNOTATION_CREATORS: list[str] = _KNOWN["annotations_creators"]
 HUB_LICENCES: list[str] = [*_KNOWN["licences"], *_KNOWN["other_hub_licences"]]
+STATISTICS: dict[str, dict[str, str]] = _KNOWN["statistics"]
+USAGE_TERMS: dict[str, dict[str, str]] = _KNOWN["usage_terms"]
 CROISSANT_TYPES: dict[str, str] = _KNOWN["croissant_types"]
 
 _CR_TERMS = """
@@ -82,6 +84,11 @@ class Licence:
     hub_id: str
     name: str
     url: str
+
+    @property
+    def allows_commerce(self) -> bool:
+        """Of the well-known licences, only Creative Commons' NC family forbids it."""
+        return "-nc-" not in self.hub_id
 
 
 def find_licence(text: str) -> Licence | None:

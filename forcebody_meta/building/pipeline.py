@@ -176,6 +176,8 @@ def _without_authors(source: Source) -> tuple[Source, list[str]]:
     agents = [agent_node(agent, "person") for agent in dataset.creators]
     agents += [agent_node(dataset.publisher, "organization")] if dataset.publisher else []
     terms = [*privacy.author_terms(agents), *as_list(overrides.pop("terms", None))]
-    section = {key: value for key, value in source.document.get("dataset", {}).items() if key != "publisher"}
+    section = {
+        key: value for key, value in source.document.get("dataset", {}).items() if key not in ("publisher", "doi")
+    }
     section |= {"creators": [{"name": privacy.ANONYMOUS, "type": "organization"}], **overrides}
     return source.with_document(source.document | {"dataset": section}), terms

@@ -126,9 +126,8 @@ def _source(
 ) -> Json:
     name = identifier(table.name)
     names = {field.header: field.name for field in table.fields}
-    document = dataset_sections(
-        {k: v for k, v in release.about.items() if not k.startswith("prov:wasDerivedFrom")}, hub
-    )
+    of_the_original = ("prov:wasDerivedFrom", "identifier", "variableMeasured")
+    document = dataset_sections({k: v for k, v in release.about.items() if k not in of_the_original}, hub)
     dataset = document["dataset"]
     parent = f"{dataset['name']} {dataset['version']}"
     entry: Json = {"description": table.description, "key": [names[column] for column in table.key]}

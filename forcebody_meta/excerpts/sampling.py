@@ -105,6 +105,7 @@ def _describe(document: Json, how: str, hub: str | None) -> None:
     whole = f"{dataset['name']} {dataset['version']}"
     note = f"This is a sample of {whole}. {how} Computed figures are those of the sample; stated ones are not."
     old_hub = dataset.pop("hub", None)
+    dataset.pop("doi", None)  # it identifies the whole
     if old_hub and "url" not in dataset and not hub:
         dataset["url"] = f"https://huggingface.co/datasets/{old_hub}"
     dataset |= without_empty({"name": f"{dataset['name']}-sample", "hub": hub})

@@ -163,7 +163,7 @@ class _RecordSetReader:
         references = own.get("references", {}).get(header)
         link = Link.parse(references) if references else None
         parent = self.owners.get(target(get(node, "references")))
-        if parent and not link and not (own and self._names_splits(node)):
+        if parent and not link and not (own and (self._names_splits(node) or text(parent[0], "about"))):
             beside = zip(nodes(parent[0], "field"), self._layout(parent[0])[1], strict=True)
             column = next((header for field, header in beside if field is parent[1]), None)
             link = Link(node_id(parent[0]), column) if column else None

@@ -4,19 +4,24 @@ import glob
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..formats.registry import STOCK_READS, media_type
 from ..model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release
 from ..resolve.about import Hosting
 from ..resolve.release import REPOSITORY_ID
+from ..source.specs import SourceSpec
 from ..store.paths import included, includes_for, suffix
 from ..tables import queries
 from ..tables.columns import Column
 from ..tables.stock_forms import loadable, stock_table
 from ..tables.table import Table
 from ..text import claim, without_empty
+from ..variables import variables
 from ..vocabulary import CROISSANT_TYPES, STANDARD_CONTEXT, split_role
+from .enumerations import enumeration
+from .statistics import add_statistics
 
 CONTEXT: Json = {**STANDARD_CONTEXT, EXTENSION: {"@id": "urn:forcebody-meta:release", "@type": "@json"}}
 _SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
@@ -25,10 +30,14 @@ _NO_DIGEST = "https://github.com/mlcommons/croissant/issues/80"
 
 
 def render_croissant(
-    release: Release, tables: Mapping[str, Table], hosting: Hosting, overlay: Json, paths: list[str]
+    release: Release, tables: Mapping[str, Table], hosting: Hosting, spec: SourceSpec, paths: list[str]
 ) -> bytes:
-    document = merged(_Writer(release, tables, hosting, overlay, paths).document(), overlay)
-    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+    if spec.outputs.variables:
+        release = replace(release, about=release.about | without_empty({"variableMeasured": variables(release)}))
+    document = _Writer(release, tables, hosting, spec.croissant, paths).document()
+    if spec.outputs.statistics:
+        add_statistics(document, release, tables)
+    return (json.dumps(merged(document, spec.croissant), indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def merged(base: Any, overlay: Any) -> Any:
@@ -151,7 +160,20 @@ class _Writer:
             # mlcroissant would read every shard into memory for the join.
             if "references" not in fields[by] and "fileObject" in origin:
                 fields[by]["references"] = {"field": {"@id": f"{nodes[-1]['@id']}/name"}}
+        for field in (field for field in table.fields if field.values):
+            nodes += self._enumeration(table, field, fields[field.name], "fileObject" in origin)
         return nodes
+
+    def _enumeration(self, table: RecordSet, field: Field, node: Json, is_one_file: bool) -> list[Json]:
+        """The field's node gets a reference to it, where mlcroissant's join is known to bear one."""
+        column, rows = self.columns[table.name][field.name], self.tables[table.name]
+        if column.depth or column.type != rows.columns[field.name].type:
+            return []
+        listed = enumeration(table, field, column.type, self.taken)
+        is_joinable = is_one_file and column.type in ("text", "integer") and queries.present(rows, field.name) > 0
+        if listed and is_joinable and "references" not in node:
+            node["references"] = {"field": listed["key"]}
+        return [listed] if listed else []
 
     def _field(self, table: RecordSet, field: Field, origin: Json) -> Json:
         regex = None if table.twin else self.tables[table.name].path_regexes.get(field.name)

@@ -110,7 +110,7 @@ def render_outputs(
         extension["schema"] = schema[0].name
     release = replace(release, files=outputs.hashed_files(), extension=extension)
     paths = [*contents.paths, *outputs.made, CROISSANT]
-    return outputs.made, render_croissant(release, tables, resolved.hosting, resolved.spec.croissant, paths)
+    return outputs.made, render_croissant(release, tables, resolved.hosting, resolved.spec, paths)
 
 
 def _example(contents: Contents) -> Json | None:

@@ -9,11 +9,13 @@ from ..model import Json
 from ..source.log import Log
 from ..source.specs import ActivitySpec, AgentSpec, DatasetSpec, LicenceSpec, OriginSpec, SourceSpec
 from ..store.paths import is_safe
-from ..text import listing, nearest, without_empty
-from ..vocabulary import ACTIVITY_TYPES, HUB, HUB_LICENCES, RAI, Licence, find_licence, version_branch
+from ..text import listing, nearest, suggest, without_empty
+from ..vocabulary import ACTIVITY_TYPES, HUB, HUB_LICENCES, RAI, USAGE_TERMS, Licence, find_licence, version_branch
+from .citation import bare_doi, derived_citation
 
 DATES = {"published": "datePublished", "created": "dateCreated", "modified": "dateModified"}
 _COMMIT = re.compile("[0-9a-f]{40}")
+_OBO = "http://purl.obolibrary.org/obo/"
 _CONFORMS_TO = ["http://mlcommons.org/croissant/1.1", "http://mlcommons.org/croissant/RAI/1.0"]
 
 
@@ -99,11 +101,12 @@ def describe_dataset(spec: SourceSpec, hosting: Hosting, licences: list[Licence]
         except ValueError:
             log.report("invalid-value", f"`{text}` is no date.", text)
     links = [x.url if x.url.startswith("http") else hosting.url(x.url) if x.url else x.hub_id for x in licences]
+    url = dataset.url or hosting.home
     about = {
         "name": dataset.name,
         "description": dataset.description.strip(),
         "conformsTo": _CONFORMS_TO,
-        "url": dataset.url or hosting.home,
+        "url": url,
         "sameAs": dataset.same_as,
         "license": links[0] if len(links) == 1 else links,
         "version": dataset.version,
@@ -112,12 +115,28 @@ def describe_dataset(spec: SourceSpec, hosting: Hosting, licences: list[Licence]
         "inLanguage": dataset.languages,
         "creator": [agent_node(agent, "person") for agent in dataset.creators],
         "publisher": dataset.publisher and agent_node(dataset.publisher, "organization"),
-        "citeAs": dataset.citation.strip(),
+        "identifier": dataset.doi and f"https://doi.org/{bare_doi(dataset.doi)}",
+        "usageInfo": [_condition(text, log) for text in dataset.usage],
+        "citeAs": derived_citation(dataset, url) if dataset.citation is None else dataset.citation.strip(),
         **{f"rai:{key}": spec.rai.get(key) for key in RAI},
         "prov:wasDerivedFrom": list(map(_origin, spec.provenance.sources)),
         "prov:wasGeneratedBy": list(map(_activity, spec.provenance.activities)),
     }
     return without_empty(about)
+
+
+def _condition(text: str, log: Log) -> Json:
+    code = re.fullmatch(r"DUO[_:](\d{7})", text)
+    term = {"termCode": f"DUO_{code[1]}"} if code else USAGE_TERMS.get(text)
+    if term:
+        known = next((known for known in USAGE_TERMS.values() if known["termCode"] == term["termCode"]), term)
+        return {"@type": "sc:DefinedTerm", **known, "url": _OBO + term["termCode"]}
+    if re.fullmatch(r"https?://\S+", text):
+        return {"@type": "sc:CreativeWork", "url": text}
+    if len(text.split()) < 2:
+        fix = f"{suggest(text, USAGE_TERMS)} A condition in your own words is a sentence."
+        log.report("invalid-value", f"`{text}` is no condition of use that we know.", text, fix, "dataset.usage")
+    return {"@type": "sc:CreativeWork", "description": text.strip()}
 
 
 def agent_node(agent: AgentSpec, usual_type: str) -> Json:

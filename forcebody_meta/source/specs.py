@@ -48,7 +48,9 @@ class DatasetSpec:
     same_as: Words = None
     creators: tuple[AgentSpec, ...] = ()
     publisher: AgentSpec | None = None
-    citation: str = ""
+    doi: str = ""
+    usage: tuple[str, ...] = ()
+    citation: str | None = None
 
 
 @dataclass(frozen=True)
@@ -201,6 +203,8 @@ class CardSpec:
 class OutputsSpec:
     sha256sums: bool = False
     twins: bool = True
+    variables: bool = True
+    statistics: bool = True
     recordings: bool = True
 
 

@@ -4,8 +4,9 @@ from ..model import Json
 
 NEWEST_FORMAT = 2
 _OLD_DEFAULTS: dict[str, Json] = {
+    "dataset": {"citation": ""},
     "hosting": {"clone": "tag"},
-    "outputs": {"recordings": False},
+    "outputs": {"variables": False, "statistics": False, "recordings": False},
     "card": {"media": False},
 }
 
