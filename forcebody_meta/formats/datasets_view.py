@@ -1,5 +1,6 @@
 """What `datasets.load_dataset` makes of a folder's file names, as far as a card has to know."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -36,7 +37,12 @@ _SPLIT_WORD = re.compile(rf"(^|[-/._ 0-9])({'|'.join(_SPLITS)})[-/._ 0-9]")
 
 def _extensions(path: str) -> list[str]:
     """Those that it knows. Only media may have theirs in capitals."""
-    given = path.rpartition("/")[2].split(".")[1:]
+    return _known_in(path.rpartition("/")[2].partition(".")[2])
+
+
+@functools.lru_cache(maxsize=1024)
+def _known_in(ending: str) -> list[str]:
+    given = ending.split(".")
     folded = [e.lower() if e.isupper() and _BY_EXTENSION.get(e.lower(), "").endswith("folder") else e for e in given]
     return [extension for extension in folded if extension in _BY_EXTENSION]
 

@@ -115,6 +115,7 @@ def _dtype_and_size(descr: Any) -> tuple[str, int]:
     return dtype_name(dtype), dtype.itemsize
 
 
+@functools.lru_cache(maxsize=256)
 def dtype_name(dtype: Any) -> str:
     if dtype.hasobject:
         return PICKLED

@@ -104,7 +104,12 @@ def _extensions(path: str) -> list[str]:
 
 
 def format_of(path: str) -> Format | None:
-    match _extensions(path):
+    return _format_by(path.rpartition("/")[2].partition(".")[2])
+
+
+@functools.lru_cache(maxsize=1024)
+def _format_by(ending: str) -> Format | None:
+    match ending.lower().split("."):
         case [*_, inner, packing] if packing in PACKINGS:
             format = _BY_EXTENSION.get(inner)
             return format if format and format.packs else _BY_EXTENSION.get(f"{inner}.{packing}")

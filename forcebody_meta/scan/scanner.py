@@ -140,6 +140,8 @@ def read_scalars(
     """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
     from ..recordings.values import plain_scalar, read_fields
 
+    if not names:
+        return [{} for _ in paths]
     rows, fresh = [], {}
     readable: dict[str, set[str]] = {}
     for path in paths:
