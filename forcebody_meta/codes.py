@@ -185,6 +185,37 @@ GROUPS: dict[str, dict[str, Code]] = {
         ),
         "unequal-length": _warning("Paired files differ in length.", "--trim cuts them to the shorter."),
     },
+    "Values": {
+        "out-of-range": _error("A value lies outside the declared `range`.", "Correct the value or the range."),
+        "value-not-allowed": _error("A value is not among the declared `values`.", "Correct it, or add it to them."),
+        "nan-not-allowed": _error("A value is NaN or blank despite `nan: false`.", "Fill it in, or mask it."),
+        "not-a-number": _warning(
+            "NaN or infinity stands where the data claims to be valid.",
+            "Mend it or mask it. If NaN is meant, declare `nan: true`.",
+        ),
+        "missing-code": _warning(
+            "A number such as -999 stands for a missing value.",
+            "Write NaN or a blank in its place, or list it under the column's `missing`.",
+        ),
+        "dead-signal": _warning(
+            "A signal never changes, or freezes.", "Restore it, or rule it out with a `mask` or a `flag`."
+        ),
+        "empty-values": _warning("An array or a column has no value.", "Fill it in, or leave it out."),
+        "mask-contradicts-flag": _warning("A usable field has no valid frame.", "Correct the mask or the flag."),
+        "odd-scale": _warning(
+            "A level, scale or axis is unlike the rest.", "Convert it. If it is right, say why under `accept`."
+        ),
+        "absurd-value": _warning("A value cannot be in its unit.", "Convert the value, or correct the `unit`."),
+        "duplicate-content": _warning(
+            "A recording, image or row is there twice.", "Remove the copy, or say why it stays under `accept`."
+        ),
+        "contradicts-row": _warning("A file or a row contradicts the row that it refers to.", "Correct one of them."),
+        "label-near-miss": _warning("A label is nearly a common one.", "Respell it, or declare the column's `values`."),
+        "personal-data": _warning(
+            "Data, a name or a header holds personal data.", "Remove it, or say why it may stay under `accept`."
+        ),
+        "secret": _warning("Something looks like an access token or a private key.", "Revoke it, and then remove it."),
+    },
     "On request": {
         "neurips-field": _error("A minimal RAI or provenance field is absent.", "Add it, under `rai` or `provenance`."),
         "neurips-url": _warning("The venue's checker cannot follow a relative URL.", "Set `dataset.hub`."),

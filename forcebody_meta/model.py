@@ -57,6 +57,7 @@ class Field:
     range: tuple[float | None, float | None] | None = None  # the least and the greatest value that it may have
     values: tuple[Any, ...] = ()  # the only ones that it may have
     nan: bool | None = None  # whether it may be NaN or blank, if the author has said
+    extremes: tuple[float, float] | None = None  # the least and the greatest that it has, where the source asks
     verified: bool = True  # False for what lies inside a pickle
     id: str = ""
     header: str | None = None  # the table column that holds it, where there is a plain one
@@ -78,6 +79,12 @@ class Field:
     @property
     def has_bounds(self) -> bool:
         return bool(self.range or self.values or self.nan is False)
+
+    @property
+    def bounds(self) -> Json:
+        """As a release records them."""
+        given = {"range": self.range and list(self.range), "values": list(self.values) or None, "nan": self.nan}
+        return {key: value for key, value in given.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -208,6 +215,10 @@ def plain_text(value: Any) -> str:
 
 def schema_name(version: str) -> str:
     return "SCHEMA_v{}.{}.csv".format(*version.split(".")[:2])
+
+
+def picture_path(name: str) -> str:
+    return f"pictures/{name}.svg"
 
 
 def parse_rate(text: str) -> float | Link | None:

@@ -210,7 +210,7 @@ tables:
         "u.csv": "id,day\n1,2024-01-01\n",
         "v.csv": "u,t\n1,2\n,\n1,\n",
     }
-    assert make(tmp_path, body, files).ok and not codes(check(tmp_path))
+    assert make(tmp_path, body, files).ok and codes(check(tmp_path)) == {"empty-values"}
     edit(tmp_path / "t.csv", "2,1,", "2,9,")
     assert "9" in said(check(tmp_path), "broken-reference")
 

@@ -18,7 +18,9 @@ from ..store.writing import KEPT, Staging, unfinished
 
 # Stands in croissant.json where the digest of that file itself will, so that a hand edit of it shows.
 UNSEALED = "-" * 64
-_NAMES_OF_OUTPUTS = re.compile(r"parquet/[^/]+\.parquet|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv")
+_NAMES_OF_OUTPUTS = re.compile(
+    r"parquet/[^/]+\.parquet|pictures/\w+\.svg|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv"
+)
 
 
 def sealed(croissant: bytes) -> bytes:

@@ -5,16 +5,20 @@ import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..checks import privacy
+from ..checks.accepting import Accepted
 from ..checks.evidence import Metadata
 from ..checks.files import half_downloaded
 from ..checks.rules import findings_in, with_ignores
+from ..checks.values.rules import bounds_at_build
 from ..codes import CODES
 from ..contents import Contents, OpenTables
 from ..findings import CannotRun, Finding, Report, has_errors
 from ..formats.registry import table_format
+from ..inspection import Inspection
 from ..model import CARD, CROISSANT
 from ..read.card import parse_card
 from ..render.outputs import render_outputs
@@ -60,7 +64,9 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
     finally:
         if is_new and not any(out.iterdir()):
             out.rmdir()
-    report.findings = with_ignores(dict.fromkeys(report.findings), source.spec.ignore, {})
+    report.findings = with_ignores(
+        Accepted.of(source.spec.accept).applied(dict.fromkeys(report.findings)), source.spec.ignore, {}
+    )
     if not report.ok and not report.summary:
         report.summary = f"{counted(report.count('error'), 'error')}. Nothing was written."
     return report
@@ -71,16 +77,19 @@ def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, 
     inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
     opened = OpenTables(store, Cache(store.roots[0]) if settings.cache else None)
     data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
-    resolved = resolve(source, data, log, settings.lenient)
+    inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
+    resolved = resolve(source, data, log, settings.lenient, inspect)
     log.extend(_listing_faults(source, data))
     log.extend(findings_in(resolved.contents))
+    log.extend(bounds_at_build(inspect(resolved.contents)))
     return data, resolved
 
 
 def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
     source, secrets = _without_authors(source) if settings.anonymous else (source, None)
     log = Log(source)
-    for code in (code for code in source.spec.ignore if code not in CODES):
+    excused = [*source.spec.ignore, *(entry["code"] for entry in source.spec.accept if "code" in entry)]
+    for code in (code for code in excused if code not in CODES):
         log.report("invalid-value", f"`{code}` is no finding code.", code, suggest(code, CODES))
     data, resolved = read_data(source, store, out, settings, log)
 
@@ -160,14 +169,10 @@ def _output_faults(outputs: dict[str, Output], contents: Contents, secrets: list
             "would-overwrite", "It is a data file, and an output needs its name.", path, fix="Move the data file."
         )
     if secrets is not None:
-        in_tables = {path for record_set in contents.release.record_sets for path in record_set.paths}
         texts = {
             p: output.location.read_bytes().decode() for p, output in outputs.items() if table_format(p) != "parquet"
         }
-        texts |= privacy.text_files(contents.store, [path for path in contents.paths if path not in in_tables])
-        yield from privacy.traces(
-            "identity-trace", privacy.identity_search(secrets), contents.paths, texts, contents.tables.values()
-        )
+        yield from privacy.authors_in(contents, texts, secrets)
 
 
 def _without_authors(source: Source) -> tuple[Source, list[str]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..contents import Contents
 from ..formats.registry import array_format
+from ..inspection import Inspection
 from ..limits import MIB
 from ..model import Json, Release
 from ..read.card import Card
@@ -69,6 +70,12 @@ class Evidence:
     @cached_property
     def contents(self) -> Contents:
         return self.published.contents(self.release, self.facts)
+
+    @cached_property
+    def inspection(self) -> Inspection:
+        if self.options.quick:
+            raise Skipped("--quick reads no values")
+        return Inspection(self.contents, self.pool, progress=self.progress)
 
     @cached_property
     def stock_verdict(self) -> tuple[list[str], list[str]]:

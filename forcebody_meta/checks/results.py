@@ -12,6 +12,7 @@ class Examined:
 
     count: int
     noun: str  # in the singular
+    code: str = ""  # the one that it counts for, if not for all of the rule's
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from . import (
     card_values,
     claims,
     datasets_card,
+    exposure,
     files,
     hosting,
     metadata,
@@ -31,6 +32,7 @@ from . import (
 from .credentials import credentials, without_credentials
 from .evidence import Evidence, Metadata
 from .results import Examined, Idle, Results, Skipped, Unverified
+from .values import rules as values
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,11 @@ RULES = (
     Rule(files.changed, ("digest-mismatch", "size-mismatch", "card-edited", "output-mismatch")),
     Rule(arrays.fields, ("missing-field", "wrong-shape", "wrong-dtype", "odd-file", "mixed-units")),
     Rule(sizes.rounded_sizes, ("wrong-size",)),
+    Rule(values.faults, values.FAULTS),
+    Rule(values.bounds, values.BOUNDS),
+    Rule(values.repeated, ("duplicate-content",)),
+    Rule(values.contradicted, ("contradicts-row",)),
+    Rule(exposure.exposure, ("personal-data", "secret")),
     Rule(round_trip.round_trip, round_trip.CODES),
     Rule(neurips.profile, ("neurips-field", "neurips-url", "neurips-sample")),
     Rule(privacy.anonymity, ("identity-trace",)),
@@ -175,14 +182,14 @@ class _Tally:
     examined: dict[str, Counter[str]] = field(default_factory=dict)
 
     def add(self, rule: Rule, results: Iterator[Finding | Unverified | Examined]) -> None:
-        examined = Counter[str]()
-        self.examined |= dict.fromkeys(rule.codes, examined)
+        self.examined |= {code: Counter() for code in rule.codes}
         try:
             for result in results:
                 if isinstance(result, Finding):
                     self.findings.append(result)
                 elif isinstance(result, Examined):
-                    examined[result.noun] += result.count
+                    for code in [result.code] if result.code else rule.codes:
+                        self.examined.setdefault(code, Counter())[result.noun] += result.count
                 else:
                     self.gaps.setdefault(result.code, []).append(result.reason)
         except Idle as reason:

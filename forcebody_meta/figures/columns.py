@@ -14,6 +14,7 @@ from ..tables.table import Table, aligned, sliced, tuples_of
 from ..text import spelling, suggest
 from .values import FigureError, View
 
+PER_FILE = ("min", "max", "mean", "valid", "count", "sum", "size")  # the columns that an array field gives
 _RESULT = "result"
 _MOST_SUGGESTED_FROM = 500
 
@@ -62,6 +63,7 @@ class Rows(View):
     total: int
     fields: int | None = None  # of an array set
     selected: np.ndarray | None = None  # None for all
+    arrays: frozenset[str] = frozenset()  # the names that stand for array fields
 
     def __len__(self) -> int:
         return self.total if self.selected is None else len(self.selected)
@@ -69,6 +71,8 @@ class Rows(View):
     def column(self, name: str) -> "Values | Parts":
         if (spelt := spelling(name, self.names)) is None:
             raise FigureError(f"`{self.name}` has no column `{name}`.", suggest(name, self.names))
+        if spelt in self.arrays:
+            return ArrayField(self, spelt)
         whole = self.read(spelt)
         table = whole if self.selected is None else whole.at(self.selected)
         if spelt in table.flat:
@@ -96,6 +100,13 @@ class Parts(View):
 def table_rows(name: str, table: Table) -> Rows:
     names = [own.name for column in table.columns.values() for own in (column, *column.descendants())]
     return Rows(name, names, lambda _: table, table.rows, len(table.names))
+
+
+class ArrayField(Parts):
+    """All the valid values of a field in some files. Its parts are figures of each file."""
+
+    def each(self, part: str) -> Any:
+        return self.rows.column(f"{self.name}.{part}")
 
 
 def truths(mask: np.ndarray) -> Values:

@@ -6,13 +6,16 @@ from typing import Any
 
 from ..tables import queries
 from ..text import counted, in_words
-from .columns import Rows, Values
+from .columns import ArrayField, Rows, Values
 from .values import FigureError, Size, printed
 
 _MOST_TALLIED = 10_000
 
 
 def _column(value: Any) -> Values:
+    if isinstance(value, ArrayField):
+        fix = f"Take `min`, `max`, `mean`, `sum`, `count` or `valid` of it, or use a column such as `{value.name}.max`."
+        raise FigureError(f"`{value.name}` is an array in each file, and a column is needed here.", fix)
     if not isinstance(value, Values):
         raise FigureError("A column is needed here.", "Name one, as in `trials.mass_kg`.")
     return value
@@ -34,7 +37,9 @@ def _numbers(column: Any, needed: int = 1) -> int:
 
 
 def count(rows: Any) -> int:
-    """The number of rows or files, or of a column's values that are not missing."""
+    """The number of rows or files, of a column's values that are not missing, or of an array field's valid ones."""
+    if isinstance(rows, ArrayField):
+        return int(total(rows.each("count")))
     return len(rows) if isinstance(rows, Rows) else _present(rows, 0)
 
 
@@ -45,12 +50,16 @@ def distinct(column: Any) -> int:
 
 def total(column: Any) -> float:
     """The sum. True counts as 1."""
+    column = column.each("sum") if isinstance(column, ArrayField) else column
     _numbers(column, 0)
     return column.ask(queries.total)
 
 
 def mean(column: Any) -> float:
     """The arithmetic mean."""
+    if isinstance(column, ArrayField):
+        _present(column.each("mean"))
+        return total(column) / count(column)
     number = _numbers(column)
     return total(column) / number
 
@@ -74,12 +83,14 @@ def percentile(column: Any, percent: float) -> float:
 
 def least(column: Any) -> Any:
     """The least value."""
+    column = column.each("min") if isinstance(column, ArrayField) else column
     _present(column)
     return column.ask(queries.extremes)[0]
 
 
 def greatest(column: Any) -> Any:
     """The greatest value."""
+    column = column.each("max") if isinstance(column, ArrayField) else column
     _present(column)
     return column.ask(queries.extremes)[1]
 
@@ -90,6 +101,11 @@ def share(part: Any, whole: Any) -> float:
     if not below:
         raise FigureError("This is a share of nothing.")
     return above / below
+
+
+def valid(column: Any) -> float:
+    """The share of an array field's values that are finite and not masked, or of a column's that are not missing."""
+    return share(count(column), total(column.each("size")) if isinstance(column, ArrayField) else len(_column(column)))
 
 
 def commonest_first(column: Any) -> list[tuple[Any, int]]:
@@ -163,6 +179,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": least,
     "max": greatest,
     "share": share,
+    "valid": valid,
     "tally": tally,
     "names": names,
     "top": top,

@@ -127,3 +127,29 @@ def _with_merged_values(
         fix = "`merged: blank` leaves it in the first row only."
         grid.findings.append(Finding("table-tidied", message, grid.path, first_line, fix=fix))
         grid.settled["merged"] = "fill"
+
+
+def texts(file: BinaryIO, path: str) -> Iterator[tuple[str, list[str]]]:
+    """For a search: the properties, which name the author, and each row of every sheet, hidden or not."""
+    most = limits.expansion(file.seek(0, 2))
+    try:
+        import openpyxl
+
+        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
+            raise too_expansive(path, most)
+        warnings.filterwarnings("ignore", module="openpyxl")
+        workbook = openpyxl.load_workbook(file, read_only=True)
+        yield (
+            "Its list of properties",
+            ["\t".join(map(str, [*vars(workbook.properties).values(), *workbook.sheetnames]))],
+        )
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()
+            yield (
+                f"The sheet `{sheet.title}`",
+                ["\t".join(str(v) for v in row if v is not None) for row in sheet.values],
+            )
+    except Unreadable:
+        raise
+    except Exception as error:  # openpyxl raises whatever its XML and zip layers do, and may not be installed
+        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None

@@ -38,6 +38,12 @@ class Task(NamedTuple):
     recording: Recording
     layout: Layout
 
+    @property
+    def place(self) -> tuple[str, int]:
+        """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
+        entry = self.recording.entry
+        return (entry.outermost.location, entry.at) if entry.archive else ("", 0)
+
 
 class Form(NamedTuple):
     """Channels are compared only among files that agree in this."""
@@ -50,12 +56,20 @@ class Form(NamedTuple):
     unit: str  # as the file states it
     channel_names: tuple[str, ...]
 
+    def label(self, channel: int) -> str:
+        """Such as `[0, 1]` or `[LASI, 2]`."""
+        index = [str(at) for at in np.unravel_index(channel, self.channel_shape)]
+        if index and int(index[0]) < len(self.channel_names):
+            index[0] = self.channel_names[int(index[0])] or index[0]
+        return f"[{', '.join(index)}]"
+
 
 @dataclass
 class FileProfile:
     scalars: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, tuple[Form, Measure]] = field(default_factory=dict)
     texts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the different items of each array of text
+    details: set[str] = field(default_factory=set)  # the fields that are details of a header
     damage: list[Finding] = field(default_factory=list)
     unexamined: list[tuple[str, str]] = field(default_factory=list)  # a field, and why
 
@@ -86,6 +100,7 @@ def profile_file(task: Task, plan: Plan) -> FileProfile:
         profile.damage.append(Finding(getattr(error, "code", Damaged.code), f"It cannot be read: {why}.", path))
     except CannotRun as error:
         profile.unexamined.append(("", str(error)))
+    profile.details = {name for name, said in stated.items() if said.incidental}
     return profile
 
 
@@ -99,6 +114,8 @@ def each_value(task: Task, plan: Plan) -> Iterator[tuple[str, Any]]:
     """Masks come before the fields that need them."""
     format = format_for(task.recording.path, task.recording.kind.format)
     wanted = None if plan.only is None else {*plan.only, *(plan.masks[n] for n in plan.only if n in plan.masks)}
+    if wanted and plan.single in wanted:
+        wanted.add(SINGLE)
     # Only an npz file that NumPy did not write states anything of its fields.
     if not format or format.name not in ("npz", "npy") or task.layout.stated:
         yield from _through_the_format(task, set(plan.masks.values()), wanted)

@@ -1,7 +1,7 @@
 """Maps the profile over the files of a set, in batches, in this process or on a pool."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 
 from ..limits import MIB
@@ -11,6 +11,7 @@ from .sets import SetProfile
 
 _FILE_COST = MIB // 8  # opening a file, in bytes read
 _BATCH_COST = 256 * MIB
+_WORTH_A_POOL = 256 * MIB
 _FEWEST_BATCHES = 16  # so that no worker idles for long at the end
 
 
@@ -21,7 +22,7 @@ def profile_batch(tasks: Sequence[Task], plan: Plan) -> SetProfile:
 def profile_set(
     tasks: Sequence[Task], plan: Plan, pool: Executor | None = None, progress: Progress = silent
 ) -> SetProfile:
-    batches = list(_batches(sorted(tasks, key=_place)))
+    batches = list(_batches(sorted(tasks, key=lambda task: task.place)))
 
     def parts() -> Iterator[SetProfile]:
         done = 0
@@ -33,14 +34,16 @@ def profile_set(
     return SetProfile.merged(parts())
 
 
-def _place(task: Task) -> tuple[str, int]:
-    """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
-    entry = task.recording.entry
-    return (entry.outermost.location, entry.at) if entry.archive else ("", 0)
+def is_worth_a_pool(tasks: Iterable[Task]) -> bool:
+    return sum(map(_cost, tasks)) > _WORTH_A_POOL
+
+
+def _cost(task: Task) -> int:
+    return _FILE_COST + task.recording.entry.size
 
 
 def _batches(tasks: Sequence[Task]) -> Iterator[Sequence[Task]]:
-    costs = [_FILE_COST + task.recording.entry.size for task in tasks]
+    costs = list(map(_cost, tasks))
     most = min(_BATCH_COST, max(math.ceil(sum(costs) / _FEWEST_BATCHES), _BATCH_COST // 32))
     start = spent = 0
     for stop, cost in enumerate(costs, 1):

@@ -73,6 +73,7 @@ class SetProfile:
     texts: dict[str, Column] = field(default_factory=dict)  # tuples of the different items
     damage: list[Finding] = field(default_factory=list)
     unexamined: list[tuple[str, str, str]] = field(default_factory=list)  # path, field and why
+    details: set[str] = field(default_factory=set)  # the fields that are details of a header
 
     @classmethod
     def of(cls, profiles: Iterable[tuple[str, FileProfile]]) -> "SetProfile":
@@ -86,6 +87,7 @@ class SetProfile:
             scalars.add(file, profile.scalars)
             texts.add(file, profile.texts)
             result.damage += profile.damage
+            result.details |= profile.details
             result.unexamined += [(path, *entry) for entry in profile.unexamined]
         result.arrays = {name: [Channels.of(*entry) for entry in forms.items()] for name, forms in arrays.items()}
         result.scalars, result.texts = scalars.columns(), texts.columns()
@@ -109,6 +111,7 @@ class SetProfile:
                 for name, column in own.items():
                     gathered[name].append(Column(column.files + start, column.values))
             result.damage += part.damage
+            result.details |= part.details
             result.unexamined += part.unexamined
             part.arrays = {}
         for name in list(arrays):

@@ -18,6 +18,7 @@ from ..store.paths import is_safe, matching
 from ..tables.table import Table
 from ..tables.text_files import Opener
 from ..text import as_list
+from .bounds import with_recorded_bounds
 from .card import Card, parse_card
 from .croissant import read_release
 from .distribution import members_among
@@ -159,11 +160,12 @@ class Published:
         declared = self.declared
         if not self.is_ours:
             return declared
-        return replace(
+        described = replace(
             declared,
             file_sets=tuple(replace(s, fields=tuple(self.schema.get(s.name, ()))) for s in declared.file_sets),
             record_sets=tuple(map(self._with_schema, declared.record_sets)),
         )
+        return with_recorded_bounds(described)
 
     def _with_schema(self, record_set: RecordSet) -> RecordSet:
         rows = {field.name: field for field in self.schema.get(record_set.name, ())}

@@ -1,5 +1,6 @@
 """The dataset card. Jinja lays out our own template; prose reaches it as finished text."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import jinja2
 
 from ..findings import CannotRun
 from ..formats.registry import table_format
-from ..model import CROISSANT, Field, Json, Link, RecordSet, plain_text, schema_name, shape_text
+from ..model import CROISSANT, Field, Json, Link, RecordSet, picture_path, plain_text, schema_name, shape_text
 from ..resolve.record_sets import TWINS
 from ..resolve.release import Resolved, read_from_sets
 from ..resources import bundled
@@ -23,6 +24,7 @@ from ..vocabulary import RAI, rai_title, version_branch
 from .data_files import Config
 from .front_matter import front_matter, main_table, title_of
 from .media_card import media_values
+from .schema import extremes_of
 
 _RAI_SECTIONS = {
     "Uses": "dataUseCases",
@@ -115,6 +117,11 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
         "about": release.about,
         "authors": in_words(map(_author, release.about.get("creator", []))),
         "key_figures": markdown_table(figures, [figures.values()]),
+        "pictures": {
+            picture_path(name): re.sub(r"[^\w ,.%()/-]", " ", in_words(charts))
+            for name, charts in resolved.spec.card.pictures.items()
+            if picture_path(name) in resolved.pictures
+        },
         "hosting": resolved.hosting,
         "folder": slug(release.name, "-") or "dataset",
         "main": main,
@@ -194,11 +201,13 @@ def _container(name: str, description: str, facts: str, fields: tuple[Field, ...
         text += "" if field.verified else " Pickled, so not verified."
         valid = " and ".join(f"`{part}`" for part in (field.mask, field.flag) if part)
         shape = f"`{shape_text(field.shape)}`" if field.shape else ""
+        ends = " to ".join(dict.fromkeys(extremes_of(field, 4)))
         groups.setdefault(
-            (field.dtype, shape, field.unit, field.frame, valid, text.strip(), field.description or field.name), []
+            (field.dtype, shape, ends, field.unit, field.frame, valid, text.strip(), field.description or field.name),
+            [],
         ).append(f"`{field.name}`")
     rows = [[listing(names, 4), *cells[:-1]] for cells, names in groups.items()]
-    headings = ["Field", "Type", "Shape", "Unit", "Frame", "Valid where", "Description"]
+    headings = ["Field", "Type", "Shape", "Range", "Unit", "Frame", "Valid where", "Description"]
     used = [i for i in range(len(headings)) if any(row[i] for row in rows)]
     table = markdown_table([headings[i] for i in used], ([row[i] for i in used] for row in rows)) if rows else ""
     return {

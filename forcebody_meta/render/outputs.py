@@ -88,7 +88,7 @@ def render_outputs(
     """All outputs but croissant.json, and its text. `recorded` goes into the extension of that."""
     outputs, contents, release = _Outputs(resolved, stage), resolved.contents, resolved.release
     tables = dict(contents.tables)
-    for path, content in derived.items():
+    for path, content in (derived | resolved.pictures).items():
         outputs.add(path, content)
     for record_set in release.record_sets:
         if record_set.twin:

@@ -24,31 +24,42 @@ COLUMNS = {
     "status": "`verified` against the files, or `unverified` where it lies in a pickle.",
 }
 CHANNELS = {"channels": "The names along the second axis, as a JSON list, where all files agree on them."}
+EXTREMES = {"least": "The least valid value.", "greatest": "The greatest valid value."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def schema_columns(release: Release) -> dict[str, str]:
     has_channels = any(field.channels for file_set in release.array_sets for field in file_set.fields)
-    return COLUMNS | CHANNELS if has_channels else COLUMNS
+    return COLUMNS | (CHANNELS if has_channels else {}) | (EXTREMES if release.extension.get("ranges") else {})
 
 
-def schema_rows(release: Release) -> Iterator[list[str]]:
+def schema_rows(release: Release) -> Iterator[dict[str, str]]:
     for file_set in release.array_sets:
         yield from (_row(file_set.name, "array", field) for field in file_set.fields)
     for table in release.record_sets:
         yield from (_row(table.name, "column", own) for field in table.fields for own in field.with_descendants())
 
 
-def _row(container: str, kind: str, field: Field) -> list[str]:
+def _row(container: str, kind: str, field: Field) -> dict[str, str]:
     rate = str(field.rate) if isinstance(field.rate, Link) else f"{field.rate:.12g} Hz" if field.rate else ""
     cells = [container, field.name, kind, field.dtype, shape_text(field.shape), field.unit, field.frame]
     cells += [field.description, field.mask, field.flag, field.representation, field.skeleton, rate]
     cells += ["optional" if field.optional else "always", "verified" if field.verified else "unverified"]
     cells += [json.dumps(field.channels, ensure_ascii=False) if field.channels else ""]
     # A leading apostrophe keeps a spreadsheet from running the cell as a formula.
-    return ["'" + cell if cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
+    cells = ["'" + cell if cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
+    return dict(zip(COLUMNS | CHANNELS | EXTREMES, [*cells, *extremes_of(field, 7)], strict=True))
+
+
+def extremes_of(field: Field, digits: int) -> list[str]:
+    if field.extremes is None:
+        return ["", ""]
+    if field.dtype.startswith(("int", "uint")):
+        return [str(int(end)) for end in field.extremes]
+    rounded = (float(f"{end:.{digits}g}") + 0.0 for end in field.extremes)
+    return [f"{end:.9g}" for end in rounded]
 
 
 def render_schema(release: Release) -> bytes:
     columns = list(schema_columns(release))
-    return csv_bytes(columns, (row[: len(columns)] for row in schema_rows(release)))
+    return csv_bytes(columns, ([row[name] for name in columns] for row in schema_rows(release)))

@@ -18,6 +18,7 @@ from ..store.base import Store
 from ..store.members import members_in_archives
 from ..store.paths import includes_for
 from ..text import counted, identifier, listing, suggest
+from .bounds import with_bounds
 from .gather import Data
 from .inventory import SetPlan
 from .record_sets import checked_link, checked_rate, described_field
@@ -111,6 +112,7 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
         file_set = _with_symbols(file_set, fields, found, data, log)
         log.extend(mixed_units(fields, found))
         fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
+    fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
     if pickled := [field.name for field in fields if not field.verified]:
         message = (

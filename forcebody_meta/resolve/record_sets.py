@@ -17,6 +17,7 @@ from ..tables.table import Table
 from ..tables.text_tables import column_reading
 from ..text import claim, listing, slug, suggest
 from ..vocabulary import hub_split_name, representations, split_role
+from .bounds import with_bounds
 from .gather import Data
 
 TWINS = "parquet"
@@ -118,7 +119,7 @@ def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: L
         log.report("wrong-shape", message, None, key=column.name)
     id = claim(own.id or usual_id, ids)
     parts = [_field(spec, part, f"{id}/{slug(part.key) or 'part'}", ids, log) for part in column.parts]
-    return replace(
+    field = replace(
         described_field(column.name, own, log),
         dtype=column.type,
         shape=own.shape or ("*",) * column.depth,
@@ -126,6 +127,7 @@ def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: L
         id=id,
         parts=tuple(parts),
     )
+    return with_bounds(field, own, log)
 
 
 def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:

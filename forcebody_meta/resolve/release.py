@@ -5,15 +5,29 @@ from dataclasses import dataclass, replace
 from ..contents import Contents
 from ..findings import Finding
 from ..formats.registry import container_type, media_type, table_format
-from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, RecordSet, Release, schema_name
+from ..inspection import Inspection
+from ..model import (
+    CARD,
+    CROISSANT,
+    MD5SUMS,
+    SHA256SUMS,
+    FileObject,
+    FileSet,
+    Json,
+    RecordSet,
+    Release,
+    picture_path,
+    schema_name,
+)
 from ..source.loader import Source
 from ..source.log import Log
 from ..source.specs import SetSpec, SourceSpec
 from ..store.paths import is_glob, tidy
-from ..text import claim, counted, listing, slug, suggest, without_empty
+from ..text import claim, counted, in_words, listing, slug, suggest, without_empty
 from ..vocabulary import Licence
 from .about import Hosting, describe_dataset, hosting_of, licences_of, report_unpinned_sets
-from .figures import Figures
+from .field_values import with_extremes
+from .figures import Figures, Inspect
 from .file_sets import describe_set, survey_arrays
 from .gather import Data
 from .inventory import derived_paths, is_inside, report_missing
@@ -33,6 +47,7 @@ class Resolved:
     source: Source  # with the figures in its prose
     hosting: Hosting
     licences: list[Licence]
+    pictures: dict[str, bytes]  # by path
 
     @property
     def release(self) -> Release:
@@ -46,18 +61,20 @@ class Resolved:
 def fixed_outputs(spec: SourceSpec) -> list[str]:
     """The outputs whose names are known before the data is read."""
     sums = [MD5SUMS, *([SHA256SUMS] if spec.outputs.sha256sums else [])]
-    return [*derived_paths(spec).values(), schema_name(spec.dataset.version), CARD, *sums, CROISSANT]
+    pictures = map(picture_path, spec.card.pictures)
+    return [*derived_paths(spec).values(), *pictures, schema_name(spec.dataset.version), CARD, *sums, CROISSANT]
 
 
-def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Resolved:
+def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect: Inspect = Inspection) -> Resolved:
     surveys = survey_arrays(data)
-    figures = Figures(source, data, surveys, log, lenient)
+    figures = Figures(source, data, surveys, log, lenient, inspect)
     finished = source.with_document(figures.finished_document())
-    spec = finished.spec
+    spec, pictures = finished.spec, figures.pictures()
     hosting = hosting_of(spec)
     licences = licences_of(spec.dataset, data.inventory.paths, log)
     record_sets = tuple(describe_table(spec, name, data, log) for name in data.tables)
     outputs = [*(r.twin for r in record_sets if r.twin), *fixed_outputs(source.spec)]
+    outputs = [path for path in outputs if path in pictures or path not in map(picture_path, spec.card.pictures)]
     paths = [*data.inventory.paths, *outputs]
     file_sets = tuple(describe_set(spec, n, data, surveys.get(n), paths, log) for n in data.inventory.sets)
     report_unpinned_sets(spec, hosting, read_from_sets(record_sets, file_sets), log)
@@ -67,7 +84,11 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Reso
         file_sets=file_sets,
         record_sets=record_sets,
         ledger=tuple(figures.ledger.values()),
-        extension=without_empty(extension | {"ignore": spec.ignore, "exclude": list(spec.exclude)}),
+        extension=without_empty(
+            extension
+            | _on_values(spec, (*record_sets, *file_sets))
+            | {"ignore": spec.ignore, "exclude": list(spec.exclude)}
+        ),
     )
     default = spec.card.default_config
     if default is not None and default not in spec.tables:
@@ -78,7 +99,18 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False) -> Reso
     contents = Contents(
         replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
     )
-    return Resolved(contents, finished, hosting, licences)
+    if spec.outputs.ranges:
+        contents = replace(contents, release=with_extremes(inspect(contents), log))
+    return Resolved(contents, finished, hosting, licences, pictures)
+
+
+def _on_values(spec: SourceSpec, owners: tuple[RecordSet | FileSet, ...]) -> Json:
+    """What `check` needs to hold the values against."""
+    bounds = {
+        owner.name: {own.name: own.bounds for field in owner.fields for own in field.with_descendants() if own.bounds}
+        for owner in owners
+    }
+    return {"bounds": without_empty(bounds), "accept": list(spec.accept), "ranges": spec.outputs.ranges or None}
 
 
 def read_from_sets(record_sets: tuple[RecordSet, ...], file_sets: tuple[FileSet, ...]) -> list[str]:
@@ -98,6 +130,7 @@ def _file_objects(
                 report_missing(wanted, data.facts, log)
             entries[tidy(wanted)] = entry
     described = _OUTPUT_DESCRIPTIONS | {schema_name(release.version): "Dtype, shape, unit and meaning of every field."}
+    described |= {picture_path(n): f"A picture for the card: {in_words(c)}." for n, c in spec.card.pictures.items()}
     for table in release.record_sets:
         described |= {
             path: f"Rows of the split `{split}` of `{table.name}`." for split, path in table.splits.files.items()

@@ -146,7 +146,7 @@ def read_scalars(
     readable: dict[str, set[str]] = {}
     for path in paths:
         layout, kind = facts[path].layout, facts[path].kind
-        key = f"scalars:{path}:{_version(store, facts, path, kind)}"
+        key = f"scalars:{path}:{version_of(store, facts, path, kind)}"
         row = json.loads(cache and cache.recall(key) or "{}")
         if layout and not all(name in row for name in names):
             if layout.outline not in readable:
@@ -161,7 +161,7 @@ def read_scalars(
     return rows
 
 
-def _version(store: Store, facts: Mapping[str, Facts], path: str, kind: Kind) -> str:
+def version_of(store: Store, facts: Mapping[str, Facts], path: str, kind: Kind) -> str:
     """The digests that a recording's values depend on. A member has that of its archive."""
     parts = [store.archive_of(path)] if store.archive_of(path) else [path, *companions_of(store, path, kind)]
     digests = [facts[part].digests.get("md5") if part in facts else None for part in map(str, parts)]

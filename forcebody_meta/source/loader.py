@@ -15,8 +15,8 @@ from .upgrade import upgraded
 from .validation import validated
 from .yaml_nodes import line_of, parse
 
-_NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "anonymous", "hosting"}
-_VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data", "@context"}
+_NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "accept", "anonymous", "hosting"}
+_VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data", "@context", "pictures", "values"}
 _NAME_SECTIONS = {"columns", "fields", "tables", "arrays", "files", "key_figures"}
 
 

@@ -1,6 +1,7 @@
 """A source as frozen, typed values. A field has the name of its key, which metadata/source.schema.json explains."""
 
 from dataclasses import dataclass, field, fields, is_dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -74,6 +75,9 @@ class Described:
     representation: str = ""
     skeleton: str = ""
     shape: tuple[str, ...] | None = None
+    range: tuple[str, ...] = ()  # this and the next as typed: the field's type says what they mean
+    values: tuple[str, ...] = ()
+    nan: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -149,6 +153,11 @@ class SetSpec:
     format: str | None = None
     reading: Reading = Reading()  # of a table for each trial; its keys stand among the others
 
+    def field(self, name: str) -> FieldSpec:
+        """Its own entry, or else that of the first pattern that it fits."""
+        families = (own for key, own in self.fields.items() if is_glob(key) and fnmatchcase(name, key))
+        return self.fields.get(name) or next(families, FieldSpec())
+
 
 @dataclass(frozen=True)
 class StatedSpec:
@@ -196,6 +205,7 @@ class CardSpec:
     sections: tuple[SectionSpec, ...] = ()
     body: str | None = None
     template: str | None = None
+    pictures: dict[str, dict[str, str]] = field(default_factory=dict)
     front_matter: Json = field(default_factory=dict)
 
 
@@ -206,6 +216,7 @@ class OutputsSpec:
     variables: bool = True
     statistics: bool = True
     recordings: bool = True
+    ranges: bool = False
 
 
 @dataclass(frozen=True)
@@ -227,6 +238,7 @@ class SourceSpec:
     croissant: Json = field(default_factory=dict)
     anonymous: Json = field(default_factory=dict)
     ignore: dict[str, str] = field(default_factory=dict)
+    accept: tuple[Json, ...] = ()
     imported: dict[str, str] = field(default_factory=dict)
 
 

@@ -52,14 +52,14 @@ def _short_forms(path: str) -> set[str | int]:
 def files_of_rows(table: Table, column: str, members: Sequence[str]) -> np.ndarray:
     """For each row the place of its file among the members, or -1."""
     names, found = FileNames(members), np.full(table.rows, -1, np.int64)
-    for path, start, stop in _stretches(table):
+    for path, start, stop in stretches(table):
         find = by_value(partial(names.find, folder=path.rpartition("/")[0]), pa.int64())
         for at, batch in table.at(np.arange(start, stop)).numbered([column]):
             found[start + at : start + at + len(batch)] = find(batch.column(0)).fill_null(-1).to_numpy()
     return found
 
 
-def _stretches(table: Table) -> Iterator[tuple[str, int, int]]:
+def stretches(table: Table) -> Iterator[tuple[str, int, int]]:
     """Each of the table's files, with its first row and the one after its last."""
     start = 0
     while start < table.rows:

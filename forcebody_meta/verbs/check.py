@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ..checks import round_trip
+from ..checks.accepting import Accepted
 from ..checks.coverage import coverage_of
 from ..checks.evidence import Evidence, Options
 from ..checks.neurips import profile_names
@@ -109,6 +110,7 @@ def examine(
         evidence.round_trip = round_trip.RoundTrip(evidence, pool, Path(scratch))
         report = run_rules(evidence)
         evidence.pool = None
+    report.findings = Accepted.of(published.declared.extension.get("accept")).applied(report.findings)
     by_author = published.declared.extension.get("ignore")
     report.findings = with_ignores(report.findings, by_author if isinstance(by_author, dict) else {}, ignore)
     compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")

@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from ...findings import Finding
 from ...model import Field
+from ...profiles.cohort import Cohort
 from ...profiles.columns import ColumnProfile
 from ...tables.table import Table, array_of
 from ...text import counted, listing
 from . import labels, numbers
-from .cohort import Cohort
 from .rows import FileRows
 
 _OF_PEOPLE = re.compile(r"subject|person|patient|participant|(^|[\W_])(sex|gender|age|bmi)($|[\W_])", re.I)

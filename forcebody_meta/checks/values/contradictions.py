@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ...findings import Finding
 from ...model import Link
+from ...profiles.cohort import Cohort
 from ...profiles.columns import NUMBERS, ColumnProfile
 from ...tables import queries
 from ...tables.columns import as_mask, missing_in
@@ -18,7 +19,6 @@ from ...tables.keys import as_text
 from ...tables.lookups import Lookup
 from ...tables.table import Table
 from ...text import counted, shown
-from .cohort import Cohort
 from .oddities import Oddity, exact
 from .rows import MOST_ROWS, place_words, row_findings
 
@@ -49,10 +49,9 @@ def _words(value: Any) -> str:
     return shown(value) if isinstance(value, str) else f"{value:.7g}" if isinstance(value, float) else exact(value)
 
 
-def files_against_rows(cohort: Cohort, labels: Mapping[str, str]) -> Iterator[Oddity]:
-    """`labels` name the table that each of the cohort's columns comes from."""
+def files_against_rows(cohort: Cohort) -> Iterator[Oddity]:
     for name, scalar in cohort.profile.scalars.items():
-        if name not in labels:
+        if name not in cohort.columns:
             continue
         cells, values = cohort.columns[name], scalar.values.tolist()
         pairs = [(f, v, cells[f]) for f, v in zip(scalar.files.tolist(), values, strict=True) if cells[f] is not None]
@@ -62,7 +61,7 @@ def files_against_rows(cohort: Cohort, labels: Mapping[str, str]) -> Iterator[Od
         is_same_fact = differs.size and (differs.mean() <= 1 - _MOSTLY or _are_same_values(pairs))
         for at in np.flatnonzero(differs) if is_same_fact or (len(pairs) < 4 and not differs.all()) else ():
             file, own, cell = pairs[at]
-            seen = f"is {_words(own)} in the file, and {_words(cell)} in its row of {labels[name]}."
+            seen = f"is {_words(own)} in the file, and {_words(cell)} in its row of {cohort.column_sources[name]}."
             yield Oddity("contradicts-row", name, file, seen)
 
 
@@ -80,15 +79,14 @@ def _values_differ(own: Sequence[Any], other: Sequence[Any]) -> np.ndarray:
     return np.array([a != b and str(a).strip() != str(b).strip() for a, b in zip(own, other, strict=True)], bool)
 
 
+def shared_columns(table: Table, column: str, parent: Table, link: Link) -> list[str]:
+    return [n for n in table.flat if n in parent.flat and n not in (column, link.column) and not _GENERIC.fullmatch(n)]
+
+
 def rows_against_rows(
-    table: Table, column: str, parent: Table, link: Link, profiles: Mapping[str, ColumnProfile]
+    table: Table, column: str, parent: Table, link: Link, shared: list[str], profiles: Mapping[str, ColumnProfile]
 ) -> Iterator[Finding]:
     """A column that both tables have is taken for one fact if the rows agree in it far more often than by chance."""
-    shared = [
-        n for n in table.flat if n in parent.flat and n not in (column, link.column) and not _GENERIC.fullmatch(n)
-    ]
-    if not shared or table is parent:
-        return
     meant = queries.matches(table, column, parent, link.column)
     for name in shared:
         compared, differing = _compare(table, name, Lookup(parent, name, meant))

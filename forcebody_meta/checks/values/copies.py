@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...findings import Finding
+from ...profiles.cohort import Cohort
 from ...profiles.measure import GREATEST, LEAST
 from ...profiles.sets import Channels
 from ...text import counted, in_words, listing
 from ..accepting import Accepted
-from .cohort import Cohort
 
 _FEWEST_VALUES = 16
 _FEWEST_TO_TELL_ALONE = 100

@@ -1,6 +1,8 @@
 """What a source declares of values: `range`, `values` and `nan: false`. A breach is an error."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,14 @@ import pyarrow as pa
 
 from ...findings import Finding
 from ...model import Field
+from ...profiles.cohort import Cohort
 from ...profiles.columns import NUMBERS, rows_where
 from ...tables import queries
 from ...tables.columns import leaves
 from ...tables.table import Table
 from ...text import counted, listing, nearest, shown
-from .cohort import Cohort
 from .oddities import Oddity, exact
-from .rows import MOST_ROWS, row_findings
+from .rows import MOST_ROWS, FileRows, row_findings
 
 
 def _range_words(field: Field) -> str:
@@ -65,11 +67,14 @@ def in_recordings(cohort: Cohort) -> Iterator[Oddity]:
                 yield Oddity("value-not-allowed", name, file, f"holds {_not_allowed(field, strays[0])}")
 
 
-def in_columns(table: Table, fields: Mapping[str, Field]) -> Iterator[Finding]:
-    """`fields` are by header."""
-    for name, field in fields.items():
-        if name in table.columns and field.has_bounds:
-            yield from _in_column(table, name, field)
+def in_column(table: Table, name: str, field: Field, is_by_row: bool = True) -> Iterator[Finding]:
+    """Without `is_by_row`, the table holds the items of lists, and a finding counts those."""
+    for finding in _in_column(table, name, field):
+        yield finding if is_by_row else replace(finding, message=re.sub(r"\b([Rr])ow", _item, finding.message))
+
+
+def _item(row: re.Match[str]) -> str:
+    return "Item" if row[1] == "R" else "item"
 
 
 def _in_column(table: Table, name: str, field: Field) -> Iterator[Finding]:
@@ -87,9 +92,10 @@ def _in_column(table: Table, name: str, field: Field) -> Iterator[Finding]:
         messages = {row: f"`{name}` is {exact(v)}, and its `range` is {_range_words(field)}." for row, v in rows}
         yield from row_findings("out-of-range", table, name, messages, count)
     if field.nan is False:
-        blank = queries.missing_rows(table, name, MOST_ROWS)
-        count = table.rows - queries.present(table, name)
-        if column.depth and column.type == "float":
+        is_of_files = isinstance(table, FileRows)  # whether a file may lack the field is for `optional` to say
+        blank = [] if is_of_files else queries.missing_rows(table, name, MOST_ROWS)
+        count = 0 if is_of_files else table.rows - queries.present(table, name)
+        if (column.depth or is_of_files) and column.type == "float":
             rows, inside = where("nan", np.isnan)
             blank, count = sorted([*blank, *(row for row, _ in rows)]), count + inside
         message = f"`{name}` is blank or NaN, and is declared `nan: false`."

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...findings import Finding
+from ...profiles.cohort import Cohort
 from ...profiles.files import Form
 from ...text import counted, in_words, listing
 from ..accepting import Accepted
-from .cohort import Cohort
 
 _MOST_APART = 5
 _MOST_NAMED = 10
@@ -76,16 +76,9 @@ def exact(number: object) -> str:
     return f"{number:.10g}" if isinstance(number, float) else str(number)
 
 
-def channel_label(form: Form, channel: int) -> str:
-    index = [str(at) for at in np.unravel_index(channel, form.channel_shape)] if form.channel_shape else []
-    if index and int(index[0]) < len(form.channel_names) and form.channel_names[int(index[0])]:
-        index[0] = form.channel_names[int(index[0])]
-    return f"[{', '.join(index)}]"
-
-
 def in_channels(form: Form, channels: Sequence[int]) -> str:
     """Such as " in channel [0, 1]", or nothing for a field that has only one."""
     if not form.channel_shape:
         return ""
-    labels = [channel_label(form, channel) for channel in channels]
+    labels = list(map(form.label, channels))
     return f" in channel{'s' * (len(labels) > 1)} {in_words(labels) if len(labels) < 4 else listing(labels, 3)}"

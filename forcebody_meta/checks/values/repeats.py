@@ -104,11 +104,23 @@ def _may_be_chance(found: Rows, names: Sequence[str], originals: np.ndarray) -> 
         equal_pairs = (counts * (counts - 1) / 2).sum()
         is_rich = not found.table.columns[name].is_flat or _is_wordy(found.table, name)
         is_rich |= 2 * found.profiles[name].long_texts > found.table.rows
-        chances.append(0 if is_rich and equal_pairs < 0.05 * sample.rows else (equal_pairs + 0.5) / (pairs + 0.5))
+        is_rich |= (
+            found.table.columns[name].type == "float"
+            and not is_rich
+            and _are_precise(np.concatenate(digests).view(np.float64))
+        )
+        chances.append(0 if is_rich and equal_pairs < 0.05 * sample.rows else (equal_pairs + 2) / (pairs + 2))
     chance = math.prod(sorted(chances)[: _MOST_INDEPENDENT if len(names) < _WIDE else None])
-    is_doubled = sample.rows >= 10 and found.table.rows <= 2 * len(originals) and min(chances) * pairs < 1
+    is_doubled = sample.rows >= 10 and found.table.rows <= 2 * len(originals) and min(chances) * pairs < 3
     is_wholesale = is_doubled and len(originals) <= 0.8 * found.table.rows and len(names) > 1
     return chance * found.table.rows**2 / 2 > _MOST_BY_CHANCE and not is_wholesale
+
+
+def _are_precise(numbers: np.ndarray) -> bool:
+    """Whether most have more than five digits. The digest of a float is its bits."""
+    return 2 * sum(abs(float(f"{number:.5g}") - number) > 1e-7 * abs(number) for number in numbers[:50]) > len(
+        numbers[:50]
+    )
 
 
 def _repeated_cells(found: Rows, name: str, is_told: np.ndarray) -> Iterator[Finding]:

@@ -10,8 +10,8 @@ from itertools import permutations, product
 
 import numpy as np
 
+from ...profiles.signals import Signal, apart, deviation, middle, overall
 from .oddities import Oddity, amount, in_channels
-from .signals import Signal, apart, deviation, middle, overall
 from .units import likely_cause
 
 _DEVIATIONS = 5
@@ -78,7 +78,8 @@ def _ratios(signal: Signal, rows: np.ndarray, usual: np.ndarray) -> np.ndarray:
 
 def _is_throughout(ratios: np.ndarray, sign: int) -> np.ndarray:
     """A wrong unit scales every channel. A spike or an offset does not."""
-    is_off, is_known = sign * np.log(ratios) > np.log(3), ~np.isnan(ratios)
+    logs = sign * np.log(ratios)
+    is_off, is_known = logs > np.maximum(np.log(3), np.fmax.reduce(logs, 1, keepdims=True) / 2), ~np.isnan(ratios)
     return is_off.any(1) & (is_off.sum(1) >= 0.7 * is_known.sum(1))
 
 
@@ -117,8 +118,9 @@ def _axes(signal: Signal, among: np.ndarray) -> Told:
     if shape[-1:] != (3,):
         return
     count = len(signal.files)
-    means = _axis_means(signal)
-    traits = np.stack([means, overall(signal.spread.reshape(count, -1, 3))], 1)
+    means, spreads = _axis_means(signal), overall(signal.spread.reshape(count, -1, 3))
+    means -= np.clip(means, -spreads / 3, spreads / 3)  # so small a mean comes of where a cycle was cut
+    traits = np.stack([means, spreads], 1)
     sizes = np.sqrt((traits**2).sum((1, 2)))
     traits /= sizes[:, None, None]  # a child has the same directions
     for rows, peers in signal.peer_groups(among & ~np.isnan(traits).any((1, 2)), _FEWEST_FOR_CHANNELS):
@@ -172,7 +174,7 @@ def _channels(signal: Signal, among: np.ndarray) -> Told:
         shifts = np.abs(signal.mean[rows] - mean)
         is_reversed = (signal.mean[rows] * mean < 0) & (np.abs(mean) > size / 2) & (shifts > 1.2 * size)
         is_shifted[rows] = (is_reversed | (shifts > 3 * size)) & ~signal.is_flat[rows] & (size > 0)
-        is_shifted[rows] &= (shifts > 8 * deviation(signal.mean[rows])) & (shifts > middle(size) / 2)
+        is_shifted[rows] &= (shifts > 8 * deviation(signal.mean[rows])) & (shifts > overall(size, 0) / 4)
     logs, shifts = np.log(signal.reach), signal.mean - usual["mean"]
     logs[np.isinf(logs) | ~among[:, None]] = np.nan
     means = np.where(among[:, None], signal.mean, np.nan)
@@ -182,7 +184,7 @@ def _channels(signal: Signal, among: np.ndarray) -> Told:
         *(_each_apart(sign * means, is_shifted & (sign * shifts > 0), np.abs(shifts) / 2) for sign in (1, -1))
     )
     is_scaled = is_high | is_low
-    for row in np.flatnonzero(signal.cohort.unexplained(signal.files, (is_scaled | is_shifted).any(1))):
+    for row in np.flatnonzero(signal.cohort.unexplained(signal.files, (is_scaled | is_shifted).any(1))).tolist():
         channels = np.flatnonzero(is_scaled[row] | is_shifted[row]).tolist()
         first = int(is_scaled[row].argmax()) if is_scaled[row].any() else channels[0]
         own = {name: getattr(signal, name)[row, first] for name in usual}
@@ -190,7 +192,7 @@ def _channels(signal: Signal, among: np.ndarray) -> Told:
         where = in_channels(signal.found.form, [first])
         others = f" It is also odd{in_channels(signal.found.form, [c for c in channels if c != first])}."
         seen = f"{told[0]}{where}, against {told[1]} in {words[row]}. {told[2]}".strip() + others * (len(channels) > 1)
-        yield int(row), (seen, told[2])
+        yield row, (seen, told[2])
 
 
 def _each_apart(values: np.ndarray, is_far: np.ndarray, gap: float | np.ndarray) -> np.ndarray:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...profiles.signals import Signal, apart
 from ...text import counted
 from .oddities import Oddity, exact, in_channels
-from .signals import Signal, apart
 
 _RARE = 0.15
 _FEWEST_FOR_A_NORM = 8

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...profiles.signals import Signal, middle
 from .oddities import Oddity, amount
-from .signals import Signal, middle
 
 _SPELLINGS = {
     "m": "m meter meters metre metres",
@@ -120,7 +120,10 @@ def absurd_signals(signal: Signal) -> Iterator[Oddity]:
     usual_reach = middle(np.where(signal.reach > 0, signal.reach, np.nan), axis=1)  # one spike is no wrong unit
     is_moving, many = ~signal.is_dead, len(reach) >= 3
     if unit == "m" and is_points:
-        is_absurd, words = usual_reach > 50, "no body's points in metres. They may be millimetres or centimetres"
+        is_absurd, words = (
+            _extent(signal, usual_reach) > 30,
+            "no body's points in metres. They may be millimetres or centimetres",
+        )
     elif unit == "mm" and is_points and field.representation != "cop":
         is_absurd, words = is_moving & (reach < 15), "no body's points in millimetres. They may be metres"
     elif unit == "rad" and is_angles:
@@ -136,3 +139,12 @@ def absurd_signals(signal: Signal) -> Iterator[Oddity]:
     for row in np.flatnonzero(is_absurd):
         seen = f"reaches {amount(reach[row], signal.unit)}. Such values are {words}."
         yield Oddity("absurd-value", field.name, signal.files[row], seen)
+
+
+def _extent(signal: Signal, otherwise: np.ndarray) -> np.ndarray:
+    """How far apart the points lie. That holds outdoors too, where they may all be far from the origin."""
+    shape = signal.found.form.channel_shape
+    if len(shape) != 2 or shape[0] < 3:
+        return otherwise
+    means = signal.mean.reshape(len(signal.files), *shape)
+    return np.fmax.reduce(middle(np.abs(means - middle(means, axis=1)[:, None]), axis=1), 1) * 4

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...model import Field
+from ...profiles.cohort import FEWEST_PEERS, Cohort
 from ...profiles.measure import NAN, VALID
 from ...profiles.sets import Channels
 from ...text import counted
-from .cohort import FEWEST_PEERS, Cohort
 from .oddities import Oddity, exact, in_channels
 
 _USUAL_FROM = 0.2  # what more than this share of the files do is how the set is made
@@ -19,11 +19,13 @@ _POINTS = re.compile(r"marker|points?$|keypoint|landmark", re.I)
 def faults(cohort: Cohort) -> Iterator[Oddity]:
     for name, found in cohort.usable():
         field, each = cohort.field(name), found.each
+        if found.form.is_detail:
+            continue
         yield from _empty(cohort, field, found)
         for row in np.flatnonzero(each.infinite):
             seen = f"has {counted(int(each.infinite[row]), 'infinite value')}{_where_valid(field)}."
             yield Oddity("not-a-number", name, found.files[row], seen, "infinite")
-        for row in np.flatnonzero(each.coded) if not field.values else ():
+        for row in np.flatnonzero(each.coded) if not field.values and not field.range else ():
             seen = f"holds {exact(each.code[row])}, {counted(int(each.coded[row]), 'time')}{_where_valid(field)}."
             seen += " That lies far from its other values, and is a usual code for a missing one."
             yield Oddity("missing-code", name, found.files[row], seen, exact(each.code[row]))

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model import Field
-from ...profiles.sets import Channels, SetProfile
-from ...store.paths import stem
-from ...text import shown
-from ...vocabulary import split_role
+from ..model import Field
+from ..store.paths import stem
+from ..text import shown
+from ..vocabulary import split_role
+from .sets import Channels, SetProfile
 
 FEWEST_PEERS = 5
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal|^sub$", re.I)
 _ORIGIN = re.compile(r"study|site|lab$|source|device|scanner|session|dataset|cent(er|re)|batch|system", re.I)
+_CLASS = re.compile(r"label|class|categor|digit|target|activity|task|condition|group|type", re.I)
 _MOST_LABELS = 200
 _FILES_A_LABEL = 3
 _TIGHTER = 0.7  # a condition is worth comparing within if it leaves no more than this share of the scatter
@@ -43,13 +44,19 @@ class Cohort:
     name: str
     profile: SetProfile
     fields: Mapping[str, Field]
-    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # of each file's row; None without one
+    columns: dict[str, Sequence[Any]] = field(default_factory=dict)  # of each file's row; None without one
+    column_sources: dict[str, str] = field(default_factory=dict)  # the table that each comes from
     splits: Sequence[str | None] | None = None
     subject_column: str | None = None
 
     @property
     def paths(self) -> list[str]:
         return self.profile.paths
+
+    @staticmethod
+    def is_class(name: str) -> bool:
+        """Whether a column of integers names a class or a subject, and measures nothing."""
+        return bool(_CLASS.search(name) or _SUBJECT.search(name) or _ORIGIN.search(name))
 
     def field(self, name: str) -> Field:
         return self.fields.get(name) or Field(name)
@@ -76,7 +83,12 @@ class Cohort:
             for name, column in self.profile.scalars.items()
             if column.values.dtype == bool and column.values.any() and not column.values.all()
         }
-        found = (Labels.of(f"`{name}`", values) for name, values in {**flags, **self.columns}.items())
+        columns = {
+            name: values
+            for name, values in self.columns.items()
+            if self.is_class(name) or name == self.subject_column or set(map(type, values)) <= {str, bool, type(None)}
+        }
+        found = (Labels.of(f"`{name}`", values) for name, values in {**flags, **columns}.items())
         return {labels.name.strip("`"): labels for labels in found if len(labels.values) > 1}
 
     @cached_property

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model import Field
-from ...profiles.measure import GREATEST, LEAST, MEAN, SQUARES, VALID
-from ...profiles.sets import Channels
+from ..model import Field
 from .cohort import FEWEST_PEERS, Cohort, Labels
+from .measure import GREATEST, LEAST, MEAN, SQUARES, VALID
+from .sets import Channels
 
 FEWEST_FRAMES = 8
 _WIDEST_LABELS = 16  # integers that span no more than this are taken for classes or states

@@ -1,0 +1,240 @@
+"""The rules on values, as the list of rules takes them: each with what it examined, and what it could not."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...findings import Finding
+from ...infer.relations import split_named_by
+from ...inspection import Inspection
+from ...model import Field, RecordSet
+from ...personal import redacted
+from ...profiles.cohort import Cohort
+from ...profiles.columns import profile_table
+from ...profiles.sets import SetProfile
+from ...profiles.signals import FEWEST_PEERS, signals
+from ...scan.scanner import is_examined
+from ...tables.file_names import stretches
+from ...tables.lookups import items_of
+from ...tables.table import Table
+from ...text import counted, listing
+from ...vocabulary import split_role
+from ..accepting import Accepted
+from ..evidence import Evidence
+from ..results import Examined, Idle, Results, Unverified
+from . import columns, contradictions, copies, declared, repeats, scale, stillness, units, validity
+from .oddities import Oddity, grouped
+
+BOUNDS = ("out-of-range", "value-not-allowed", "nan-not-allowed")
+VALIDITY = ("not-a-number", "missing-code", "empty-values")
+MEASURES = ("odd-scale", "absurd-value")
+FAULTS = (*VALIDITY, *MEASURES, "dead-signal", "mask-contradicts-flag", "label-near-miss")
+
+
+def _accepted(inspection: Inspection) -> Accepted:
+    return Accepted.of(inspection.contents.release.extension.get("accept"))
+
+
+def _discreet(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A cell that is quoted may be an address or a token."""
+    return (replace(finding, message=redacted(finding.message)) for finding in findings)
+
+
+def _by_header(record_set: RecordSet) -> dict[str, Field]:
+    return {field.header: field for field in record_set.fields if field.header is not None}
+
+
+def _gaps(inspection: Inspection, codes: Iterable[str]) -> Iterator[Unverified]:
+    contents, reasons = inspection.contents, []
+    for file_set in contents.release.file_sets:
+        members = contents.members[file_set.id]
+        is_recorded = file_set.holds_arrays or file_set.id in inspection.cohorts
+        unread = [p for p in members if (is_recorded or p in contents.facts) and not is_examined(contents.facts.get(p))]
+        if unread:
+            why = "only listed, for want of an extra" if unread[0] in contents.facts else "not downloaded"
+            reasons.append(f"{counted(len(unread), 'file')} of `{file_set.name}` {why}")
+    for cohort in inspection.cohorts.values():
+        reasons += _unexamined(cohort.profile)
+    unread = [name for name in contents.release.tables if name not in contents.tables]
+    reasons += [f"{listing(unread)} could not be read"] * bool(unread)
+    return (Unverified(code, reason) for code in codes for reason in reasons)
+
+
+def _unexamined(profile: SetProfile) -> list[str]:
+    by_reason = defaultdict(list)
+    for path, name, why in profile.unexamined:
+        by_reason[why].append(f"`{name}` of {path}" if name else path)
+    return [f"not examined, as {why}: {listing(places, 2)}" for why, places in by_reason.items()]
+
+
+def bounds_in(inspection: Inspection, cohorts: Iterable[Cohort]) -> Results:
+    for record_set, table in inspection.tables:
+        for field in (own for whole in record_set.fields for own in whole.with_descendants() if own.has_bounds):
+            name = field.header or field.name
+            if name in table.columns:
+                yield from _discreet(declared.in_column(table, name, field))
+            elif any(column.way_to(name) for column in table.columns.values()):
+                items, is_per_row = items_of(table, name)
+                placed = replace(items, locate=table.place) if is_per_row else items
+                yield from _discreet(declared.in_column(placed, name, field, is_by_row=is_per_row))
+            yield Examined(1, "field")
+    for cohort in cohorts:
+        fields = {name: field for name, field in cohort.fields.items() if field.has_bounds}
+        yield from _discreet(grouped(cohort, declared.in_recordings(cohort), Accepted()))
+        scalars = columns.scalars_table(cohort, [name for name in fields if name in cohort.profile.scalars])
+        for name in scalars.names:
+            yield from _discreet(declared.in_column(scalars, name, fields[name]))
+        unseen = replace(
+            cohort.profile, unexamined=[one for one in cohort.profile.unexamined if one[1] in ("", *fields)]
+        )
+        yield from (Unverified(code, reason) for code in BOUNDS for reason in _unexamined(unseen) if fields)
+        yield Examined(len(fields), "field")
+
+
+def bounds_at_build(inspection: Inspection) -> Iterator[Finding]:
+    """It reads only the fields that have bounds."""
+    bounded = ((s, [f.name for f in s.fields if f.has_bounds]) for s in inspection.contents.release.file_sets)
+    cohorts = [inspection.some_fields(file_set, names) for file_set, names in bounded if names]
+    yield from (finding for cohort in cohorts for finding in cohort.profile.damage)
+    yield from (result for result in bounds_in(inspection, cohorts) if isinstance(result, Finding))
+
+
+def bounds(evidence: Evidence) -> Results:
+    release = evidence.published.release
+    owned = [*(one.fields for one in release.record_sets), *(one.fields for one in release.file_sets)]
+    if not any(own.has_bounds for fields in owned for field in fields for own in field.with_descendants()):
+        raise Idle("nothing to check: no field declares `range`, `values` or `nan: false`")
+    yield from bounds_in(evidence.inspection, evidence.inspection.cohorts.values())
+    yield from _gaps(evidence.inspection, BOUNDS)
+
+
+def faults(evidence: Evidence) -> Results:
+    inspection = evidence.inspection
+    for record_set, table in inspection.tables:
+        if record_set.inline is None:
+            yield from _in_columns(table, _by_header(record_set), inspection.columns(table), "column")
+    for cohort in inspection.cohorts.values():
+        yield from cohort.profile.damage
+        found: list[Oddity] = []
+        for result in _in_recordings(cohort):
+            found += [result] if isinstance(result, Oddity) else []
+            yield from [result] if isinstance(result, Examined) else []
+        yield from grouped(cohort, found, _accepted(inspection))
+        scalars = columns.scalars_table(cohort, [n for n in cohort.profile.scalars if n not in cohort.profile.details])
+        yield from _in_columns(scalars, dict(cohort.fields), profile_table(scalars), "field")
+    yield from inspection.lone.damage
+    yield from _gaps(inspection, FAULTS)
+
+
+def _in_columns(table: Table, fields: dict[str, Field], profiles: dict, noun: str) -> Results:
+    yield from _discreet(columns.faults(table, fields, profiles))
+    numbers = sum(bool(one.numbers) for one in profiles.values())
+    yield from (Examined(numbers, noun, code) for code in ("not-a-number", "missing-code", *MEASURES))
+    yield Examined(len(profiles), noun, "empty-values")
+    yield Examined(sum(bool(p.labels) and p.column.type == "text" for p in profiles.values()), noun, "label-near-miss")
+
+
+def _in_recordings(cohort: Cohort) -> Iterator[Oddity | Examined]:
+    yield from validity.faults(cohort)
+    for name, found in cohort.usable():
+        yield from (Examined(len(found.files), "array", code) for code in VALIDITY)
+        if cohort.field(name).mask and cohort.field(name).flag:
+            yield Examined(len(found.files), "array", "mask-contradicts-flag")
+    for signal in signals(cohort):
+        odd = list(scale.faults(signal))
+        told = {one.file for one in odd}
+        yield from (*odd, *stillness.faults(signal))
+        yield from (one for one in units.absurd_signals(signal) if one.file not in told)
+        yield Examined(len(signal.files), "array", "dead-signal")
+        yield Examined(len(signal.files) * (len(signal.files) >= FEWEST_PEERS), "array", "odd-scale")
+        yield Examined(len(signal.files) * bool(signal.unit), "array", "absurd-value")
+
+
+def repeated(evidence: Evidence) -> Results:
+    if (
+        evidence.options.quick
+        and evidence.has_data
+        and any(r.splits.by or r.splits.files for r in evidence.release.record_sets)
+    ):
+        yield Unverified("split-leak", "contents were not compared (--quick)")
+    inspection = evidence.inspection
+    for rows in _rows_to_compare(inspection):
+        yield from repeats.faults(rows)
+        yield Examined(rows.table.rows, "row")
+        yield Examined(rows.table.rows * (rows.splits is not None), "compared row", "split-leak")
+    for cohort in inspection.cohorts.values():
+        yield from copies.faults(cohort, _accepted(inspection))
+        yield Examined(len(cohort.paths) * (len(cohort.paths) > 1), "file")
+        yield Examined(len(cohort.paths) * bool(cohort.splits), "compared file", "split-leak")
+    has_splits = any(r.splits.by or r.splits.files for r in inspection.contents.release.record_sets)
+    has_splits |= any(cohort.splits for cohort in inspection.cohorts.values())
+    yield from _gaps(inspection, ["duplicate-content", *["split-leak"] * has_splits])
+
+
+def _rows_to_compare(inspection: Inspection) -> Iterator[repeats.Rows]:
+    """Tables with equal columns that are named for splits are taken as one."""
+    kin = defaultdict(list)
+    for record_set, table in (entry for entry in inspection.tables if entry[0].inline is None):
+        split = None if record_set.splits.by or record_set.splits.files else _split_of(record_set)
+        kin[str(table.schema.remove_metadata()) if split else record_set.name].append((record_set, table, split))
+    for entries in kin.values():
+        names = list(dict.fromkeys(str(split) for _, _, split in entries))
+        if len(names) > 1:
+            table = _joined([table for _, table, _ in entries])
+            codes = np.repeat([names.index(str(split)) for _, _, split in entries], [t.rows for _, t, _ in entries])
+            yield repeats.Rows(table, inspection.columns(table), entries[0][0].key, (), codes, names)
+            continue
+        for record_set, table, _ in entries:
+            placing = [*filter(None, [record_set.splits.by]), *table.path_regexes]
+            splits = inspection.splits(record_set)
+            if splits[0] is None and len(record_set.paths) > 1:
+                splits = _splits_by_path(record_set, table)
+            yield repeats.Rows(table, inspection.columns(table), record_set.key, placing, *splits)
+
+
+def _split_of(record_set: RecordSet) -> str | None:
+    by_path = set(map(split_named_by, record_set.paths))
+    return by_path.pop() if len(by_path) == 1 and None not in by_path else split_role(record_set.name)
+
+
+def _splits_by_path(record_set: RecordSet, table: Table) -> tuple[np.ndarray | None, list[str]]:
+    """For shards such as data/train.csv and data/test.csv, of which no column tells."""
+    by_path = {path: split_named_by(path) for path in record_set.paths}
+    names = [name for name in dict.fromkeys(by_path.values()) if name]
+    if len(names) < 2:
+        return None, []
+    codes = np.full(table.rows, -1, np.int32)
+    for path, start, stop in stretches(table):
+        codes[start:stop] = names.index(name) if (name := by_path.get(path)) else -1
+    return codes, names
+
+
+def _joined(tables: list[Table]) -> Table:
+    starts = np.cumsum([0, *(table.rows for table in tables)])
+
+    def place(row: int) -> tuple[str, int | None]:
+        at = int(np.searchsorted(starts, row, "right")) - 1
+        return tables[at].place(row - starts[at])
+
+    joined = Table.streamed(tables[0].label, tables[0].schema, lambda: (b for table in tables for b in table.batches()))
+    return replace(joined, known_rows=int(starts[-1]), locate=place)
+
+
+def contradicted(evidence: Evidence) -> Results:
+    inspection, tables = evidence.inspection, evidence.inspection.contents.tables
+    for record_set, table in inspection.tables:
+        for column, link in record_set.references.items():
+            parent = tables.get(link.table)
+            if parent and parent is not table and column in table.flat and link.column in parent.flat:
+                if shared := contradictions.shared_columns(table, column, parent, link):
+                    profiles = inspection.columns(table)
+                    yield from _discreet(
+                        contradictions.rows_against_rows(table, column, parent, link, shared, profiles)
+                    )
+                    yield Examined(table.rows, "row")
+    for cohort in inspection.cohorts.values():
+        yield from _discreet(grouped(cohort, contradictions.files_against_rows(cohort), _accepted(inspection)))
+        yield Examined(len(cohort.paths) * any(name in cohort.columns for name in cohort.profile.scalars), "file")
+    yield from _gaps(inspection, ["contradicts-row"])

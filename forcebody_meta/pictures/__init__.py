@@ -1,0 +1,1 @@
+"""Charts as SVG text, and thumbnails. Equal values give equal bytes."""

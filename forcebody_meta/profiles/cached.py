@@ -1,0 +1,96 @@
+"""A few fields of a set, profiled for `build`, which keeps the result. It has no channels, and no digests."""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..findings import Finding
+from ..tables.answers import Memory
+from ..workers import Progress, executor
+from .files import Form, Plan, Task
+from .measure import SQUARES, Totals
+from .passes import is_worth_a_pool, profile_batch
+from .sets import Channels, Column, SetProfile
+
+_FORMAT = 1
+_FILES_A_PART = 64  # on average
+
+
+def profile_remembered(
+    versions: Mapping[str, str],
+    task_for: Callable[[str], Task],
+    plan: Plan,
+    memory: Memory | None,
+    jobs: int,
+    progress: Progress,
+) -> SetProfile:
+    """`versions` has, for each path in the order of reading, all that its values depend on."""
+    parts = {_key(plan, [(path, versions[path]) for path in paths]): paths for paths in _parts(list(versions))}
+    kept = {key: memory.recall(key) if memory else None for key in parts}
+    pending = {key: list(map(task_for, parts[key])) for key, saved in kept.items() if saved is None}
+    is_long = jobs > 1 and is_worth_a_pool(task for tasks in pending.values() for task in tasks)
+    with executor(jobs) if is_long else nullcontext() as pool:
+        results = (pool.map if pool else map)(_saved_profile, pending.values(), [plan] * len(pending))
+        for done, (key, (saved, is_lasting)) in enumerate(zip(pending, results, strict=True), 1):
+            kept[key] = saved
+            if memory and is_lasting:
+                memory.remember(key, saved)
+            progress("Reading values", done, len(pending))
+    return SetProfile.merged(_loaded(parts[key], json.loads(saved or "")) for key, saved in kept.items())
+
+
+def _parts(paths: list[str]) -> Iterator[list[str]]:
+    """Cut where the paths themselves say, so that a file which comes or goes alters only one part."""
+    start = 0
+    for stop, path in enumerate(paths, 1):
+        if stop == len(paths) or not zlib.crc32(path.encode(errors="replace")) % _FILES_A_PART:
+            yield paths[start:stop]
+            start = stop
+
+
+def _key(plan: Plan, files: list[tuple[str, str]]) -> str:
+    return "profile-" + hashlib.sha256(ascii((_FORMAT, plan, files)).encode()).hexdigest()
+
+
+def _saved_profile(tasks: list[Task], plan: Plan) -> tuple[bytes, bool]:
+    """With whether it would come out so again: a file that could not be read may be readable tomorrow."""
+    profile = profile_batch(tasks, plan)
+    saved = {
+        "arrays": {
+            name: [(one.form, one.files.tolist(), base64.b64encode(one.totals.tobytes()).decode()) for one in forms]
+            for name, forms in profile.arrays.items()
+        },
+        "scalars": {name: (one.files.tolist(), one.values.tolist()) for name, one in profile.scalars.items()},
+        "texts": {name: (one.files.tolist(), one.values.tolist()) for name, one in profile.texts.items()},
+        "damage": list(map(asdict, profile.damage)),
+        "unexamined": profile.unexamined,
+    }
+    return json.dumps(saved).encode(), not profile.damage and all(name for _, name, _ in profile.unexamined)
+
+
+def _loaded(paths: list[str], saved: Any) -> SetProfile:
+    return SetProfile(
+        paths,
+        {name: [_channels(*entry) for entry in forms] for name, forms in saved["arrays"].items()},
+        {name: Column.of(*entry) for name, entry in saved["scalars"].items()},
+        {name: Column.of(files, list(map(tuple, items))) for name, (files, items) in saved["texts"].items()},
+        [Finding(**entry) for entry in saved["damage"]],
+        list(map(tuple, saved["unexamined"])),
+    )
+
+
+def _channels(form: list[Any], files: list[int], totals: str) -> Channels:
+    return Channels(
+        Form._make(tuple(part) if isinstance(part, list) else part for part in form),
+        np.array(files),
+        np.frombuffer(base64.b64decode(totals)).reshape(len(files), len(Totals._fields)),
+        np.zeros(len(files), np.uint64),
+        np.zeros((len(files), SQUARES + 1, 0), np.float32),
+    )
