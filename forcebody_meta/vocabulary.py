@@ -48,6 +48,7 @@ SPLIT_NAME = re.compile(r"\w+(\.\w+)*")
 PLACEHOLDER = re.compile(r"\b(?:TODO|FIXME|TBD)\b|(?i:\[More Information Needed\]|\blorem ipsum\b)")
 
 _SPLIT_ROLES = {word: role for role, words in _KNOWN["split_words"].items() for word in words}
+SPLIT_WORDS = list(_SPLIT_ROLES)
 
 
 def representations() -> dict[str, Any]:
