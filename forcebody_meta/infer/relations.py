@@ -1,11 +1,7 @@
-"""Keys, references, splits and links to files, from the values alone.
-
-`agreement` is the share of values that must bear a relation out: all of them for a draft, and most of them for a
-review, where the rest are the faults to report.
-"""
+"""Keys, references, splits and links to files, from the values alone. infer/release.py explains `agreement`."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +9,11 @@ import numpy as np
 from ..model import Field, Link, RecordSet, Splits
 from ..recordings.shapes import column_per_file
 from ..recordings.survey import Survey
-from ..store.paths import stem, suffix, tidy
+from ..store.paths import suffix, tidy
 from ..tables import queries
+from ..tables.file_names import FileNames, files_of_rows
 from ..tables.table import Table
-from ..text import slug
-from ..vocabulary import split_role
+from .patterns import is_split_name, split_in
 
 _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
 _FIRST_ROWS = 10_000
@@ -32,19 +28,13 @@ def with_all_columns(record_set: RecordSet, table: Table) -> RecordSet:
     return replace(record_set, fields=(*record_set.fields, *added))
 
 
-def split_named_by(path: str) -> str | None:
-    """`test` for manifest_test.csv or test/data.csv."""
-    words = re.split(r"[\W_]", f"{stem(path)}/{path.rpartition('/')[0]}")
-    return next((word for word in words if split_role(word)), None)
-
-
 def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float) -> dict[str, str]:
     """Among tables by path, those that are named for a split and hold rows of the parent."""
     files: dict[str, str] = {}
-    if split_named_by(parent.label):
+    if split_in(parent.label):
         return files
     for path, part in others.items():
-        name = split_named_by(path)
+        name = split_in(path)
         is_alike = set(part.names) == set(parent.names) and suffix(path) == suffix(parent.label)
         if name and name not in files and part.flat and is_alike:
             column = guess_key(parent, 0.9) or next(iter(parent.flat))
@@ -54,7 +44,7 @@ def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float)
 
 
 def guess_key(table: Table, agreement: float) -> str | None:
-    for position, (name, column) in enumerate(table.flat.items()):
+    for position, (name, column) in sorted(enumerate(table.flat.items()), key=lambda own: own[1][0].lower() != "id"):
         is_named_so = bool(_ID_LIKE.search(name))
         if column.type in ("text", "integer") and table.rows and (position == 0 or is_named_so):
             # A repeat or two in a column named as an id is a fault. More mean that it is no key.
@@ -132,7 +122,7 @@ def _split_column(table: Table, files: Mapping[str, str]) -> str | None:
         if counts and sum(counts.values()) == table.rows:
             if files and set(counts) == set(files):
                 return name
-            if not files and len(counts) > 1 and all(split_role(v) and slug(v) == v for v in counts):
+            if not files and len(counts) > 1 and all(map(is_split_name, counts)):
                 return name
     return None
 
@@ -146,20 +136,26 @@ def _purity(table: Table, group: str, by: str) -> float:
 
 
 def row_link(
-    members: Iterable[str], record_sets: Sequence[RecordSet], tables: Mapping[str, Table], agreement: float
+    members: Sequence[str], record_sets: Sequence[RecordSet], tables: Mapping[str, Table], agreement: float
 ) -> Link | None:
-    """The column whose values are these files' paths. One with a row for each file is preferred."""
-    paths = set(members)
-    candidates: list[tuple[bool, int, Link]] = []
-    for record_set in (r for r in record_sets if r.name in tables and r.paths and paths):
+    """The column whose values name these files. One with a row for each file is preferred."""
+    names = FileNames(members)
+    candidates: list[tuple[bool, bool, int, Link]] = []
+    for record_set in (r for r in record_sets if r.name in tables and r.paths and members):
         table = tables[record_set.name]
-        for name in (name for name, column in table.flat.items() if column.type == "text"):
-            first = next(queries.present_values(table, name), None)
-            if first and any(tidy(value) in paths for value in first[:_FIRST_ROWS].unique()[:200].to_pylist()):
-                named = set(map(tidy, queries.counts(table, name, int(len(paths) / agreement) + 1) or ()))
-                if named and len(named & paths) >= agreement * len(named | paths):
-                    candidates.append((table.rows > 1.1 * len(named), len(candidates), Link(record_set.name, name)))
-    return min(candidates)[2] if candidates else None
+        for name, column in table.flat.items():
+            may_name = column.type == "text" or (column.type == "integer" and _ID_LIKE.search(name))
+            first = next(queries.present_values(table, name), None) if may_name else None
+            values = first[:_FIRST_ROWS].unique()[:200].to_pylist() if first else []
+            if any(names.find(value, table.label.rpartition("/")[0]) >= 0 for value in values):
+                files = files_of_rows(table, name, members)
+                named, lost = len(np.unique(files[files >= 0])), queries.distinct(table.where(files < 0), name)
+                if named >= agreement * (len(members) + lost):
+                    is_short = tidy(str(values[0])) not in members
+                    candidates.append(
+                        (table.rows > 1.1 * named, is_short, len(candidates), Link(record_set.name, name))
+                    )
+    return min(candidates)[-1] if candidates else None
 
 
 def dimension_links(

@@ -15,9 +15,12 @@ from ..read.origins import Unavailable
 from ..read.published import Published
 from ..read.stock import stock_input
 from ..reading import Reading
+from ..splitting import with_splits
 from ..store.address import Address
-from ..store.paths import stem
+from ..store.paths import stem, tidy
 from ..tables import queries
+from ..tables.file_names import files_of_rows
+from ..tables.lookups import Lookup, selected
 from ..tables.reader import LARGE_BYTES, is_parquet, options_for, read_table
 from ..tables.table import Table, inline_table
 from ..tables.text_files import TextFiles
@@ -171,6 +174,10 @@ class Dataset:
         return replace(file_set, fields=tuple((seen | arrays).values()))
 
     def _find(self, release: Release, name: str) -> tuple[Release, RecordSet]:
+        sets = (
+            self._by_whole_path(release, s) if s.row and name in (s.name, s.row.table) else s for s in release.file_sets
+        )
+        release = replace(release, file_sets=tuple(sets))
         file_set = next((s for s in release.file_sets if s.name == name), None)
         if file_set:
             return self._as_table(release, file_set)
@@ -178,6 +185,30 @@ class Dataset:
         if record_set is None:
             raise CannotRun(f"{self.name} has no record set `{name}`. {suggest(name, self.record_sets)}")
         return release, record_set
+
+    def _by_whole_path(self, release: Release, file_set: FileSet) -> FileSet:
+        """Where rows name their files in short, the table gains a column of whole paths, which no field shows."""
+        assert file_set.row
+        record_set, column, store = release.tables[file_set.row.table], file_set.row.column, self._files.store
+        table, whole = self._read(record_set), f"\0path in {file_set.id}"
+        first = (
+            next((v for v in queries.present_values(table, column) if len(v)), None) if column in table.flat else None
+        )
+        if first is None or store.contains(tidy(str(first[0].as_py()))):
+            return file_set
+        if whole not in table.columns:
+            # A twin does not tell in which folder a row's own file lies.
+            own = self._opened(replace(record_set, twin=None)) if record_set.twin else table
+            members = self._published.members(file_set)
+            if (
+                (found := files_of_rows(own, column, members)).max(initial=-1) < 0
+                or "/" in str(first[0])
+                and found[0] < 0
+            ):
+                return file_set  # the files are missing, which loading them will say
+            paths = Lookup(Table.of("", {"path": members}), "path", found)
+            self._tables[record_set.name] = selected(table, {name: name for name in table.names} | {whole: paths})
+        return replace(file_set, row=Link(record_set.name, whole))
 
     def _as_table(self, release: Release, file_set: FileSet) -> tuple[Release, RecordSet]:
         """A set of files as a table with a row for each, which refers to the file's row in the manifest."""
@@ -210,10 +241,13 @@ class Dataset:
         self._files.store.prefetch(paths)
         if paths != record_set.paths:
             return replace(read_table(self._files.open, paths, Reading(types=reading.types), looks=False), stored=None)
-        if record_set.rows and not record_set.twin and not is_parquet(paths, reading) and self._is_as_built(paths[0]):
+        is_one_text = (
+            len(paths) == 1 and not is_parquet(paths, reading) and not reading.split_column and not reading.pattern
+        )
+        if record_set.rows and not record_set.twin and is_one_text and self._is_as_built(paths[0]):
             if table := unsurveyed_table(TextFiles(self._files.open, paths, reading), record_set.rows):
                 return table
-        return read_table(self._files.open, paths, reading, looks=False)
+        return with_splits(read_table(self._files.open, paths, reading, looks=False), reading, self._files.open)
 
     def _is_as_built(self, path: str) -> bool:
         """Whether it is large, and has the size at which `build` counted its rows."""

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..formats.registry import array_format, table_format
+from ..infer import release as inference
 from ..infer.groups import file_groups
-from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, with_all_columns
-from ..model import FileSet, RecordSet, Release, Splits
-from ..recordings.shapes import dimension_sizes, survey_set
+from ..infer.release import MOSTLY
+from ..model import FileSet, RecordSet, Release
+from ..recordings.shapes import survey_set
 from ..scan.scanner import layouts_of
 from ..scan.visit import Facts
 from ..store.paths import includes_for, stem
 from ..text import claim, identifier
 from .published import Published
 
-MOSTLY = 0.75
 _USUALLY_PRESENT = 0.75
 
 
@@ -24,25 +24,8 @@ def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
     if published.is_ours:
         return release
     release = replace(release, record_sets=(*release.record_sets, *_undeclared_tables(published)))
-    tables = published.tables(release)
-    loose = {r.paths[0]: tables[r.name] for r in release.record_sets if "table" in r.inferred and r.name in tables}
-    record_sets, absorbed = [], set()
-    for record_set in release.record_sets:
-        table = tables.get(record_set.name)
-        if table and record_set.paths and not record_set.is_extracted:
-            record_set = with_all_columns(record_set, table)
-            if files := split_files_of(table, {p: t for p, t in loose.items() if p not in absorbed}, agreement):
-                absorbed |= set(files.values())
-                splits = Splits(record_set.splits.by, None, files)
-                record_set = replace(record_set, splits=splits, inferred=record_set.inferred | {"splits"})
-        record_sets.append(record_set)
-    kept = [r for r in record_sets if not ("table" in r.inferred and r.paths[0] in absorbed)]
-    related = relate_tables(kept, tables, agreement)
-    sets = [
-        replace(s, row=row_link(published.members(s), related, tables, agreement), inferred=True)
-        for s in (*release.file_sets, *_undeclared_array_sets(published))
-    ]
-    return replace(release, record_sets=tuple(related), file_sets=tuple(sets))
+    release = replace(release, file_sets=(*release.file_sets, *_undeclared_array_sets(published)))
+    return inference.with_relations(published.contents(release, {}), agreement)
 
 
 def _undeclared_tables(published: Published) -> list[RecordSet]:
@@ -76,8 +59,8 @@ def with_array_fields(
     """Gives each array set the rows of a hand-made SCHEMA that are about it, and ties its dimensions to columns."""
     if published.is_ours:
         return release
-    tables = published.tables(release)
-    columns = {name for table in tables.values() for name in table.names}
+    contents = published.contents(release, facts)
+    columns = {name for table in contents.tables.values() for name in table.names}
     sets = []
     for file_set in release.file_sets:
         layouts = layouts_of(published.members(file_set), facts)
@@ -90,9 +73,6 @@ def with_array_fields(
                 if field.name in found.forms or (is_only_set and field.name not in columns and field.shape)
             }
             file_set = replace(file_set, fields=tuple(reversed(fields.values())))
-            if file_set.row:
-                sizes = dimension_sizes(file_set, found, tables)
-                links = dimension_links(file_set.row, tables[file_set.row.table], found, sizes, agreement)
-                file_set = replace(file_set, dims=dict(links))
+            file_set = inference.with_dimensions(file_set, contents, agreement)
         sets.append(file_set)
     return replace(release, file_sets=tuple(sets))
