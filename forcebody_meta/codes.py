@@ -144,6 +144,7 @@ GROUPS: dict[str, dict[str, Code]] = {
         "wrong-type": _error("A cell does not fit its column's type.", "Correct the cell or the type."),
         "table-guess": _warning("A file can be read in two ways.", "Settle it with the key that the message names."),
         "table-tidied": _note("Blank rows or odd headers were dealt with.", "The file is left as it is."),
+        "taken-over": _note("`init` took text from a file beside the data.", "See that it is still right."),
         "padded-text": _note("Text has spaces around it.", "Set `trim: true` on the table to strip them."),
         "missing-column": _error("A declared column is absent.", "Correct the name, or add the column."),
         "row-count": _error("A table's length changed since the build.", "Restore the table, or build again."),

@@ -1,7 +1,28 @@
 """Record sets and file sets as entries of a source, for the verbs that write one."""
 
+import re
+
+from ..formats.registry import table_format
 from ..model import FIELD_TEXTS, Field, FileSet, Json, Link, RecordSet
+from ..source.writer import OneLine
 from ..text import without_empty
+
+_MOST_LISTED = 40
+_FEWEST_IN_A_FAMILY = 5
+
+
+def shortened(entries: Json) -> Json:
+    """Each column or field on one line. Of very many, those that start alike share an entry such as `qc_*`."""
+    families: dict[str, list[str]] = {}
+    for name, entry in entries.items():
+        start = re.match(r"[^\W\d_]+(_|(?=\d))", name)
+        is_plain = not entry["description"] and "references" not in entry and len(entries) > _MOST_LISTED
+        families.setdefault(f"{start[0]}*" if start and is_plain else name, []).append(name)
+    short = {}
+    for family, names in families.items():
+        is_large = len(names) >= _FEWEST_IN_A_FAMILY
+        short |= {family: {"description": ""}} if is_large else {name: entries[name] for name in names}
+    return {name: OneLine(entry) for name, entry in short.items()}
 
 
 def _field_entry(field: Field) -> Json:
@@ -23,7 +44,7 @@ def column_entry(field: Field, is_typed: bool = True) -> Json:
 
 def table_entry(record_set: RecordSet, path: str | None) -> Json:
     splits = record_set.splits
-    is_typed = not record_set.paths[0].lower().endswith(".parquet")
+    is_typed = table_format(record_set.paths[0]) != "parquet"
     layout = {
         "key": record_set.key[0] if len(record_set.key) == 1 else list(record_set.key),
         "splits": without_empty({"by": splits.by, "group": splits.group, "files": splits.files}),

@@ -2,33 +2,38 @@
 
 import datetime
 import hashlib
-import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from ..checks import splits as split_rules
+from ..checks import tables as table_rules
+from ..checks.results import Skipped
+from ..contents import Contents
 from ..figures.prose import escape
-from ..findings import Finding, Unreadable
+from ..findings import Finding
 from ..formats.recording import SINGLE
-from ..formats.registry import array_format, media_type, table_format
-from ..infer.groups import file_groups
-from ..infer.relations import dimension_links, relate_tables, row_link, split_files_of, split_named_by, with_all_columns
-from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet, Splits
+from ..formats.registry import array_format, is_archive, recording_format, table_format
+from ..infer.release import MOSTLY, with_dimensions, with_relations
+from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
 from ..read.card import parse_card
-from ..read.schema import is_schema_name
-from ..reading import Reading
-from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
-from ..recordings.survey import Survey
-from ..scan.scanner import layouts_of, problems, request, scan
+from ..recordings.shapes import complete_fields, oddities, survey_set
+from ..scan.scanner import layouts_of
+from ..source.loader import map_prose
 from ..source.upgrade import NEWEST_FORMAT
 from ..source.writer import commented
 from ..store.local import LocalStore
-from ..store.paths import stem, suffix
-from ..tables.reader import read_table
-from ..tables.table import Table
-from ..text import claim, counted, identifier, without_empty
-from ..workers import Progress, job_count
-from .entries import set_entry, table_entry
+from ..store.paths import suffix
+from ..tables import queries
+from ..text import claim, counted, in_words, listing, without_empty
+from ..vocabulary import hub_split_name
+from ..workers import Progress
+from .entries import set_entry, shortened, table_entry
+from .layout import FolderLayout, lay_out
+from .probes import is_documentation
+from .sidecars import column_facts, dataset_facts
+from .split_lists import split_lists
 
 _HEADING = """A draft, made from the data. Every key and reference below held for all rows.
 Fill in the descriptions, then run `forcebody-meta build` on this file.
@@ -38,8 +43,8 @@ _COMMENTS = {
     "dataset": "Also: title, keywords, languages, url, citation, publisher.",
     "tables": "A column also takes `unit`. Remove a key or a reference that holds only by chance.",
     "arrays": "A field also takes `unit`, `frame`, `mask` and `flag`. One entry such as `qc_*` covers a family.",
-    "files": "Other sets of files. `labels: folder` labels each file with its folder's name.",
-    "card": "From the README.md that was there.",
+    "files": "Other sets of files.",
+    "card": "",
     "rai": """rai:
   dataUseCases:
   dataLimitations:
@@ -48,15 +53,16 @@ _COMMENTS = {
   dataSocialImpact:
   hasSyntheticData:""",
 }
-_MOST_SEPARATE_TABLES = 50
-_SHARD_NUMBER = re.compile(r"(part|shard|data|chunk)?[-_.]?\d+([-_.](of|c)?[-_]?[0-9a-f]+)*$")
-
-
-@dataclass(frozen=True)
-class Draft:
-    record_set: RecordSet
-    table: Table
-    path: str | None  # None where the split files are the whole table
+_ON_PATTERNS = """
+Each {part} of a pattern is a column. To rename one, do so in the pattern and under `columns`.
+A rule can give the splits: `splits: {where: {test: take < 5, train: true}}`."""
+_NEARLY_ALWAYS = (
+    table_rules.keys,
+    table_rules.references,
+    table_rules.rows_against_files,
+    split_rules.agreement,
+    split_rules.leaks,
+)
 
 
 def draft_folder(
@@ -66,43 +72,134 @@ def draft_folder(
     store = LocalStore(folder)
     generated = built | {CROISSANT, CARD, MD5SUMS}
     paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
-    findings = list(store.findings)
-    taken = {"dataset"}
-    drafts = _draft_tables(store, [p for p in paths if table_format(p) and not is_schema_name(p)], taken, findings)
-    tables = {draft.record_set.name: draft.table for draft in drafts}
-    record_sets = relate_tables([draft.record_set for draft in drafts], tables, 1)
-    used = {path for r in record_sets for path in (*r.paths, *r.splits.files.values())}
-    groups = file_groups([path for path in paths if path not in used], taken)
-    requests = [request(store, path, ()) for path in paths if array_format(path)]
-    facts = scan(requests, job_count(None), progress=progress)
-    findings += problems(facts)
-    document: Json = {
-        "format": NEWEST_FORMAT,
-        "dataset": _dataset(folder, given),
-        "tables": {},
-        "arrays": {},
-        "files": {},
-    }
-    for name, (patterns, members) in groups.items():
-        file_set = FileSet(name, name, tuple(patterns), row=row_link(members, record_sets, tables, 1))
-        if layouts := layouts_of(members, facts):
-            file_set = _with_fields(file_set, survey_set((), layouts), tables)
-        entry = set_entry(file_set)
-        if media_type(members[0]).startswith(("image/", "audio/")) and len({m.rpartition("/")[0] for m in members}) > 1:
-            entry["labels"] = "folder"
-        document["arrays" if array_format(members[0]) else "files"][name] = entry
-    linked = {str(entry.get("row")).partition(".")[0] for entry in document["arrays"].values()}
-    ordered = sorted(
-        zip(record_sets, drafts, strict=True),
-        key=lambda p: (not (p[0].splits.by or p[0].splits.files), p[0].name not in linked, -len(p[0].splits.files)),
-    )
-    document["tables"] = {r.name: table_entry(r, draft.path) for r, draft in ordered}
+    layout = lay_out(store, paths, progress)
+    contents = layout.contents()
+    findings = [*store.findings, *layout.findings, *_exceptions(contents)]
+    contents = replace(contents, release=with_relations(contents, 1))
+    comments = dict(_COMMENTS)
+    document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(folder, given, store, comments, findings)}
+    document["tables"] = {r.name: _table(r, layout, comments, findings) for r in _main_first(contents, layout)}
+    for section, is_described in (("arrays", True), ("files", False)):
+        sets = [file_set for file_set in contents.release.file_sets if file_set.holds_arrays == is_described]
+        document[section] = {file_set.name: _set(file_set, contents, findings) for file_set in sets}
     document |= _hand_made(store, built, findings)
-    comments = {key: text for key, text in _COMMENTS.items() if key in ("format", "rai") or document.get(key)}
-    for key in (key for key in ("license", "creators") if not given.get(key)):
+    if len(document["tables"]) > 1:
+        document["card"] = {"default_config": next(iter(document["tables"]))} | document.get("card", {})
+    if any("{" in str(own.get("path", own.get("derive", ""))) for own in layout.located.values()):
+        comments["tables"] += _ON_PATTERNS
+    for key in (key for key in ("license", "creators") if not document["dataset"][key]):
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
-    summary = f"{output}: {counted(len(drafts), 'table')}, {counted(len(groups), 'file set')}."
-    return commented(without_empty(document), _HEADING, comments), findings, summary
+    comments = {key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)}
+    summary = f"{output}: {counted(len(document['tables']), 'table')}, {counted(len(layout.file_sets), 'file set')}."
+    return (
+        commented(without_empty(document), _HEADING, comments),
+        findings,
+        f"{summary} {_coverage(layout, document, findings)}",
+    )
+
+
+def _exceptions(contents: Contents) -> Iterator[Finding]:
+    """Where a key, a reference or a link to files nearly holds. The draft leaves it out, and says why."""
+    mostly = replace(contents, release=with_relations(contents, MOSTLY))
+    for rule in _NEARLY_ALWAYS:
+        try:
+            yield from (result for result in rule(mostly) if isinstance(result, Finding))
+        except Skipped:
+            continue
+
+
+def _main_first(contents: Contents, layout: FolderLayout) -> list[RecordSet]:
+    tied = {file_set.row.table for file_set in contents.release.file_sets if file_set.row}
+
+    def weight(table: RecordSet) -> tuple[object, ...]:
+        has_splits, rows = bool(table.splits.by or table.splits.files), contents.tables[table.name].rows
+        is_manifest = table.name in tied and "derive" not in layout.located[table.name]
+        return has_splits, is_manifest, len(table.splits.files), rows
+
+    main = max(contents.release.record_sets, key=weight, default=None)
+    return sorted(contents.release.record_sets, key=lambda table: (table is not main, table.paths))
+
+
+def _table(record_set: RecordSet, layout: FolderLayout, comments: dict[str, str], findings: list[Finding]) -> Json:
+    located, table = layout.located[record_set.name], layout.tables[record_set.name]
+    entry = table_entry(record_set, None)
+    splits = (
+        entry.get("splits", {}) | located.get("splits", {}) | split_lists(layout.store, layout.paths, record_set, table)
+    )
+    names = [*map(str, queries.tally(table, splits["by"])), *splits.get("files", ())] if "by" in splits else []
+    for name in dict.fromkeys(name for name in names if hub_split_name(name) != name):
+        splits.setdefault("rename", {})[name] = other = claim(hub_split_name(name), set(names))
+        message = f"`{name}` cannot name a split on the Hub, so the card will call it `{other}`."
+        findings.append(Finding("split-name", message, table.label, fix="See `splits.rename`.", severity="warning"))
+    said = {
+        n: own for n, own in column_facts(layout.store, layout.paths, record_set.paths).items() if n in table.columns
+    }
+    for column, (facts, _) in said.items():
+        entry["columns"][column] |= {key: escape(text) for key, text in facts.items()}
+    for path in dict.fromkeys(path for _, path in said.values()):
+        comments["tables"] += f"\nDescriptions and units of `{record_set.name}` are from {path}."
+        findings.append(Finding("taken-over", f"It describes columns of `{record_set.name}`.", path))
+    for column in located.get("derive", {}).get("files", ()):
+        entry["columns"][column]["description"] = "The file's path."
+    parts = (part for column in table.columns.values() for part in column.descendants())
+    columns = shortened(entry.pop("columns", {}) | {part.name: {"description": ""} for part in parts})
+    return located | entry | ({"splits": splits} if splits else {}) | {"columns": columns}
+
+
+def _set(file_set: FileSet, contents: Contents, findings: list[Finding]) -> Json:
+    members = contents.members[file_set.id]
+    found = survey_set((), layouts_of(members, contents.facts))
+    if found.paths and not found.is_opaque:
+        fields = tuple(field for field in complete_fields(file_set, found, {}) if not found.is_incidental(field.name))
+        if array_format(members[0]):
+            file_set = _with_plain_symbols(with_dimensions(replace(file_set, fields=fields), contents, 1))
+            findings += oddities(found, (), {})
+        else:  # its format gives the shapes, and describes some fields
+            bare = [f for f in fields if not any(said.description for said, _ in found.stated.get(f.name, ()))]
+            file_set = replace(file_set, fields=tuple(replace(field, shape=None) for field in bare))
+    entry = set_entry(file_set)
+    fields_entry = {"fields": shortened(entry.pop("fields"))} if "fields" in entry else {}
+    return {"glob": entry.pop("glob")} | without_empty({"format": file_set.format}) | entry | fields_entry
+
+
+def _with_plain_symbols(file_set: FileSet) -> FileSet:
+    """T for the dimension that a column gives, and single letters for the others."""
+    uses = Counter(size for field in file_set.fields for size in field.shape or () if size.isidentifier())
+    ranked = sorted(uses, key=lambda symbol: (symbol not in file_set.dims, -uses[symbol]))
+    names = dict(zip(ranked, "TNMKLPQRS" if file_set.dims else "NMKLPQRS", strict=False))
+    fields = [replace(f, shape=f.shape and tuple(names.get(s, s) for s in f.shape)) for f in file_set.fields]
+    if [field.name for field in fields] == [SINGLE]:
+        fields = [replace(fields[0], name=file_set.name)]
+    return replace(file_set, fields=tuple(fields), dims={names.get(s, s): link for s, link in file_set.dims.items()})
+
+
+def _coverage(layout: FolderLayout, document: Json, findings: list[Finding]) -> str:
+    """How many files are described, and why the others are not."""
+    described = {path for record_set in layout.record_sets for path in record_set.paths} | layout.companions
+    described |= {path for path, facts in layout.facts.items() if facts.layout}
+    described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
+    shards = [path for own in layout.members.values() for path in own if is_archive(path)]
+    sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
+    reasons: dict[str, list[str]] = {}
+    for path in (path for path in layout.paths if path not in described):
+        reasons.setdefault(_why_only_listed(path, layout, sidecars), []).append(path)
+    total = len(layout.paths) + len(shards)
+    lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
+    lines += [f"Only listed, {why}: {listing(own, 2)}." for why, own in reasons.items()]
+    return "\n".join(lines)
+
+
+def _why_only_listed(path: str, layout: FolderLayout, sidecars: set[str | None]) -> str:
+    format, facts = recording_format(path), layout.facts.get(path)
+    if is_documentation(path) or path in sidecars:
+        return "as documentation"
+    if format and not format.is_installed:
+        return f"for want of the `{format.extra}` extra"
+    if facts:
+        return "as damaged" if layout.store.size_of(path) else "as empty"
+    if table_format(path) or suffix(path).lower() == ".txt":
+        return "as no table was found in them"
+    return f"as there is no reader for {f'`{suffix(path)}`' if suffix(path) else 'files without an extension'}"
 
 
 def _hand_made(store: LocalStore, built: set[str], findings: list[Finding]) -> Json:
@@ -119,13 +216,20 @@ def _hand_made(store: LocalStore, built: set[str], findings: list[Finding]) -> J
     sections: Json = {"imported": {path: hashlib.sha256(store.read_metadata(path)).hexdigest() for path in present}}
     if CARD in present:
         card = parse_card(store.read_metadata(CARD))
-        about = {"title": "About", "after": "Quick start", "body": escape(card.body)}
+        about = {"title": "About", "after": "Quick start", "body": escape(card.body.replace("\r\n", "\n"))}
         front = {key: value for key, value in card.front.items() if key not in ("license", "configs", "dataset_info")}
         sections["card"] = without_empty({"sections": [about], "front_matter": front})
     return sections
 
 
-def _dataset(folder: Path, given: Json) -> Json:
+def _dataset(folder: Path, given: Json, store: LocalStore, comments: dict[str, str], findings: list[Finding]) -> Json:
+    """What the user gave goes before what a file says."""
+    said = {key: own for key, own in dataset_facts(store, list(store.files)).items() if not given.get(key)}
+    for path in dict.fromkeys(path for _, path in said.values()):
+        keys = in_words(f"`{key}`" for key, (_, origin) in said.items() if origin == path)
+        comments["dataset"] += f"\nFrom {path}: {keys}."
+        findings.append(Finding("taken-over", f"It gives {keys}.", path))
+    taken = map_prose({"dataset": {key: value for key, (value, _) in said.items()}}, lambda text, _: escape(text))
     return {
         "name": given.get("name") or folder.resolve().name,
         "description": given.get("description"),
@@ -134,83 +238,4 @@ def _dataset(folder: Path, given: Json) -> Json:
         "license": given.get("license"),
         "creators": given.get("creators") or None,
         "hub": given.get("hub"),
-    }
-
-
-def _candidates(paths: list[str]) -> dict[str, list[str]]:
-    """By the `path` that a source would give: each file alone, or a folder of shards together."""
-    folders = defaultdict(list)
-    for path in paths:
-        parts = path.split("/")[:-1]
-        partitioned = next((i for i, part in enumerate(parts) if "=" in part), None)
-        folders["/".join(parts[:partitioned]), suffix(path), partitioned is not None].append(path)
-    candidates = {}
-    for (folder, extension, partitioned), members in folders.items():
-        shards = defaultdict(list)
-        for path in members:
-            shards[_SHARD_NUMBER.sub("", stem(path)) if "parquet" in extension else path].append(path)
-        if partitioned:
-            candidates[f"{folder}/**/*{extension}".lstrip("/")] = members
-        elif len(shards) <= _MOST_SEPARATE_TABLES:  # beyond that they are a file set, such as one CSV a trial
-            for prefix, parts in shards.items():
-                candidates[parts[0] if len(parts) == 1 else f"{folder}/{prefix}*{extension}".lstrip("/")] = parts
-    return candidates
-
-
-def _draft_tables(store: LocalStore, paths: list[str], taken: set[str], findings: list[Finding]) -> list[Draft]:
-    candidates, tables = _candidates(paths), {}
-    stems = {path.removesuffix(suffix(path)) for path in paths if table_format(path) != "json"}
-    for pattern, members in candidates.items():
-        is_json = table_format(members[0]) == "json"
-        if is_json and pattern.removesuffix(suffix(pattern)) in stems:
-            continue  # a second copy of a table
-        try:
-            table = read_table(store.open, members, Reading())
-        except Unreadable as error:
-            findings += [] if is_json else [error.finding]
-            continue
-        if not is_json or table.rows > 1:
-            tables[pattern] = table
-            findings += table.findings
-    drafts = []
-    single = {pattern: table for pattern, table in tables.items() if candidates[pattern] == [pattern]}
-    for pattern, table in sorted(tables.items(), key=lambda pair: bool(split_named_by(pair[0]))):
-        if pattern not in tables:
-            continue
-        split, members = split_named_by(pattern), candidates[pattern]
-        options: Json = {}
-        files = split_files_of(table, {p: t for p, t in single.items() if p in tables}, 1)
-        name = stem(pattern.rstrip("*").replace("/**/*", "").replace("/*", "").replace("*", ""))
-        if split:
-            siblings = {
-                split_named_by(p) or "": p
-                for p, t in tables.items()
-                if p.replace(split_named_by(p) or "\0", "") == pattern.replace(split, "") and t.names == table.names
-            }
-            if len(siblings) > 1:
-                files, name = siblings, name.replace(split, "")
-                options = {"split_column": "split", "split_of": {m: s for s, p in files.items() for m in candidates[p]}}
-                members = list(options["split_of"])
-                table = read_table(store.open, members, Reading(**options))
-        for path in files.values():
-            tables.pop(path, None)
-        record_set = RecordSet(
-            claim(identifier(name.strip("-_.")), taken), paths=tuple(members), splits=Splits(files=files)
-        )
-        drafts.append(Draft(with_all_columns(record_set, table), table, None if options else pattern))
-    return drafts
-
-
-def _with_fields(file_set: FileSet, found: Survey, tables: dict[str, Table]) -> FileSet:
-    fields = complete_fields(file_set, found, {})
-    if found.is_opaque:
-        return file_set
-    sizes = dimension_sizes(replace(file_set, fields=fields), found, tables)
-    links = dimension_links(file_set.row, tables[file_set.row.table], found, sizes, 1) if file_set.row else {}
-    uses = [symbol for field in fields for symbol in field.shape or ()]
-    ranked = sorted(sizes, key=lambda symbol: (symbol not in links, -uses.count(symbol)))
-    names = dict(zip(ranked, "TNMKLPQRS" if links else "NMKLPQRS", strict=False))
-    renamed = [replace(f, shape=f.shape and tuple(names.get(s, s) for s in f.shape)) for f in fields]
-    if [field.name for field in renamed] == [SINGLE]:
-        renamed = [replace(renamed[0], name=file_set.name)]
-    return replace(file_set, fields=tuple(renamed), dims={names.get(s, s): link for s, link in links.items()})
+    } | taken["dataset"]

@@ -11,12 +11,23 @@ _WIDTH = 116
 _BREAKS = re.compile("[\r\x85\u2028\u2029]")
 
 
+class OneLine(dict):
+    """Keys with values that are written in braces."""
+
+
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
+
+    def analyze_scalar(self, scalar: str) -> Any:
+        """PyYAML shuns a block for text with tabs, or with spaces that end a line, though a block keeps both."""
+        analysis = super().analyze_scalar(scalar)
+        is_printable = scalar.replace("\n", "").replace("\t", "").isprintable()
+        analysis.allow_block |= is_printable and "\n" in scalar and not scalar.startswith("\t")
+        return analysis
 
 
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
@@ -32,6 +43,7 @@ def _list(dumper: yaml.SafeDumper, items: list[Any]) -> yaml.Node:
 _Dumper.add_multi_representer(str, _text)
 _Dumper.add_representer(str, _text)
 _Dumper.add_representer(list, _list)
+_Dumper.add_representer(OneLine, lambda dumper, keys: dumper.represent_mapping("tag:yaml.org,2002:map", keys, True))
 
 
 def to_yaml(document: Json, width: int = _WIDTH) -> str:

@@ -1,0 +1,97 @@
+"""Groups a folder's files into tables and sets: by their kind, their columns or fields, and the form of their paths."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from ..formats.recording import SINGLE
+from ..formats.registry import array_format, recording_format
+from ..infer.patterns import outline, split_in
+from ..reading import WHOLE_FILE
+from ..scan.visit import Facts
+from ..store.base import Store
+from ..store.paths import stem, suffix
+from .probes import Probe
+
+Item = TypeVar("Item")
+
+# Folders and name endings that say what a file is, and not what it is of.
+_KINDS = re.compile(
+    r"images?|imgs?|masks?|labels?|annotations?|depth|rgb|gt|seg|segmentations?|inputs?|targets?|clean|noisy"
+    r"|raw|processed|derivatives|thumbnails|assets|docs?|figures?",
+    re.I,
+)
+_ENTITY = re.compile(r"[a-z]+-[A-Za-z0-9]+_")  # as in BIDS, where the last word of a name is its kind
+FEWEST = 3  # files that make a set, where nothing else says that they belong together
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups: dict[Hashable, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def _clusters(items: Iterable[Item], names_of: Callable[[Item], frozenset[str]], share: float) -> list[list[Item]]:
+    """Those whose names are among each other's, or have that share in common."""
+    clusters: list[tuple[frozenset[str], list[Item]]] = []
+    for alike in sorted(grouped(items, names_of), key=len, reverse=True):
+        own = names_of(alike[0])
+        fits = (c for c in clusters if own <= c[0] or c[0] <= own or len(own & c[0]) >= share * len(own | c[0]))
+        if cluster := next(fits, None):
+            cluster[1].extend(alike)
+        else:
+            clusters.append((own, alike))
+    return [members for _, members in clusters]
+
+
+def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
+    """Files with like paths and like columns, and then those with unlike paths and just the same columns."""
+    alike = grouped(probes, lambda probe: (outline(probe.path), probe.records))
+    families = [cluster for group in alike for cluster in _clusters(group, lambda probe: probe.names, 0.8)]
+
+    def form(family: list[Probe]) -> Hashable:
+        first = family[0]
+        return first.names, first.records, suffix(first.path), first.path.count("/"), split_in(first.path) is None
+
+    groups = []
+    for same in grouped(families, form):
+        probes = [probe for family in same for probe in family]
+        # Two tables can have the same columns by chance, as two lists of codes do.
+        are_one = len(same) >= FEWEST or len({stem(p.path) for p in probes}) == 1 or all(p.is_signal for p in probes)
+        groups += [probes] if are_one else same
+    groups = [group for group in groups if group[0].records != WHOLE_FILE or len(group) >= FEWEST]
+    return sorted((sorted(group, key=lambda probe: probe.path) for group in groups), key=lambda group: group[0].path)
+
+
+def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -> list[list[str]]:
+    def fields(path: str) -> frozenset[str]:
+        layout = facts[path].layout if path in facts else None
+        said = layout.said() if layout else {}
+        names = (name for name, _, _ in layout.fields()) if layout else ()
+        return frozenset(name for name in names if name not in said or not said[name].incidental)
+
+    def kind(path: str) -> Hashable:
+        words = [*path.split("/")[:-1], re.split(r"[-_.]", stem(path))[-1]]
+        entity = stem(path).rpartition("_")[2] if _ENTITY.match(stem(path)) else None
+        kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
+        return suffix(path).lower(), kinds, entity, store.archive_of(path) is None
+
+    groups = []
+    for group in grouped(paths, kind):
+        if not array_format(group[0]):
+            groups += _clusters(group, fields, 0.5)
+            continue
+        folders = grouped(group, lambda path: outline(path.partition("/")[0]) if "/" in path else "")
+        outlines = {fields(own[0]) for own in folders}
+        is_one_kind = len(folders) >= FEWEST and len(outlines) == 1 and outlines != {frozenset([SINGLE])}
+        for own in [group] if is_one_kind else folders:
+            # Such as X.npy and y.npy, which have nothing in common.
+            groups += [[path] for path in own] if "/" not in own[0] and len(own) < FEWEST else [own]
+    return sorted(sorted(group) for group in groups if _is_data(group))
+
+
+def _is_data(group: list[str]) -> bool:
+    """A picture or two illustrate the README, and a file or two of an unknown kind are no set."""
+    format = recording_format(group[0])
+    return len(group) >= FEWEST and bool(suffix(group[0])) or (format is not None and format.name != "image")

@@ -1,0 +1,238 @@
+"""A folder as tables and sets of files, before anything is known of how they relate."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..contents import Contents, OpenTables
+from ..findings import Finding, Unreadable
+from ..formats.registry import is_archive, media_type, recording_format
+from ..infer.patterns import Pattern, globs_for, is_exact, propose, split_in
+from ..infer.relations import guess_key, row_link, split_files_of
+from ..infer.release import MOSTLY
+from ..model import FileSet, Json, Link, RecordSet, Release, Splits
+from ..reading import WHOLE_FILE, Reading
+from ..recordings.opening import BY_EXTENSION, Kind
+from ..scan.scanner import problems, request, scan
+from ..scan.visit import Facts
+from ..store.base import Store
+from ..store.paths import matching, stem, suffix
+from ..store.patterns import PART
+from ..tables import queries
+from ..tables.reader import is_parquet, read_table
+from ..tables.table import Table
+from ..tables.writing import csv_bytes
+from ..text import claim, identifier
+from ..workers import Progress, job_count
+from .grouping import grouped, set_groups, table_groups
+from .probes import Probe, is_documentation, probes_of
+
+_SHARD = re.compile(
+    r"((part|shard|data|chunk|file)[-_.]?)?\d+|.*[-_.]\d+[-_]of[-_]\d+.*|part-\d+-.*|[a-z]+[-_]\d{4,}", re.I
+)
+_NO_NAMES = {"of", "part", "shard", "chunk", "train", "metadata", "snappy"}
+_MOST_KEY_VALUES = 100_000
+_BY_MEDIUM = {"image": "images", "audio": "audio", "video": "videos"}
+_AS_TABLE, _AS_SAMPLES = Kind("table"), Kind("webdataset")
+
+
+@dataclass
+class FolderLayout:
+    store: Store
+    paths: list[str]  # with the members of archives
+    findings: list[Finding] = field(default_factory=list)
+    tables: dict[str, Table] = field(default_factory=dict)
+    record_sets: list[RecordSet] = field(default_factory=list)
+    located: dict[str, Json] = field(default_factory=dict)  # by table: the keys that find and read its files
+    file_sets: list[FileSet] = field(default_factory=list)
+    members: dict[str, list[str]] = field(default_factory=dict)
+    facts: dict[str, Facts] = field(default_factory=dict)
+    companions: set[str] = field(default_factory=set)
+    taken: set[str] = field(default_factory=lambda: {"dataset"})
+
+    def contents(self) -> Contents:
+        release = Release({}, file_sets=tuple(self.file_sets), record_sets=tuple(self.record_sets))
+        return Contents(release, OpenTables(self.store), self.paths, self.tables, self.members, self.facts)
+
+    def keys(self) -> dict[str, set[str]]:
+        """The text keys of the tables so far, each under the name by which a column refers to it."""
+        found = {}
+        for name, table in self.tables.items():
+            key = guess_key(table, 1) if table.rows <= _MOST_KEY_VALUES else None
+            if key and table.columns[key].type == "text" and "derive" not in self.located[name]:
+                found[f"{name}_{key}" if key.lower() in ("id", "name", "key") else key] = set(queries.tally(table, key))
+        return found
+
+
+def lay_out(store: Store, paths: list[str], progress: Progress) -> FolderLayout:
+    layout = FolderLayout(store, [])
+    samples = _open_archives(layout, paths)
+    probes = []
+    for done, path in enumerate(layout.paths, 1):
+        probes += probes_of(store, path, layout.findings)
+        progress("Looking for tables", done, len(layout.paths))
+    groups = table_groups(probes)
+    trials = [[probe.path for probe in group] for group in groups if _are_trials(group)]
+    for group in sorted((g for g in groups if not _are_trials(g)), key=lambda group: len(group) > 1):
+        for own in ([probe] for probe in group) if _are_copies(group, layout) else [group]:
+            _add_table(layout, own)
+    used = {path for r in layout.record_sets for path in r.paths} | {path for group in trials for path in group}
+    rest = [path for path in layout.paths if path not in used and not is_documentation(path)]
+    kinds = dict.fromkeys(filter(recording_format, rest), BY_EXTENSION) | {p: _AS_TABLE for g in trials for p in g}
+    requests = [request(store, path, (), kind=kind) for path, kind in kinds.items()]
+    layout.companions = {path for wanted in requests for path, _ in wanted.companions}
+    layout.facts = scan(requests, job_count(None), progress=progress)
+    layout.findings += problems(layout.facts)
+    for members in trials:
+        _add_set(layout, members, _AS_TABLE)
+    for members in set_groups([path for path in rest if path not in layout.companions], layout.facts, store):
+        if not all(split_in(path) and suffix(path) == ".txt" for path in members):  # those list the splits
+            _add_set(layout, members, BY_EXTENSION)
+    for archives in grouped(samples, lambda path: (path.count("/"), suffix(path))):
+        name = claim(_name_of(archives, propose(archives)), layout.taken)
+        globs = tuple(globs_for(archives, paths))
+        layout.file_sets.append(FileSet(name, name, globs, holds_arrays=True, format=_AS_SAMPLES.format))
+        layout.members[name] = archives
+    return layout
+
+
+def _open_archives(layout: FolderLayout, paths: list[str]) -> list[str]:
+    """Lists the members in place of their archives. Returns the WebDataset shards, which stay whole."""
+    shards = []
+    for path in paths:
+        try:
+            members = list(layout.store.members(path)) if is_archive(path) else [path]
+        except Unreadable as error:
+            layout.findings.append(error.finding)
+            continue
+        stems = Counter(re.sub(r"\.[^/]*$", "", member[len(path) :]) for member in members)
+        if ".zip" not in path.lower() and len(members) >= 2 * len(stems) > 2:
+            shards.append(path)
+        else:
+            layout.paths += [member for member in members if member == path or not is_archive(member)]
+    return shards
+
+
+def _are_trials(group: list[Probe]) -> bool:
+    signals = sum(probe.is_signal for probe in group)
+    return len(group) > 1 and 2 * signals > len(group) and not all(_is_shard(probe.path) for probe in group)
+
+
+def _are_copies(group: list[Probe], layout: FolderLayout) -> bool:
+    """Such as manifest_train.csv and manifest_test.csv beside manifest.csv. The inference ties them to that."""
+    parents = [table for table in layout.tables.values() if set(table.names) == group[0].names]
+    if not parents or len(group) < 2 or len({split_in(probe.path) for probe in group} - {None}) < len(group):
+        return False
+    try:
+        parts = {probe.path: read_table(layout.store.open, [probe.path], Reading()) for probe in group}
+    except Unreadable:
+        return False
+    return any(len(split_files_of(parent, parts, MOSTLY)) == len(group) for parent in parents)
+
+
+def _is_shard(path: str) -> bool:
+    name = stem(path)
+    return bool(re.search(r"\d-of-\d|^(part|shard|chunk)\W?\d", name)) or name == split_in(path)
+
+
+def _name_of(members: Sequence[str], pattern: Pattern | None) -> str:
+    """The last word that all its paths have, or else what the files are."""
+    if len(members) == 1 and not _SHARD.fullmatch(stem(members[0])) and stem(members[0]) not in _NO_NAMES:
+        return identifier(stem(members[0]))
+    *folders, name = (pattern.text if pattern else members[0]).removesuffix(suffix(members[0])).split("/")
+    words = [word for word in re.split(r"[-_.]", PART.sub("#", name)) if re.fullmatch(r"[^\W\d_]\w+", word)]
+    words = [word for word in words if not pattern or word.lower() not in pattern.parts] if pattern else []
+    constant = [f.removesuffix(suffix(f)) for f in folders if "{" not in f and all(f"{f}/" in p for p in members)]
+    found = [word for word in (*constant, "_".join(words)) if word and word not in _NO_NAMES and not split_in(word)]
+    medium, format = media_type(members[0]).partition("/")[0], recording_format(members[0])
+    return identifier(found[-1] if found else _BY_MEDIUM.get(medium) or (format.name if format else "data"))
+
+
+def _add_table(layout: FolderLayout, group: list[Probe]) -> None:
+    members, records = [probe.path for probe in group], group[0].records
+    pattern = propose(members, layout.keys()) if len(members) > 1 else None
+    located = _locate(members, pattern, layout.paths)
+    if located is None:  # no one pattern finds just these
+        for probe in group:
+            _add_table(layout, [probe])
+        return
+    files = located.get("splits", {}).get("files", {})
+    split_of = {path: split for split, wanted in files.items() for path in matching([wanted], members)}
+    has_parts = len(members) > 1 and PART.search(located.get("path", ""))
+    reading = Reading(records=records, pattern=located["path"] if has_parts else None)
+    try:
+        table = read_table(layout.store.open, members, replace(reading, split_column="split", split_of=split_of))
+    except Unreadable as error:
+        for probe in group if len(group) > 1 else ():
+            _add_table(layout, [probe])
+        layout.findings += [error.finding] if len(group) == 1 else []
+        return
+    layout.findings += table.findings
+    name = str(records).rpartition(".")[2] if records not in (None, WHOLE_FILE) else _name_of(members, pattern)
+    if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in layout.paths):
+        name += "_sidecars"
+    name = claim(identifier(name), layout.taken)
+    by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
+    inferred = frozenset({"table"} if records is None else ())
+    layout.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))
+    layout.tables[name], layout.located[name] = table, located | ({"records": records} if records else {})
+
+
+def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Json | None:
+    """The keys of a source that find just these files, and keep what their paths say."""
+    if len(members) == 1:
+        return {"path": members[0]}
+    parts = dict(pattern.parts) if pattern else {}
+    splits = parts.pop("split", None)
+    says_nothing = all(_SHARD.fullmatch(stem(p)) for p in members) and not _vary_in_folders(members, splits)
+    is_partitioned = is_parquet(members, Reading()) and all("=" in path.rpartition("/")[0] for path in members)
+    if pattern and parts and not says_nothing and not is_partitioned and is_exact(pattern, members, paths):
+        return {"path": pattern.text}
+    names = splits or [split_in(path) or "" for path in members]
+    by_split = grouped(zip(names, members, strict=True), lambda pair: pair[0]) if all(names) else []
+    groups = {own[0][0]: [path for _, path in own] for own in by_split} if len(by_split) > 1 else {"": members}
+    globs = {name: [own[0]] if len(own) == 1 else globs_for(own, paths) for name, own in groups.items()}
+    if any(len(own) > 1 for own in globs.values()):
+        return None
+    return {"path": globs[""][0]} if "" in globs else {"splits": {"files": {n: own[0] for n, own in globs.items()}}}
+
+
+def _vary_in_folders(members: list[str], splits: list[str] | None) -> bool:
+    """Beyond their splits."""
+    return len({path.rpartition("/")[0] for path in members}) > len(set(splits or [""]))
+
+
+def _add_set(layout: FolderLayout, members: list[str], kind: Kind) -> None:
+    is_media = media_type(members[0]).partition("/")[0] in _BY_MEDIUM or (
+        suffix(members[0]) == ".txt" and not any(kind)
+    )
+    keys = layout.keys()
+    pattern = propose(members, keys, is_media) if len(members) > 1 else None
+    name, row = _name_of(members, pattern), None
+    is_tied = row_link(members, layout.record_sets, layout.tables, 1) is not None
+    if pattern and not is_tied and is_exact(pattern, members, layout.paths):
+        is_listed = any(split_in(path) and suffix(path) == ".txt" and path not in members for path in layout.paths)
+        if pattern.repeating() or is_listed or set(pattern.parts) & {"split", *keys}:
+            row = _add_derived_table(layout, name, members, pattern)
+    name = claim(f"{row.table if row else name}_files" if row or name in layout.taken else name, layout.taken)
+    is_described = bool(kind.format or recording_format(members[0]))
+    globs = tuple(globs_for(members, layout.paths))
+    layout.file_sets.append(FileSet(name, name, globs, row=row, holds_arrays=is_described, format=kind.format))
+    layout.members[name] = members
+
+
+def _add_derived_table(layout: FolderLayout, name: str, members: list[str], pattern: Pattern) -> Link:
+    """A row for each file, with the parts of its path. `build` will write it."""
+    in_use = {stem(path) for path in layout.paths if "/" not in path}
+    name = claim(name if name not in layout.taken | in_use else f"{name}_index", layout.taken)
+    column = claim("path", set(pattern.parts))
+    content = csv_bytes([*pattern.parts, column], zip(*pattern.parts.values(), members, strict=True))
+    numbers = {part: "integer" for part in pattern.parts if f"{{{part}:d}}" in pattern.text}
+    reading = Reading(guesses=False).with_types(numbers)
+    layout.tables[name] = read_table(lambda _: io.BytesIO(content), [f"{name}.csv"], reading)
+    splits = Splits("split" if "split" in pattern.parts else None)
+    layout.record_sets.append(RecordSet(name, paths=(f"{name}.csv",), key=(column,), splits=splits))
+    layout.located[name] = {"derive": {"files": {column: pattern.text}}}
+    return Link(name, column)

@@ -1,0 +1,107 @@
+"""A look at the start of each file that may be a table: enough to tell its columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..findings import Finding, Unreadable, has_errors
+from ..formats import parquet
+from ..formats.grid import Grid, ReadAgain
+from ..formats.json_records import record_lists
+from ..formats.registry import format_of, table_format
+from ..read.schema import is_schema_name
+from ..reading import WHOLE_FILE, Reading
+from ..store.base import Store
+from ..store.paths import suffix
+from ..tables.reader import read_table
+from ..tables.text_files import Chunk, TextFiles
+
+_MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
+_ABOUT_THE_DATA = re.compile(
+    r"(^|/)(readme|licen[cs]e|copying|changes|changelog|notice|citation|requirements|\w*sums?|checksums?|records"
+    r"|dataset_description|dataset_infos?|dataset_dict|datapackage|package|state|codemeta|[\w.-]*croissant[\w.-]*)"
+    r"(\.\w+)?$|\.(md|rst|pdf|bib|cff|html)$",
+    re.I,
+)
+_TIME = re.compile(r"(t|time\w*|frames?|samples?|sec(onds)?|ms)\b", re.I)
+_LONGEST_HEADER = 64
+
+
+@dataclass(frozen=True)
+class Probe:
+    path: str
+    names: frozenset[str]
+    records: str | None = None  # in a JSON object: the key of its list, or WHOLE_FILE
+    is_signal: bool = False  # all numbers, along a first column that is time
+
+
+def is_documentation(path: str) -> bool:
+    return bool(_ABOUT_THE_DATA.search(path)) or is_schema_name(path)
+
+
+def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:
+    """One for each table that the file has. A fault is reported only where the extension promises a table."""
+    format = table_format(path)
+    is_doubtful = format is None and format_of(path) is None and suffix(path).lower() in _MAYBE_TEXT
+    if is_documentation(path) or not (format or is_doubtful):
+        return
+    try:
+        if format == "parquet":
+            with store.open(path) as file:
+                yield Probe(path, frozenset(parquet.footer(path, file).schema.names))
+        elif format == "json":
+            yield from _of_json(store, path)
+        else:
+            grid, chunk = _start(store, path, Reading())
+            if format or (chunk and _is_a_table(grid, chunk)):
+                yield Probe(path, frozenset(grid.names), is_signal=chunk is not None and _is_signal(grid, chunk))
+    except Unreadable as error:
+        findings += [error.finding] if format and format != "json" else []
+
+
+def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | None]:
+    grids: list[Grid] = []
+    try:
+        chunk = next(TextFiles(store.open, (path,), reading).chunks(grids), None)
+    except ReadAgain:
+        return Grid(path, read_table(store.open, [path], reading).names), None
+    return grids[0], chunk
+
+
+def _of_json(store: Store, path: str) -> Iterator[Probe]:
+    with store.open(path) as file:
+        lists = record_lists(path, file, Reading())
+    keys: list[str | None] = [key for key in lists if max(lists.values()) > 1]
+    for key in keys or [None]:
+        grid, chunk = _start(store, path, Reading(records=key))
+        if chunk and "@context" not in grid.names:
+            yield Probe(path, frozenset(grid.names), key or (WHOLE_FILE if len(chunk.lines) == 1 else None))
+
+
+def _numbers(chunk: Chunk, name: str) -> Any:
+    try:
+        return pc.utf8_trim_whitespace(chunk.column(name)).cast(pa.float64())
+    except pa.ArrowException:
+        return None
+
+
+def _is_a_table(grid: Grid, chunk: Chunk) -> bool:
+    """Prose has commas and spaces too."""
+    if len(grid.names) < 2 or has_errors(grid.findings) or max(map(len, grid.names)) > _LONGEST_HEADER:
+        return False
+    numeric = [_numbers(chunk, name) is not None for name in grid.names]
+    return all(numeric) or (len(chunk.lines) > 1 and grid.separator != " " and (any(numeric) or grid.separator == "\t"))
+
+
+def _is_signal(grid: Grid, chunk: Chunk) -> bool:
+    columns = [_numbers(chunk, name) for name in grid.names]
+    if len(chunk.lines) < 3 or len(columns) < 2 or any(column is None for column in columns):
+        return False
+    times = columns[0].to_numpy(zero_copy_only=False)
+    steps = times[1:] - times[:-1]
+    is_even = steps.min() > 0 and steps.max() < 3 * steps.min()
+    return bool(is_even and (_TIME.match(grid.names[0]) or (times % 1).any()))
