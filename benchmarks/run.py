@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [--standin standin.py] [--mimic FOLDER] [--only WORD] [--repeats N]
 
-It needs about 20 GB of disk, and 10 GB of memory for the page cache.
+It needs about 45 GB of disk, and 10 GB of memory for the page cache.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 OURS = str(Path(sys.executable).with_name("forcebody-meta"))
 PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow"]
-MOST_MEGABYTES = 600
+BUILD_MEGABYTES, TABLE_MEGABYTES = 600, 700
+FACTS = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Case:
     commands: Callable[[], tuple[str, str | None]]  # makes the data, and gives our shell command and the peer's
     is_build: bool = False
     times_itself: bool = False
+    megabytes: int | None = None  # the most that our largest process may take, if not that of any build
+    is_long: bool = False  # then it runs once
 
 
 def measure(command: str, times_itself: bool) -> tuple[float, float, object]:
@@ -126,11 +129,9 @@ class Bench:
         return f"{edit}; {build(folder)}", self.baker(folder)
 
     def mimic(self) -> tuple[str, str]:
-        facts = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
-
         def prepare(f: Path) -> str:
             steps = [line("cp", "-r", "--no-preserve=mode", self.mimic_original, f), line("rm", f / "SHA256SUMS.txt")]
-            return "; ".join([*steps, line(OURS, "init", f, *facts)])
+            return "; ".join([*steps, line(OURS, "init", f, *FACTS)])
 
         folder, out = self.made("mimic", prepare), self.work / "mimic-out"  # apart, so that the peer sees no twins
         return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
@@ -155,6 +156,55 @@ class Bench:
         folder, out = self.made(kind, lambda f: line(sys.executable, "-B", "-c", code, f)), self.work / f"{kind}-out"
         return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
 
+    def table(self, kind: str, size: int) -> tuple[Path, Path]:
+        """The data with its draft, and a folder for the outputs: apart, so that the peer sees no twins."""
+        code = f"import large_tables, pathlib, sys; large_tables.write_{kind}(pathlib.Path(sys.argv[1]), {size})"
+
+        def prepare(f: Path) -> str:
+            return "; ".join(
+                [line("mkdir", f), line(sys.executable, "-B", "-c", code, f), line(OURS, "init", f, *FACTS)]
+            )
+
+        return self.made(f"{kind}-{size}", prepare), self.work / f"{kind}-{size}-out"
+
+    def on_table(self, work: str, kind: str, size: int) -> str:
+        folder, out = self.table(kind, size)
+        building = f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}"
+        if work != "build" and not out.exists():
+            measure(building, False)
+        first = "import sys, forcebody_meta as f; d = f.load(*sys.argv[1:]); next(iter(d.records(d.record_sets[0])))"
+        return {
+            "build": building,
+            "check": line(OURS, "check", out, "--data", folder, "--quick"),
+            "load": line(sys.executable, "-c", first, out, folder),
+        }[work]
+
+    def table_against_baker(self, work: str, kind: str, size: int) -> tuple[str, str]:
+        return self.on_table(work, kind, size), self.baker(self.table(kind, size)[0])
+
+    def table_tenfold(self, work: str, kind: str, size: int) -> tuple[str, str]:
+        return self.on_table(work, kind, 10 * size), self.on_table(work, kind, size)
+
+    def table_cases(self) -> Iterator[Case]:
+        works = {"build": "`build --no-cache`", "check": "`check --quick`", "load": "The first record from `load`"}
+        tables = [
+            ("a CSV of 2M rows", "csv", 2_000_000, 1.0),
+            ("500 MB of Parquet", "parquet", 500, 1.0),
+            ("300 MB of JSON Lines", "jsonl", 300, 1.5),
+        ]
+        for what, kind, size, to_build in tables:
+            for work, target in (("build", to_build), ("check", 2.0), ("load", 0.4)):
+                commands = partial(self.table_against_baker, work, kind, size)
+                yield Case(f"{works[work]}, {what}", "croissant-baker", target, commands, megabytes=TABLE_MEGABYTES)
+        commands = partial(self.table_against_baker, "check", "wide", 5000)
+        yield Case("`check --quick`, 5,000 columns", "croissant-baker", 2.0, commands, megabytes=TABLE_MEGABYTES)
+        for what, kind, size, _ in tables:
+            for work, name in works.items():
+                commands = partial(self.table_tenfold, work, kind, size)
+                yield Case(
+                    f"{name}, ten times {what}", "a tenth of it", 11, commands, megabytes=TABLE_MEGABYTES, is_long=True
+                )
+
     def arrays(self) -> tuple[str, str]:
         folder = self.built(self.forcebody(full=True))
         return self.task("our_arrays", folder), self.task("numpy_loop", folder)
@@ -171,7 +221,7 @@ class Bench:
             Case("`build --no-cache`, 11,000 files", "croissant-baker", 0.5, self.describing, True),
             Case("`build` after a prose edit", "croissant-baker", 0.2, self.editing, True),
             *(
-                [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.6, self.mimic, True)]
+                [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.5, self.mimic, True)]
                 if self.mimic_original
                 else []
             ),
@@ -182,6 +232,7 @@ class Bench:
                     ("20,000 small images", 0.1, "images", 20_000),
                 ]
             ),
+            *self.table_cases(),
             Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
             Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
             *(
@@ -223,14 +274,17 @@ def cold(folder: Path) -> str:
 
 def report(case: Case, repeats: int) -> tuple[str, bool]:
     commands = [command for command in case.commands() if command]
-    rounds = [[measure(command, case.times_itself) for command in commands] for _ in range(repeats + 1)]
-    rounds = rounds[1:]  # the first warms the page cache
+    rounds = [
+        [measure(command, case.times_itself) for command in commands] for _ in range(1 if case.is_long else repeats + 1)
+    ]
+    rounds = rounds if case.is_long else rounds[1:]  # the first warms the page cache
     if len({result for _, _, result in rounds[0]}) > 1:
         sys.exit(f"{case.work}: the two sides computed different things.")
     seconds = [f"{statistics.median(r[side][0] for r in rounds):.2f} s" for side in range(len(commands))]
     megabytes = max(r[0][1] for r in rounds)
     ratio = statistics.median(r[0][0] / r[-1][0] for r in rounds)
-    is_met = ratio <= (case.target or ratio) and (megabytes < MOST_MEGABYTES or not case.is_build)
+    most = case.megabytes or (BUILD_MEGABYTES if case.is_build else None)
+    is_met = ratio <= (case.target or ratio) and (most is None or megabytes < most)
     compared = [seconds[1], f"{ratio:.3g}", f"{case.target:g}"] if case.target else ["", "", ""]
     cells = [case.work, case.against, seconds[0], *compared, f"{megabytes:.0f} MB", "yes" if is_met else "NO"]
     return "| " + " | ".join(cells) + " |", is_met
