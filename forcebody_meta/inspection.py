@@ -12,7 +12,7 @@ import numpy as np
 
 from .contents import Contents
 from .formats.recording import SINGLE
-from .infer.relations import split_named_by
+from .infer.patterns import split_in
 from .model import Field, FileSet, Link, RecordSet
 from .profiles.cached import profile_remembered
 from .profiles.cohort import Cohort
@@ -136,7 +136,7 @@ class Inspection:
             cohort.splits = None if codes is None else [[*names, None][code] for code in np.append(codes, -1)[rows]]
             cohort.subject_column = record_set.splits.group
         if is_described and cohort.splits is None:
-            named = list(map(split_named_by, profile.paths))
+            named = list(map(split_in, profile.paths))
             cohort.splits = named if len(set(named) - {None}) > 1 else None
         return cohort
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...findings import Finding
-from ...infer.relations import split_named_by
+from ...infer.patterns import split_in
 from ...inspection import Inspection
 from ...model import Field, RecordSet
 from ...personal import redacted
@@ -195,13 +195,13 @@ def _rows_to_compare(inspection: Inspection) -> Iterator[repeats.Rows]:
 
 
 def _split_of(record_set: RecordSet) -> str | None:
-    by_path = set(map(split_named_by, record_set.paths))
+    by_path = set(map(split_in, record_set.paths))
     return by_path.pop() if len(by_path) == 1 and None not in by_path else split_role(record_set.name)
 
 
 def _splits_by_path(record_set: RecordSet, table: Table) -> tuple[np.ndarray | None, list[str]]:
     """For shards such as data/train.csv and data/test.csv, of which no column tells."""
-    by_path = {path: split_named_by(path) for path in record_set.paths}
+    by_path = {path: split_in(path) for path in record_set.paths}
     names = [name for name in dict.fromkeys(by_path.values()) if name]
     if len(names) < 2:
         return None, []
