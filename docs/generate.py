@@ -10,7 +10,7 @@ from pathlib import Path
 from forcebody_meta import limits
 from forcebody_meta.codes import GROUPS
 from forcebody_meta.figures.functions import FUNCTIONS
-from forcebody_meta.render.schema import COLUMNS
+from forcebody_meta.render.schema import CHANNELS, COLUMNS
 from forcebody_meta.resources import bundled_json
 from forcebody_meta.text import as_list, markdown_table
 
@@ -95,7 +95,9 @@ def pages() -> dict[Path, str]:
         "figures.md": _functions(),
         "findings.md": _findings(),
         "limits.md": _limits(),
-        "outputs.md": markdown_table(["Column", "Holds"], ((f"`{name}`", text) for name, text in COLUMNS.items())),
+        "outputs.md": markdown_table(
+            ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS).items())
+        ),
     }
     texts = {DOCS / name: (DOCS / name).read_text(encoding="utf-8") for name in parts}
     return {p: t.partition(START)[0] + START + parts[p.name] + END + t.partition(END)[2] for p, t in texts.items()}

@@ -13,8 +13,9 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from recording_files import noise, tarred, zipped
 
-from forcebody_meta import CannotRun, build, check, load
+from forcebody_meta import CannotRun, build, check, load, load_collection
 from forcebody_meta.formats import registry
+from forcebody_meta.verbs.publish import publish
 
 NEW = HEAD.replace("format: 1", "format: 2")
 
@@ -204,3 +205,29 @@ def test_webdataset_members_of_one_stem_make_one_record(tmp_path):
 def test_a_damaged_archive_that_a_source_looks_into_is_an_error(tmp_path):
     report = make(tmp_path, "arrays: {x: d.zip/*.png}\n", {"d.zip": zipped({"a.png": made.image()})[:60]}, NEW)
     assert "d.zip: It cannot be read" in said(report, "unreadable-file")
+
+
+def test_archives_and_companions_come_from_the_hub_only_when_needed(tmp_path, hub):
+    head = (
+        NEW.replace("url: https://example.org/tiny", "hub: tests/recordings") + f"hosting: {{endpoint: '{hub.url}'}}\n"
+    )
+    body = "tables: {t: t.csv}\narrays: {ecg: '*.hea', pictures: {glob: d.zip/*.png, row: t.file}}\n"
+    files = {"t.csv": "file\nd.zip/a.png\n", "d.zip": zipped({"a.png": made.image()})}
+    built(tmp_path, body, files | made.wfdb_record(), head)
+    assert publish(tmp_path, quick=True).ok
+    address = "hf://datasets/tests/recordings@v1.0.0"
+    hub.requests.clear()
+    report = check(address, quick=True)
+    assert (report.ok, status(report, "row-without-file")) == (True, "skipped")
+    assert "d.zip" not in str(hub.requests)
+    assert everything(address, "t")[0]["image"].shape == (4, 6, 3)
+    assert everything(address, "ecg")[0]["signal"].shape == (50, 2)
+
+
+def test_a_collection_converts_the_units_that_files_state(tmp_path):
+    for name, unit in ("a", "mm"), ("b", "m"):
+        body = "arrays: {x: {glob: '*.trc', fields: {markers: {representation: markers}}}}\n"
+        built(tmp_path / name, body, {"w.trc": made.trc(unit=unit)})
+    write(tmp_path, {"all.yaml": "format: 1\nreleases: {a: a, b: b}\nunits: {markers: m}\n"})
+    small, large = load_collection(tmp_path / "all.yaml").records(representations=["markers"])
+    np.testing.assert_allclose(1000 * small["markers"], large["markers"])

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ..findings import Finding
 from ..model import Field, Link
-from ..text import counted, listing
+from ..text import counted
 from .survey import Survey
 
 Said = TypeVar("Said")
@@ -21,10 +21,17 @@ def with_what_files_state(set_name: str, field: Field, found: Survey) -> Field:
     rate = rates.pop() if len(rates) == 1 else Link(set_name, said[0].rate_field) if said[0].rate_field else None
     return replace(
         field,
-        unit=field.unit or _agreed([stated.unit for stated in said], ""),
-        description=field.description or _agreed([stated.description for stated in said], ""),
+        unit=field.unit or _one_line(_agreed([stated.unit for stated in said], "")),
+        description=field.description or _one_line(_agreed([stated.description for stated in said], "")),
         channels=_agreed([stated.channels for stated in said], ()),
         rate=field.rate or rate,
+    )
+
+
+def _one_line(text: str) -> str:
+    """A file's own words go into the card, where they must not start a section or a tag."""
+    return " ".join(
+        "".join(c if c.isprintable() else " " for c in text).replace("<", "< ").replace("](", "] (").split()
     )
 
 
@@ -42,10 +49,9 @@ def mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
         if len(files) > 1:
             usual = field.unit if field.unit in files else max(files, key=lambda unit: len(files[unit]))
             others = sorted(index for unit in files if unit != usual for index in files[unit])
-            units = listing(unit for unit in files if unit != usual)
-            message = (
-                f"`{field.name}` is in {units} in {counted(len(others), 'file')} such as this, and else in `{usual}`."
-            )
+            here = next(unit for unit in files if others[0] in files[unit])
+            message = f"`{field.name}` is in `{here}` here, and in `{usual}` in {counted(len(files[usual]), 'file')}."
+            message += f" In all, {len(others):,} differ." if len(others) > 1 else ""
             yield Finding("mixed-units", message, found.paths[others[0]], field=field.name)
         elif files and field.unit and not _is_one_unit(field.unit, stated_unit := next(iter(files))):
             message = f"`{field.name}` is declared in `{field.unit}`, and the files say `{stated_unit}`."

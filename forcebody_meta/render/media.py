@@ -28,6 +28,7 @@ from .front_matter import main_table
 _MEDIA_COLUMN = {IMAGES: "image", AUDIO: "audio"}
 _CLASS_COLUMNS = ("label", "class")
 _MOST_CLASSES = 1000
+_MOST_NAMED = 3  # files, without a pattern
 _FILE_NAME = "file_name"  # the column, or the end of one, from which it opens a file
 
 
@@ -84,7 +85,10 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
         if used:
             every = [path for file_set in sets for path in contents.members[file_set.id]]
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
-            files[split] = [*patterns_for(used, contents.paths, every), glob.escape(path)]
+            files[split] = [
+                *patterns_for(used if len(used) > _MOST_NAMED else every, contents.paths, every),
+                glob.escape(path),
+            ]
             copies[path] = label, _as_table(label, rows.filter(pa.array(chosen)))
     return Config(files, None, copies, {"metadata_filenames": list(copies)})
 
@@ -130,7 +134,7 @@ def classes(table: Table, column: str) -> dict[Any, int]:
 
 def patterns_for(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
     """Few patterns that match the wanted files, and beyond those at most the allowed ones."""
-    for kept_folders in (1, 2, 3):
+    for kept_folders in (1, 2, 3) if len(wanted) > _MOST_NAMED else ():
         steps = ([*map(glob.escape, path.split("/")[:-1]), f"*{suffix(path)}"] for path in wanted)
         patterns = sorted(
             {"/".join(s[:kept_folders] + ["*"] * len(s[kept_folders:-1]) + s[kept_folders:][-1:]) for s in steps}

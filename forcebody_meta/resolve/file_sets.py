@@ -1,5 +1,6 @@
 """The source's sets of files, with the fields that the array files turned out to hold."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -104,7 +105,8 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     file_set = replace(file_set, fields=expand_families(declared, found), dims=_dims(spec, data, log))
     sizes = dimension_sizes(file_set, found, data.tables)
     log.extend(contradictions(file_set, found, sizes))
-    log.extend(oddities(found, file_set.fields, sizes))
+    odd = oddities(found, file_set.fields, sizes)
+    log.extend(_once_a_file(odd) if found.stated else odd)
     if not found.paths:
         return replace(file_set, fields=tuple(replace(field, verified=False) for field in file_set.fields))
     fields = complete_fields(file_set, found, sizes)
@@ -124,13 +126,23 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     return replace(file_set, fields=tuple(replace(f, rate=rate) if f.name in timed else f for f in fields))
 
 
+def _once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
+    by_file: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    for first, *rest in by_file.values():
+        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
+        yield replace(first, message=first.message + also)
+
+
 def _with_symbols(file_set: FileSet, fields: tuple[Field, ...], found: Survey, data: Data, log: Log) -> FileSet:
     """Holds the axes that a format names to the source's `dims`, and notes those that have one size in all files."""
     declared = {field.name for field in file_set.fields if field.shape is not None}
     named = replace(file_set, fields=tuple(f for f in fields if found.usual_symbols(f.name) and f.name not in declared))
     sizes = dimension_sizes(named, found, data.tables)
     log.extend(contradictions(named, found, sizes))
-    seen = {symbol: np.unique(own[own >= 0]).tolist() for symbol, own in sizes.items()}
+    seen = {symbol: np.unique(own).tolist() for symbol, own in sizes.items() if (own >= 0).all()}
     return replace(file_set, dims={s: tuple(own) for s, own in seen.items() if len(own) == 1} | file_set.dims)
 
 
