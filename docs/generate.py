@@ -10,7 +10,7 @@ from pathlib import Path
 from forcebody_meta import limits
 from forcebody_meta.codes import GROUPS
 from forcebody_meta.figures.functions import FUNCTIONS
-from forcebody_meta.render.schema import CHANNELS, COLUMNS
+from forcebody_meta.render.schema import CHANNELS, COLUMNS, EXTREMES
 from forcebody_meta.resources import bundled_json
 from forcebody_meta.text import as_list, markdown_table
 
@@ -96,7 +96,7 @@ def pages() -> dict[Path, str]:
         "findings.md": _findings(),
         "limits.md": _limits(),
         "outputs.md": markdown_table(
-            ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS).items())
+            ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS | EXTREMES).items())
         ),
     }
     texts = {DOCS / name: (DOCS / name).read_text(encoding="utf-8") for name in parts}

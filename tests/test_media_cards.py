@@ -22,7 +22,7 @@ from forcebody_meta.verbs.sample import sample
 
 NEW = HEAD.replace("format: 1", "format: 2")
 PETS = {
-    f"{split}/{label}/{n}.png": made.image(seed=n)
+    f"{split}/{label}/{n}.png": made.image(seed=n + 10 * ord(label[0]))
     for split, numbers in (("train", (1, 2)), ("val", (3,)))
     for label in ("cat", "dog")
     for n in numbers

@@ -165,7 +165,9 @@ def test_a_table_in_an_archive(tmp_path, path):
 
 
 def test_images_in_a_zip_with_rows_and_labels(tmp_path):
-    pictures = {f"set/{label}/{n}.png": made.image(seed=n) for label in ("cat", "dog") for n in range(2)}
+    pictures = {
+        f"set/{label}/{n}.png": made.image(seed=n + 10 * ord(label[0])) for label in ("cat", "dog") for n in range(2)
+    }
     body = """\
 tables: {t: {derive: {files: {file: "d.zip/set/{kind}/{n:d}.png"}, scalars: width}}}
 arrays: {pictures: {glob: d.zip/**/*.png, row: t.file, labels: folder}}
@@ -218,7 +220,8 @@ def test_archives_and_companions_come_from_the_hub_only_when_needed(tmp_path, hu
     address = "hf://datasets/tests/recordings@v1.0.0"
     hub.requests.clear()
     report = check(address, quick=True)
-    assert (report.ok, status(report, "row-without-file")) == (True, "skipped")
+    assert not codes(report, "error"), report.findings
+    assert status(report, "row-without-file") == "skipped"
     assert "d.zip" not in str(hub.requests)
     assert everything(address, "t")[0]["image"].shape == (4, 6, 3)
     assert everything(address, "ecg")[0]["signal"].shape == (50, 2)

@@ -73,7 +73,8 @@ def _measured(evidence: Evidence, record_set: str, field: str | None, kind: str)
         sets = [s for s in evidence.published.declared.file_sets if s.name == record_set and s.count is not None]
         if record_set in evidence.tables:
             return evidence.tables[record_set].rows, 0
-        return (len(evidence.published.members(sets[0])), 0) if sets else None
+        is_listed = sets and all(archive in evidence.facts for archive in sets[0].archives)
+        return (len(evidence.published.members(sets[0])), 0) if is_listed else None
     column = _column(evidence, record_set, field)
     found = summary(*column) if column and is_numeric(*column) else None
     return (getattr(found, kind), max(abs(found.minimum), abs(found.maximum))) if found else None

@@ -52,6 +52,8 @@ def _gaps(inspection: Inspection, codes: Iterable[str]) -> Iterator[Unverified]:
         members = contents.members[file_set.id]
         is_recorded = file_set.holds_arrays or file_set.id in inspection.cohorts
         unread = [p for p in members if (is_recorded or p in contents.facts) and not is_examined(contents.facts.get(p))]
+        if unseen := [archive for archive in file_set.archives if archive not in contents.facts]:
+            reasons.append(f"{counted(len(unseen), 'archive')} of `{file_set.name}` not at hand")
         if unread:
             why = "only listed, for want of an extra" if unread[0] in contents.facts else "not downloaded"
             reasons.append(f"{counted(len(unread), 'file')} of `{file_set.name}` {why}")
