@@ -39,6 +39,7 @@ class Inspection:
     pool: Executor | None = None
     jobs: int = 1  # for a pool of its own, where it has none
     progress: Progress = silent
+    reads_recordings: bool = True
     _columns: dict[Table, dict[str, ColumnProfile]] = field(default_factory=dict)
     _splits: dict[str, tuple[np.ndarray | None, list[str]]] = field(default_factory=dict)
 
@@ -77,7 +78,8 @@ class Inspection:
     def cohorts(self) -> dict[str, Cohort]:
         """Every field of every set of recordings, by the set's id. A file counts in the first set that has it."""
         found, seen = {}, set[str]()
-        for file_set in sorted(self.contents.release.file_sets, key=lambda one: not one.holds_arrays):
+        sets = self.contents.release.file_sets if self.reads_recordings else ()
+        for file_set in sorted(sets, key=lambda one: not one.holds_arrays):
             if layouts := {path: own for path, own in self.layouts(file_set).items() if path not in seen}:
                 seen |= set(layouts)
                 fields = _with_evident_masks(file_set.fields, layouts)

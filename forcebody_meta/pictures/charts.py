@@ -100,7 +100,9 @@ def _path(xs: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> str:
 def spread(least: np.ndarray, mean: np.ndarray, greatest: np.ndarray, unit: str, marked: Sequence[int] = ()) -> Panel:
     """A band from the least to the greatest value of each file, with its mean. NaN leaves a gap."""
     known = np.isfinite(mean)
-    up = Axis(least[known].min(), greatest[known].max(), unit) if known.any() else Axis(0, 1, unit)
+    usual = known & ~np.isin(np.arange(len(mean)), marked)
+    usual = usual if usual.any() else known
+    up = Axis(least[usual].min(), greatest[usual].max(), unit) if usual.any() else Axis(0, 1, unit)
     plot = Plot(Axis(0, len(mean), "files, in order of path", is_whole=True), up)
     starts = np.unique(np.linspace(0, len(mean), _MOST_BANDS, endpoint=False).astype(int))
     xs = plot.x(np.append(starts, len(mean)))

@@ -7,9 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ..model import Field
 from ..store.paths import stem
+from ..tables.table import Table, array_of
 from ..text import shown
 from ..vocabulary import split_role
 from .sets import Channels, SetProfile
@@ -21,6 +23,7 @@ _CLASS = re.compile(r"label|class|categor|digit|target|activity|task|condition|g
 _MOST_LABELS = 200
 _FILES_A_LABEL = 3
 _TIGHTER = 0.7  # a condition is worth comparing within if it leaves no more than this share of the scatter
+_CLEARLY = 0.85  # of that, for a later condition to be preferred
 
 
 class Labels(NamedTuple):
@@ -37,6 +40,10 @@ class Labels(NamedTuple):
 
     def describe(self, code: int) -> str:
         return f"{self.name} {shown(self.values[code])}"
+
+
+class FileRows(Table):
+    """A table with a row for each file of a set."""
 
 
 @dataclass
@@ -69,6 +76,17 @@ class Cohort:
         else:
             values = self.columns.get(flag, [None] * count)
         return np.array([value is None or bool(value) for value in values], bool) if flag else np.ones(count, bool)
+
+    def scalars_table(self, names: Sequence[str]) -> Table:
+        """A scalar is missing where its flag rules it out."""
+        count, columns = len(self.paths), {}
+        for name in names:
+            column, is_on = self.profile.scalars[name], self.flagged_on(name)
+            if len(column.files) == count and column.values.dtype != object and is_on.all():
+                columns[name] = pa.array(column.values)
+            else:
+                columns[name] = array_of(v if on else None for v, on in zip(column.by_file(count), is_on, strict=True))
+        return FileRows.of(self.name, columns, lambda row: (self.paths[row], None))
 
     def usable(self) -> Iterator[tuple[str, Channels]]:
         """Each form of each field, without the files whose flag rules it out."""
@@ -124,11 +142,14 @@ class Cohort:
 
     def peers(self, files: np.ndarray, sizes: np.ndarray) -> Labels | None:
         """The condition within which these files' sizes agree best, if any makes much difference."""
+        files, sizes = files[np.isfinite(sizes)], sizes[np.isfinite(sizes)]
+        if len(files) < FEWEST_PEERS:
+            return None
         logs = np.log(np.maximum(sizes, 1e-6 * np.median(sizes) + 1e-30))
         best, least = None, _TIGHTER * _scatter(logs, np.zeros(len(files), int))
         for labels in self.conditions if least else ():
             if (scatter := _scatter(logs, labels.codes[files])) < least:
-                best, least = labels, scatter
+                best, least = labels, _CLEARLY * scatter
         return best
 
     def unexplained(self, files: np.ndarray, is_odd: np.ndarray) -> np.ndarray:

@@ -1,58 +1,50 @@
 """The review page: one HTML file, with no script and no request. All text from the release is escaped."""
 
 import difflib
-import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import jinja2
-import numpy as np
 
-from ..findings import Report
-from ..model import Field, Json, RecordSet, Release, plain_text, shape_text
+from ..codes import GROUPS
+from ..findings import Finding, Report
+from ..inspection import Inspection
+from ..limits import MIB
+from ..model import Field, FileSet, Json, RecordSet, Release, plain_text, shape_text
+from ..personal import redacted
+from ..pictures.canvas import STYLE
+from ..recordings.values import read_fields
 from ..resources import bundled
-from ..tables import queries
 from ..tables.table import Table
-from ..text import as_list, counted, human_size, shown
+from ..text import as_list, counted, human_size
 from ..vocabulary import NEURIPS_FIELDS, RAI, rai_title
+from . import page_sets, page_tables, prose_html
+from .exhibits import Exhibit, Recordings
 
-_MOST_BARS = 8
-_MOST_CHARTS = 6
-_MOST_CATEGORIES = 20
-_BINS = 16
 _PROV_TITLES = {"prov:wasDerivedFrom": "Sources", "prov:wasGeneratedBy": "Activities"}
+_FACTS = {"creator": "By", "license": "Licence", "datePublished": "Published", "url": "Home"}
+_PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have half as much again
 
 
-def render_page(report: Report, release: Release, tables: Mapping[str, Table], extras: Json) -> str:
+def render_page(report: Report, release: Release, inspection: Inspection | None, extras: Json) -> str:
     """`extras` has the `sizes` of files by path, the `members` of each set by id, and any `changes`."""
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
-    environment.filters["size_of"] = extras["sizes"].get
-    environment.globals["word_diff"] = _word_diff
-    shown_tables = {
-        name: table
-        for name, table in tables.items()
-        if name != release.extension.get("schema") and release.tables[name].paths
-    }
-    about = release.about
+    environment.filters |= {"size_of": extras["sizes"].get, "redacted": redacted}
+    environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline}
+    environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE}
+    about, data = release.about, _Data(report, inspection, _PICTURE_BYTES // 2, _PICTURE_BYTES)
     keys = dict.fromkeys([*NEURIPS_FIELDS, *(f"rai:{key}" for key in RAI)])
     return environment.from_string(bundled("templates/review.html.j2").read_text(encoding="utf-8")).render(
         report=report,
         release=release,
-        facts={
-            label: ", ".join(map(plain_text, as_list(about[key])))
-            for key, label in (
-                ("creator", "By"),
-                ("license", "Licence"),
-                ("datePublished", "Published"),
-                ("url", "Home"),
-            )
-            if key in about
-        },
+        facts={label: ", ".join(map(plain_text, as_list(about[key]))) for key, label in _FACTS.items() if key in about},
         description=plain_text(about.get("description")),
         statuses=Counter(outcome.status for outcome in report.checks),
         rai=[
@@ -63,10 +55,81 @@ def render_page(report: Report, release: Release, tables: Mapping[str, Table], e
             }
             for key in keys
         ],
-        charts=_charts(release, shown_tables),
-        tables=[_table_summary(release.tables[name], table) for name, table in shown_tables.items()],
+        beside=data.beside,
+        charts=page_tables.composition(data.tables, data.hidden),
+        tables=[page_tables.summary(record_set, table, data.hidden) for record_set, table in data.tables],
+        sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
         **extras,
     )
+
+
+@dataclass
+class _Data:
+    """The parts of the page that read the data. Pictures stop when their room is used up."""
+
+    report: Report
+    inspection: Inspection | None
+    room_beside_findings: int
+    room_for_sets: int
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        """Fields of names, which no pattern could blank out."""
+        return {one.field for one in self.report.findings if one.field and "a person's name" in one.message}
+
+    @cached_property
+    def tables(self) -> list[tuple[RecordSet, Table]]:
+        return [entry for entry in self.inspection.tables if entry[0].inline is None] if self.inspection else []
+
+    @cached_property
+    def recordings(self) -> Mapping[str, Recordings]:
+        if self.inspection is None:
+            return {}
+        read, rates = partial(_read, self.inspection), partial(_stated_rate, self.inspection)
+        return {id: Recordings(own, read, rates, self.report.findings) for id, own in self.inspection.cohorts.items()}
+
+    def beside(self, finding: Finding) -> list[Exhibit]:
+        if self.room_beside_findings <= 0 or finding.code not in GROUPS["Values"] | {"split-leak": None}:
+            return []
+        found = [exhibit for own in self.recordings.values() for exhibit in own.beside(finding)]
+        for record_set, table in self.tables:
+            if finding.file in (table.label, *record_set.paths):
+                unit = next((field.unit for field in record_set.fields if field.header == finding.field), "")
+                found += page_tables.beside(finding, table, unit)
+        for own in self.recordings.values() if not found else ():
+            if finding.field in own.cohort.profile.scalars and finding.file in own.cohort.paths:
+                scalars = own.cohort.scalars_table([str(finding.field)])
+                found += page_tables.beside(finding, scalars, own.cohort.field(str(finding.field)).unit)
+        self.room_beside_findings -= _size(found)
+        return found
+
+    def of_set(self, file_set: FileSet) -> Json:
+        shown: Json = {"set": file_set, "fields": [(field, None) for field in file_set.fields]}
+        shown |= {"plots": [], "thumbnails": [], "balance": [], "left_out": 0}
+        if (own := self.recordings.get(file_set.id)) is None:
+            return shown
+        profile = own.cohort.profile
+        fields = file_set.fields or [Field(name, shape=None) for name in (*profile.arrays, *profile.scalars)]
+        shown["fields"] = [(field, page_sets.field_values(own.cohort, field.name, self.hidden)) for field in fields]
+        if self.room_for_sets > 0:
+            shown |= {"plots": list(own.fields()), "thumbnails": list(own.thumbnails()), "balance": list(own.balance())}
+            self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])
+        return shown | {"left_out": own.drawable - len(shown["plots"])}
+
+
+def _read(inspection: Inspection, path: str, names: Iterable[str]) -> dict[str, Any]:
+    layout = inspection.contents.facts[path].layout
+    own = {name for name, _, _ in layout.fields()} if layout else set()
+    return read_fields(inspection.recording(path), [name for name in names if name in own])
+
+
+def _stated_rate(inspection: Inspection, path: str, name: str) -> float | None:
+    layout = inspection.contents.facts[path].layout
+    return said.rate if layout and (said := layout.said().get(name)) else None
+
+
+def _size(exhibits: Iterable[Exhibit]) -> int:
+    return sum(len(one.image or "") + sum(map(len, one.panel.parts if one.panel else ())) for one in exhibits)
 
 
 def _texts(value: Any) -> list[str]:
@@ -75,69 +138,6 @@ def _texts(value: Any) -> list[str]:
         return ": ".join(dict.fromkeys(filter(None, [plain_text(item), detail])))
 
     return [text for text in map(one, as_list(value)) if text.strip()]
-
-
-def _bars(title: str, counts: Mapping[Any, int]) -> Json:
-    ranked = sorted(((str(value), n) for value, n in counts.items()), key=lambda pair: (-pair[1], pair[0]))
-    if len(ranked) > _MOST_BARS + 1:
-        ranked[_MOST_BARS:] = [(f"{len(ranked) - _MOST_BARS} others", sum(n for _, n in ranked[_MOST_BARS:]))]
-    total = sum(counts.values()) or 1
-    return {"title": title, "bars": [(label, n, round(100 * n / total, 1)) for label, n in ranked]}
-
-
-def _charts(release: Release, tables: Mapping[str, Table]) -> list[Json]:
-    charts: list[Json] = []
-    composition: list[Json] = []
-    for name, table in tables.items():
-        splits = release.tables[name].splits
-        if splits.by and splits.by in table.flat:
-            charts.append(_bars(f"{name}: rows by split", sizes := queries.tally(table, splits.by)))
-            if splits.group and splits.group in table.flat and not queries.is_key(table, splits.group):
-                members = {
-                    n: queries.distinct(queries.rows_with(table, splits.by, str(n)), splits.group) for n in sizes
-                }
-                charts.append(_bars(f"{name}: {splits.group} by split", members))
-        for column in (column for column, own in table.flat.items() if own.type == "text" and column != splits.by):
-            counts = queries.counts(table, column, _MOST_CATEGORIES) if len(composition) < _MOST_CHARTS else None
-            if counts and 1 < len(counts) <= table.rows / 2:
-                composition.append(_bars(f"{name}: {column}", counts))
-    return charts[:4] + composition
-
-
-def _table_summary(record_set: RecordSet, table: Table) -> Json:
-    fields = {field.header: field for field in record_set.fields}
-    columns = [{"name": n, "field": fields.get(n, Field(n)), **_column_summary(table, n)} for n in table.names]
-    return {"record_set": record_set, "rows": table.rows, "columns": columns}
-
-
-def _column_summary(table: Table, name: str) -> Json:
-    if name not in table.flat:
-        return {"type": "nested", "missing": "", "distinct": "", "values": "", "histogram": []}
-    kind, present = table.flat[name].type, queries.present(table, name)
-    summary: Json = {
-        "type": kind,
-        "missing": f"{table.rows - present:,}",
-        "distinct": f"{queries.distinct(table, name):,}",
-        "histogram": [],
-    }
-    least, most = queries.extremes(table, name) if kind in ("integer", "float", "date", "datetime") else (None, None)
-    if least is not None and most is not None and kind in ("integer", "float") and math.isfinite(most - least):
-        if (span := most / 2 - least / 2) > 0:
-            shares = ((values / 2 - least / 2) / span for values in queries.floats(table, name))
-            heights = sum(
-                np.bincount(np.minimum(part * _BINS, _BINS - 1).astype(int), minlength=_BINS) for part in shares
-            )
-            summary["histogram"] = np.ceil(100 * heights / np.max(heights)).astype(int).tolist()
-        ends = " to ".join(f"{end:,}" if kind == "integer" else f"{end:.4g}" for end in (least, most))
-        mean = sum(float((values / present).sum()) for values in queries.floats(table, name))
-        return summary | {"values": f"{ends}, mean {mean:,.5g}"}
-    if least is not None:
-        return summary | {"values": f"{least} to {most}"}
-    commonest = queries.groups(table, name, most=3, commonest=True)
-    values = zip(table.take((group.first for group in commonest), [name]), commonest, strict=True)
-    return summary | {
-        "values": ", ".join(shown(v, 40) + (f" ({g.size:,})" if g.size > 1 else "") for (v,), g in values)
-    }
 
 
 def _word_diff(old: str, new: str) -> list[tuple[str, str]]:

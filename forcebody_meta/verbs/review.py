@@ -8,6 +8,7 @@ from ..checks.credentials import without_credentials
 from ..checks.evidence import Evidence, Options
 from ..comparing.releases import compare_releases
 from ..findings import CannotRun, Report
+from ..inspection import Inspection
 from ..model import FileSet, Json, Release
 from ..read.published import Published
 from ..recordings.shapes import complete_fields, dimension_sizes, survey_set
@@ -32,20 +33,28 @@ def review(
     if output.suffix.lower() not in (".html", ".htm") or not output.resolve().parent.is_dir():
         raise CannotRun(f"-o takes an .html file in a folder that exists, not {output}.")
     report, evidence = examine(address, data, options, ignore, follow_links, None, progress)
-    release, tables = Release({}), {}
+    release, inspection = Release({}), None
     extras: Json = {"sizes": {}, "members": {}, "changes": None}
     if evidence:
         published = evidence.published
         release = published.release
         if evidence.has_data and published.croissant:
-            release, tables = evidence.release, evidence.tables
+            release, inspection = evidence.release, _inspection(evidence)
             release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
         extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
         extras["changes"] = None if against is None else compare_releases(Published.open(against), published, progress)
-    page = without_credentials(render_page(report, release, tables, extras))
+    page = without_credentials(render_page(report, release, inspection, extras))
     write_whole(output, page.encode(errors="replace"))
     return report
+
+
+def _inspection(evidence: Evidence) -> Inspection:
+    """A quick review shows the tables, and reads no recording."""
+    if evidence.options.quick:
+        return Inspection(evidence.contents, reads_recordings=False)
+    evidence.inspection.pool = None  # it ended with the check
+    return evidence.inspection
 
 
 def _as_found(file_set: FileSet, evidence: Evidence) -> FileSet:

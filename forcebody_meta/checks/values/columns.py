@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pyarrow as pa
 
 from ...findings import Finding
 from ...model import Field
-from ...profiles.cohort import Cohort
+from ...profiles.cohort import FileRows
 from ...profiles.columns import ColumnProfile
-from ...tables.table import Table, array_of
+from ...tables.table import Table
 from ...text import counted, listing
 from . import labels, numbers
-from .rows import FileRows
 
 _OF_PEOPLE = re.compile(r"subject|person|patient|participant|(^|[\W_])(sex|gender|age|bmi)($|[\W_])", re.I)
 _RARE = 0.05
@@ -40,15 +38,3 @@ def faults(table: Table, fields: Mapping[str, Field], profiles: Mapping[str, Col
                 yield from column.findings("not-a-number", np.isnan, lambda _: ", which is rare in it.")
         if profile.labels and profile.column.type == "text" and not field.values and not field.references:
             yield from labels.faults(table, name, profile.labels)
-
-
-def scalars_table(cohort: Cohort, names: list[str]) -> Table:
-    """A row for each file. A scalar is missing where its flag rules it out."""
-    count, columns = len(cohort.paths), {}
-    for name in names:
-        column, is_on = cohort.profile.scalars[name], cohort.flagged_on(name)
-        if len(column.files) == count and column.values.dtype != object and is_on.all():
-            columns[name] = pa.array(column.values)
-        else:
-            columns[name] = array_of(v if on else None for v, on in zip(column.by_file(count), is_on, strict=True))
-    return FileRows.of(cohort.name, columns, lambda row: (cohort.paths[row], None))

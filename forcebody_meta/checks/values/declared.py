@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from ...findings import Finding
 from ...model import Field
-from ...profiles.cohort import Cohort
+from ...profiles.cohort import Cohort, FileRows
 from ...profiles.columns import NUMBERS, rows_where
 from ...tables import queries
 from ...tables.columns import leaves
 from ...tables.table import Table
 from ...text import counted, listing, nearest, shown
 from .oddities import Oddity, exact
-from .rows import MOST_ROWS, FileRows, row_findings
+from .rows import MOST_ROWS, row_findings
 
 
 def _range_words(field: Field) -> str:

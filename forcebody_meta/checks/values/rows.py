@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from ...findings import Finding
+from ...profiles.cohort import FileRows
 from ...tables.table import Table
 from ...text import counted, listing
 
 MOST_ROWS = 200  # that are looked up for one finding
 _MOST_APART = 5
-
-
-class FileRows(Table):
-    """A table with a row for each file of a set."""
 
 
 def place_words(table: Table, row: int, beside: str | None = None) -> str:

@@ -85,7 +85,7 @@ def bounds_in(inspection: Inspection, cohorts: Iterable[Cohort]) -> Results:
     for cohort in cohorts:
         fields = {name: field for name, field in cohort.fields.items() if field.has_bounds}
         yield from _discreet(grouped(cohort, declared.in_recordings(cohort), Accepted()))
-        scalars = columns.scalars_table(cohort, [name for name in fields if name in cohort.profile.scalars])
+        scalars = cohort.scalars_table([name for name in fields if name in cohort.profile.scalars])
         for name in scalars.names:
             yield from _discreet(declared.in_column(scalars, name, fields[name]))
         unseen = replace(
@@ -124,7 +124,7 @@ def faults(evidence: Evidence) -> Results:
             found += [result] if isinstance(result, Oddity) else []
             yield from [result] if isinstance(result, Examined) else []
         yield from grouped(cohort, found, _accepted(inspection))
-        scalars = columns.scalars_table(cohort, [n for n in cohort.profile.scalars if n not in cohort.profile.details])
+        scalars = cohort.scalars_table([n for n in cohort.profile.scalars if n not in cohort.profile.details])
         yield from _in_columns(scalars, dict(cohort.fields), profile_table(scalars), "field")
     yield from inspection.lone.damage
     yield from _gaps(inspection, FAULTS)
