@@ -7,6 +7,8 @@ import inspect
 from collections.abc import Iterator
 from pathlib import Path
 
+from api_reference import reference
+
 from forcebody_meta import limits
 from forcebody_meta.codes import GROUPS
 from forcebody_meta.figures.functions import FUNCTIONS
@@ -94,6 +96,7 @@ def pages() -> dict[Path, str]:
         "collections.md": _keys("collection"),
         "figures.md": _functions(),
         "findings.md": _findings(),
+        "api.md": reference(),
         "limits.md": _limits(),
         "outputs.md": markdown_table(
             ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS | EXTREMES).items())

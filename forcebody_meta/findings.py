@@ -5,16 +5,30 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any
 
+from . import notebook
 from .codes import CODES
 from .text import counted
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
+_SHOWN_PER_CODE = 5
+_SHOWN_IN_A_NOTEBOOK = 20
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is wrong or worth knowing. Severity and fix default to those of the code."""
+    """One thing that is wrong or worth knowing.
+
+    Attributes:
+        code: Its entry in [the list of findings](findings.md). Codes are stable.
+        message: What was found.
+        file: The file that it concerns, if any.
+        line: The line or row in that file, if any.
+        field: The key, column or field, if any.
+        fix: What to do about it. By default, the advice of its code.
+        severity: `error`, `warning` or `note`. By default, that of its code.
+        ignored: The reason that was given for turning it into a note.
+    """
 
     code: str
     message: str
@@ -42,26 +56,45 @@ class Finding:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How one rule ended: passed, failed or skipped."""
+    """How one rule ended.
+
+    Attributes:
+        code: The finding code that the rule can give.
+        status: `passed`, `failed` or `skipped`.
+        reason: What it could not look at, and why.
+        examined: How many things of each kind it looked at, such as `{"record": 24}`.
+        is_idle: It was skipped because nobody asked for it, or because the release has nothing of its kind.
+    """
 
     code: str
     status: str
     reason: str | None = None
-    examined: dict[str, int] = field(default_factory=dict, hash=False)  # how many of what, such as `record`
-    is_idle: bool = False  # skipped because nobody asked for it, or the release has nothing of its kind
+    examined: dict[str, int] = field(default_factory=dict, hash=False)
+    is_idle: bool = False
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """How much of a release `check` saw."""
+    """How much of a release `check` saw.
+
+    Attributes:
+        record_sets: How many record sets the release has.
+        record_sets_loaded: How many of them our own reader loaded.
+        record_sets_compared: How many were compared with mlcroissant's, in every value.
+        records_compared: How many records were compared.
+        files_hashed: How many files were compared with a digest.
+        files_only_listed: How many were seen, but not compared with one.
+        files_not_at_hand: How many were absent. A file set without members counts as one.
+        metadata_only: No data was read at all.
+    """
 
     record_sets: int = 0
-    record_sets_loaded: int = 0  # by our own reader
-    record_sets_compared: int = 0  # with mlcroissant, in every value
+    record_sets_loaded: int = 0
+    record_sets_compared: int = 0
     records_compared: int = 0
-    files_hashed: int = 0  # and compared with a digest
+    files_hashed: int = 0
     files_only_listed: int = 0
-    files_not_at_hand: int = 0  # a file set without members counts as one
+    files_not_at_hand: int = 0
     metadata_only: bool = True
 
     @property
@@ -79,17 +112,27 @@ class Coverage:
 
 @dataclass
 class Report:
-    """What a verb found, how each rule ended, and which files it wrote."""
+    """What a command found, how each rule ended, and which files it wrote.
+
+    Attributes:
+        findings: Each `Finding`.
+        checks: The `Outcome` of each rule.
+        written: The files that were written.
+        summary: The result in a few sentences.
+        coverage: For `check` and `review`, how much of the release they saw.
+        strict: A warning, or anything that was not seen, counts as a failure.
+    """
 
     findings: list[Finding] = field(default_factory=list)
     checks: list[Outcome] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     summary: str = ""
-    coverage: Coverage | None = None  # of `check` and `review`
-    strict: bool = False  # whether a warning, or anything that was not seen, counts as a failure
+    coverage: Coverage | None = None
+    strict: bool = False
 
     @property
     def ok(self) -> bool:
+        """Whether the command would exit with 0."""
         return not has_errors(self.findings) and not (self.strict and (self.count("warning") or self.has_gaps))
 
     @property
@@ -109,6 +152,7 @@ class Report:
         return [o for o in self.checks if o.status == "skipped" and not o.is_idle]
 
     def count(self, severity: str) -> int:
+        """The number of findings of that severity."""
         return sum(finding.severity == severity for finding in self.findings)
 
     def grouped(self) -> list[list[Finding]]:
@@ -119,7 +163,29 @@ class Report:
         return list(groups.values())
 
     def to_json(self) -> dict[str, Any]:
+        """As `--json` prints it."""
         return {"ok": self.ok, **asdict(self)}
+
+    def __str__(self) -> str:
+        lines = []
+        for group in self.grouped():
+            lines += [f"{finding.severity}: {finding.code}: {finding}" for finding in group[:_SHOWN_PER_CODE]]
+            lines += [f"... and {len(group) - _SHOWN_PER_CODE:,} more"] * (len(group) > _SHOWN_PER_CODE)
+        return "\n".join([*lines, self.summary or self.verdict])
+
+    def _repr_html_(self) -> str:
+        tone = "error" if not self.ok else "warning" if self.count("warning") else "ok"
+        parts = [notebook.headline(self.summary or self.verdict, tone)]
+        for group in self.grouped():
+            first, shown = group[0], group[:_SHOWN_IN_A_NOTEBOOK]
+            count = f"{len(group):,}" if shown == group else f"the first {len(shown)} of {len(group):,}"
+            table = notebook.table(["Where", "What", "Fix"], ([f.place, f.message, f.fix] for f in shown))
+            title = f"{first.severity}: {first.code} ({count})"
+            parts.append(notebook.folded(title, table, first.severity, is_open=first.severity != "note"))
+        if self.unseen:
+            table = notebook.table(["Rule", "Why"], ([outcome.code, outcome.reason] for outcome in self.unseen))
+            parts.append(notebook.folded(f"{counted(len(self.unseen), 'rule')} skipped", table))
+        return notebook.document(*parts)
 
 
 class CannotRun(Exception):

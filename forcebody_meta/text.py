@@ -86,6 +86,11 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def strings(given: Iterable[str]) -> list[str]:
+    """For an argument that takes several texts, and so also one alone."""
+    return [given] if isinstance(given, str) else list(given)
+
+
 def without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if value not in (None, "", [], {}, ())}
 

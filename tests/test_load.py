@@ -156,10 +156,10 @@ def is_valid_release(folder):
 
 
 def test_an_export_is_a_release_that_others_load(demo, tmp_path):
-    from forcebody_meta.verbs.export import Selection, export
+    from forcebody_meta.verbs.export import export
 
     out = tmp_path / "export"
-    assert export(load(demo), out, Selection(None, ["grf"], shard_bytes=20_000)).ok and is_valid_release(out)
+    assert export(demo, out, fields=["grf"], shard_size=0.02).ok and is_valid_release(out)
     assert len(list(out.glob("data/train-*.parquet"))) > 1 and not (out / "parquet").exists()
     expected = {record["trial"]: record["grf"] for record in loaded(demo, "trials", fields=["trial", "grf"])}
     splits = datasets.load_dataset(str(out))

@@ -12,12 +12,10 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from recording_files import tarred, zipped
 
-from forcebody_meta import check, load
-from forcebody_meta.excerpts.drawing import Draw
+from forcebody_meta import check
 from forcebody_meta.formats.datasets_view import guessed_files
 from forcebody_meta.verbs.diff import diff
-from forcebody_meta.verbs.export import Selection
-from forcebody_meta.verbs.export import export as export_of
+from forcebody_meta.verbs.export import export
 from forcebody_meta.verbs.sample import sample
 
 NEW = HEAD.replace("format: 1", "format: 2")
@@ -36,10 +34,6 @@ BY_NAME = """\
 tables: {t: {path: metadata.csv, derive: {files: {file_name: "clips/{digit:d}_{speaker}_{take:d}.wav"}}}}
 files: {clips: {glob: clips/*.wav, row: t.file_name, records: true}}
 """
-
-
-def export(release, out):
-    return export_of(load(release), out, Selection(None, ["*"]))
 
 
 def streamed(folder):
@@ -187,7 +181,7 @@ def test_export_and_diff_of_motion_capture(tmp_path):
 )
 def test_a_sample_takes_companions_along_and_packs_archives_again(tmp_path, body, files, count):
     make(tmp_path / "r", body + "\n", files(), NEW)
-    report = sample(tmp_path / "r", None, tmp_path / "out", Draw(2))
+    report = sample(tmp_path / "r", tmp_path / "out", rows=2)
     assert report.ok
     assert f"{count} data file" in report.summary
     whole = {record["path"]: record for record in loaded(tmp_path / "r", "x")}

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from forcebody_meta import check, load
 from forcebody_meta.formats import parquet as parquet_format
-from forcebody_meta.verbs.export import Selection, export
+from forcebody_meta.verbs.export import export
 
 TABLE = "tables: {t: t.parquet}\n"
 
@@ -268,5 +268,5 @@ def test_any_nested_table_goes_through_build_load_and_export_unchanged(table):
         assert pa.Table.from_batches(records.batches()).equals(table)
         assert [record.keys() for record in records] == [set(table.column_names)] * len(table)
         assert is_proved(folder / "a")
-        assert export(load(folder / "a"), folder / "b", Selection("t", ["*"])).ok
+        assert export(folder / "a", folder / "b", record_set="t").ok
         assert rows_in(folder / "b/data").equals(table)

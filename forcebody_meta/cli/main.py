@@ -7,7 +7,7 @@ import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -67,6 +67,12 @@ def _reasons(ignore: list[str] | None) -> dict[str, str]:
     return {code: reason for code, _, reason in (item.partition("=") for item in ignore or ())}
 
 
+def _file_count(fetch: str) -> int | Literal["all"]:
+    if fetch != "all" and not fetch.isdecimal():
+        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    return int(fetch) if fetch.isdecimal() else "all"
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -109,9 +115,18 @@ def init(
     from ..verbs.init import init
 
     source = output or data / "dataset.yaml"
-    given = {"name": name, "description": description, "license": license, "creators": creator, "hub": hub}
     with progress_display() as progress:
-        report = init(data, source, given, force, progress)
+        report = init(
+            data,
+            source,
+            name=name,
+            description=description,
+            license=license,
+            creators=creator or (),
+            hub=hub,
+            force=force,
+            progress=progress,
+        )
     _finish(report, next_step=_next("build", source, *(["--data", data] if output else [])))
 
 
@@ -197,11 +212,11 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Turn a hand-made croissant.json and card into a source."""
-    from ..verbs.importer import import_release
+    from ..verbs.importer import folder_of, import_release
 
-    folder = Path() if "://" in release else Path(release) if Path(release).is_dir() else Path(release).parent
+    folder = folder_of(release)
     source = output or folder / "dataset.yaml"
-    report = import_release(release, data, source, link_figures, force)
+    report = import_release(release, source, data=data, link_figures=link_figures, force=force)
     _finish(report, as_json, _next("build", source, "--data", data or folder))
 
 
@@ -220,12 +235,23 @@ def review(
     follow_links: FollowLinks = False,
 ) -> None:
     """Write one self-contained page for a reviewer."""
-    from ..verbs.check import options_of
     from ..verbs.review import review
 
     with progress_display() as progress:
-        options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private)
-        report = review(release, data, output, against, options, _reasons(ignore), follow_links, progress)
+        report = review(
+            release,
+            output,
+            against=against,
+            data=data,
+            quick=quick,
+            profile=profile,
+            ignore=_reasons(ignore),
+            fetch=_file_count(fetch),
+            allow_private=allow_private,
+            max_records=max_records,
+            follow_links=follow_links,
+            progress=progress,
+        )
     say(f"{report.summary}\nWrote {output}.")
     raise typer.Exit(0 if report.ok else 1)
 
@@ -236,7 +262,7 @@ def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
     from ..verbs.diff import diff
 
     with progress_display() as progress:
-        changes = diff(old, new, progress)
+        changes = diff(old, new, progress=progress)
     if as_json:
         print_json(changes.to_json())
         raise typer.Exit(0 if changes.report.ok else 1)
@@ -258,11 +284,10 @@ def sample(
     hub: Hub = None,
 ) -> None:
     """Write a small release, drawn from a large one."""
-    from ..verbs.sample import Draw, sample
+    from ..verbs.sample import sample
 
-    _finish(
-        sample(source, data, output, Draw(rows, tuple(by or ()), seed, table), hub), next_step=_next("check", output)
-    )
+    report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, data=data, hub=hub)
+    _finish(report, next_step=_next("check", output))
 
 
 @app.command()
@@ -279,13 +304,23 @@ def export(
     hub: Hub = None,
 ) -> None:
     """Write rows and their arrays as a release of Parquet shards."""
-    from ..loading.dataset import load
-    from ..verbs.export import Selection, export
+    from ..verbs.export import export
 
     names = [name.strip() for group in fields or ["*"] for name in group.split(",")]
     with progress_display() as progress:
-        selection = Selection(record_set, names, split, trim, shard_size * 10**6)
-        report = export(load(release, data, allow_pickle=allow_pickle), output, selection, hub, progress)
+        report = export(
+            release,
+            output,
+            fields=names,
+            record_set=record_set,
+            split=split,
+            shard_size=shard_size,
+            allow_pickle=allow_pickle,
+            trim=trim,
+            data=data,
+            hub=hub,
+            progress=progress,
+        )
     _finish(report, next_step=_next("check", output))
 
 

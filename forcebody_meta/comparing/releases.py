@@ -40,10 +40,8 @@ class _Side:
         }
         paths = [path for path in published.paths if path not in published.metadata_paths]
         if store.is_remote:
-            listed = {
-                path: ("blob", e.blob) if (e := store.files[path]).blob else ("sha256", e.sha256) for path in paths
-            }
-            return {path: known.get(path, set()) | {(kind, str(digest))} for path, (kind, digest) in listed.items()}
+            listed = {path: {("blob", e.blob), ("sha256", e.sha256)} for path in paths for e in [store.files[path]]}
+            return {p: known.get(p, set()) | {(kind, one) for kind, one in own if one} for p, own in listed.items()}
         if not any(path in known for path in paths):
             return {path: digests for path, digests in known.items() if path not in published.metadata_paths}
         facts = scan([request(store, path, ["md5"], False) for path in paths], job_count(None), progress=self.progress)

@@ -27,7 +27,23 @@ _ARROW_NAMES = {
 
 @dataclass(frozen=True)
 class FieldInfo:
-    """What is known of a field. Empty text means that the release does not say."""
+    """What is known of a field. Empty text means that the release does not say.
+
+    Attributes:
+        name: Its key in a record.
+        dtype: The type of its values.
+        shape: Its sizes, such as `("T", "3")`. None where they are not known.
+        unit: The unit of its values.
+        frame: The coordinate frame of its values.
+        mask: The field that says which of its frames are valid.
+        flag: The column that says whether it is valid as a whole.
+        description: What it is.
+        representation: The tag by which a collection pools it.
+        skeleton: The body model that it belongs to.
+        rate: Its frames a second, or the field that gives them.
+        optional: Some records lack it.
+        channels: The names along its second axis.
+    """
 
     name: str
     dtype: str = ""
@@ -39,9 +55,9 @@ class FieldInfo:
     description: str = ""
     representation: str = ""
     skeleton: str = ""
-    rate: float | str | None = None  # frames a second, or the field that gives them
+    rate: float | str | None = None
     optional: bool = False
-    channels: tuple[str, ...] = ()  # the names along the second axis
+    channels: tuple[str, ...] = ()
 
 
 class Adapters:
@@ -52,6 +68,7 @@ class Adapters:
 
     @property
     def fields(self) -> dict[str, FieldInfo]:
+        """What is known of each field of the records, by its name."""
         raise NotImplementedError
 
     def to_pandas(self) -> Any:

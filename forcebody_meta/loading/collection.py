@@ -12,7 +12,7 @@ import numpy as np
 from ..findings import CannotRun, has_errors
 from ..model import Json, shape_text
 from ..source.loader import read_yaml, spell_out
-from ..store.address import Address
+from ..store.address import Address, is_remote
 from ..text import as_list, markdown_table, suggest
 from ..vocabulary import representations
 from .adapters import Record
@@ -37,7 +37,13 @@ class Offer:
 
 
 def load_collection(file: Address, *, allow_pickle: bool = False, verify: bool | None = None) -> "Collection":
-    """Opens the releases that a collection file names. The file itself cannot allow unpickling."""
+    """Opens the releases that a collection file names.
+
+    Args:
+        file: The collection file.
+        allow_pickle: Unpickle what needs it, which runs code from the files. The file itself cannot allow that.
+        verify: As for `load`.
+    """
     source = read_yaml(Path(file), "collection")
     if has_errors(source.findings):
         raise CannotRun("\n".join(map(str, source.findings)))
@@ -45,12 +51,14 @@ def load_collection(file: Address, *, allow_pickle: bool = False, verify: bool |
     spell_out(releases, "release")
     datasets = {}
     for name, entry in releases.items():
-        address = entry["release"] if entry["release"].startswith("hf://") else Path(file).parent / entry["release"]
+        address = entry["release"] if is_remote(entry["release"]) else Path(file).parent / entry["release"]
         datasets[str(name)] = load(address, allow_pickle=allow_pickle, verify=verify)
     return Collection(source.document, datasets)
 
 
 class Collection:
+    """Several releases, pooled by the representations that they offer."""
+
     def __init__(self, document: Json, datasets: dict[str, Dataset]) -> None:
         self._document, self._datasets = document, datasets
         self._known = [*representations(), *map(str, document.get("representations", {}))]

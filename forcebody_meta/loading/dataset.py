@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from ..extraction.frames import Unsupported
 from ..findings import CannotRun, ReleaseWarning, Unreadable
@@ -66,6 +66,13 @@ def load(
 
 
 class Dataset:
+    """A release that `load` has opened.
+
+    Attributes:
+        name: Its name.
+        version: Its version.
+    """
+
     def __init__(self, published: Published, files: Files, download: bool) -> None:
         self._published, self._files, self._download = published, files, download
         self._tables: dict[str, Table] = {}
@@ -76,11 +83,13 @@ class Dataset:
 
     @property
     def record_sets(self) -> list[str]:
+        """The names of its tables, other record sets and sets of files."""
         declared = self._published.declared
         sets = [s.name for s in declared.file_sets if s.holds_arrays or s.count is not None]
         return list(dict.fromkeys([*(r.name for r in declared.record_sets), *sets]))
 
     def splits(self, record_set: str) -> list[str]:
+        """The names of a record set's splits."""
         found = self._find(self._release, record_set)[1]
         if found.splits.names or not found.splits.by:
             return list(found.splits.names or found.splits.files)
@@ -108,7 +117,7 @@ class Dataset:
         *,
         masked: bool = False,
         trim: bool = False,
-    ) -> Any:
+    ) -> Records:
         """Dicts by field name. Without `fields` they hold the record set's own; `"*"` adds every array.
 
         `where` maps a column to a value, a list of values or a test. `masked` puts NaN where a field's frame mask or
@@ -122,7 +131,7 @@ class Dataset:
         own = [field.name for field in declared.fields] if declared else []
         is_of_files = any(s.name == record_set for s in release.file_sets)
         if declared and not is_of_files and not self._can_read(declared):
-            return self._through_mlcroissant(declared, split, wanted, where)
+            return cast(Records, self._through_mlcroissant(declared, split, wanted, where))  # but for `len` and `[]`
         has_splits = declared and declared.is_extracted and declared.splits.by
         lacks_splits = split is not None and not has_splits
         if is_of_files or lacks_splits or not declared or not {*(wanted or ()), *where} <= set(own):

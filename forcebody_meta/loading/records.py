@@ -67,6 +67,8 @@ class Plan:
 
 
 class Records(Adapters):
+    """A sequence of records, each a dict. It has a length and an index, and reads a file only when asked for it."""
+
     def __init__(self, plan: Plan, files: Files) -> None:
         self._plan, self._files = plan, files
         self._timed = plan.timed

@@ -24,7 +24,22 @@ def build(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Writes the metadata unless the report has errors. With `check`, reports stale outputs and writes nothing."""
+    """Writes a release's metadata from its source and its data. Nothing is written if the report has errors.
+
+    Args:
+        source: The YAML source.
+        data: The folder that contains the data. By default, the source's.
+        out: Where to write. By default, the data folder.
+        check: Write nothing, and report each output that is out of date.
+        cache: Skip the files that have not changed since the last build.
+        jobs: The processes to use. By default, one for each core.
+        force: Replace hand-made files that are in the way.
+        anonymous: Leave the authors out, and look for their traces.
+        follow_links: Follow links that lead out of the release.
+        allow_template: Run the source's own card template, which can run code.
+        scheduler: The address of a Dask cluster to scan on.
+        progress: Called with a task's name, the work done and the total.
+    """
     loaded = load_source(Path(source))
     if loaded.spec.card.template is not None and not allow_template:
         raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")

@@ -42,7 +42,25 @@ def check(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Checks a folder, a croissant.json or an hf:// address. Raises CannotRun if there is nothing to check."""
+    """Checks any Croissant release against its data. It needs no source.
+
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        data: The folder that contains the data, if it lies elsewhere.
+        quick: Hash nothing, and compare only the first records.
+        profile: A venue whose rules are added, such as `neurips`.
+        anonymous: Look for traces of the authors.
+        names: Further names to look for. They imply `anonymous`.
+        absent: Values of which every trace is reported, such as a withdrawn subject's id.
+        ignore: Finding codes to turn into notes, each with its reason.
+        fetch: Download the files that are not at hand: `"all"`, or this many of each set.
+        allow_private: With `fetch`, also from addresses that are not on the public internet.
+        max_records: Compare at most this many records of each record set.
+        strict: Count a warning, or anything that could not be checked, as a failure.
+        follow_links: Follow links that lead out of the release.
+        jobs: The processes to use. By default, one for each core.
+        progress: Called with a task's name, the work done and the total.
+    """
     options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private)
     return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
 

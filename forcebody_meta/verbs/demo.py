@@ -7,6 +7,7 @@ import numpy as np
 
 from ..findings import CannotRun, Report
 from ..resources import bundled
+from ..store.address import Address
 from ..tables.writing import csv_bytes
 from .build import build
 from .check import check
@@ -17,7 +18,13 @@ _SUBJECTS = 6
 _ACTIVITIES = {"walk": 0.9, "run": 1.4}  # strides a second
 
 
-def demo(folder: Path) -> Report:
+def demo(folder: Address = "demo") -> Report:
+    """Writes a small synthetic dataset with its source, builds it and checks it.
+
+    Args:
+        folder: A new or empty folder.
+    """
+    folder = Path(folder)
     source = bundled("metadata/demo.yaml")
     is_ours = (folder / SOURCE).is_file() and (folder / SOURCE).read_bytes() == source.read_bytes()
     if folder.exists() and not is_ours and (not folder.is_dir() or any(folder.iterdir())):

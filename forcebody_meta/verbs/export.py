@@ -1,13 +1,16 @@
 """`export`: rows with their arrays as Parquet shards, in a release of its own."""
 
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..excerpts.exporting import Selection, write_export
-from ..findings import Finding, ReleaseWarning, Report
-from ..loading.dataset import Dataset
+from ..findings import CannotRun, Finding, ReleaseWarning, Report
+from ..loading.dataset import load
 from ..source.writer import commented
+from ..store.address import Address
 from ..store.writing import new_folder
+from ..text import strings
 from ..workers import Progress, silent
 from .build import build
 
@@ -15,8 +18,38 @@ SOURCE = "dataset.yaml"
 
 
 def export(
-    dataset: Dataset, out: Path, selection: Selection, hub: str | None = None, progress: Progress = silent
+    release: Address,
+    output: Address,
+    *,
+    fields: Iterable[str] = "*",
+    record_set: str | None = None,
+    split: str | None = None,
+    shard_size: float = 64,
+    allow_pickle: bool = False,
+    trim: bool = False,
+    data: Address | None = None,
+    hub: str | None = None,
+    progress: Progress = silent,
 ) -> Report:
+    """Writes a table's rows with their arrays as Parquet shards, in a release of its own.
+
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        output: A new folder.
+        fields: The array fields to take, by name or pattern.
+        record_set: The table. By default, the first that has arrays.
+        split: Take only this split.
+        shard_size: The megabytes of array data in each shard.
+        allow_pickle: Unpickle what needs it, which runs code from the files.
+        trim: Cut arrays that should be of one length to the shortest.
+        data: The folder that contains the data, if it lies elsewhere.
+        hub: The Hub repository that it will live in, as `OWNER/NAME`.
+        progress: Called with a task's name, the work done and the total.
+    """
+    if shard_size <= 0:
+        raise CannotRun("The size of a shard must be above 0 MB.")
+    dataset, out = load(release, data, allow_pickle=allow_pickle), Path(output)
+    selection = Selection(record_set, strings(fields), split, trim, round(shard_size * 10**6))
     with new_folder(out):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ReleaseWarning)

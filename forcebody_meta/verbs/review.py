@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from ..checks.credentials import without_credentials
 from ..checks.evidence import Evidence, Options
@@ -16,11 +17,48 @@ from ..render.page import render_page
 from ..scan.scanner import layouts_of
 from ..store.address import Address
 from ..store.writing import write_whole
-from ..workers import Progress
-from .check import examine
+from ..workers import Progress, silent
+from .check import examine, options_of
 
 
 def review(
+    release: Address,
+    output: Address,
+    *,
+    against: Address | None = None,
+    data: Address | None = None,
+    quick: bool = False,
+    profile: str | None = None,
+    ignore: Mapping[str, str] | None = None,
+    fetch: int | Literal["all"] = 0,
+    allow_private: bool = False,
+    max_records: int | None = None,
+    follow_links: bool = False,
+    progress: Progress = silent,
+) -> Report:
+    """Checks a release, and writes one self-contained page for a reviewer.
+
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        output: The HTML file to write.
+        against: An earlier release. The page then also shows what has changed.
+        data: The folder that contains the data, if it lies elsewhere.
+        quick: Hash nothing, and compare only the first records.
+        profile: A venue whose rules are added, such as `neurips`.
+        ignore: Finding codes to turn into notes, each with its reason.
+        fetch: Download the files that are not at hand: `"all"`, or this many of each set.
+        allow_private: With `fetch`, also from addresses that are not on the public internet.
+        max_records: Compare at most this many records of each record set.
+        follow_links: Follow links that lead out of the release.
+        progress: Called with a task's name, the work done and the total.
+    """
+    options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private)
+    report = _write_review(release, data, Path(output), against, options, ignore or {}, follow_links, progress)
+    report.written = [str(output)]
+    return report
+
+
+def _write_review(
     address: Address,
     data: Address | None,
     output: Path,

@@ -1,5 +1,6 @@
 """`sample`: a small release of its own, drawn from a large one."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..building.pipeline import Settings, build_source, read_data
@@ -11,15 +12,45 @@ from ..render.front_matter import main_table
 from ..source.loader import load_source
 from ..source.log import Log
 from ..source.writer import commented
+from ..store.address import Address
 from ..store.local import LocalStore
 from ..store.paths import is_safe
 from ..store.writing import new_folder
-from ..text import suggest
+from ..text import strings, suggest
 
 SOURCE = "dataset.yaml"
 
 
-def sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None = None) -> Report:
+def sample(
+    source: Address,
+    output: Address,
+    *,
+    rows: int = 50,
+    by: Iterable[str] = (),
+    seed: int = 0,
+    table: str | None = None,
+    data: Address | None = None,
+    hub: str | None = None,
+) -> Report:
+    """Writes a small release of its own, drawn from a large one.
+
+    Args:
+        source: The YAML source, or a built folder that contains it.
+        output: A new folder.
+        rows: How many rows of the main table to draw.
+        by: Columns to stratify by, besides the split.
+        seed: The seed of the draw.
+        table: The table to draw from. By default, the first.
+        data: The folder that contains the data, if it lies elsewhere.
+        hub: The Hub repository that it will live in, as `OWNER/NAME`.
+    """
+    if rows < 1:
+        raise CannotRun("A sample needs 1 row or more.")
+    draw = Draw(rows, tuple(strings(by)), seed, table)
+    return _write_sample(Path(source), None if data is None else Path(data), Path(output), draw, hub)
+
+
+def _write_sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None) -> Report:
     source = load_source(_source_in(path) if path.is_dir() else path)
     store, log = LocalStore(folder or source.path.parent), Log(source)
     if out.resolve().is_relative_to(store.roots[0]):
