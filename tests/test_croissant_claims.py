@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import HEAD, ROOT, codes, croissant, edit_croissant, make, node, npz, said, status, stock, write
 
-from forcebody_meta import build, check
+from forcebody_meta import build, check, load
 from forcebody_meta.read.stock import validate
 
 NEW = HEAD.replace("format: 1", "format: 2").replace("  citation: Example Lab, 2026.\n", "")
@@ -103,6 +103,56 @@ def test_fields_of_every_kind_validate_and_check(tmp_path):
     }
     report = check(tmp_path)
     assert (report.ok, status(report, "variable-mismatch")) == (True, "passed")
+
+
+ENUMERATED = """\
+tables:
+  t:
+    path: t.csv
+    key: id
+    columns:
+      side: {values: [left, right, both]}
+      level: {values: [1, 2]}
+      mass: {values: [70.5, 81.25]}
+"""
+
+
+def test_declared_values_are_enumerations(tmp_path):
+    assert make(tmp_path, ENUMERATED, ROWS, NEW).ok
+    document = croissant(tmp_path)
+    assert node(document, "t_side_values")["dataType"] == "sc:Enumeration"
+    assert node(document, "t/side")["references"] == {"field": {"@id": "t_side_values/name"}}
+    assert [record["name"] for record in stock(tmp_path, "t_side_values")] == ["left", "right", "both"]
+    assert [record["side"] for record in stock(tmp_path, "t")] == ["left", "right", None]
+    assert list(load(tmp_path).fields("t")) == ["id", "mass", "zero", "side", "level"]
+    report = check(tmp_path)
+    assert [status(report, code) for code in ("enumeration-mismatch", "value-mismatch")] == ["passed", "passed"]
+
+
+@pytest.mark.parametrize(
+    "cells, column",
+    [
+        ("1 2 2", "{type: text, values: ['1', '2']}"),
+        ("007 010 A", "{values: ['007', '010', A]}"),
+        ("NA no no", "{values: [NA, 'no']}"),
+        ("true false true", "{values: [true, false]}"),
+        ("2026-01-01 2026-01-02 2026-01-01", "{values: ['2026-01-01', '2026-01-02']}"),
+        ("train test test", "{values: [train, test]}"),
+    ],
+)
+def test_an_enumeration_never_breaks_its_table(tmp_path, cells, column):
+    rows = "id,name\n" + "".join(f"{number},{cell}\n" for number, cell in enumerate(cells.split()))
+    splits = ", splits: {by: name}" * ("train" in cells)
+    body = f"tables: {{t: {{path: t.csv, key: id, columns: {{name: {column}}}{splits}}}}}\n"
+    assert make(tmp_path, body, {"t.csv": rows}, NEW).ok
+    report = check(tmp_path)
+    assert (codes(report, "error"), status(report, "value-mismatch")) == (set(), "passed")
+
+
+def test_an_enumeration_that_lacks_a_value(tmp_path):
+    make(tmp_path, ENUMERATED, ROWS, NEW)
+    edit_croissant(tmp_path, lambda document: node(document, "t_side_values")["data"].pop(0))
+    assert "'left'" in said(check(tmp_path, quick=True), "enumeration-mismatch")
 
 
 def test_a_derived_citation(tmp_path):
