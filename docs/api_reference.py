@@ -46,8 +46,8 @@ def _members(kind: type) -> Iterator[list[str]]:
             is_property = isinstance(member, property | cached_property)
             if name.startswith("_") or name in seen or not (is_property or inspect.isfunction(member)):
                 continue
-            seen.add(name)
-            if words := inspect.getdoc(getattr(kind, name)):
+            if words := inspect.getdoc(member):
+                seen.add(name)
                 yield [f"`{name if is_property else _call(member)}`", " ".join(words.split())]
 
 

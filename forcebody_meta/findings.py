@@ -28,6 +28,7 @@ class Finding:
         fix: What to do about it. By default, the advice of its code.
         severity: `error`, `warning` or `note`. By default, that of its code.
         ignored: The reason that was given for turning it into a note.
+        also: The other files that it concerns.
     """
 
     code: str
@@ -38,7 +39,7 @@ class Finding:
     fix: str = ""
     severity: str = ""
     ignored: str | None = None
-    also: tuple[str, ...] = ()  # the other files that it is about
+    also: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         entry = CODES[self.code]
