@@ -4,7 +4,6 @@ import gzip
 import io
 import os
 import random
-import signal
 import struct
 import threading
 
@@ -310,12 +309,10 @@ def test_fuzz_damage_gives_values_or_a_reason(name, monkeypatch):
 
 def test_a_library_that_crashes_costs_only_its_file(monkeypatch):
     opened("a.wav", made.audio())
-    reader, load = guard._reader, guard.pickle.load
-    os.kill(reader.pid, signal.SIGSTOP)  # so that it cannot answer first
 
     def crash(pipe):
-        os.kill(reader.pid, signal.SIGKILL)
-        return load(pipe)
+        guard._reader.kill()
+        raise EOFError
 
     with monkeypatch.context() as patch, pytest.raises(Damaged, match="soundfile crashed"):
         patch.setattr(guard.pickle, "load", crash)

@@ -1,5 +1,6 @@
 """Images, through Pillow. `describe` parses headers and looks for the file's end; it decodes nothing."""
 
+import logging
 import struct
 import warnings
 from collections.abc import Collection, Iterator
@@ -21,6 +22,8 @@ _CAMERA_TAGS = ("DateTimeOriginal", "CameraOwnerName", "BodySerialNumber")
 _PNG_TEXTS = ("Author", "Title", "Description", "Copyright", "Comment", "Software", "Source")
 # What Pillow's parsers let through on damaged input.
 _FAULTS = (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, IndexError, OverflowError, struct.error)
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # it also raises what it would print
 
 
 def needs_guard(file: File) -> bool:

@@ -31,6 +31,10 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each would count against the memory
 
 
+class _Crash(Damaged):
+    pass
+
+
 class _Job(NamedTuple):
     format: str
     action: str
@@ -50,7 +54,10 @@ def guarded(format: Format, action: str, file: File, *arguments: Any) -> Any:
     seconds = limits.READER_SECONDS * (1 + size / limits.READER_BYTES)
     memory = limits.READER_MEMORY + limits.READER_MEMORY_RATIO[action] * size
     with _on_disk(file, format.companions) as files, _lock:
-        failure, result = _ask(_Job(format.name, action, files, arguments, seconds, memory))
+        job, is_fresh = _Job(format.name, action, files, arguments, seconds, memory), _reader is None
+        failure, result = _ask(job)
+        if isinstance(failure, _Crash) and not is_fresh:  # an earlier file may have corrupted the library's memory
+            failure, result = _ask(job)
     if failure:
         raise failure
     return result
@@ -106,7 +113,7 @@ def _death(job: _Job, status: int) -> Damaged:
     library = FORMATS[job.format].package or "its decoder"
     if status == 1 or (sys.platform != "win32" and status == -signal.SIGPROF):  # 1 is faulthandler's
         return OverLimit(f"{library} did not finish with it in {job.seconds:.0f} seconds")
-    return Damaged(f"{library} crashed on it")
+    return _Crash(f"{library} crashed on it")
 
 
 @atexit.register
