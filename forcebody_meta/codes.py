@@ -34,6 +34,7 @@ GROUPS: dict[str, dict[str, Code]] = {
         "unknown-representation": _warning("A field's tag is not built in.", "Declare it in the collection file."),
         "undescribed-fields": _warning("Fields have no description.", "Describe them under `columns` or `fields`."),
         "undeclared-table": _note("A table file has no record set.", "Add it under `tables` to make it loadable."),
+        "repaired": _note("`import` mended a fault that has one right answer.", "The next `build` writes it so."),
         "doubtful-figure": _note("A number may be a statistic.", "If it is, put the expression in its place."),
     },
     "Outputs": {

@@ -42,6 +42,8 @@ STANDARD_CONTEXT: dict[str, Any] = {
     **{term: f"cr:{term}" for term in _CR_TERMS},
 }
 
+# A repository has no digest, yet mlcroissant demands one. Croissant's examples give this link in its place.
+NO_DIGEST = "https://github.com/mlcommons/croissant/issues/80"
 HUB = "https://huggingface.co"
 LICENCE_LINK = re.compile(r"LICENSE(\.md)?|https?://\S+")  # what the Hub takes as a card's `license_link`
 SPLIT_NAME = re.compile(r"\w+(\.\w+)*")

@@ -13,13 +13,14 @@ from ..checks.accepting import Accepted
 from ..checks.evidence import Metadata
 from ..checks.files import half_downloaded
 from ..checks.rules import findings_in, with_ignores
+from ..checks.stock_messages import refusals
 from ..checks.values.rules import bounds_at_build
 from ..codes import CODES
 from ..contents import Contents, OpenTables
 from ..findings import CannotRun, Finding, Report, has_errors
 from ..formats.registry import table_format
 from ..inspection import Inspection
-from ..model import CARD, CROISSANT
+from ..model import CARD, CROISSANT, Json
 from ..read.card import parse_card
 from ..render.outputs import render_outputs
 from ..render.stage import Output, Stage
@@ -106,6 +107,8 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
         outputs, croissant = render_outputs(resolved, data.derived, stage, recorded, log)
         outputs[CROISSANT] = stage.text(CROISSANT, sealed(croissant))
         log.extend(_output_faults(outputs, contents, secrets))
+        if _could_break_validation(source.spec.croissant):
+            log.extend(refusals(json.loads(outputs[CROISSANT].location.read_bytes()), CROISSANT))
         log.extend(_changed_meanwhile(data))
         if has_errors(log.findings):
             return refusal()
@@ -120,6 +123,14 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
             return refusal("file-replaced")
         update.apply(place)
     return Report(log.findings, written=list(update.stale), summary=f"{name}: {_extent(contents)}.")
+
+
+def _could_break_validation(passed_through: Json) -> bool:
+    """mlcroissant is slow to start, and passes over plain texts under a prefix such as `rai:`."""
+    return any(
+        not key.startswith(("rai:", "prov:")) or not all(isinstance(item, str | bool) for item in as_list(value))
+        for key, value in passed_through.items()
+    )
 
 
 def _extent(contents: Contents) -> str:

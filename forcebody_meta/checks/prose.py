@@ -54,7 +54,8 @@ class _Counts:
         is_partial = any(
             formats.intersection(kinds) for kinds in [s.formats for s in unread] + [f.formats for f in unread_files]
         )
-        self.totals = {} if is_partial and not published.is_ours else _totals_by_noun(release, self.rows)
+        is_hand_made = not published.is_ours or any(record_set.is_extracted for record_set in release.record_sets)
+        self.totals = {} if is_partial and is_hand_made else _totals_by_noun(release, self.rows)
 
     def is_true(self, number: int) -> bool:
         """The tables are read for their statistics only if the number is no plain count."""

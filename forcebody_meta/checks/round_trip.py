@@ -24,7 +24,7 @@ from . import metadata, pieces
 from .comparison import CELLS_SHOWN, Compared
 from .evidence import Evidence
 from .results import Examined, Idle, Results, Skipped, Unverified
-from .stock_messages import explained
+from .stock_messages import as_finding, explained
 from .stock_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
@@ -253,9 +253,7 @@ def validation(evidence: Evidence) -> Results:
     errors, cautions = evidence.stock_verdict
     cautions = [caution for caution in cautions if "is recommended" not in caution]  # see missing-property
     for said in (*errors, *cautions):
-        message, fix = explained(said, evidence.document)
-        severity = "error" if said in errors else "warning"
-        yield Finding("mlcroissant-invalid", f"mlcroissant: {message}", evidence.file, fix=fix, severity=severity)
+        yield as_finding(said, evidence.document, evidence.file, "error" if said in errors else "warning")
     yield Examined(1, "Croissant file")
 
 

@@ -2,8 +2,11 @@
 
 import re
 
+from ..findings import Finding
 from ..model import Json
 from ..read.jsonld import get
+from ..read.stock import validate
+from .context import context
 
 _NO_VERSION = (
     "Without `conformsTo`, it takes the file for Croissant 0.8.",
@@ -89,6 +92,17 @@ _KNOWN = {
     ),
     r"trying to merge on": ("The two sides of a join have different types.", "Declare both keys sc:Integer."),
 }
+
+
+def refusals(document: Json, file: str) -> list[Finding]:
+    """The errors of mlcroissant's validation. A fault of the context has a finding of its own."""
+    errors = [] if any(context(document)) else validate(document)[0]
+    return [as_finding(error, document, file) for error in errors]
+
+
+def as_finding(said: str, document: Json, file: str, severity: str = "") -> Finding:
+    message, fix = explained(said, document)
+    return Finding("mlcroissant-invalid", f"mlcroissant: {message}", file, fix=fix, severity=severity)
 
 
 def explained(message: str, document: Json) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from ..figures.prose import escape
 from ..findings import Finding
-from ..formats.registry import array_format, media_type
+from ..formats.registry import array_format, is_code, media_type
 from ..infer.statistics import statistics
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
 from ..read.handmade import with_array_fields, with_relations
@@ -27,6 +27,7 @@ from ..vocabulary import CROISSANT_TYPES, HUB, size_category
 from ..workers import job_count
 from .dataset import dataset_sections
 from .entries import set_entry, table_entry
+from .exclusions import patterns_for
 from .figure_links import FigureLinker
 
 _HEADING = "Imported from a hand-made release. `forcebody-meta build` writes it again from this file."
@@ -36,6 +37,7 @@ _COMMENTS = {
     "tables": "Keys, references and splits that nobody had declared were added where every row bore them out.",
     "arrays": "Remove `records: false` to let stock mlcroissant load these files.",
     **dict.fromkeys(["files", "outputs", "rai"], ""),
+    "exclude": "What lies here but is no part of the dataset, as the Croissant file does not name it.",
     "card": "The card as it was. Remove `body` to have one generated.",
     "croissant": "What has no key of ours, passed through.",
     "imported": "The hand-made files that `build` may replace.",
@@ -82,17 +84,39 @@ class _Importer:
         self.sets = {
             s.id: replace(s, name=claim(identifier(s.id), taken), row=s.row if s.row and s.row.table in names else None)
             for s in release.file_sets
-            if published.members(s)
+            if published.members(s) and not s.root and self._is_in_the_folder(s)
         }
+        claimed: set[str] = set()
+        for file_set in list(self.sets.values()):  # in a source, a file belongs to one set
+            if not claimed.isdisjoint(published.members(file_set)):
+                del self.sets[file_set.id]
+            claimed.update(published.members(file_set))
+
+    def _is_in_the_folder(self, holder: FileObject | FileSet) -> bool:
+        return set(holder.containers) <= {file.id for file in self.release.files if file.is_repository}
+
+    def _exclusions(self) -> list[str]:
+        """On the Hub the repository is the dataset, but for its code. Elsewhere only what is named belongs to it."""
+        published = self.published
+        kept = {*published.named_paths, *self.outputs, *published.metadata_paths} - (
+            {published.croissant} - {CROISSANT}
+        )
+        kept |= {path for file_set in self.sets.values() for path in published.members(file_set)}
+        if published.is_for_hub:
+            kept |= {path for path in published.all_paths if not is_code(path) and path != published.croissant}
+        unlisted = [finding.file or "" for finding in published.store.findings if not published.concerns(finding)]
+        return patterns_for([path for path in (*published.all_paths, *unlisted) if path and path not in kept], kept)
 
     def _fits_a_source(self, record_set: RecordSet) -> bool:
         headers = [field.header for field in record_set.fields]
         origins = [file for file in self.release.files if (file.path,) == record_set.paths]
         is_simple = record_set.is_plain and len(set(headers)) == len(headers) and bool(origins)
+        if is_simple and record_set.is_extracted and (table := self.published.table(record_set)):
+            is_simple = len(table.flat) == len(headers) and not table.findings  # else a source reads it otherwise
         return is_simple and identifier(record_set.name) == record_set.name and record_set.name != "dataset"
 
     def source(self) -> Json:
-        published, card = self.published, self.published.card
+        published, card = self.published, self.published.readme
         hub, hosting = self._hosting()
         document = dataset_sections(self.release.about, hub, hosting, card and card.front.get("license"))
         self.hosting = hosting_of(Source(Path(), document).spec)
@@ -102,9 +126,9 @@ class _Importer:
         distribution = [self._file(file, document["files"]) for file in self.release.files]
         for file_set in self.release.file_sets:
             section = document["arrays" if file_set.holds_arrays else "files"]
-            distribution.append(
-                self._file_set(self.sets[file_set.id], section) if file_set.id in self.sets else self.nodes[file_set.id]
-            )
+            own = self.sets.get(file_set.id)
+            distribution.append(self._file_set(own, section) if own else self.nodes[file_set.id])
+        document["exclude"] = self._exclusions()
         record_sets = [
             self._table(self.tables[r.name], document["tables"])
             if r.name in self.tables
@@ -153,6 +177,8 @@ class _Importer:
     def _front_matter(self, front: Json, document: Json) -> Json:
         rows = next((table.rows for r in self.tables.values() if (table := self.published.table(r))), 0)
         computed = {"license": document["dataset"]["license"], "size_categories": [size_category(rows)]}
+        if not self.tables and (passed_through := self.published.tables(self.release)):
+            front = {"size_categories": [size_category(max(table.rows for table in passed_through.values()))], **front}
         return {key: value for key, value in front.items() if computed.get(key, object()) != value}
 
     def _file(self, file: FileObject, entries: Json) -> Json:
@@ -184,7 +210,7 @@ class _Importer:
 
     def _file_set(self, file_set: FileSet, entries: Json) -> Json:
         members, patterns = self.published.members(file_set), file_set.includes
-        if matching(patterns, self.published.paths) != members:
+        if not set(matching(patterns, self.published.all_paths)).issuperset(members):
             patterns = tuple(re.sub(r"\*+", "**", pattern) for pattern in patterns)
         entry = set_entry(replace(file_set, includes=patterns, dims=file_set.dims if file_set.row else {}))
         entries[file_set.name] = {"id": file_set.id, **entry, "records": False}

@@ -93,7 +93,8 @@ class Dataset:
         found = self._find(self._release, record_set)[1]
         if found.splits.names or not found.splits.by:
             return list(found.splits.names or found.splits.files)
-        return sorted(map(str, queries.tally(self._read(found), found.splits.by)))
+        table = self._read(found)
+        return sorted(map(str, queries.tally(table, found.splits.by))) if found.splits.by in table.flat else []
 
     def fields(self, record_set: str) -> dict[str, FieldInfo]:
         """Its columns, the arrays of its files, and as `table.column` the columns that it references."""

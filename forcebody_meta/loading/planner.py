@@ -121,6 +121,8 @@ class Planner:
         return queries.matches(self.table, key, part, with_missing=True) >= 0
 
     def _named(self, names: Table, split: str, table: Table, owner: RecordSet) -> np.ndarray:
+        if not names.flat:
+            raise CannotRun(f"`{self.record_set.name}` has no splits: `{owner.splits.by}` has no plain values.")
         mask = queries.mask(names, _VALUE, queries.text_among([split]))
         if not mask.any() and split not in owner.splits.names:
             known = sorted(map(str, queries.tally(table, str(owner.splits.by))))

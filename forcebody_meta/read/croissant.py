@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..findings import CannotRun, Finding, Unreadable
 from ..formats.registry import declared_format
-from ..model import EXTENSION, EXTENSION_FORMATS, Field, Json, Link, RecordSet, Release, Splits, plain_text
+from ..model import EXTENSION, Field, Json, Link, RecordSet, Release, Splits, plain_text
 from ..reading import EITHER_QUOTING
 from ..recipe import FieldRecipe
 from ..store.base import Store
 from ..text import as_list
 from .distribution import Distribution, members_among
+from .extension import extension_of
 from .jsonld import all_fields, get, node_id, nodes, short_type, target, text, texts
 from .recipes import declared_shape, read_recipes, short_name
 
@@ -21,19 +21,7 @@ _SPLIT_TYPES = {"Split", "Q3985153"}
 
 
 def read_release(document: Json, store: Store, file: str) -> Release:
-    extension = document.get(EXTENSION, {})
-    if not isinstance(extension, dict) or extension.get("format", 1) not in EXTENSION_FORMATS:
-        raise CannotRun(f"{file} was written by a newer forcebody-meta. Upgrade to read it.")
-    try:
-        return _read(document, extension, store, file)
-    except (TypeError, AttributeError, KeyError, ValueError) as error:
-        if not extension:
-            raise
-        message = f"Its `{EXTENSION}` entry is damaged ({error})."
-        raise Unreadable(Finding("invalid-croissant", message, file, fix="Build the release again.")) from None
-
-
-def _read(document: Json, extension: Json, store: Store, file: str) -> Release:
+    extension = extension_of(document, file)
     distribution = Distribution(document, extension, store, file)
     files, sets = distribution.files, distribution.sets
     reader = _RecordSetReader(document, extension, distribution, store, file)
@@ -57,7 +45,7 @@ class _RecordSetReader:
         self.extension, self.files, self.sets = extension, distribution.files, distribution.sets
         self.store, self.file = store, file
         self.owners = {node_id(f): (r, f) for r in nodes(document, "recordSet") for f in all_fields(r)}
-        with_records = [id for id in (*self.files, *self.sets) if self._format(id)]
+        with_records = [id for id in (*self.files, *self.sets) if self._format(id) and not self._is_output(id)]
         self.recipes = read_recipes(document, distribution.ids, with_records)
         self._layouts: dict[int, tuple[tuple[str, ...], list[str | None], bool]] = {}
 
@@ -118,6 +106,9 @@ class _RecordSetReader:
             else:
                 self._layouts[id(node)] = (), [field.name for field in recipe.fields], True
         return self._layouts[id(node)]
+
+    def _is_output(self, id: str) -> bool:
+        return id in self.files and self.files[id].path in as_list(self.extension.get("outputs"))
 
     def _is_built(self, record_set: str) -> bool:
         """Whether `build` made it of a table or a set of files, which are then read as their source says."""

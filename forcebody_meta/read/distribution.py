@@ -59,7 +59,7 @@ class Distribution:
         if self._in_folder(file.containers):
             return self._locator.file(file, name)
         archives = self._absent_archives(file.containers)
-        return self._locator.file(file, name, archives[0]) if archives and not self._extension else None
+        return self._locator.file(file, name, archives[0]) if archives else None
 
     def _file_set(self, node: Json, pattern: str | None) -> FileSet:
         own = self._extension.get("fileSets", {}).get(node_id(node), {})
@@ -71,7 +71,9 @@ class Distribution:
         size = re.fullmatch(r"(\d{1,20}) B", text(node, "contentSize"))
         in_archive = not self._in_folder(containers)
         archives = self._absent_archives(containers) if in_archive else []
-        root = self._locator.root(includes, archives) if archives or not in_archive else None
+        root = None if in_archive else ""
+        if not own and (archives or not in_archive):
+            root = self._locator.root(includes, archives)
         in_archive = in_archive and root is None
         looks_like_arrays = bool(_ARRAY_FORMATS & set(formats)) or any(map(array_format, includes))
         dims = own.get("dims", {})

@@ -1,6 +1,7 @@
 """Parses a Croissant file as plain JSON, and walks it. Nothing here resolves a context or touches the network."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -29,7 +30,9 @@ def parse_document(content: bytes, file: str) -> Json:
         raise Unreadable(Finding("invalid-croissant", "It is not a JSON object.", file))
     if any(len(path) > limits.NESTING for path, _ in walk(document)):
         raise Unreadable(Finding("limit-exceeded", f"It is nested more than {limits.NESTING} levels deep.", file))
-    return document
+    text = json.dumps(document, ensure_ascii=False)
+    # JSON can spell half of a character, as a text that was cut short has, which nothing else can store.
+    return json.loads(text.encode(errors="replace")) if re.search("[\ud800-\udfff]", text) else document
 
 
 def walk(root: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:

@@ -62,7 +62,7 @@ class Locator:
 
     def __init__(self, store: Store, croissant: str, hub: str | None, is_ours: bool, searches: bool) -> None:
         self.store, self.croissant, self.hub, self.is_ours = store, croissant, hub, is_ours
-        self.searches = searches and not is_ours
+        self.searches = searches
         self.folder = croissant[: croissant.rfind("/") + 1]
         self._bases = list(dict.fromkeys([self.folder, ""]))
         self._found: dict[str, list[str]] = {}  # what was found, by how
@@ -83,14 +83,15 @@ class Locator:
         if archive is None and (offered := self.store.path_of_url(file.url)):
             return offered
         expected = self._expected(file.url, name) if archive is None else None
-        if self.is_ours and expected:
+        if self.is_ours and expected and not file.containers:
             return expected
         for path, how in self._candidates(file.url, name, expected, archive):
             if is_safe(path) and self.store.has(path):
                 if how:
                     self._note(how, path)
                 return path
-        moved = self._moved(file) if self.searches and is_safe(expected or ".") else None
+        may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_ours and expected)
+        moved = self._moved(file) if may_have_moved else None
         return moved or expected
 
     def _expected(self, url: str, name: str) -> str | None:
@@ -185,8 +186,6 @@ class Locator:
 
     def root(self, includes: Sequence[str], archives: Sequence[FileObject] = ()) -> str | None:
         """The folder from which the patterns match something. `archives` are their containers, none at hand."""
-        if self.is_ours:
-            return None if archives else ""
         patterns = [pattern for pattern in expanded(includes) if is_safe(pattern)]
         bases = [base for archive in archives for base in self._unpacked_bases(archive)] or self._bases
         heads = {pattern.partition("/")[0] + "/" for pattern in patterns if not is_glob(pattern.partition("/")[0])}

@@ -9,7 +9,7 @@ from ..extraction.frames import Unsupported
 from ..extraction.record_sets import Extraction, origins_needed
 from ..findings import CannotRun, Finding, Unreadable
 from ..formats.registry import array_format, is_code
-from ..model import CARD, Field, FileSet, RecordSet, Release
+from ..model import CARD, Field, FileSet, Json, RecordSet, Release
 from ..scan.visit import Facts
 from ..store.address import Address
 from ..store.base import Store
@@ -31,13 +31,15 @@ from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest
 
 
 class Published:
-    def __init__(self, store: Store, croissant: str | None) -> None:
+    def __init__(self, store: Store, croissant: str | None, document: Json | None = None) -> None:
+        """A `document` stands in for the content of the Croissant file."""
         self.store, self.croissant = store, croissant
         self.problems: list[Finding] = []  # met while reading
         self.declared = Release({})
         store.spell_as(accented_paths(store))
         if croissant:
-            self.declared = read_release(parse_document(store.read_metadata(croissant), croissant), store, croissant)
+            document = document or parse_document(store.read_metadata(croissant), croissant)
+            self.declared = read_release(document, store, croissant)
         self.problems += self.declared.notes
         self.unread: dict[str, str] = {}  # why a record set has no table
         self._tables: dict[str, Table | None] = {}
@@ -85,14 +87,14 @@ class Published:
     @cached_property
     def holds_code(self) -> bool:
         """Whether it is a project's repository, of which the dataset is only a part."""
-        if self.is_ours or not self.croissant or (self._readme and self._readme.has_front_matter):
+        if self.is_ours or not self.croissant or (self.readme and self.readme.has_front_matter):
             return False
         return any(is_code(path) and path not in self.named_paths for path in self.all_paths)
 
     @cached_property
     def is_for_hub(self) -> bool:
         """A hand-made one is, if it lies there, has a card's front matter, or is just what its URLs there name."""
-        if self.store.label.startswith("hf://") or (self._readme and self._readme.has_front_matter):
+        if self.store.label.startswith("hf://") or (self.readme and self.readme.has_front_matter):
             return True
         on_hub = [file for file in self.declared.files if file.path and HUB_URL.match(file.url)]
         return not self.holds_code and any(self.store.has(str(file.path)) for file in on_hub)
@@ -107,13 +109,13 @@ class Published:
         return is_member or (bool(is_data) and not self.holds_code)
 
     @cached_property
-    def _readme(self) -> Card | None:
+    def readme(self) -> Card | None:
         return parse_card(self.store.read_metadata(CARD)) if self.store.has(CARD) else None
 
     @cached_property
     def card(self) -> Card | None:
         """The README of a repository that is not meant for the Hub is no dataset card."""
-        return self._readme if self.is_ours or self.is_for_hub else None
+        return self.readme if self.is_ours or self.is_for_hub else None
 
     @cached_property
     def sums(self) -> list[ChecksumList]:

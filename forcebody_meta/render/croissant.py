@@ -19,14 +19,12 @@ from ..tables.stock_forms import loadable, stock_table
 from ..tables.table import Table
 from ..text import claim, without_empty
 from ..variables import variables
-from ..vocabulary import CROISSANT_TYPES, STANDARD_CONTEXT, split_role
+from ..vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
 from .enumerations import enumeration
 from .statistics import add_statistics
 
 CONTEXT: Json = {**STANDARD_CONTEXT, EXTENSION: {"@id": "urn:forcebody-meta:release", "@type": "@json"}}
 _SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
-# A repository has no digest, yet mlcroissant demands one. Croissant's examples give this link in its place.
-_NO_DIGEST = "https://github.com/mlcommons/croissant/issues/80"
 
 
 def render_croissant(
@@ -87,7 +85,7 @@ class _Writer:
             "description": "The repository. It has no digest of its own; MD5SUMS.txt covers its files.",
             "contentUrl": self.hosting.repository,
             "encodingFormat": "git+https",
-            "sha256": _NO_DIGEST,
+            "sha256": NO_DIGEST,
         }
         containers = [repository] if sets and self.hosting.repository else []
         return {

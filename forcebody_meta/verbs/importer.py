@@ -1,17 +1,25 @@
 """`import`: a hand-made croissant.json and card become a source."""
 
+import os
 from pathlib import Path
 
 from ..drafting.hand_made import draft_from_release
+from ..drafting.repairs import repaired
 from ..findings import CannotRun, Report
 from ..read.jsonld import remote_contexts
+from ..read.opening import open_release
 from ..read.published import Published
 from ..store.address import Address, is_remote
+from ..store.local import LocalStore
 from ..store.writing import write_new
 
 
 def folder_of(address: Address) -> Path:
-    return Path() if is_remote(address) else Path(address) if Path(address).is_dir() else Path(address).parent
+    """The folder from which the release names its files, and in which its source belongs."""
+    store = None if is_remote(address) else open_release(address)[0]
+    if not isinstance(store, LocalStore):
+        return Path()
+    return Path(store.roots[0] if os.path.isabs(address) else os.path.relpath(store.roots[0]))
 
 
 def import_release(
@@ -35,8 +43,11 @@ def import_release(
     published = Published.open(release, data)
     if published.is_ours:
         raise CannotRun(f"{release} was built by forcebody-meta. Edit its source instead of importing it.")
-    if remote := remote_contexts(published.declared.document):
+    document, repairs = repaired(published)
+    if remote := remote_contexts(document):
         raise CannotRun(f"Its context lies at {remote[0]}, and is never fetched. Write it into the file first.")
-    text, findings, summary = draft_from_release(published, output, link_figures)
+    mended = Published(published.store, published.croissant, document)
+    text, findings, summary = draft_from_release(mended, output, link_figures)
+    findings = list(dict.fromkeys([*published.problems, *repairs, *findings]))
     write_new(output, text, force)
     return Report(findings, written=[str(output)], summary=summary)
