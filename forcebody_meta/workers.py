@@ -7,8 +7,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 from .findings import CannotRun
 
@@ -18,6 +19,7 @@ Progress = Callable[[str, int, int], None]
 # Our processes make millions of small objects and few cycles, so the usual threshold of 700 mostly wastes time.
 RARE_COLLECTIONS = 100_000
 _IDLE_SECONDS = 10
+_RESULTS_AT_ONCE = 8
 _WATCH_SECONDS = 0.5
 # glibc would hand each file's buffer back to the system, and fault the next one in page by page.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
@@ -93,5 +95,16 @@ def _cluster(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CannotRun(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False, retries=2)
+    with _Cluster(client) as cluster, client:  # closing the client ends the waits
+        yield cluster
+
+
+class _Cluster(ThreadPoolExecutor):
+    """Dask's own executor takes a result for an error if its worker is lost just after sending it."""
+
+    def __init__(self, client: Any) -> None:
+        super().__init__(_RESULTS_AT_ONCE)
+        self._client = client
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return super().submit(self._client.submit(work, *arguments, pure=False, retries=2, **keywords).result)

@@ -1,14 +1,13 @@
 import os
 import signal
 import tempfile
-import time
 
 import numpy as np
 import pytest
 from distributed import LocalCluster
 from helpers import make, npz, rebuild, snapshot
 
-from forcebody_meta.scan import scanner
+from forcebody_meta.scan import cache, scanner
 from forcebody_meta.workers import executor
 
 
@@ -25,21 +24,21 @@ def test_outputs_are_the_same_however_the_scan_runs(tmp_path, monkeypatch):
         assert len(rebuild(tmp_path, **options).written) == 4
         return snapshot(tmp_path)
 
-    time.sleep(0.05)
+    monkeypatch.setattr(cache, "_SETTLED_NANOSECONDS", 0)  # or what was written just now is not cached
     assert built_again(jobs=3) == expected
     assert built_again(progress=lambda *_: 1 / 0) == expected  # warm, so there is no progress to report
 
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, cluster.get_client() as client:
-        victims, killed_at = [next(iter(client.run(os.getpid).values()))], []
+        victims, steps = [next(iter(client.run(os.getpid).values()))], []
 
         def kill_a_worker(task, done, total):
             if victims:
                 os.kill(victims.pop(), signal.SIGKILL)
-                killed_at.append(done / total)
+            steps.append(task)
 
         assert built_again(cache=False, scheduler=cluster.scheduler_address, progress=kill_a_worker) == expected
-    assert killed_at[0] < 0.5
+    assert steps.count(steps[0]) > 2  # so the worker died before the last results had come
 
 
 def test_ctrl_c_leaves_no_scratch_files_of_the_workers():
