@@ -95,6 +95,25 @@ def without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if value not in (None, "", [], {}, ())}
 
 
+def _without_controls(text: str) -> str:
+    return re.sub("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda c: ascii(c[0])[1:-1], text)
+
+
+def inert(text: str) -> str:
+    """A text from the data as Markdown that stays on its line, and makes no tag, link, heading or code."""
+    line = " ".join(_without_controls(text).splitlines())
+    escaped = re.sub(r"\\(?=[`\[(#])|`|(?<=\])[(\[:]|^(?=#{1,6}(\s|$)|~~~)", lambda found: "\\" + found[0], line)
+    return re.sub(r"<(?=[A-Za-z/!?])", "&lt;", escaped)
+
+
+def code_span(text: object, in_a_cell: bool = False) -> str:
+    """A name from the data, in as many backticks as it takes. `markdown_cell` deals with a cell's line breaks."""
+    name = _without_controls(str(text))
+    name = name if in_a_cell else " ".join(name.splitlines())
+    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
+    return f"{fence} {name} {fence}" if "`" in name else f"`{name}`"
+
+
 def markdown_cell(value: object) -> str:
     return "<br>".join(str(value).strip().replace("|", "\\|").splitlines())
 

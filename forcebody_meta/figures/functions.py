@@ -7,7 +7,7 @@ from typing import Any
 from ..tables import queries
 from ..text import counted, in_words
 from .columns import ArrayField, Rows, Values
-from .values import FigureError, Size, printed
+from .values import Cell, FigureError, Size, printed
 
 _MOST_TALLIED = 10_000
 
@@ -85,14 +85,16 @@ def least(column: Any) -> Any:
     """The least value."""
     column = column.each("min") if isinstance(column, ArrayField) else column
     _present(column)
-    return column.ask(queries.extremes)[0]
+    value = column.ask(queries.extremes)[0]
+    return Cell(value) if isinstance(value, str) else value
 
 
 def greatest(column: Any) -> Any:
     """The greatest value."""
     column = column.each("max") if isinstance(column, ArrayField) else column
     _present(column)
-    return column.ask(queries.extremes)[1]
+    value = column.ask(queries.extremes)[1]
+    return Cell(value) if isinstance(value, str) else value
 
 
 def share(part: Any, whole: Any) -> float:
@@ -113,7 +115,11 @@ def commonest_first(column: Any) -> list[tuple[Any, int]]:
 
 
 def label(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return printed(_as_cell(value))
+
+
+def _as_cell(value: Any) -> Cell:
+    return Cell(f"{value:g}" if isinstance(value, float) else value)
 
 
 def tally(column: Any) -> str:
@@ -134,9 +140,9 @@ def top(column: Any) -> str:
     """The commonest value."""
     _present(column)
     if column.ask(queries.counts, _MOST_TALLIED) is not None:
-        return label(commonest_first(column)[0][0])
+        return _as_cell(commonest_first(column)[0][0])
     [group] = queries.groups(column.table, column.name, most=1, commonest=True)
-    return label(column.table.take([group.first], [column.name])[0][0])
+    return _as_cell(column.table.take([group.first], [column.name])[0][0])
 
 
 def size(files: Any) -> Size:

@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from ..text import human_size
+from ..text import human_size, inert
 
 _FORMAT = re.compile(r"[+]?,?(\.[0-9]{1,2})?[dfeg%]|,|M|k")
 
@@ -26,6 +26,10 @@ class View:
 
 class Size(int):
     """Bytes, printed with a unit."""
+
+
+class Cell(str):
+    """A text from the data. It is compared as it is, and printed so that it stays text."""
 
 
 class Stated(float):
@@ -57,6 +61,8 @@ def printed(value: Any, spec: str = "") -> str:
         return _formatted(value, spec)
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Cell):
+        return inert(value)
     if isinstance(value, Stated):
         return value.text
     if isinstance(value, Size):

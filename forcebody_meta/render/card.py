@@ -19,7 +19,7 @@ from ..source.specs import SectionSpec
 from ..source.writer import to_yaml
 from ..tables import queries
 from ..tables.table import Table
-from ..text import as_list, counted, human_size, in_words, listing, markdown_table, slug, suggest
+from ..text import as_list, code_span, counted, human_size, in_words, inert, listing, markdown_table, slug, suggest
 from ..vocabulary import RAI, rai_title, version_branch
 from .data_files import Config
 from .front_matter import front_matter, main_table, title_of
@@ -52,7 +52,11 @@ def render_card(resolved: Resolved, configs: Mapping[str, Config], example: Json
     environment = jinja2.Environment(
         trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"literal": lambda text: _python_literal(str(text)), "paragraphs": _paragraphs}
+    environment.filters |= {
+        "literal": lambda text: _python_literal(str(text)),
+        "paragraphs": _paragraphs,
+        "code": code_span,
+    }
     template = environment.from_string(bundled("templates/card.md.j2").read_text(encoding="utf-8"))
 
     def block(name: str) -> str:
@@ -175,16 +179,16 @@ def _containers(resolved: Resolved) -> list[Json]:
     containers = []
     for s in release.array_sets:
         dims = [
-            f"{symbol} is `{size}`" if isinstance(size, Link) else f"{symbol} is {' or '.join(map(str, size))}"
+            f"{symbol} is {code_span(size)}" if isinstance(size, Link) else f"{symbol} is {' or '.join(map(str, size))}"
             for symbol, size in s.dims.items()
         ]
-        facts = f"{counted(s.count or 0, 'file')} under `{listing(s.includes, 2)}`."
-        facts += f" `{s.row}` names each." if s.row else ""
+        facts = f"{counted(s.count or 0, 'file')} under {code_span(listing(s.includes, 2))}."
+        facts += f" {code_span(s.row)} names each." if s.row else ""
         facts += f" {in_words(dims)}." if dims else ""
         containers.append(_container(s.name, s.description, facts, s.fields, True))
     for t in release.record_sets:
-        facts = f"{counted(t.rows or 0, 'row')} in `{listing(t.paths, 2)}`."
-        facts += f" Key: {in_words(f'`{name}`' for name in t.key)}." if t.key else ""
+        facts = f"{counted(t.rows or 0, 'row')} in {code_span(listing(t.paths, 2))}."
+        facts += f" Key: {in_words(map(code_span, t.key))}." if t.key else ""
         fields = tuple(own for field in t.fields for own in field.with_descendants())
         containers.append(_container(t.name, t.description, facts, fields, t is main or len(release.record_sets) < 3))
     return containers
@@ -197,15 +201,24 @@ def _container(name: str, description: str, facts: str, fields: tuple[Field, ...
     hidden_names = {field.name for field in hidden}
     groups: dict[tuple[str, ...], list[str]] = {}
     for field in (field for field in fields if field.name not in hidden_names):
-        text = field.description + (f" Refers to `{field.references}`." if field.references else "")
+        text = field.description + (f" Refers to {code_span(field.references, True)}." if field.references else "")
         text += "" if field.verified else " Pickled, so not verified."
         valid = " and ".join(f"`{part}`" for part in (field.mask, field.flag) if part)
         shape = f"`{shape_text(field.shape)}`" if field.shape else ""
         ends = " to ".join(dict.fromkeys(extremes_of(field, 4)))
         groups.setdefault(
-            (field.dtype, shape, ends, field.unit, field.frame, valid, text.strip(), field.description or field.name),
+            (
+                field.dtype,
+                shape,
+                ends,
+                inert(field.unit),
+                field.frame,
+                valid,
+                text.strip(),
+                field.description or field.name,
+            ),
             [],
-        ).append(f"`{field.name}`")
+        ).append(code_span(field.name, True))
     rows = [[listing(names, 4), *cells[:-1]] for cells, names in groups.items()]
     headings = ["Field", "Type", "Shape", "Range", "Unit", "Frame", "Valid where", "Description"]
     used = [i for i in range(len(headings)) if any(row[i] for row in rows)]
@@ -229,11 +242,13 @@ def _split_summary(record_set: RecordSet, table: Table) -> Json:
             row.append(f"{members.rows:,}")
             if splits.group:
                 row.append(f"{queries.distinct(members, splits.group):,}")
-        rows.append(row + ([f"`{splits.files[name]}`" if name in splits.files else ""] if splits.files else []))
+        rows.append(
+            row + ([code_span(splits.files[name], True) if name in splits.files else ""] if splits.files else [])
+        )
     headings = [
         "Split",
         *(["Rows"] if splits.by else []),
-        *([f"`{splits.group}` values"] if splits.by and splits.group else []),
+        *([f"{code_span(splits.group, True)} values"] if splits.by and splits.group else []),
     ]
     return {
         "name": record_set.name,
@@ -245,15 +260,19 @@ def _split_summary(record_set: RecordSet, table: Table) -> Json:
 def _files_table(resolved: Resolved) -> str:
     release = resolved.release
     rows = [
-        [f"`{listing(s.includes, 2)}`", f"{counted(s.count or 0, 'file')}, {human_size(s.size or 0)}", s.description]
+        [
+            code_span(listing(s.includes, 2), True),
+            f"{counted(s.count or 0, 'file')}, {human_size(s.size or 0)}",
+            s.description,
+        ]
         for s in release.file_sets
     ]
     data = [file for file in release.files if file.size is not None]
-    rows += [[f"`{f.path}`", human_size(f.size or 0), f.description] for f in data[:_MOST_FILES]]
+    rows += [[code_span(f.path, True), human_size(f.size or 0), f.description] for f in data[:_MOST_FILES]]
     if len(data) > _MOST_FILES:
         rows.append([f"{len(data) - _MOST_FILES:,} more", "", f"See `{CROISSANT}`."])
-    rows += [[f"`{f.path}`", "", f.description] for f in release.files if f.size is None and f.path != "README.md"][
-        :_MOST_FILES
-    ]
+    rows += [
+        [code_span(f.path, True), "", f.description] for f in release.files if f.size is None and f.path != "README.md"
+    ][:_MOST_FILES]
     rows.append([f"`{CROISSANT}`", "", "This metadata for machines: Croissant 1.1, with Responsible AI fields."])
     return markdown_table(["Path", "Size", "Content"], rows)
