@@ -21,7 +21,14 @@ from .text_stream import BLOCK_BYTES, Decoding, too_long, unpacked_blocks
 
 _DEEPEST_LIST = 3  # in keys, when lists of records are looked for
 _BATCH_CELLS = 500_000
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+_SEAM = "\0"
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class _NoObject(ValueError):
+    def __init__(self, line: int) -> None:
+        super().__init__("a record must be an object, {...}")
+        self.line = line
 
 
 @contextmanager
@@ -34,7 +41,8 @@ def json_cursor(file: BinaryIO, decoding: Decoding, keys_are_unique: bool = True
         raise too_long(decoding.path, cursor.line) from None
     except (ValueError, RecursionError) as error:
         fix = "Write one object a line, or one list of objects, without comments, fences or trailing commas."
-        finding = Finding("unreadable-table", f"It is no JSON table: {error}.", decoding.path, cursor.line, fix=fix)
+        line = error.line if isinstance(error, _NoObject) else cursor.line
+        finding = Finding("unreadable-table", f"It is no JSON table: {error}.", decoding.path, line, fix=fix)
         raise Unreadable(finding) from None
 
 
@@ -96,18 +104,18 @@ class _Names:
         return self.by_key
 
 
-def _before_each_record(cursor: Cursor, path: str, key: str | None) -> Iterator[None]:
-    """Takes either layout under either extension."""
+def _before_each_record(cursor: Cursor, path: str, key: str | None) -> Iterator[bool]:
+    """Takes either layout under either extension. Each stop says whether it is in a list."""
     if key not in (None, WHOLE_FILE):
         seen: list[str] = []
         if not (yield from _under(cursor, str(key), "", seen)):
             message = f"It has no list under `{key}`." + (f" Its keys are {listing(seen)}." if seen else "")
             raise Unreadable(Finding("unreadable-table", message, path, fix=suggest(str(key), seen)))
     elif cursor.peek() == "[":
-        yield from cursor.items()
+        yield from (True for _ in cursor.items())
     else:
         while cursor.peek():
-            yield
+            yield False
     if cursor.peek():
         raise ValueError("text follows the end of the list")
 
@@ -119,7 +127,7 @@ def _under(cursor: Cursor, wanted: str, prefix: str, seen: list[str]) -> Any:
         name = prefix + key
         if name == wanted and cursor.peek() == "[":
             is_found = True
-            yield from cursor.items()
+            yield from (True for _ in cursor.items())
         elif wanted.startswith(f"{name}.") and cursor.peek() == "{":
             is_found |= yield from _under(cursor, wanted, f"{name}.", seen)
         else:
@@ -128,18 +136,19 @@ def _under(cursor: Cursor, wanted: str, prefix: str, seen: list[str]) -> Any:
     return is_found
 
 
-def _grouped(cursor: Cursor, stops: Iterator[None]) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
+def _grouped(cursor: Cursor, stops: Iterator[bool]) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
     records: list[dict[str, Any]] = []
     lines: list[int] = []
     keys: set[str] = set()
     start = 0
-    for _ in stops:
-        cursor.peek()
-        lines.append(cursor.line)
-        records.append(record := cursor.value())
-        if type(record) is not dict:
-            raise ValueError("a record must be an object, {...}")
-        keys.update(record)
+    for in_a_list in stops:
+        values, own_lines = cursor.run(in_a_list)
+        if set(map(type, values)) != {dict}:
+            line = next(line for value, line in zip(values, own_lines, strict=True) if type(value) is not dict)
+            raise _NoObject(line)
+        records += values
+        lines += own_lines
+        keys.update(*values)
         if cursor.position - start > BLOCK_BYTES or len(keys) * len(records) > _BATCH_CELLS:
             yield records, lines
             records, lines, keys, start = [], [], set(), cursor.position
@@ -147,10 +156,19 @@ def _grouped(cursor: Cursor, stops: Iterator[None]) -> Iterator[tuple[list[dict[
         yield records, lines
 
 
+def _each_as_json(values: list[Any]) -> list[str]:
+    """In one call, which is several times as quick as one for each. A text stands between them, to part them again."""
+    parted = [_SEAM] * (2 * len(values) - 1)
+    parted[::2] = values
+    texts = _to_json(parted)[1:-1].split(f", {_to_json(_SEAM)}, ")
+    return texts if len(texts) == len(values) else list(map(_to_json, values))
+
+
 def _as_text(grid: Grid, name: str, values: list[Any]) -> Any:
     shape = grid.shapes.setdefault(name, Shape())
     shape.add(values)
     if not shape.kinds <= {"text"}:
-        spell = str if shape.kinds == {"integer"} else _to_json
-        values = [value if value is None or type(value) is str else spell(value) for value in values]
+        others = [value for value in values if value is not None and type(value) is not str]
+        spelt = iter(map(str, others) if shape.kinds == {"integer"} else _each_as_json(others))
+        values = [value if value is None or type(value) is str else next(spelt) for value in values]
     return pa.array(values, pa.string())

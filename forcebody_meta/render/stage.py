@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..scan.cache import Cache
 from ..scan.scanner import scan
-from ..scan.visit import Request, visit
+from ..scan.visit import Request
 from ..store.base import Entry
 from ..store.local import LocalStore, change_time
 from ..store.writing import Staging
@@ -52,22 +54,25 @@ class Stage:
         old = self.present(path)
         if old and old.sha256 == hashlib.sha256(content).hexdigest():
             return old
-        return self._staged(path, lambda location: location.write_bytes(content))
+        return self._staged(lambda location: location.write_bytes(content))
 
     def parquet(self, path: str, table: Table) -> Output:
         """A present file with the same rows is kept, as new bytes would name another version of pyarrow."""
         old = self.present(path)
         if old and table.answers.plain(("is in", old.sha256), lambda: has_rows_of(old.location, table)):
             return old
-        new = self._staged(path, lambda location: write_parquet(table, location))
+        new = self._staged(lambda location: write_parquet(table, location))
         table.answers.plain(("is in", new.sha256), lambda: True)
         return old if old and old.sha256 == new.sha256 else new
 
-    def _staged(self, path: str, write: Callable[[Path], object]) -> Output:
+    def _staged(self, write: Callable[[Path], object]) -> Output:
         location = self.staging.new_file()
         write(location)
-        entry = Entry(location.stat().st_size, location=str(location))
-        facts = visit(Request(path, entry, _ALGORITHMS, False))
-        if facts.problem:
-            raise OSError(facts.problem[1])
-        return Output(location, entry.size, facts.digests, True)
+        with ThreadPoolExecutor(len(_ALGORITHMS)) as threads:
+            digests = dict(zip(_ALGORITHMS, threads.map(partial(_digest, location), _ALGORITHMS), strict=True))
+        return Output(location, location.stat().st_size, digests, True)
+
+
+def _digest(location: Path, algorithm: str) -> str:
+    with location.open("rb") as file:
+        return hashlib.file_digest(file, partial(hashlib.new, algorithm, usedforsecurity=False)).hexdigest()

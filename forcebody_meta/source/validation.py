@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-import jsonschema
-
 from ..findings import Finding
 from ..model import Json
 from ..tables.dates import DATELIKE, fitting_formats
@@ -29,6 +27,8 @@ _TYPE_WORDS = {
 
 def validated(root: Node, schema: Json, file: str) -> tuple[Any, list[Finding]]:
     """The document less its invalid parts, so that later stages can still report their own mistakes."""
+    import jsonschema  # late, as `load` needs only `untyped`
+
     document = _typed(root, schema, schema)
     findings = []
     doomed: list[tuple[Any, ...]] = []
@@ -85,7 +85,7 @@ def _typed(node: Node, rules: Json, schema: Json) -> Any:
     return [text] if is_list_of_words else text
 
 
-def _explained(error: jsonschema.ValidationError) -> Iterator[tuple[tuple[Any, ...], str, str, str]]:
+def _explained(error: Any) -> Iterator[tuple[tuple[Any, ...], str, str, str]]:
     path: tuple[Any, ...] = tuple(error.absolute_path)
     rules: Any = error.schema
     given: Any = error.instance

@@ -25,6 +25,7 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY, prefix="forcebody-meta-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock, self._process = threading.Lock(), os.getpid()
+        self._last = threading.local()
         self._schemas: dict[Any, Any] = {}
 
     @property
@@ -33,6 +34,9 @@ class Spool:
         return self._process == os.getpid()
 
     def put(self, array: Any) -> Slot:
+        """An array that this thread has just got is not written again."""
+        if getattr(self._last, "array", None) is array:
+            return self._last.slot
         batch = pa.RecordBatch.from_arrays([array], [""])
         content = batch.serialize()
         try:
@@ -50,4 +54,5 @@ class Spool:
         with self._lock:
             self._file.seek(slot.offset)
             content = self._file.read(slot.size)
-        return pa.ipc.read_record_batch(content, slot.schema).column(0)
+        self._last.array, self._last.slot = pa.ipc.read_record_batch(content, slot.schema).column(0), slot
+        return self._last.array

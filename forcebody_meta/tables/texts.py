@@ -22,6 +22,16 @@ def fits_not(pattern: str) -> Test:
     return lambda array: pc.invert(fits(pattern)(array))
 
 
+def _all_fit(array: Any, pattern: str) -> bool:
+    """One match over all cells as lines takes a fraction of the time of one match a cell. False where in doubt."""
+    if "\\s" in pattern or "[^" in pattern:  # it could match a line end
+        return False
+    present = array.drop_null()
+    lines = pc.binary_join(pa.ListArray.from_arrays([0, len(present)], present), "\n")
+    are_cells = lines.buffers()[2].to_pybytes().count(b"\n") == len(present) - 1
+    return are_cells and pc.match_substring_regex(lines, f"^(?:(?:{pattern})\n)*(?:{pattern})$")[0].as_py()
+
+
 def among(texts: Collection[str]) -> Test:
     return lambda array: pc.is_in(array, pa.array(list(texts), pa.string()))
 
@@ -66,7 +76,7 @@ class Texts:
         # Most columns are clean, so only the cells that do not fit as they are get cleaned.
         is_bare = not any(re.fullmatch(pattern, marker) for marker in self.markers)
         for array in self.raw():
-            if (is_odd := fits_not(pattern)(array)).true_count:
+            if not _all_fit(array, pattern) and (is_odd := fits_not(pattern)(array)).true_count:
                 is_bare = False
                 if fits_not(pattern)(cleaned(array.filter(is_odd).unique(), self.markers)).true_count:
                     return False
