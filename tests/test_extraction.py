@@ -370,6 +370,12 @@ def test_yaml_and_a_tsv_with_bare_quotes(tmp_path):
     assert (records(tmp_path, "birds"), records(tmp_path)) == (BIRD_RECORDS, [{"name": '"Jenny" wren'}])
 
 
+def test_each_tsv_of_a_set_has_its_own_quoting(tmp_path):
+    files = {"a.tsv": 'id\tname\n1\t"Jenny" wren\n', "b.tsv": 'id\tname\n2\t"a ""red"" robin"\n'}
+    release(tmp_path, files, [file_set("*.tsv")], birds("s"))
+    assert [record["name"] for record in records(tmp_path, "birds")] == ['"Jenny" wren', 'a "red" robin']
+
+
 def test_the_comparison_notices_a_value_that_mlcroissant_alters(tmp_path):
     files = {f"d/{n}.jsonl": f'{{"code": "00{n}"}}\n' for n in (1, 2)}
     release(tmp_path, files, [file_set("d/*.jsonl")], record_set("r", field("code", of="s")))

@@ -121,7 +121,7 @@ def extra(evidence: Evidence) -> Results:
         if path not in evidence.published.digests and path not in exempt:
             if published.is_ours:
                 yield Finding("extra-file", "It was not there when the release was built.", path)
-            else:
+            elif path in published.named_paths or published.is_for_hub or not published.croissant:
                 yield Finding("no-checksum", "Neither the Croissant file nor a checksum list has its digest.", path)
 
 

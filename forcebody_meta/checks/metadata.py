@@ -155,10 +155,11 @@ def loadability(document: Json, file: str = CROISSANT) -> Findings:
     used |= {target(c) for node in nodes(document, "distribution") for c in as_list(get(node, "containedIn"))}
     if not fields:
         yield Finding("no-record-set", "It has no record set with fields, so nothing loads through it.", file)
+    has_sources = any(get(field, "source") for field in fields)  # if not, any set may be meant
     # In a release of ours that is its author's choice, or a type that mlcroissant cannot read.
     severity = "note" if EXTENSION in document else ""
     for node in nodes(document, "distribution"):
-        if has_type(node, "FileSet") and node_id(node) not in used:
+        if has_type(node, "FileSet") and node_id(node) not in used and (has_sources or not fields):
             message = f"No record set reads the file set `{node_id(node)}`, so nothing can load it."
             yield Finding("unloadable-file-set", message, file, field=node_id(node), severity=severity)
 

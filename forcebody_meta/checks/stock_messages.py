@@ -120,5 +120,5 @@ def explained(message: str, document: Json) -> tuple[str, str]:
 
 def _tidy(message: str) -> str:
     """Without the dataset's name before it, and without the scratch folder in which it was shown the files."""
-    message = re.sub(r"\S*forcebody-meta-\w+[/\\]", "", " ".join(message.split()))
+    message = re.sub(r"[^\s']*forcebody-meta-\w+[/\\]", "", " ".join(message.split()))
     return re.sub(r"^\[Metadata\(.*?\)(?: > ([^\]]*))?\] ", lambda m: f"{m[1]}: " if m[1] else "", message)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -52,6 +52,8 @@ class _Dialect:
 
 
 def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
+    if reading.quoting == EITHER_QUOTING:
+        reading = _with_its_own_quoting(file, grid, reading)
     path, packing = grid.path, packing_of(file)
     packed = unpacked_blocks(path, file)
     first = _of_a_table(path, next(packed, b""))
@@ -76,6 +78,18 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
     irregular = ["its rows are irregular"] if parser.is_irregular and not grid.quirks else []
     grid.quirks = [reason for reason, applies in differences.items() if applies] + grid.quirks + irregular
     grid.findings = decoding.findings + grid.findings
+
+
+def _with_its_own_quoting(file: BinaryIO, grid: Grid, reading: Reading) -> Reading:
+    """The files of a hand-made set may differ in it, so a trial pass settles it for each that has tabs."""
+    reading = replace(reading, quoting=None)
+    try:
+        if b"\t" in next(unpacked_blocks(grid.path, file), b"").partition(b"\n")[0]:
+            deque(batches(file, Grid(grid.path), replace(reading, guesses=True)), 0)
+    except ReadAgain as again:
+        grid.findings.append(replace(again.guess, fix='Quote each cell that has quotes, and double them ("").'))
+        return replace(reading, **again.settled)
+    return reading
 
 
 def _of_a_table(path: str, start: bytes) -> bytes:
@@ -249,8 +263,7 @@ class _Parser:
         path, message = self.grid.path, "A quote that opens in this row is never closed, or text follows its end."
         fix = 'Close the quote, and double each one inside a cell (""). If quotes are plain text, set `quoting: none`.'
         fault = Finding("unreadable-table", message, path, self.line, fix=fix)
-        is_open = self.reading.quoting == EITHER_QUOTING or (self.reading.guesses and not self.reading.quoting)
-        if self.dialect.separator != "\t" or not is_open:
+        if self.dialect.separator != "\t" or self.reading.quoting or not self.reading.guesses:
             return Unreadable(fault)
         message = "A quote in this row encloses no cell, so quotes are read as plain text."
         guess = Finding("table-guess", message, path, self.line, fix="Confirm with `quoting: none`.")
@@ -258,7 +271,7 @@ class _Parser:
 
     def _doubt_quotes(self, line: int, text: str, width: int) -> None:
         """Warns of a quoted cell whose lines would each be a whole row."""
-        if self.has_warned or self.reading.quoting not in (None, EITHER_QUOTING) or width < 2:
+        if self.has_warned or self.reading.quoting or width < 2:
             return
         lines = text.splitlines()
         if all(part.count(self.dialect.separator) == width - 1 for part in lines):

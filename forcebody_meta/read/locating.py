@@ -92,7 +92,9 @@ class Locator:
                 return path
         may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_ours and expected)
         moved = self._moved(file) if may_have_moved else None
-        return moved or expected
+        top = tidy(file.url).partition("/")[0] + "/"
+        is_from_root = self.folder and expected and top in self._folders and self.folder + top not in self._folders
+        return moved or (joined("", file.url) if is_from_root else expected)
 
     def _expected(self, url: str, name: str) -> str | None:
         if not is_url(url):
@@ -179,7 +181,7 @@ class Locator:
         if not is_safe(path) or any(self.store.has(joined(base, path)) for base in self._bases):
             return None
         is_folder = any(joined(base, path) + "/" in self._folders for base in self._bases)
-        pattern = glob.escape(path.rstrip("/")) + "/*" if is_folder else path if is_glob(path) or "{" in path else None
+        pattern = glob.escape(path.rstrip("/")) + "/*" if is_folder else path if re.search("[*{]", path) else None
         if pattern and not is_url(url) or is_folder:
             self._note(_AS_A_SET, path)
         return pattern
