@@ -370,3 +370,65 @@ def test_the_reference_gait_release_is_sound_and_each_of_its_faults_is_named(sha
     found = list(map(str, value_findings(tmp_path)))
     assert [word for word in culprits if not any(word in text for text in found)] == []
     assert len(found) == len(culprits)
+
+
+def drafted(folder, files):
+    write(folder, files)
+    report = forcebody_meta.init(folder, name="Tiny", description="Synthetic.", creators=["Example Lab"], license="mit")
+    assert rebuild(folder).ok
+    return report, forcebody_meta.check(folder, max_records=1)
+
+
+def takes(odd=None, **usual):
+    """Twenty files of unlike length, of which the eighth has the `odd` fields in place of the usual ones."""
+    random, files = np.random.default_rng(0), {}
+    for n in range(20):
+        fields = {name: random.normal(size=(20 + n, *tail)) for name, tail in usual.items()}
+        files[f"r/t{n}.npz"] = npz(**(odd(fields) if n == 7 and odd else fields))
+    return files
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "words"),
+    [
+        (
+            {
+                "sites.csv": "site\n" + "".join(f"K{n}\n" for n in range(9)),
+                "visits.csv": "visit,site\n" + "".join(f"v{n},K{n % 9}\n" for n in range(30)) + "v30,K77\n",
+            },
+            "broken-reference",
+            "visits.csv:32: `site` 'K77'",
+        ),
+        (
+            takes(lambda f: {"x": f["x"], "wheelspeed": f["wheel_speed"]}, x=(), wheel_speed=()),
+            "odd-file",
+            "It has `wheelspeed`",
+        ),
+        (takes(lambda f: {"x": f["x"][0]}, x=(5, 3)), "odd-file", "r/t7.npz: `x` has the shape [5, 3]"),
+        (takes(lambda f: {"x": f["x"][:, :4]}, x=(5, 3)), "odd-file", "r/t7.npz: `x` has the shape [27, 4, 3]"),
+        (takes(lambda f: f | {"z": f["z"][1:]}, x=(), y=(), z=()), "odd-file", "r/t7.npz: `z` has the shape [26]"),
+        (
+            takes(x=(2,))
+            | {"t.csv": "path,frames\n" + "".join(f"r/t{n}.npz,{20 + n + (n == 7)}\n" for n in range(20))},
+            "odd-file",
+            "r/t7.npz: `x` has the shape [27, 2]",
+        ),
+    ],
+)
+def test_what_nearly_always_holds_is_reported_by_init_and_by_check(tmp_path, files, code, words):
+    draft, report = drafted(tmp_path, files)
+    assert words in said(report, code)
+    assert report.ok
+    assert words.partition(":")[0] in "\n".join(str(one) for one in draft.findings if one.severity == "warning")
+
+
+def test_rows_that_name_different_files_are_no_copies_and_a_row_is_counted_within_its_shard(tmp_path):
+    rows = "".join(f"t{n},{0.123456789 * (n // 2 + 1)}\n" for n in range(20))
+    files = takes(x=()) | {"t.csv": "take,bmi\n" + rows}
+    for n in range(2):
+        (tmp_path / "p").mkdir(exist_ok=True)
+        pq.write_table(pa.table({"v": [1.5, 2.5, -999 if n else 2.0, 1.75]}), tmp_path / f"p/{n}.parquet")
+    assert make(
+        tmp_path, "tables: {t: {path: t.csv, key: take}, p: p}\narrays: {r: {glob: r/*, row: t.take}}\n", files
+    ).ok
+    assert str(only(tmp_path)).startswith("p/1.parquet: Row 3: `v` is -999")

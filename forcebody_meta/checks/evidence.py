@@ -3,12 +3,13 @@
 import random
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ..contents import Contents
 from ..formats.registry import array_format
+from ..infer import release as inference
 from ..inspection import Inspection
 from ..limits import MIB
 from ..model import Json, Release
@@ -75,7 +76,10 @@ class Evidence:
     def inspection(self) -> Inspection:
         if self.options.quick:
             raise Skipped("--quick reads no values")
-        return Inspection(self.contents, self.pool, progress=self.progress)
+        contents = self.contents
+        if self.published.is_ours:  # `related` has only what its source declares
+            contents = replace(contents, release=inference.with_relations(contents, inference.MOSTLY))
+        return Inspection(contents, self.pool, progress=self.progress)
 
     @cached_property
     def stock_verdict(self) -> tuple[list[str], list[str]]:

@@ -18,6 +18,7 @@ from ..formats.text_stream import unpacked_blocks
 from ..limits import MIB
 from ..store.base import Store
 from ..tables.columns import as_mask, as_pairs, is_list
+from ..tables.file_names import row_in_file
 from ..tables.table import Table
 from ..text import listing
 
@@ -88,7 +89,8 @@ class Searcher:
                         if (key := (search, encoded.dictionary[at].as_py())) not in own:
                             own.add(key)
                             row = int(rows[pc.index(encoded.indices, at).as_py()])
-                            yield Hit(search, found, *table.place(row), name, row)
+                            file, line = table.place(row)
+                            yield Hit(search, found, file, line, name, None if line else row_in_file(table, row))
                         if len(own) > MOST_PER_COLUMN:
                             break
 

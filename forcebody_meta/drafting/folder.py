@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from ..checks import habits
 from ..checks import splits as split_rules
 from ..checks import tables as table_rules
 from ..checks.results import Skipped
@@ -18,7 +19,7 @@ from ..formats.registry import array_format, is_archive, recording_format, table
 from ..infer.release import MOSTLY, with_dimensions, with_relations
 from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
 from ..read.card import parse_card
-from ..recordings.shapes import complete_fields, oddities, survey_set
+from ..recordings.shapes import complete_fields, survey_set
 from ..scan.scanner import layouts_of
 from ..source.loader import map_prose
 from ..source.upgrade import NEWEST_FORMAT
@@ -81,7 +82,7 @@ def draft_folder(
     document["tables"] = {r.name: _table(r, layout, comments, findings) for r in _main_first(contents, layout)}
     for section, is_described in (("arrays", True), ("files", False)):
         sets = [file_set for file_set in contents.release.file_sets if file_set.holds_arrays == is_described]
-        document[section] = {file_set.name: _set(file_set, contents, findings) for file_set in sets}
+        document[section] = {file_set.name: _set(file_set, contents) for file_set in sets}
     document |= _hand_made(store, built, findings)
     if len(document["tables"]) > 1:
         document["card"] = {"default_config": next(iter(document["tables"]))} | document.get("card", {})
@@ -106,6 +107,7 @@ def _exceptions(contents: Contents) -> Iterator[Finding]:
             yield from (result for result in rule(mostly) if isinstance(result, Finding))
         except Skipped:
             continue
+    yield from habits.in_recordings(mostly)
 
 
 def _main_first(contents: Contents, layout: FolderLayout) -> list[RecordSet]:
@@ -146,14 +148,13 @@ def _table(record_set: RecordSet, layout: FolderLayout, comments: dict[str, str]
     return located | entry | ({"splits": splits} if splits else {}) | {"columns": columns}
 
 
-def _set(file_set: FileSet, contents: Contents, findings: list[Finding]) -> Json:
+def _set(file_set: FileSet, contents: Contents) -> Json:
     members = contents.members[file_set.id]
     found = survey_set((), layouts_of(members, contents.facts))
     if found.paths and not found.is_opaque:
         fields = tuple(field for field in complete_fields(file_set, found, {}) if not found.is_incidental(field.name))
         if array_format(members[0]):
             file_set = _with_plain_symbols(with_dimensions(replace(file_set, fields=fields), contents, 1))
-            findings += oddities(found, (), {})
         else:  # its format gives the shapes, and describes some fields
             bare = [f for f in fields if not any(said.description for said, _ in found.stated.get(f.name, ()))]
             file_set = replace(file_set, fields=tuple(replace(field, shape=None) for field in bare))

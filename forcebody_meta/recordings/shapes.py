@@ -247,3 +247,13 @@ def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarra
             for file in np.flatnonzero(odd).tolist():
                 message = f"`{name}` has the shape {found.shape(name, file)}, unlike in the other files."
                 yield Finding("odd-file", message, found.paths[file], field=name)
+
+
+def once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
+    by_file: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    for first, *rest in by_file.values():
+        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
+        yield replace(first, message=first.message + also)

@@ -1,6 +1,7 @@
 """What the review page shows of tables: sample rows, a summary of each column, and their composition."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -137,9 +138,7 @@ def beside(finding: Finding, table: Table, unit: str) -> Iterator[Exhibit]:
         return
     if finding.code in _ABOUT_LABELS and (counts := queries.counts(table, name, _MOST_CLASSES)):
         quoted = [
-            value
-            for value in counts
-            if f"`{name}` {'has' if finding.code == _ABOUT_LABELS[0] else 'is'} {shown(value)}" in finding.message
+            value for value in counts if re.search(rf"(` has|` is|\),) {re.escape(shown(value))}", finding.message)
         ]
         spelt = {redacted(shown(value)): count for value, count in counts.items()}
         yield Exhibit(f"Rows by {name}", charts.bars(spelt, 8, map(shown, quoted)))

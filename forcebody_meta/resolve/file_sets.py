@@ -1,6 +1,5 @@
 """The source's sets of files, with the fields that the array files turned out to hold."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,15 @@ from ..findings import Finding
 from ..formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
 from ..model import Field, FileSet, Link
 from ..recordings.access import format_for
-from ..recordings.shapes import complete_fields, contradictions, dimension_sizes, expand_families, oddities, survey_set
+from ..recordings.shapes import (
+    complete_fields,
+    contradictions,
+    dimension_sizes,
+    expand_families,
+    oddities,
+    once_a_file,
+    survey_set,
+)
 from ..recordings.stated import mixed_units, with_what_files_state
 from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of
@@ -106,7 +113,7 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     sizes = dimension_sizes(file_set, found, data.tables)
     log.extend(contradictions(file_set, found, sizes))
     odd = oddities(found, file_set.fields, sizes)
-    log.extend(_once_a_file(odd) if found.stated else odd)
+    log.extend(once_a_file(odd) if found.stated else odd)
     if not found.paths:
         return replace(file_set, fields=tuple(replace(field, verified=False) for field in file_set.fields))
     fields = complete_fields(file_set, found, sizes)
@@ -124,16 +131,6 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     rate = checked_rate(spec.rate, data.tables, log)
     timed = {f.name for f in fields if rate and f.shape and found.usual_symbols(f.name)[:1] in ((), ("T",))}
     return replace(file_set, fields=tuple(replace(f, rate=rate) if f.name in timed else f for f in fields))
-
-
-def _once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
-    by_file: dict[str | None, list[Finding]] = {}
-    for finding in findings:
-        by_file.setdefault(finding.file, []).append(finding)
-    for first, *rest in by_file.values():
-        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
-        yield replace(first, message=first.message + also)
 
 
 def _with_symbols(file_set: FileSet, fields: tuple[Field, ...], found: Survey, data: Data, log: Log) -> FileSet:

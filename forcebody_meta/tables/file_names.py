@@ -67,3 +67,9 @@ def stretches(table: Table) -> Iterator[tuple[str, int, int]]:
         stop = bisect_left(range(table.rows), True, start, key=lambda row: table.place(row)[0] != path)  # noqa: B023
         yield path, start, stop
         start = stop
+
+
+def row_in_file(table: Table, row: int) -> int:
+    """Its number within the one of the table's files that holds it."""
+    path = table.place(row)[0]
+    return row - bisect_left(range(row), True, key=lambda earlier: table.place(earlier)[0] == path)

@@ -9,21 +9,28 @@ from itertools import combinations
 from ...findings import Finding
 from ...tables import queries
 from ...tables.table import Table
-from ...text import counted, shown
+from ...text import counted, listing, shown
 from .rows import row_findings
 
 _SHORTEST_WORD = 5  # among shorter ones, one letter makes another word
 _LONGEST_LABEL = 60
 _FEWEST_COMMON = 3
+_MOST_APART = 2
+_MOST_NAMED = 20
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
 
 
 def faults(table: Table, name: str, labels: Counter[str]) -> Iterator[Finding]:
     misses = dict(near_misses(labels)) if 2 * len(labels) <= labels.total() else {}
     rows = queries.first_rows(table, name, queries.text_among(misses), len(misses)) if misses else {}
-    for label, row in rows.items():
-        own, usual = (f"{shown(one)} ({counted(labels[one], 'row')})" for one in (label, misses[label]))
-        yield from row_findings("label-near-miss", table, name, {row: f"`{name}` has {own} beside {usual}."}, 1)
+    pairs = {
+        row: " beside ".join(f"{shown(one)} ({counted(labels[one], 'row')})" for one in (label, misses[label]))
+        for label, row in rows.items()
+    }
+    if len(pairs) > _MOST_APART:
+        pairs = {min(pairs): listing(pairs.values(), _MOST_NAMED)}
+    for row, words in pairs.items():
+        yield from row_findings("label-near-miss", table, name, {row: f"`{name}` has {words}."}, 1)
 
 
 def near_misses(labels: Counter[str]) -> Iterator[tuple[str, str]]:

@@ -31,6 +31,7 @@ class Rows:
     placing: Sequence[str] = ()  # columns that say where a row stands, such as its split
     splits: np.ndarray | None = None  # for each row an index into `split_names`, or -1
     split_names: Sequence[str] = ()
+    naming_files: Sequence[str] = ()  # rows that differ in one of these columns are about different recordings
 
     def crosses(self, rows: np.ndarray, firsts: np.ndarray) -> np.ndarray:
         if self.splits is None:
@@ -75,10 +76,12 @@ def faults(found: Rows) -> Iterator[Finding]:
 
 
 def _own_ids(found: Rows, names: Sequence[str]) -> list[str]:
-    """The columns that only name a row. A key that is a sentence is content too."""
+    """The columns that only name a row. A key that is a sentence, a code or a file is content too."""
     table = found.table
     named = found.key or [n for n in names[:1] if NAMES_A_THING.search(n) and n in table.flat]
     if not found.key and named and 2 * queries.distinct(table, named) < table.rows:
+        return []
+    if any(name in found.naming_files or name.lower().endswith("code") for name in named):
         return []
     is_plain = len(named) == 1 and named[0] in names and not found.profiles[named[0]].long_texts
     return list(named) if is_plain and not _is_wordy(table, named[0]) else []

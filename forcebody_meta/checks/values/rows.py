@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ...findings import Finding
 from ...profiles.cohort import FileRows
+from ...tables.file_names import row_in_file
 from ...tables.table import Table
 from ...text import counted, listing
 
@@ -16,7 +17,7 @@ def place_words(table: Table, row: int, beside: str | None = None) -> str:
     file, line = table.place(row)
     if line is None and isinstance(table, FileRows):
         return file
-    where = f"line {line:,}" if line else f"row {row + 1:,}"
+    where = f"line {line:,}" if line else f"row {row_in_file(table, row) + 1:,}"
     return where if file == beside else f"{where} of {file}"
 
 
@@ -34,7 +35,7 @@ def row_findings(
     for row, *others in [rows] if count > _MOST_APART and rows else ([row] for row in rows):
         (file, line), message = table.place(row), messages[row]
         if line is None and not isinstance(table, FileRows):
-            message = f"Row {row + 1:,}: {message}"
+            message = f"Row {row_in_file(table, row) + 1:,}: {message}"
         if count > _MOST_APART:
             places = listing(place_words(table, other, file) for other in others[:4])
             more = counted(count - 1, "more file" if isinstance(table, FileRows) else "more row")

@@ -193,7 +193,9 @@ def _rows_to_compare(inspection: Inspection) -> Iterator[repeats.Rows]:
             splits = inspection.splits(record_set)
             if splits[0] is None and len(record_set.paths) > 1:
                 splits = _splits_by_path(record_set, table)
-            yield repeats.Rows(table, inspection.columns(table), record_set.key, placing, *splits)
+            links = (own.row for own in inspection.contents.release.file_sets)
+            naming = [link.column for link in links if link and link.table == record_set.name]
+            yield repeats.Rows(table, inspection.columns(table), record_set.key, placing, *splits, naming)
 
 
 def _split_of(record_set: RecordSet) -> str | None:
