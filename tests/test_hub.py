@@ -416,6 +416,7 @@ def test_check_downloads_only_metadata_and_tables(published, hub):
         sum("/tree/" in request for request in hub.requests) == 2
         and sum("/revision/v1.0.0" in request for request in hub.requests) == 1
     )
+    assert report.coverage.files_only_listed == 24  # the Hub lists no MD5
     assert check(published.address, fetch=3).ok and sum(path.endswith(".npz") for path in hub.downloads()) == 3
     assert not check(published.address, fetch="all").unseen
 

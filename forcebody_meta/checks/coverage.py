@@ -14,8 +14,9 @@ def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
     named = published.named_paths - published.metadata_paths
     here = {path for path in named if path in store.files or store.has(path)}
     read = {path for path in here if path in facts and facts[path].digests}
-    # The Hub lists the digest of each large file, which is as good as hashing it.
-    hashed = read | {path for path in here if path in store.files and store.files[path].sha256}
+    # The Hub lists the SHA-256 of each large file, which is as good as hashing it where the release gives one too.
+    with_sha256 = {path for path, given in published.digests.items() if any(one[0] == "sha256" for one in given)}
+    hashed = read | {path for path in here & with_sha256 if path in store.files and store.files[path].sha256}
     hashed = {path for path in hashed if path in published.digests}
     elsewhere = [f for f in declared.files if f.path is None and not f.is_repository and not f.containers]
     empty_sets = [s for s in declared.file_sets if not s.in_archive and not s.archives and not published.members(s)]
