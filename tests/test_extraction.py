@@ -99,6 +99,8 @@ def test_json_paths_into_json_lines(tmp_path, path):
         {"v": 1, "birds": BIRD_RECORDS},
         {"sites": [{"birds": BIRD_RECORDS}]},
         dict(enumerate(BIRD_RECORDS)),
+        {"id": [1, 2], "name": ["wren", "robin"]},
+        {"id": {"0": 1, "1": 2}, "name": {"0": "wren", "1": "robin"}},
     ],
 )
 def test_a_column_of_json_is_a_key_of_its_records(tmp_path, document):
@@ -368,6 +370,38 @@ def test_yaml_and_a_tsv_with_bare_quotes(tmp_path):
     distribution = [file("b.yaml", encodingFormat="application/x-yaml"), file("t.tsv", "g")]
     release(tmp_path, files, distribution, birds(), record_set("r", field("name", of="g")))
     assert (records(tmp_path, "birds"), records(tmp_path)) == (BIRD_RECORDS, [{"name": '"Jenny" wren'}])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "own", "expected"),
+    [
+        ("t.parquet", parquet(v=[1]), field("v", "Text"), "1"),
+        ("t.parquet", parquet(v=["1"]), field("v", "Integer"), 1),
+        ("t.csv", "k,v\n1,2020-03\n", field("v", "Date"), "2020-03-01"),
+        ("t.csv", ",k\n7,1\n", field("v", "Integer", column="Unnamed: 0"), 7),
+        ("t.jsonl", '{"v": "03/25/2020"}', field("v", "Date"), "2020-03-25"),
+    ],
+    ids=["text", "integer", "month", "unnamed", "date"],
+)
+def test_what_mlcroissant_reads_rightly_is_no_finding(tmp_path, name, content, own, expected):
+    release(tmp_path, {name: content}, [file(name)], record_set("r", own))
+    assert records(tmp_path) == [{"v": expected}]
+    assert_both_agree(tmp_path)
+
+
+@pytest.mark.parametrize("cell", ['"[""a"", ""b""]"', "\"['a', 'b']\""])
+def test_a_list_that_is_spelt_in_a_cell(tmp_path, cell):
+    release(tmp_path, {"t.csv": f"k,v\n1,{cell}\n"}, [file("t.csv")], record_set("r", field("v", isArray=True)))
+    assert records(tmp_path) == [{"v": ["a", "b"]}]
+
+
+def test_a_fault_in_one_column_of_a_table_lets_the_others_load(tmp_path):
+    own = record_set("r", field("id", "Integer"), field("name", "Integer"), field("absent"))
+    release(tmp_path, {"b.csv": BIRDS}, [file("b.csv")], own)
+    with pytest.raises(CannotRun, match="b.csv:2: `name` is 'wren', which is no integer"):
+        records(tmp_path, fields=["name"])
+    with pytest.warns(ReleaseWarning, match="no column `absent`"):
+        assert records(tmp_path, fields=["id", "absent"])[0] == {"id": 1, "absent": None}
 
 
 def test_each_tsv_of_a_set_has_its_own_quoting(tmp_path):

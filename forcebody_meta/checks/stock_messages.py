@@ -69,6 +69,10 @@ _KNOWN = {
         "Extract the field with `jsonPath`, as in $[*].{name}.",
     ),
     r"Column .* does not exist": ("The file has no such column, as pandas reads it.", "Correct the field's `column`."),
+    r"JSONDecodeError: Extra data": (
+        "The file has one record a line.",
+        "Set `encodingFormat` to application/jsonlines.",
+    ),
     r"several reading methods": ("", "Give the file a second FileObject, so that each is read in one way."),
     r"did not find any record set": (
         "It does not recognise the record set.",

@@ -111,7 +111,9 @@ class _Importer:
         headers = [field.header for field in record_set.fields]
         origins = [file for file in self.release.files if (file.path,) == record_set.paths]
         is_simple = record_set.is_plain and len(set(headers)) == len(headers) and bool(origins)
-        if is_simple and record_set.is_extracted and (table := self.published.table(record_set)):
+        if is_simple and not record_set.is_extracted:
+            is_simple = not self.published.needs_casts(record_set, self.published.opened.of(record_set))
+        elif is_simple and (table := self.published.table(record_set)):
             is_simple = len(table.flat) == len(headers) and not table.findings  # else a source reads it otherwise
         return is_simple and identifier(record_set.name) == record_set.name and record_set.name != "dataset"
 

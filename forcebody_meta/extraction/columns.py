@@ -15,12 +15,13 @@ from .. import limits
 from ..findings import Finding, Unreadable
 from ..formats.json_shapes import Shape
 from ..recipe import FieldRecipe, Source
+from ..tables import dates
 from ..tables.conversion import Conversion
 from ..tables.spool import Slot, Spool
 from ..tables.table import Place
 from ..text import counted, shown
 from .casting import MISFITS, Fraction, as_text, cast_to
-from .transforms import for_each_item, transform_of
+from .transforms import for_each_item, spelt_list, transform_of
 
 _ARROW = {
     "text": pa.string(),
@@ -47,6 +48,8 @@ class ColumnBuilder:
     def __init__(self, field: FieldRecipe, spool: Spool) -> None:
         self.field, self._spool, source = field, spool, field.source or Source()
         self._transforms = [transform_of(step, self._note_miss) for step in source.transforms]
+        self._transforms += [spelt_list] if field.depth else []
+        self._odd_dates: set[str] = set()  # the texts of a date field that have no format and are not ISO 8601
         self._cast = for_each_item(self._checked(cast_to(field.type, source.format)))
         self._slots: list[Slot] = []
         self._starts = [0]
@@ -72,17 +75,30 @@ class ColumnBuilder:
         except RecursionError:
             message = f"A value of `{self.field.name}` is nested more than {limits.NESTING} levels deep."
             raise Unreadable(Finding("limit-exceeded", message, field=self.field.name)) from None
+        if self.field.type in ("date", "datetime") and not (self.field.source and self.field.source.format):
+            texts = (value.strip() for value in set(filter(lambda value: type(value) is str, values)))
+            self._odd_dates |= {text for text in texts if dates.DATELIKE.fullmatch(text)}
         self._slots.append(self._spool.put(pa.array([pickle.dumps(values)], pa.large_binary())))
         self._starts.append(self._starts[-1] + len(values))
 
     def finish(self, place: Callable[[int], Place]) -> list[Finding]:
+        doubts = self._settle_date_format(place) if self._odd_dates else []
         convert = self._typed if self.field.type else self._untyped
         for number, slot in enumerate(self._slots):
             array = convert(pickle.loads(self._spool.get(slot)[0].as_buffer()), self._starts[number])
             self.has_missing |= bool(array.null_count)
             self._slots[number] = self._spool.put(array)
         self.type = convert([], 0).type
-        return [self._finding(fault, place) for fault in self._faults]
+        return [*doubts, *(self._finding(fault, place) for fault in self._faults)]
+
+    def _settle_date_format(self, place: Callable[[int], Place]) -> list[Finding]:
+        """Where day and month could be either way round, the month comes first, as it does for mlcroissant."""
+        formats = sorted(dates.fitting_formats(sorted(self._odd_dates)), key=lambda format: not format.startswith("%m"))
+        if formats:
+            self._cast = for_each_item(self._checked(cast_to(self.field.type, formats[0])))
+        message = f"The dates of `{self.field.name}` can be read in two ways. The month is taken to come first."
+        fix = "Give its source a `format`, such as MM/dd/yyyy."
+        return [Finding("table-guess", message, place(0)[0], None, self.field.name, fix)] if len(formats) > 1 else []
 
     def rows(self, start: int, count: int) -> Any:
         parts = []

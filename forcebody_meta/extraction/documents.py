@@ -27,12 +27,13 @@ class Records(NamedTuple):
 class Selection:
     """Which values of a document are records, and where each field lies in them or above them."""
 
-    def __init__(self, paths: Sequence[tuple[Path, int]], columns: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[tuple[Path, int]], columns: Sequence[str], are_nested: bool) -> None:
         """`paths` has the depth of each field's lists. `columns` are keys of the records, wherever those are."""
         self.columns, self.loop = columns, record_loop(paths)
         loops = [(), *loops_of(self.loop)]
         scopes = [max(n for n, loop in enumerate(loops) if path[: len(loop)] == loop) for path, _ in paths]
         self.places = [(n, path[len(loops[n]) :]) for n, (path, _) in zip(scopes, paths, strict=True)]
+        self.may_be_columnar = len(columns) > 1 and not are_nested
         self.has_paths = bool(paths)
         self.reads_the_root = 0 in scopes
         self.starts_in_a_list = any(path and type(path[0]) is not str for path, _ in paths)
@@ -50,6 +51,11 @@ class Selection:
     def records_of(self, document: Any, path: str, is_one_of_many: bool) -> Iterator[Scopes]:
         if self.is_parallel:
             yield from _paired([_flat(own, document) for _, own in self.places], path)
+        elif (
+            not self.has_paths and self.may_be_columnar and not is_one_of_many and _is_columnar(document, self.columns)
+        ):
+            keys = range(len(first)) if type(first := document[self.columns[0]]) is list else first
+            yield from (({name: document[name][key] for name in self.columns},) for key in keys)
         elif not self.has_paths:
             yield from ((record,) for record in _with_columns(document, self.columns, is_one_of_many, path))
         elif self.loop[:1] == (EACH,) and type(document) is dict and (is_one_of_many or not _has_records(document)):
@@ -152,6 +158,14 @@ def _paired(lists: list[list[Any]], path: str) -> Iterator[Scopes]:
         message = f"The fields' paths select {lengths[0]:,} and {lengths[-1]:,} values, which do not pair up."
         raise Unreadable(Finding("bad-source", message, path, fix="Give each list a record set of its own."))
     return zip(*lists, strict=True)
+
+
+def _is_columnar(document: Any, columns: Sequence[str]) -> bool:
+    """Whether each column is a list, or an object by row label as pandas writes it, and all have the same rows."""
+    found: list[Any] = [document.get(name) for name in columns] if type(document) is dict else [None]
+    if all(type(column) is list for column in found):
+        return len(set(map(len, found))) == 1
+    return all(type(column) is dict and column.keys() == found[0].keys() for column in found)
 
 
 def _has_records(document: dict[str, Any]) -> bool:

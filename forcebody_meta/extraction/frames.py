@@ -1,6 +1,7 @@
 """The rows of one origin, with a column for each field that is taken from it."""
 
 import codecs
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +27,7 @@ from .derived import Derived, Frame
 from .documents import Records, Scopes, Selection, json_records, yaml_records
 from .json_paths import parse_path
 
+UNNAMED = re.compile(r"Unnamed: ([0-9]{1,9})")  # as pandas calls a column without a header
 _FILE = "\0file"  # the column with the number of each row's file
 _BATCH_ROWS = 1 << 12
 _TYPED_BY_TABLES = ("text", "integer", "float", "boolean", "")
@@ -103,7 +105,8 @@ class FileFrames:
 
     @cached_property
     def format(self) -> str | None:
-        return declared_format(self.origin.paths[0], self.origin.media_types)
+        plain = "csv" if "text/plain" in self.origin.media_types else None  # whose separator is found as in any table
+        return declared_format(self.origin.paths[0], self.origin.media_types) or plain
 
     def frame(self) -> Frame:
         lines, numbers = self._asking_for("lines"), self._asking_for("lineNumbers")
@@ -134,6 +137,7 @@ class FileFrames:
         columns = [(field, extract_of(field).argument) for field in fields]
         if self.format != "parquet":
             columns = [(field, column.strip()) for field, column in columns]
+            columns += [(field, f"column_{int(n[1]) + 1}") for field, name in columns if (n := UNNAMED.fullmatch(name))]
         reading = Reading(
             format=self.format,
             guesses=False,
@@ -143,6 +147,8 @@ class FileFrames:
             split_of={path: str(number) for number, path in enumerate(paths)},
         )
         table = read_table(self.open_file, paths, reading)
+        present = {field.id for field, column in columns if column in table.columns}
+        columns = [(field, column) for field, column in columns if column in table.columns or field.id not in present]
         frame, names = table_frame(table, columns, self.spool), {column: field.name for field, column in columns}
         frame.findings += [
             replace(found, field=names.get(found.field or ""))
@@ -157,6 +163,7 @@ class FileFrames:
         selection = Selection(
             [(parse_path(extract_of(field).argument), field.depth) for field in with_paths],
             [extract_of(field).argument for field in with_columns],
+            any(field.depth or (field.source and field.source.transforms) for field in with_columns),
         )
         return self._built([*with_paths, *with_columns], self._records(selection))
 

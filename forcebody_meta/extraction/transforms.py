@@ -1,5 +1,6 @@
 """Croissant's transforms, on Python values."""
 
+import ast
 import json
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,8 @@ from ..recipe import REGEX, SEPARATOR, Step
 from .casting import as_text
 from .json_paths import parse_path, value_at
 from .regexes import LimitedRegex
+
+_LONGEST_LITERAL = 1_000_000  # Python's parser takes a hundred times that in memory
 
 Transform = Callable[[Any], Any]  # of a value that is not None
 
@@ -46,3 +49,15 @@ def _as_json(value: Any) -> Any:
         return json.loads(value) if isinstance(value, str | bytes) else value
     except (ValueError, RecursionError):
         return None
+
+
+def spelt_list(value: Any) -> Any:
+    """A cell of an array field may spell its list, as JSON or as Python prints one."""
+    if type(value) is not str or not value.startswith("["):
+        return value
+    if (items := _as_json(value)) is not None:
+        return items
+    try:
+        return json.loads(json.dumps(ast.literal_eval(value))) if len(value) <= _LONGEST_LITERAL else value
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return value

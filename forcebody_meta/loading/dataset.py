@@ -76,6 +76,7 @@ class Dataset:
     def __init__(self, published: Published, files: Files, download: bool) -> None:
         self._published, self._files, self._download = published, files, download
         self._tables: dict[str, Table] = {}
+        self._by_recipe: set[str] = set()  # the record sets of plain columns that had to be read so
         self.name, self.version = published.declared.name, published.declared.version
 
     def __repr__(self) -> str:
@@ -141,7 +142,7 @@ class Dataset:
         plan = planner.plan(
             split, (own if own and not is_of_files else ["*"]) if wanted is None else wanted, where, masked, trim
         )
-        if planner.record_set.is_extracted:
+        if planner.record_set.is_extracted or record_set in self._by_recipe:
             _report_faults(planner.table, {*plan.keys, *where})
         return Records(plan, self._files)
 
@@ -239,11 +240,24 @@ class Dataset:
                 table = inline_table(record_set.name, record_set.inline)
             else:
                 table = self._opened(record_set)
-            faults = [f for f in table.findings if f.severity == "error" and not (record_set.is_extracted and f.field)]
+            if self._is_better_by_recipe(record_set, table):
+                table = self._published.extraction(record_set, self._files.open).table()
+                self._by_recipe.add(record_set.name)
+            has_own_faults = record_set.is_extracted or record_set.name in self._by_recipe  # each of one field
+            faults = [f for f in table.findings if f.severity == "error" and not (has_own_faults and f.field)]
             if faults:
                 raise Unreadable(faults[0])
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
+
+    def _is_better_by_recipe(self, record_set: RecordSet, table: Table) -> bool:
+        """A recipe casts to the declared types, and lets the other fields load where one is at fault."""
+        published = self._published
+        if published.is_ours or record_set.is_extracted or record_set.name not in published.declared.recipes:
+            return False
+        is_faulty = any(finding.code == "wrong-type" for finding in table.findings)
+        is_incomplete = any(field.header not in table.columns for field in record_set.fields)
+        return is_faulty or is_incomplete or published.needs_casts(record_set, table)
 
     def _opened(self, record_set: RecordSet) -> Table:
         """Without reading its rows where that can be done, so that the first record comes at once."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from ..extraction.frames import UNNAMED
 from ..formats.registry import declared_format
 from ..model import EXTENSION, Field, Json, Link, RecordSet, Release, Splits, plain_text
 from ..reading import EITHER_QUOTING
@@ -145,7 +146,7 @@ class _RecordSetReader:
         source = get(field, "source")
         column = text(get(source, "extract"), "column")
         is_plain = column and target(source) == origin and not get(source, "transform") and not get(source, "format")
-        return column.strip() if is_plain and _dtype(field) else None
+        return column.strip() if is_plain and _dtype(field) and not UNNAMED.fullmatch(column) else None
 
     def _field(self, record_set: Json, node: Json, header: str | None, own: Json) -> Field:
         name = short_name(node, node_id(record_set))

@@ -29,6 +29,8 @@ from .origins import Origins, Unavailable
 from .schema import is_schema_name, read_schema
 from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest
 
+_MOMENTS = ("date", "datetime")  # either serves for both
+
 
 class Published:
     def __init__(self, store: Store, croissant: str | None, document: Json | None = None) -> None:
@@ -192,7 +194,8 @@ class Published:
         declared = self.declared
         origins = Origins(declared, self.store, self.members)
         needed = [id for id in origins_needed(record_set.name, declared.recipes) if id in origins.holders]
-        headers = {field.id: str(field.header) for field in record_set.fields}
+        pairs = zip(declared.recipes[record_set.name].fields, record_set.fields, strict=False)  # some may be inferred
+        headers = {recipe.id: str(field.header) for recipe, field in pairs}
         found = {id: origins.of(id) for id in needed}
         return Extraction(record_set.name, declared.recipes, found, open_file or self.store.open, headers)
 
@@ -216,7 +219,18 @@ class Published:
             raise Unavailable(f"{absent[0]} is not at hand")
         if not record_set.is_table:
             raise Unavailable("it is no table")
-        return self.opened.of(record_set)
+        table = self.opened.of(record_set)
+        return self.extraction(record_set).table() if self.needs_casts(record_set, table) else table
+
+    def needs_casts(self, record_set: RecordSet, table: Table) -> bool:
+        """Whether a hand-made record set is plain columns, but declares types that only its recipe gives them."""
+        if self.is_ours or record_set.name not in self.declared.recipes or record_set.is_extracted:
+            return False
+        misfits = {finding.field for finding in table.findings if finding.code == "wrong-type"}
+        declared = self.declared.tables[record_set.name].fields
+        found = [(f, table.columns[f.header].type) for f in declared if f.header and f.header in table.columns]
+        moments = any(f.dtype in _MOMENTS and kind not in _MOMENTS for f, kind in found)
+        return moments or any(f.dtype not in (*_MOMENTS, kind) and f.header not in misfits for f, kind in found)
 
     def contents(self, release: Release, facts: Mapping[str, Facts]) -> Contents:
         """`release` is the declared one, or that with what was inferred."""
