@@ -11,7 +11,10 @@ class Telltale(NamedTuple):
     hint: str  # an expression for RE2 that matches wherever the pattern does, to pass over most text quickly
 
 
-_NO_DOMAINS = "png|jpe?g|gif|svg|webp|wav|mp[34]|csv|tsv|txt|json|np[yz]|js|css|service"  # as in icon@2x.png
+_NO_DOMAINS = (  # as in icon@2x.png
+    "png|jpe?g|gif|svg|webp|bmp|tiff?|wav|flac|ogg|mp[34]|csv|tsv|txt|json|np[yz]|mat|trc|mot|sto|bvh|nii|dcm|hea|dat"
+    "|js|css|service"
+)
 EMAIL = Telltale(
     "personal-data",
     "an e-mail address",

@@ -18,7 +18,7 @@ def shortened(entries: Json) -> Json:
         start = re.match(r"[^\W\d_]+(_|(?=\d))", name)
         is_plain = not entry["description"] and "references" not in entry and len(entries) > _MOST_LISTED
         families.setdefault(f"{start[0]}*" if start and is_plain else name, []).append(name)
-    short = {}
+    short: dict[str, Json] = {}
     for family, names in families.items():
         is_large = len(names) >= _FEWEST_IN_A_FAMILY
         short |= {family: {"description": ""}} if is_large else {name: entries[name] for name in names}

@@ -157,7 +157,8 @@ def _set(file_set: FileSet, contents: Contents) -> Json:
             file_set = _with_plain_symbols(with_dimensions(replace(file_set, fields=fields), contents, 1))
         else:  # its format gives the shapes, and describes some fields
             bare = [f for f in fields if not any(said.description for said, _ in found.stated.get(f.name, ()))]
-            file_set = replace(file_set, fields=tuple(replace(field, shape=None) for field in bare))
+            usual = [field for field in bare if 2 * found.holders(field.name).sum() > len(found.paths)]
+            file_set = replace(file_set, fields=tuple(replace(field, shape=None) for field in usual))
     entry = set_entry(file_set)
     fields_entry = {"fields": shortened(entry.pop("fields"))} if "fields" in entry else {}
     return {"glob": entry.pop("glob")} | without_empty({"format": file_set.format}) | entry | fields_entry

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from ..formats.recording import SINGLE
+from ..formats.recording import SINGLE, Stated
 from ..formats.registry import array_format, recording_format
 from ..infer.patterns import outline, split_in
 from ..reading import WHOLE_FILE
@@ -69,11 +69,16 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         layout = facts[path].layout if path in facts else None
         said = layout.said() if layout else {}
         names = (name for name, _, _ in layout.fields()) if layout else ()
-        return frozenset(name for name in names if name not in said or not said[name].incidental)
+        own = ((name, said.get(name, Stated())) for name in names)
+        # A column in degrees and one in radians are not the same field. Numbers in a name may be those of the file.
+        return frozenset(
+            re.sub(r"\d+", "0", name) + stated.unit if said else name for name, stated in own if not stated.incidental
+        )
 
     def kind(path: str) -> Hashable:
         words = [*path.split("/")[:-1], re.split(r"[-_.]", stem(path))[-1]]
-        entity = stem(path).rpartition("_")[2] if _ENTITY.match(stem(path)) else None
+        last = stem(path).rpartition("_")[2]
+        entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
         return suffix(path).lower(), kinds, entity, store.archive_of(path) is None
 

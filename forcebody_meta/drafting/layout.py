@@ -50,6 +50,7 @@ class FolderLayout:
     members: dict[str, list[str]] = field(default_factory=dict)
     facts: dict[str, Facts] = field(default_factory=dict)
     companions: set[str] = field(default_factory=set)
+    patterns: dict[str, Pattern] = field(default_factory=dict)  # by set: of those that no table of the folder names
     taken: set[str] = field(default_factory=lambda: {"dataset"})
 
     def contents(self) -> Contents:
@@ -69,7 +70,7 @@ class FolderLayout:
 def lay_out(store: Store, paths: list[str], progress: Progress) -> FolderLayout:
     layout = FolderLayout(store, [])
     samples = _open_archives(layout, paths)
-    probes = []
+    probes: list[Probe] = []
     for done, path in enumerate(layout.paths, 1):
         probes += probes_of(store, path, layout.findings)
         progress("Looking for tables", done, len(layout.paths))
@@ -212,15 +213,46 @@ def _add_set(layout: FolderLayout, members: list[str], kind: Kind) -> None:
     pattern = propose(members, keys, is_media) if len(members) > 1 else None
     name, row = _name_of(members, pattern), None
     is_tied = row_link(members, layout.record_sets, layout.tables, 1) is not None
-    if pattern and not is_tied and is_exact(pattern, members, layout.paths):
+    pattern = pattern if pattern and not is_tied and is_exact(pattern, members, layout.paths) else None
+    partner = next((s for s in layout.file_sets if pattern and _pair_up(pattern, layout.patterns.get(s.name))), None)
+    if partner and pattern:
+        row = _add_column(layout, partner, name, members, pattern)
+    elif pattern:
         is_listed = any(split_in(path) and suffix(path) == ".txt" and path not in members for path in layout.paths)
         if pattern.repeating() or is_listed or set(pattern.parts) & {"split", *keys}:
             row = _add_derived_table(layout, name, members, pattern)
-    name = claim(f"{row.table if row else name}_files" if row or name in layout.taken else name, layout.taken)
+    is_first = row and not partner
+    name = claim(
+        f"{row.table if row and is_first else name}_files" if is_first or name in layout.taken else name, layout.taken
+    )
     is_described = bool(kind.format or recording_format(members[0]))
     globs = tuple(globs_for(members, layout.paths))
     layout.file_sets.append(FileSet(name, name, globs, row=row, holds_arrays=is_described, format=kind.format))
     layout.members[name] = members
+    layout.patterns |= {name: pattern} if pattern else {}
+
+
+def _pair_up(pattern: Pattern, other: Pattern | None) -> bool:
+    """Whether each file has its partner in the other set, as an image has its mask, or a trial its forces."""
+    if not other or set(other.parts) != set(pattern.parts):
+        return False
+    own, theirs = (set(zip(*(p.parts[name] for name in pattern.parts), strict=True)) for p in (pattern, other))
+    return own == theirs
+
+
+def _add_column(layout: FolderLayout, partner: FileSet, name: str, members: list[str], pattern: Pattern) -> Link:
+    """Gives the files a column in the table of their partners, which is made if need be."""
+    theirs = layout.patterns[partner.name]
+    row = partner.row or _add_derived_table(layout, "records", layout.members[partner.name], theirs)
+    layout.file_sets[layout.file_sets.index(partner)] = replace(partner, row=row)
+    table = layout.tables[row.table]
+    column = claim(f"{name}_path", set(table.names))
+    by_parts = dict(zip(zip(*(pattern.parts[part] for part in theirs.parts), strict=True), members, strict=True))
+    paths = [by_parts[parts] for parts in zip(*theirs.parts.values(), strict=True)]  # the first partner made the rows
+    columns = dict(zip(table.names, (c.combine_chunks() for c in table.gathered(table.names).columns), strict=True))
+    layout.tables[row.table] = Table.of(table.label, columns | {column: paths})
+    layout.located[row.table]["derive"]["files"][column] = pattern.text
+    return Link(row.table, column)
 
 
 def _add_derived_table(layout: FolderLayout, name: str, members: list[str], pattern: Pattern) -> Link:

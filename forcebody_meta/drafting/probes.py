@@ -69,6 +69,8 @@ def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | Non
         chunk = next(TextFiles(store.open, (path,), reading).chunks(grids), None)
     except ReadAgain:
         return Grid(path, read_table(store.open, [path], reading).names), None
+    if chunk and not grids[0].names:  # they are settled only at the end of a file, and this one goes on
+        grids[0].names = list(chunk.columns)
     return grids[0], chunk
 
 

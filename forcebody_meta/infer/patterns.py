@@ -14,7 +14,8 @@ from ..vocabulary import SPLIT_WORDS
 _SPLIT_WORD = "|".join(sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning"], key=len, reverse=True))
 _SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
 _KEYED = re.compile(r"(?<![^/_])([a-z]+-)[A-Za-z0-9]+(?=[/_])|([^/=]+=)[^/]*")  # run-01_, as in BIDS; year=2024
-_NUMBER = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_NUMBER = re.compile(_UUID.pattern + r"|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
 _PREFIX = re.compile(r"([A-Za-z]+)(-|=|(?=\d))")
 _MEANINGS = {"s": "subject", "p": "subject", "sub": "subject", "subj": "subject", "ses": "session"}
 _MOST_PARTS = 8
@@ -120,6 +121,8 @@ class _Builder:
         """`before` is the constant word that precedes it, if there is one."""
         if known := self._known(values):
             return known
+        if all(map(_UUID.fullmatch, values)):
+            return self._part(values, "name")
         prefix = self._prefix(values)
         is_one_word = all(re.fullmatch(r"[^\W_]+", value.removeprefix(prefix[0])) for value in values) if prefix else 0
         if prefix and is_one_word and len(prefix[1]) > 2:

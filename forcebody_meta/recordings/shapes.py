@@ -223,7 +223,7 @@ def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarra
         held = int(holders.sum())
         if field is None and is_rare(total - held):
             yield from _lacking(name, found, usual, "odd-file", f"is in {counted(held, 'file')}")
-        elif field is None and is_rare(held):
+        elif field is None and is_rare(held) and usual:  # without any usual field, no file is the odd one
             message = f"It has `{name}`, which {counted(total - held, 'other file')} lack."
             yield from (Finding("odd-file", message, found.paths[i], field=name) for i in np.flatnonzero(holders))
         dtype, axes = found.dtypes(name)[0], found.usual_axes(name)
@@ -247,13 +247,3 @@ def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarra
             for file in np.flatnonzero(odd).tolist():
                 message = f"`{name}` has the shape {found.shape(name, file)}, unlike in the other files."
                 yield Finding("odd-file", message, found.paths[file], field=name)
-
-
-def once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
-    by_file: dict[str | None, list[Finding]] = {}
-    for finding in findings:
-        by_file.setdefault(finding.file, []).append(finding)
-    for first, *rest in by_file.values():
-        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
-        yield replace(first, message=first.message + also)

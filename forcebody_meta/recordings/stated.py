@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ..findings import Finding
 from ..model import Field, Link
-from ..text import counted
+from ..text import counted, listing
 from .survey import Survey
 
 Said = TypeVar("Said")
@@ -39,8 +39,22 @@ def _agreed(values: list[Said], otherwise: Said) -> Said:
     return values[0] if len(set(values)) == 1 else otherwise
 
 
+def once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
+    by_file: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    for first, *rest in by_file.values():
+        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
+        yield replace(first, message=first.message + also)
+
+
 def mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
     """Files that state another unit than the declared one, or than most files do."""
+    return once_a_file(_mixed_units(fields, found))
+
+
+def _mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
     for field in fields:
         files: dict[str, list[int]] = {}
         for stated, holders in found.stated.get(field.name, ()):

@@ -8,16 +8,8 @@ from ..findings import Finding
 from ..formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
 from ..model import Field, FileSet, Link
 from ..recordings.access import format_for
-from ..recordings.shapes import (
-    complete_fields,
-    contradictions,
-    dimension_sizes,
-    expand_families,
-    oddities,
-    once_a_file,
-    survey_set,
-)
-from ..recordings.stated import mixed_units, with_what_files_state
+from ..recordings.shapes import complete_fields, contradictions, dimension_sizes, expand_families, oddities, survey_set
+from ..recordings.stated import mixed_units, once_a_file, with_what_files_state
 from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of
 from ..source.log import Log
