@@ -20,9 +20,9 @@ from ..recordings.shapes import (
     contradictions,
     dimension_sizes,
     oddities,
-    once_a_file,
     survey_set,
 )
+from ..recordings.stated import once_a_file
 from ..recordings.survey import Survey
 from ..scan.scanner import layouts_of
 from ..text import nearest
@@ -56,7 +56,9 @@ def in_recordings(contents: Contents) -> Iterator[Finding]:
             sizes = dimension_sizes(file_set, found, contents.tables)
             broken = {one.file for one in contradictions(file_set, found, sizes)}  # each has its error
             completed = replace(file_set, fields=complete_fields(file_set, found, sizes))
-            yield from (one for one in _in_files(completed, found, contents) if one.file not in broken)
+            is_ours = bool(contents.release.extension)  # or else each symbol in SCHEMA is the author's own
+            meant = set(file_set.dims if is_ours else sizes)
+            yield from (one for one in _in_files(completed, found, contents, meant) if one.file not in broken)
 
 
 def _only_inferred(record_set: RecordSet) -> RecordSet:
@@ -67,8 +69,8 @@ def _only_inferred(record_set: RecordSet) -> RecordSet:
     return replace(record_set, fields=tuple(fields), splits=own)
 
 
-def _in_files(file_set: FileSet, found: Survey, contents: Contents) -> Iterator[Finding]:
-    sizes = _lengths(file_set, found, contents)
+def _in_files(file_set: FileSet, found: Survey, contents: Contents, meant: set[str]) -> Iterator[Finding]:
+    sizes = _lengths(file_set, found, contents, meant)
     listed = {field.name: field for field in file_set.fields}
     optional = [name for name, field in listed.items() if field.optional]
     # To describe a field that some files lack is to know of that, unless it just goes by two names.
@@ -91,11 +93,11 @@ def _in_files(file_set: FileSet, found: Survey, contents: Contents) -> Iterator[
                 yield Finding("odd-file", message, found.paths[file], field=name, fix="Correct the file or its row.")
 
 
-def _lengths(file_set: FileSet, found: Survey, contents: Contents) -> dict[str, np.ndarray]:
+def _lengths(file_set: FileSet, found: Survey, contents: Contents, meant: set[str]) -> dict[str, np.ndarray]:
     """The dimensions that vary by right. `build` gives a symbol also to a size that is odd in just one file."""
     uses = Counter(symbol for field in file_set.fields for symbol in field.shape or ())
     sizes = dimension_sizes(file_set, found, contents.tables)
-    kept = {symbol: own for symbol, own in sizes.items() if symbol in file_set.dims}
+    kept = {symbol: own for symbol, own in sizes.items() if symbol in file_set.dims or symbol in meant}
     for symbol in sorted(set(sizes) - set(kept), key=lambda symbol: (-uses[symbol], symbol)):
         own = sizes[symbol]
         is_nearly_fixed = np.unique(own, return_counts=True)[1].max() >= _NEARLY_ALL * len(own)
