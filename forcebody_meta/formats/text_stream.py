@@ -5,7 +5,8 @@ import lzma
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from types import SimpleNamespace
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -36,7 +37,10 @@ def packing_of(file: BinaryIO) -> str | None:
 def unpacked_blocks(path: str, file: BinaryIO) -> Iterator[bytes]:
     room = most = limits.expansion(file.seek(0, 2))
     packing = packing_of(file)
-    stream = lzma.open(file) if packing == "xz" else pa.input_stream(file, packing) if packing else file  # noqa: SIM115
+    stream: Any = file
+    if packing:  # Arrow would close the file with its stream, and the caller may read it again
+        lent = pa.PythonFile(SimpleNamespace(read=file.read, close=lambda: None, closed=False), "r")
+        stream = lzma.open(file) if packing == "xz" else pa.input_stream(lent, packing)  # noqa: SIM115
     try:
         while block := stream.read(BLOCK_BYTES):
             room -= len(block)
