@@ -115,10 +115,10 @@ def commonest_first(column: Any) -> list[tuple[Any, int]]:
 
 
 def label(value: Any) -> str:
-    return printed(_as_cell(value))
+    return printed(as_cell(value))
 
 
-def _as_cell(value: Any) -> Cell:
+def as_cell(value: Any) -> Cell:
     return Cell(f"{value:g}" if isinstance(value, float) else value)
 
 
@@ -140,9 +140,9 @@ def top(column: Any) -> str:
     """The commonest value."""
     _present(column)
     if column.ask(queries.counts, _MOST_TALLIED) is not None:
-        return _as_cell(commonest_first(column)[0][0])
+        return as_cell(commonest_first(column)[0][0])
     [group] = queries.groups(column.table, column.name, most=1, commonest=True)
-    return _as_cell(column.table.take([group.first], [column.name])[0][0])
+    return as_cell(column.table.take([group.first], [column.name])[0][0])
 
 
 def size(files: Any) -> Size:

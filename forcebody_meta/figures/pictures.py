@@ -6,7 +6,7 @@ from ..pictures import charts
 from ..pictures.canvas import Panel
 from ..tables import queries
 from .columns import Values
-from .functions import label
+from .functions import as_cell
 from .values import FigureError
 
 _MOST_LABELS = 10_000
@@ -26,4 +26,4 @@ def chart_of(column: Any, unit: str) -> Panel:
     counts = column.ask(queries.counts, _MOST_LABELS)
     if counts is None:
         raise FigureError(f"The column has more than {_MOST_LABELS:,} different values.", "Chart a column of labels.")
-    return charts.bars({str(v).lower() if isinstance(v, bool) else label(v): n for v, n in counts.items()})
+    return charts.bars({str(v).lower() if isinstance(v, bool) else as_cell(v): n for v, n in counts.items()})
