@@ -75,4 +75,4 @@ class Stage:
 
 def _digest(location: Path, algorithm: str) -> str:
     with location.open("rb") as file:
-        return hashlib.file_digest(file, partial(hashlib.new, algorithm, usedforsecurity=False)).hexdigest()
+        return hashlib.file_digest(file, partial(getattr(hashlib, algorithm), usedforsecurity=False)).hexdigest()

@@ -97,7 +97,7 @@ def matches(schema: Any, rows: Keyed, others: Keyed, found: np.ndarray) -> None:
     """Fills in the first equal row of the others, for each row that has one."""
     equal = " AND ".join(f"({key}) IS NOT DISTINCT FROM g{number}" for number, key in enumerate(_keys(schema)))
     with _connection(schema, own=rows, other=others) as connection:
-        result = connection.execute(f"SELECT row, first FROM own JOIN ({_grouped(schema, 'other')}) ON {equal}")
+        result = connection.sql(f"SELECT row, first FROM own JOIN ({_grouped(schema, 'other')}) ON {equal}")
         for batch in result.to_arrow_reader():
             found[batch.column(0).to_numpy()] = batch.column(1).to_numpy()
 
@@ -105,5 +105,5 @@ def matches(schema: Any, rows: Keyed, others: Keyed, found: np.ndarray) -> None:
 def in_order(schema: Any, rows: Keyed) -> Iterator[np.ndarray]:
     """The values of one column of floats, sorted."""
     with _connection(schema, own=rows) as connection:
-        for batch in connection.execute("SELECT k0 FROM own ORDER BY k0").to_arrow_reader():
+        for batch in connection.sql("SELECT k0 FROM own ORDER BY k0").to_arrow_reader():
             yield batch.column(0).to_numpy()

@@ -52,8 +52,8 @@ def _blocks(texts: Texts, width: int) -> Iterator[list[Any]]:
 
 
 def _witness(array: Any) -> Any:
-    """A word alone settles its block, so the rest need not be kept."""
-    return array[:1] if len(array) and _is_word(array[0].as_py() or "") else array
+    """A word alone settles its block, so the rest need not be kept, as a slice would keep it."""
+    return array.take([0]) if len(array) and _is_word(array[0].as_py() or "") else array
 
 
 def _is_word(text: str) -> bool:
