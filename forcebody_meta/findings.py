@@ -104,7 +104,8 @@ class Coverage:
         return self.metadata_only or not is_whole or bool(self.files_only_listed or self.files_not_at_hand)
 
     def __str__(self) -> str:
-        sets = f"{self.record_sets_loaded:,} of {self.record_sets:,} loaded, {self.record_sets_compared:,} compared"
+        sets = f"{self.record_sets_loaded:,} of {self.record_sets:,} loaded"
+        sets += f", {self.record_sets_compared:,} compared in full"
         records = f"{counted(self.records_compared, 'record')} compared with mlcroissant's"
         absent = f", {self.files_not_at_hand:,} not at hand" if self.files_not_at_hand else ""
         files = f"{self.files_hashed:,} hashed, {self.files_only_listed:,} only listed{absent}"
