@@ -73,7 +73,7 @@ def write_groundlink(folder: Path) -> None:
                 np.savez(
                     folder / f"moshpp/{subject}/{stem}_stageii.npz",
                     poses=angles @ spread,
-                    trans=np.zeros((300, 3)),
+                    trans=np.cumsum(np.abs(angles[:, :3]), axis=0) / 100,
                     betas=random.normal(size=16),
                     gender="neutral",
                     mocap_framerate=250.0,

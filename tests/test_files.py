@@ -76,7 +76,8 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
 
 def test_mlcroissant_gets_exactly_the_files_of_a_set(tmp_path):
     files = {"x/t[1].npz": npz(v=1), "x/b.npz": npz(v=1), "x/old/c.npz": npz(w=1)}
-    assert make(tmp_path, "arrays: {top: x/*.npz}\n", files).ok and not codes(check(tmp_path))
+    assert make(tmp_path, "arrays: {top: x/*.npz}\n", files).ok
+    assert codes(check(tmp_path)) == {"card-misleads-datasets"}  # format 1 gives such a card no configs
     assert [record["path"] for record in stock(tmp_path, "top")] == ["x/b.npz", "x/t[1].npz"]
 
 
@@ -251,7 +252,8 @@ croissant:
 {TABLE}"""
     folder = tmp_path / "release"
     assert make(folder, overlay, {"t.csv": "a\n1\n", "a.tar": buffer.getvalue()}, HEAD).ok
-    assert any("leads out of the archive" in outcome.reason for outcome in check(folder).unseen)
+    report = check(folder)
+    assert "leads out of the archive" in said(report, "odd-member") and status(report, "value-mismatch") == "skipped"
     with pytest.raises(CannotRun, match="leads out of the archive"):
         list(load(folder).records("texts"))
     assert not (tmp_path / "escaped.txt").exists()

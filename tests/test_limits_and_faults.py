@@ -193,10 +193,10 @@ def test_two_builds_at_once(demo):
 
 @pytest.fixture
 def reads(monkeypatch, tmp_path):
-    """The paths that the scan opens, with a cache of its own."""
+    """The data files that the scan opens, with a cache of its own."""
     monkeypatch.setenv("FORCEBODY_META_CACHE", str(tmp_path / "cache"))
     paths, read = [], visit._read
-    monkeypatch.setattr(visit, "_read", lambda request: paths.append(request.path) or read(request))
+    monkeypatch.setattr(visit, "_read", lambda one: (one.structure and paths.append(one.path)) or read(one))
     time.sleep(0.05)  # a file that was written just now is not cached
     return paths
 

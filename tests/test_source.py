@@ -137,7 +137,7 @@ def test_the_shipped_sources_are_valid_and_hold_no_address(name):
 
     path = ROOT / f"metadata/{name}.yaml"
     assert load_source(path).findings == ()
-    assert identity_search([])(path.read_text(encoding="utf-8")) is None
+    assert identity_search([]).pattern.search(path.read_text(encoding="utf-8")) is None
 
 
 @given(st.text(st.characters(exclude_categories=["Cs", "Cn"])) | st.text("ab \n{}\\:#'\t"), st.integers(1, 30))

@@ -355,7 +355,7 @@ def test_an_image_is_found_twice_in_files_and_in_cells(tmp_path):
     assert "img/train/2.png" in str(found := only(tmp_path / "files"))
     assert found.code == "split-leak"
     images = [{"bytes": png(pixels[n % 11]), "path": f"{n}.png"} for n in range(12)]
-    found = only(table(tmp_path, {"image": images, "label": range(12)}))
+    found = only(table(tmp_path, {"image": images, "label": [0, 1] * 6}))
     assert (found.code, found.message) == ("duplicate-content", "Row 12: `image` holds the same file as row 1.")
 
 
