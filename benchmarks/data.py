@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 
 SOURCE = """\
 format: 1
@@ -73,6 +74,15 @@ def write_release(
     }
     pd.DataFrame(columns).to_csv(folder / "events.csv", index=False)
     (folder / "dataset.yaml").write_text(SOURCE)
+
+
+def add_value_figures(folder: Path) -> None:
+    source = yaml.safe_load((folder / "dataset.yaml").read_text())
+    source["dataset"]["description"] += (
+        " Forces reach {{ max(trial_files.grf_aligned):.0f }} N, and"
+        " {{ valid(trial_files.tau_selfconsistent):.1% }} of the torques are valid."
+    )
+    (folder / "dataset.yaml").write_text(yaml.safe_dump(source, sort_keys=False))
 
 
 def write_huge_npz(folder: Path, size: int) -> None:

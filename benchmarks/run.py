@@ -124,7 +124,10 @@ class Bench:
         return cold(self.forcebody()), self.baker(self.forcebody())
 
     def editing(self) -> tuple[str, str]:
-        folder = self.built(self.forcebody())
+        code = "import data, pathlib, sys; data.add_value_figures(pathlib.Path(sys.argv[1]))"
+        plain = self.forcebody()
+        folder = self.made("edited", lambda f: f"{line('cp', '-r', plain, f)}; {line(sys.executable, '-Bc', code, f)}")
+        self.built(folder)
         edit = line("sed", "-i", r"0,/^  name: \(.*\)/s//  name: \1x/", folder / "dataset.yaml")
         return f"{edit}; {build(folder)}", self.baker(folder)
 
@@ -209,6 +212,10 @@ class Bench:
         folder = self.built(self.forcebody(full=True))
         return self.task("our_arrays", folder), self.task("numpy_loop", folder)
 
+    def values(self) -> tuple[str, str]:
+        folder = self.built(self.forcebody(full=True))
+        return self.task("our_statistics", folder), self.task("numpy_statistics", folder)
+
     def scaled(self, name: str, small: tuple[int, int], large: tuple[int, int]) -> tuple[str, str]:
         sizes = {f"{name}-large": large, f"{name}-small": small}
         ours, tenth = (cold(self.synthetic(n, "write_release", *size, 3, 2)) for n, size in sizes.items())
@@ -219,7 +226,7 @@ class Bench:
         return [
             Case("`build --no-cache`, 2,000 files of 547 fields", "`md5sum` in two processes", 1.4, self.hashing, True),
             Case("`build --no-cache`, 11,000 files", "croissant-baker", 0.5, self.describing, True),
-            Case("`build` after a prose edit", "croissant-baker", 0.2, self.editing, True),
+            Case("`build` after a prose edit, with value figures", "croissant-baker", 0.2, self.editing, True),
             *(
                 [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.5, self.mimic, True)]
                 if self.mimic_original
@@ -233,6 +240,14 @@ class Bench:
                 ]
             ),
             *self.table_cases(),
+            Case(
+                "The pass over values, 2,000 files of 547 fields",
+                "an `np.load` loop in two processes",
+                0.6,
+                self.values,
+                times_itself=True,
+                megabytes=600,
+            ),
             Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
             Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
             *(
