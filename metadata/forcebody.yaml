@@ -53,7 +53,7 @@ stated:
   se_100: {value: 7.1%, source: the published metadata of 1.3.0}
   se_500: {value: 3.2%, source: the published metadata of 1.3.0}
   se_1000: {value: 2.2%, source: the published metadata of 1.3.0}
-  # These rest on array values, which figures cannot read.
+  # These rest on fields that the stand-in lacks, so no expression for them could be tried.
   shift_median_ms: {value: 277, source: "grf_retimed_ms, as published for 1.3.0"}
   shift_least_ms: {value: -85, source: "grf_retimed_ms, as published for 1.3.0"}
   shift_most_ms: {value: 320, source: "grf_retimed_ms, as published for 1.3.0"}
