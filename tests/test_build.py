@@ -218,7 +218,7 @@ tables:
 def test_a_hand_made_file_is_kept_unless_forced(tmp_path):
     write(tmp_path, {"README.md": "Mine."})
     assert "README.md" in said(make(tmp_path), "would-overwrite") and not (tmp_path / "croissant.json").exists()
-    assert rebuild(tmp_path, force=True).ok
+    assert "No build wrote it" in said(rebuild(tmp_path, force=True), "file-replaced")
     assert (tmp_path / ".forcebody-meta/replaced/README.md").read_text() == "Mine."
 
 

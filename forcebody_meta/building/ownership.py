@@ -99,7 +99,8 @@ class Update:
         for path in self.edited:
             if force or path in previous.paths or imported.get(path) == self.replaced[path]:
                 severity = "warning" if path in previous.digests and not previous.unfinished else "note"
-                message = f"It is not as the last build left it. A copy is in {KEPT}/."
+                why = "It is not as the last build left it" if path in previous.paths else "No build wrote it"
+                message = f"{why}. A copy is in {KEPT}/."
                 yield Finding("file-replaced", message, path, severity=severity)
             else:
                 yield Finding("would-overwrite", "It exists, and was neither built nor imported here.", path)
