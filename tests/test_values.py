@@ -359,6 +359,13 @@ def test_an_image_is_found_twice_in_files_and_in_cells(tmp_path):
     assert (found.code, found.message) == ("duplicate-content", "Row 12: `image` holds the same file as row 1.")
 
 
+def test_a_black_and_white_picture_is_found_twice(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 2, (8, 9, 9)).astype(bool)
+    files = {f"img/{n}.png": png(pixels[n % 7]) for n in range(8)}
+    assert make(tmp_path, "files: {images: {glob: 'img/*'}}\n", files).ok
+    assert only(tmp_path).code == "duplicate-content"
+
+
 def test_the_reference_gait_release_is_sound_and_each_of_its_faults_is_named(shared, tmp_path):
     spec = importlib.util.spec_from_file_location("gait", shared / "values/gait.py")
     gait = importlib.util.module_from_spec(spec)

@@ -22,8 +22,12 @@ def _has_content(found: Channels) -> np.ndarray:
     """Not a mask, a constant or a clock, which two recordings may share by right."""
     each = found.each
     varies = (found.channels[:, LEAST] < found.channels[:, GREATEST]).any(1)
-    is_data = found.form.kind != "b" and not found.form.is_detail
-    return varies & (each.falls > 0) & (each.valid >= _FEWEST_VALUES) & is_data
+    return varies & (each.falls > 0) & (each.valid >= _FEWEST_VALUES) & _is_data(found)
+
+
+def _is_data(found: Channels) -> bool:
+    """Truth values are a mask, unless they are the pixels of a black-and-white picture."""
+    return (found.form.kind != "b" or found.form.is_picture) and not found.form.is_detail
 
 
 def equal_files(cohort: Cohort) -> list[tuple[list[int], list[str]]]:
@@ -58,7 +62,7 @@ def equal_files(cohort: Cohort) -> list[tuple[list[int], list[str]]]:
 def _sizes(forms: list[Channels], count: int) -> np.ndarray:
     sizes = np.zeros(count)
     for found in forms:
-        sizes[found.files] = found.each.size * (found.form.kind != "b" and not found.form.is_detail)
+        sizes[found.files] = found.each.size * _is_data(found)
     return sizes
 
 
