@@ -54,3 +54,20 @@ def test_files_that_pair_up_share_a_row(tmp_path):
     (name,) = drafted(tmp_path, files)[0]["tables"]
     records = loaded(tmp_path, name, fields=["name", "images.image", "masks.image"])
     assert [(r["name"], r["images.image"].ndim, r["masks.image"].shape) for r in records][2] == ("cow", 3, (4, 3))
+
+
+def test_a_few_pictures_of_another_format_stay_with_their_class(tmp_path):
+    files = {f"{label}/{n}.jpg": made.image("JPEG", seed=n) for label in ("ant", "bee") for n in range(4)}
+    (name,) = drafted(tmp_path, files | {"bee/odd.png": made.image()})[0]["tables"]
+    assert [record["label"] for record in loaded(tmp_path, name)] == ["ant"] * 4 + ["bee"] * 5
+
+
+def test_an_optional_piece_of_a_name_makes_no_other_table(tmp_path):
+    names = [f"sub-{n}/sub-{n}_task-{task}{run}_events.tsv" for n in "12" for task in "ab" for run in ("", "_run-1")]
+    (name,) = drafted(tmp_path, dict.fromkeys(names, "onset\tkind\n1\tgo\n"))[0]["tables"]
+    assert len(loaded(tmp_path, name)) == 8
+
+
+def test_results_with_equal_columns_are_told_apart_by_what_they_measure(tmp_path):
+    files = {f"walk{n}_{quantity}.sto": made.mot() for quantity in ("force", "power") for n in range(3)}
+    assert len(drafted(tmp_path, files)[0]["arrays"]) == 2

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from ..formats.recording import SINGLE, Stated
-from ..formats.registry import array_format, recording_format
-from ..infer.patterns import outline, split_in
+from ..formats.registry import array_format, media_type, recording_format
+from ..infer.patterns import outline, split_in, stretched
 from ..reading import WHOLE_FILE
 from ..scan.visit import Facts
 from ..store.base import Store
@@ -21,7 +21,12 @@ _KINDS = re.compile(
     r"|raw|processed|derivatives|thumbnails|assets|docs?|figures?",
     re.I,
 )
+# Words that say what was measured. Such files may have equal columns, as OpenSim's results do.
+_QUANTITIES = re.compile(
+    r"forces?|powers?|speeds?|controls|states|activations?|moments?|torques?|lengths?|velocit(y|ies)|pos|vel|acc|dudt"
+)
 _ENTITY = re.compile(r"[a-z]+-[A-Za-z0-9]+_")  # as in BIDS, where the last word of a name is its kind
+_MEDIA = ("image", "audio")
 FEWEST = 3  # files that make a set, where nothing else says that they belong together
 
 
@@ -59,9 +64,15 @@ def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
         probes = [probe for family in same for probe in family]
         # Two tables can have the same columns by chance, as two lists of codes do.
         are_one = len(same) >= FEWEST or len({stem(p.path) for p in probes}) == 1 or all(p.is_signal for p in probes)
-        groups += [probes] if are_one else same
+        groups += [probes] if are_one or _one_pattern_fits(same) else same
     groups = [group for group in groups if group[0].records != WHOLE_FILE or len(group) >= FEWEST]
     return sorted((sorted(group, key=lambda probe: probe.path) for group in groups), key=lambda group: group[0].path)
+
+
+def _one_pattern_fits(families: list[list[Probe]]) -> bool:
+    """Then they cannot be told apart in a source."""
+    paths = [probe.path for family in families for probe in family]
+    return len(families) > 1 and min(map(len, families)) > 1 and stretched(paths, {}) is not None
 
 
 def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -> list[list[str]]:
@@ -80,6 +91,8 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         last = stem(path).rpartition("_")[2]
         entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
+        if suffix(path) in (".sto", ".mot"):
+            kinds += tuple(filter(_QUANTITIES.fullmatch, stem(path).lower().split("_")))
         return suffix(path).lower(), kinds, entity, store.archive_of(path) is None
 
     groups = []
@@ -93,7 +106,21 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         for own in [group] if is_one_kind else folders:
             # Such as X.npy and y.npy, which have nothing in common.
             groups += [[path] for path in own] if "/" not in own[0] and len(own) < FEWEST else [own]
-    return sorted(sorted(group) for group in groups if _is_data(group))
+    return sorted(sorted(group) for group in _with_strays(groups) if _is_data(group))
+
+
+def _with_strays(groups: list[list[str]]) -> list[list[str]]:
+    """A few PNG files in the folders of many JPEG files belong with those. As many would be their masks."""
+    kept: list[tuple[list[str], str, set[str]]] = []
+    for group in sorted(groups, key=len, reverse=True):
+        medium, folders = media_type(group[0]).partition("/")[0], {path.rpartition("/")[0] for path in group}
+        homes = (own for own, kind, places in kept if kind == medium and folders <= places - {""})
+        home = next((own for own in homes if 4 * len(group) <= len(own)), None) if medium in _MEDIA else None
+        if home and suffix(home[0]).lower() != suffix(group[0]).lower():
+            home += group
+        else:
+            kept.append((group, medium, folders))
+    return [group for group, _, _ in kept]
 
 
 def _is_data(group: list[str]) -> bool:

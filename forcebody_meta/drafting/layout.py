@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ..contents import Contents, OpenTables
 from ..findings import Finding, Unreadable
 from ..formats.registry import is_archive, media_type, recording_format
-from ..infer.patterns import Pattern, globs_for, is_exact, propose, split_in
+from ..infer.patterns import Pattern, globs_for, is_exact, propose, split_in, stretched
 from ..infer.relations import guess_key, row_link, split_files_of
 from ..infer.release import MOSTLY
 from ..model import FileSet, Json, Link, RecordSet, Release, Splits
@@ -154,6 +154,8 @@ def _name_of(members: Sequence[str], pattern: Pattern | None) -> str:
 def _add_table(layout: FolderLayout, group: list[Probe]) -> None:
     members, records = [probe.path for probe in group], group[0].records
     pattern = propose(members, layout.keys()) if len(members) > 1 else None
+    if pattern and not is_exact(pattern, members, layout.paths):
+        pattern = stretched(members, layout.keys()) or pattern
     located = _locate(members, pattern, layout.paths)
     if located is None:  # no one pattern finds just these
         for probe in group:

@@ -55,17 +55,29 @@ class Pattern:
 
 def propose(members: Sequence[str], keys: Keys | None = None, are_labelled: bool = False) -> Pattern | None:
     """None if they have no one pattern. With `are_labelled`, folders with plain names are classes."""
-    ending, steps = suffix(members[0]), [path.removesuffix(suffix(path)).split("/") for path in members]
-    if len({len(own) for own in steps}) > 1 or any(suffix(p) != ending or "{" in p or "}" in p for p in members):
+    is_mixed = len(set(map(suffix, members))) > 1  # as with .jpg and .JPG. The name then keeps its extension
+    ending = "" if is_mixed else suffix(members[0])
+    steps = [path.removesuffix(ending).split("/") for path in members]
+    if len({len(own) for own in steps}) > 1 or any("{" in path or "}" in path for path in members):
         return None
     *folders, stems = map(list, zip(*steps, strict=True))
-    for is_fine in (True, False):
+    for is_fine in (False,) if is_mixed else (True, False):
         builder = _Builder(keys or {}, are_labelled)
         texts = [*map(builder.folder, folders), builder.stem(stems) if is_fine else builder.whole(stems, "name")]
         pattern = Pattern("/".join(texts) + ending, builder.parts)
         if len(pattern.parts) <= _MOST_PARTS and all(map(pattern_regex(pattern.text).fullmatch, members)):
             return pattern
     return None
+
+
+def stretched(members: Sequence[str], keys: Keys) -> Pattern | None:
+    """That of the plainest names, if it fits all. A part then takes in an optional piece, such as `run-1`."""
+    plainest = min(map(outline, members), key=len)
+    pattern = propose([path for path in members if outline(path) == plainest], keys)
+    found = [pattern_regex(pattern.text).fullmatch(path) for path in members] if pattern else []
+    if not pattern or not all(found):
+        return None
+    return Pattern(pattern.text, {name: [match[name] for match in found if match] for name in pattern.parts})
 
 
 def is_exact(pattern: Pattern, members: Sequence[str], paths: Sequence[str]) -> bool:
@@ -77,12 +89,16 @@ def globs_for(members: Sequence[str], paths: Sequence[str]) -> list[str]:
     if len(members) == 1:
         return [glob.escape(members[0])]
     by_depth: dict[tuple[int, str], list[str]] = {}
+    by_top: dict[tuple[str, int, str], list[str]] = {}
     for path in members:
         by_depth.setdefault((path.count("/"), suffix(path)), []).append(path)
+        by_top.setdefault((path[: path.find("/") + 1], path.count("/"), suffix(path)), []).append(path)
     plain = [_plain_glob(group) for group in by_depth.values()]
     close = [own.glob if (own := propose(group)) else _plain_glob(group) for group in by_depth.values()]
     by_folder = [_plain_glob([path, path.replace(suffix(path), "~" + suffix(path))]) for path in members]
-    candidates = (list(dict.fromkeys(patterns)) for patterns in (plain, close, by_folder))
+    candidates = (
+        list(dict.fromkeys(patterns)) for patterns in (plain, close, map(_plain_glob, by_top.values()), by_folder)
+    )
     exact = (patterns for patterns in candidates if len(matching(patterns, paths)) == len(members))
     return next(exact, None) or list(map(glob.escape, members))
 
