@@ -1,5 +1,6 @@
 """Rules on tables: columns, keys, references, and rows against files."""
 
+import posixpath
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
@@ -129,9 +130,12 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         if not is_safe(path):
             yield Finding("unsafe-path", f"`{path}` leads out of the release.", *table.place(row), column)
             continue
+        is_elsewhere = path in paths or posixpath.join(posixpath.dirname(table.place(row)[0]), path) in paths
+        if is_elsewhere and file_set.inferred:
+            continue  # the column names files of several kinds
         state = (
             f"is not in the set `{file_set.name}`"
-            if path in paths
+            if is_elsewhere
             else "fits several files"
             if names.fits_several(value)
             else "is missing"
