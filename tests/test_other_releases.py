@@ -312,3 +312,37 @@ def test_what_the_neurips_checker_lets_pass_is_no_error(tmp_path):
     assert {"neurips-field", "neurips-url", "missing-property", "no-record-set", "rai-value"} <= codes(report)
     edit_croissant(tmp_path, lambda document: document.pop("rai:dataBiases"))
     assert codes(check(tmp_path, profile="neurips"), "error") == {"neurips-field"}
+
+
+@pytest.mark.parametrize("start", ["[anonymised URL]", "<repository>", "${BASE}"])
+def test_an_address_that_starts_with_a_stand_in(tmp_path, start):
+    release(tmp_path, {"data/birds.csv": BIRDS}, [file(f"{start}/data/birds.csv")], birds())
+    assert loaded(tmp_path, "birds") == BIRD_RECORDS
+    assert start in said(check(tmp_path), "placeholder")
+
+
+def test_a_container_that_is_a_folder(tmp_path):
+    distribution = [file("data/", "folder"), file("birds.csv", **inside("folder"))]
+    release(tmp_path, {"data/birds.csv": BIRDS, "old/birds.csv": BIRDS + "3,tit\n"}, distribution, birds())
+    assert loaded(tmp_path, "birds") == BIRD_RECORDS
+
+
+def test_a_folder_of_code_is_not_taken_for_the_data_by_its_name(tmp_path):
+    files = {"src/datasets/birds.csv": BIRDS, "src/datasets/load.py": "print(1)\n"}
+    release(tmp_path, files, [REPOSITORY, file_set("datasets/*.csv", **inside("repo"))], birds("s"))
+    assert check(tmp_path).coverage.record_sets_compared == 0
+
+
+def test_a_misspelt_term_in_a_source(tmp_path):
+    name = field("name")
+    name["source"]["transforms"] = [{"regex": "(.)"}]
+    release(tmp_path, {"birds.csv": BIRDS}, [file("birds.csv")], record_set("birds", name))
+    assert any("Write `transform`" in finding.fix for finding in check(tmp_path).findings)
+
+
+def test_a_bound_on_records_bounds_the_files_that_mlcroissant_reads(tmp_path):
+    files = {"a.csv": BIRDS, "b.csv": BIRDS, "c.csv": BIRDS + '3,"tit\n'}
+    fields = field("name", of="s"), field("file", of="s", fileProperty="filename")
+    release(tmp_path, files, [REPOSITORY, file_set("*.csv", **inside("repo"))], record_set("birds", *fields))
+    assert "load-failed" in codes(check(tmp_path))
+    assert "load-failed" not in codes(check(tmp_path, max_records=2))

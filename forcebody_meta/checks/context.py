@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..findings import Finding
 from ..model import CROISSANT, EXTENSION, Json
-from ..read.jsonld import MISSPELT_TERMS, has_type, remote_contexts, short_type, structure, texts, walk
+from ..read.jsonld import MISSPELT_TERMS, has_type, nodes, remote_contexts, short_type, structure, texts, walk
 from ..text import in_words, shown
 from ..vocabulary import STANDARD_CONTEXT
 
@@ -40,7 +40,8 @@ def _faults(document: Json) -> Iterator[tuple[str, str]]:
         entries = ", ".join(f'"{term}": {shown(STANDARD_CONTEXT[term])}'.replace("'", '"') for term in lacking[:3])
         message = f"The context lacks {in_words(f'`{term}`' for term in lacking)}, so {_consequence(lacking)}."
         yield message, f"Add {entries}{', and so on' * (len(lacking) > 3)}. `import` writes the standard context."
-    for key in (key for node in structure(document) for key in node if key in MISSPELT_TERMS and key not in terms):
+    with_sources = (node for top in structure(document) for node in (top, *nodes(top, "source")))
+    for key in (key for node in with_sources for key in node if key in MISSPELT_TERMS and key not in terms):
         yield f"`{key}` is no Croissant term, so mlcroissant passes it over.", f"Write `{MISSPELT_TERMS[key]}`."
     for path, node in walk({key: value for key, value in document.items() if key != EXTENSION}):
         if path and isinstance(node, dict) and has_type(node, "Dataset") and "@id" in node:
@@ -49,9 +50,9 @@ def _faults(document: Json) -> Iterator[tuple[str, str]]:
 
 
 def _lacking_terms(document: Json, terms: Json) -> list[str]:
-    nodes = [node for top in structure(document) for _, node in walk(_own(top)) if isinstance(node, dict)]
-    keys = {key for node in nodes for key in node}
-    names = keys | {name for node in nodes for term in ("@type", "dataType") for name in texts(node, term)}
+    own = [node for top in structure(document) for _, node in walk(_own(top)) if isinstance(node, dict)]
+    keys = {key for node in own for key in node}
+    names = keys | {name for node in own for term in ("@type", "dataType") for name in texts(node, term)}
     prefixes = {name.partition(":")[0] for name in names if ":" in name} & {"sc", "dct"}
     needed = ["@language", "@vocab", "cr", *sorted(prefixes), *(term for term in NEEDED_TERMS if term in keys)]
     needed += ["dct"] if terms.get("conformsTo") == STANDARD_CONTEXT["conformsTo"] and "conformsTo" in keys else []

@@ -171,7 +171,7 @@ def changed(evidence: Evidence) -> Results:
             if store.is_remote
             else "no digest given"
         )
-        yield Unverified("digest-mismatch", f"{counted(unseen, 'file')} not hashed ({why})")
+        yield Unverified("digest-mismatch", f"{counted(unseen, 'file') if unseen else 'files'} not hashed ({why})")
         if evidence.options.quick:
             yield from (Unverified(code, "--quick") for code in ("card-edited", "output-mismatch"))
     if isinstance(store, LocalStore) and unfinished(Path(store.roots[0])):

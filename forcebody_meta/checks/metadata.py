@@ -8,7 +8,7 @@ from datetime import date
 from ..findings import Finding
 from ..model import CROISSANT, EXTENSION, Json
 from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, target, text, texts
-from ..read.locating import HUB_URL, is_url, joined
+from ..read.locating import HUB_URL, URL_STAND_IN, is_url, joined
 from ..read.sums import hex_digest
 from ..store.paths import is_safe
 from ..text import as_list, counted, listing, nearest, shown, suggest
@@ -83,6 +83,11 @@ def placeholders(document: Json, file: str = CROISSANT) -> Findings:
     for label, _, words in prose(document):
         if found := PLACEHOLDER.search(words):
             yield Finding("placeholder", f"`{label}` still says {found[0]}.", file, field=label)
+    urls = (text(node, "contentUrl") for node in nodes(document, "distribution"))
+    stand_ins = Counter(found[1] for found in map(URL_STAND_IN.match, urls) if found)
+    for stand_in, times in stand_ins.items() if EXTENSION not in document else ():
+        message = f"The `contentUrl` of {counted(times, 'file')} starts with {shown(stand_in)}, which leads nowhere."
+        yield Finding("placeholder", message, file, field="distribution", fix="Write the address, or a relative path.")
 
 
 def identifiers(document: Json, file: str = CROISSANT) -> Findings:

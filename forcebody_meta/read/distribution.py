@@ -8,7 +8,7 @@ from ..formats.registry import FORMATS, array_format
 from ..model import FileObject, FileSet, Json, Link, plain_text
 from ..reading import Reading
 from ..store.base import Store
-from ..store.paths import included, is_safe
+from ..store.paths import included, is_glob, is_safe, tidy
 from ..text import as_list
 from .jsonld import get, has_type, node_id, nodes, target, text, texts
 from .locating import HUB_URL, Locator, expanded, is_url
@@ -25,6 +25,11 @@ class Distribution:
         self._locator = Locator(store, croissant, hub, bool(extension), searches)
         patterns = {id: found for id, file in self.files.items() if (found := self._several(file))}
         self.files = {id: file for id, file in self.files.items() if id not in patterns}
+        for file in list(self.files.values()):
+            # A container whose `contentUrl` is a folder is that folder.
+            folder = next((patterns[id][:-1] for id in file.containers if patterns.get(id, "").endswith("/*")), None)
+            if folder and not is_glob(folder) and not is_url(file.url):
+                self.files[file.id] = replace(file, url=folder + tidy(file.url), containers=())
         for file in sorted(self.files.values(), key=lambda file: not self._in_folder(file.containers)):
             self.files[file.id] = replace(file, path=self._path(file))
         self.sets = {

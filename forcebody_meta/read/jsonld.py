@@ -16,6 +16,7 @@ MISSPELT_TERMS = {
     **dict.fromkeys(("recordSets", "RecordSet", "cr:RecordSet", "cr:recordSets", "recordset"), "recordSet"),
     **dict.fromkeys(("fields", "cr:fields", "cr:Field"), "field"),
     "subFields": "subField",
+    "transforms": "transform",
     "distributions": "distribution",
 }
 

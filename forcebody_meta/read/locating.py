@@ -5,12 +5,14 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 import bracex
 
 from ..findings import Finding, Unreadable
+from ..formats.registry import is_code
 from ..limits import MIB
 from ..model import FileObject
 from ..store.base import Store
@@ -21,6 +23,7 @@ from .sums import hex_digest
 HUB_URL = re.compile(
     r"(?P<endpoint>https?://[^/]+)/datasets/(?P<repo>[^/]+/[^/]+)/(?:resolve|raw|blob)/(?P<revision>[^/]+)/(?P<path>[^?#]+)"
 )
+URL_STAND_IN = re.compile(r"^(\[[^/]*\]|<[^/]*>|\$?\{[^/,]*\})/")  # such as [anonymised URL]/
 _MOST_PATTERNS = 1000  # that one may expand to
 _MOST_BYTES_HASHED_ON_SPEC = 256 * MIB
 _FROM_ROOT = "from the root, not from the Croissant file's folder"
@@ -80,6 +83,7 @@ class Locator:
 
     def file(self, file: FileObject, name: str, archive: FileObject | None = None) -> str | None:
         """Where it is, or else where it should be. `archive` is its container, if that is not at hand."""
+        file = replace(file, url=self._without_stand_in(file.url))
         if archive is None and (offered := self.store.path_of_url(file.url)):
             return offered
         expected = self._expected(file.url, name) if archive is None else None
@@ -95,6 +99,10 @@ class Locator:
         top = tidy(file.url).partition("/")[0] + "/"
         is_from_root = self.folder and expected and top in self._folders and self.folder + top not in self._folders
         return moved or (joined("", file.url) if is_from_root else expected)
+
+    def _without_stand_in(self, url: str) -> str:
+        is_literal = self.is_ours or url.partition("/")[0] + "/" in self._folders
+        return url if is_literal else URL_STAND_IN.sub("", url)
 
     def _expected(self, url: str, name: str) -> str | None:
         if not is_url(url):
@@ -176,6 +184,7 @@ class Locator:
         """A pattern for the files of a FileObject whose `contentUrl` is a folder or a pattern."""
         if self.is_ours:
             return None
+        url = self._without_stand_in(url)
         tree = re.search(r"/tree/[^/]+/(.+)", url_path(url))
         path = tidy(url) if not is_url(url) else tree[1] if tree else ""
         if not is_safe(path) or any(self.store.has(joined(base, path)) for base in self._bases):
@@ -195,7 +204,8 @@ class Locator:
         elsewhere = sorted(deeper) if self.searches and len(deeper) == 1 else []
         for base in dict.fromkeys([*bases, *elsewhere]):
             inside = [path[len(base) :] for path in self._paths if path.startswith(base)]
-            if found := included(patterns, inside):
+            found = included(patterns, inside)
+            if found and (base in bases or not self._lies_among_code(base + found[0])):
                 what = f"{counted(len(found), 'file')} of `{includes[0]}`"
                 if archives or base != self.folder:
                     how = _UNPACKED if archives else _FROM_ROOT if base in bases else _BY_NAME
@@ -204,6 +214,10 @@ class Locator:
                     self._note(_EXPANDED, what)
                 return base
         return None
+
+    def _lies_among_code(self, path: str) -> bool:
+        """As in src/datasets, which only shares its name with the data's folder."""
+        return any(is_code(other) and posixpath.dirname(other) == posixpath.dirname(path) for other in self._paths)
 
 
 def joined(folder: str, path: str) -> str:
