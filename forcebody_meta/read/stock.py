@@ -70,7 +70,9 @@ def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] |
     located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
     located = {name: at or str(store.local(members[name])) for name, at in located.items()}
     archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
-    return StockInput(release.document, record_set.name, files, located, unpacked=archives)
+    # No record depends on our list of variables, and mlcroissant would parse it again for each pass.
+    document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.is_ours}
+    return StockInput(document, record_set.name, files, located, unpacked=archives)
 
 
 def _is_in_an_archive(one: FileObject | FileSet) -> bool:
