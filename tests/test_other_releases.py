@@ -346,3 +346,16 @@ def test_a_bound_on_records_bounds_the_files_that_mlcroissant_reads(tmp_path):
     release(tmp_path, files, [REPOSITORY, file_set("*.csv", **inside("repo"))], record_set("birds", *fields))
     assert "load-failed" in codes(check(tmp_path))
     assert "load-failed" not in codes(check(tmp_path, max_records=2))
+
+
+def test_the_size_is_not_judged_while_a_table_is_away(tmp_path):
+    files = {"birds.csv": BIRDS, "README.md": "---\nsize_categories: [10K<n<100K]\n---\n"}
+    assert "size-category" in codes(check(bird_release(tmp_path, files)))
+    release(tmp_path, files, [file("birds.csv"), file("https://example.org/all.csv", "all")], birds())
+    assert status(check(tmp_path), "size-category") == "skipped"
+
+
+def test_a_quick_strict_check_of_a_set_without_digests(tmp_path):
+    release(tmp_path, {"d/a.csv": BIRDS}, [REPOSITORY, file_set("d/*.csv", **inside("repo"))], birds("s"))
+    report = check(tmp_path, quick=True, strict=True)
+    assert (report.ok, status(report, "digest-mismatch")) == (False, "skipped")

@@ -8,6 +8,7 @@ from typing import Any
 from ..codes import CODES
 from ..contents import Contents
 from ..findings import CannotRun, Finding, Outcome, Report, Unreadable
+from ..formats.registry import table_format
 from ..model import EXTENSION, Json
 from ..read.card import Card
 from ..text import suggest
@@ -96,12 +97,14 @@ def _datasets(seen: Metadata) -> Results:
 
 
 def _agreement(evidence: Evidence) -> Results:
-    rows = [table.rows for table in evidence.tables.values()] if evidence.has_data else []
+    absent = [f.path or f.url for f in evidence.published.declared.files if not evidence.store.has(f.path or "")]
+    has_tables = evidence.has_data and not any(map(table_format, absent))
+    rows = [table.rows for table in evidence.tables.values()] if has_tables else []
     sets = [len(evidence.published.members(s)) for s in evidence.published.declared.file_sets] if rows else []
     yield from card.agreement(_card(evidence.metadata), evidence.document, [*rows, *sets])
     yield Examined(1, "card")
     if not rows:
-        yield Unverified("size-category", "no table is at hand")
+        yield Unverified("size-category", "not every table is at hand" if evidence.tables else "no table is at hand")
 
 
 def _hub_limits(contents: Contents) -> Results:
