@@ -439,3 +439,13 @@ def test_rows_that_name_different_files_are_no_copies_and_a_row_is_counted_withi
         tmp_path, "tables: {t: {path: t.csv, key: take}, p: p}\narrays: {r: {glob: r/*, row: t.take}}\n", files
     ).ok
     assert str(only(tmp_path)).startswith("p/1.parquet: Row 3: `v` is -999")
+
+
+@pytest.mark.parametrize(("more", "found"), [("", []), ("references: gold.item_id", ["contradicts-row"])])
+def test_predictions_may_differ_from_the_answers_unless_they_are_declared_to_refer_to_them(tmp_path, more, found):
+    rows = ["item_id,colour,shape,size", *(f"i{n},c{n % 5},s{n % 7},z{n % 3}" for n in range(40))]
+    files = {"gold.csv": "\n".join(rows), "guess.csv": "\n".join(rows).replace("i3,c3", "i3,c4")}
+    guess = f"path: guess.csv, key: item_id, columns: {{item_id: {{{more}}}}}"
+    body = f"tables: {{gold: {{path: gold.csv, key: item_id}}, guess: {{{guess}}}}}\n"
+    assert make(tmp_path, body, files).ok
+    assert [one.code for one in value_findings(tmp_path)] == found

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...findings import Finding
-from ...model import Link
+from ...model import Link, RecordSet
 from ...profiles.cohort import Cohort
 from ...profiles.columns import NUMBERS, ColumnProfile
 from ...tables import queries
@@ -81,6 +81,12 @@ def _values_differ(own: Sequence[Any], other: Sequence[Any]) -> np.ndarray:
 
 def shared_columns(table: Table, column: str, parent: Table, link: Link) -> list[str]:
     return [n for n in table.flat if n in parent.flat and n not in (column, link.column) and not _GENERIC.fullmatch(n)]
+
+
+def are_versions(record_set: RecordSet, table: Table, column: str, shared: list[str]) -> bool:
+    """Such as answers and predictions: they have the same rows and columns in order to differ."""
+    is_guessed = f"references:{column}" in record_set.inferred
+    return is_guessed and record_set.key == (column,) and len(shared) >= max(3, len(table.flat) / 2)
 
 
 def rows_against_rows(

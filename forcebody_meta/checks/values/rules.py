@@ -232,7 +232,8 @@ def contradicted(evidence: Evidence) -> Results:
         for column, link in record_set.references.items():
             parent = tables.get(link.table)
             if parent and parent is not table and column in table.flat and link.column in parent.flat:
-                if shared := contradictions.shared_columns(table, column, parent, link):
+                shared = contradictions.shared_columns(table, column, parent, link)
+                if shared and not contradictions.are_versions(record_set, table, column, shared):
                     profiles = inspection.columns(table)
                     yield from _discreet(
                         contradictions.rows_against_rows(table, column, parent, link, shared, profiles)
