@@ -12,7 +12,7 @@ from hand_made import BIRD_RECORDS, BIRDS, REPOSITORY, field, file, file_set, in
 from helpers import croissant, edit_croissant, make, npz, said
 
 from forcebody_meta import CannotRun, check, import_release, load, review
-from forcebody_meta.read.jsonld import walk
+from forcebody_meta.jsonld import walk
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
 SEED = int(os.environ.get("FUZZ_SEED", "0"))

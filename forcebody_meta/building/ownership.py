@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..findings import Finding, Unreadable
+from ..jsonld import nodes, parse_document, text
 from ..model import CROISSANT, EXTENSION
-from ..read.jsonld import nodes, parse_document, text
 from ..render.stage import Output, Stage
 from ..store.local import LocalStore
 from ..store.paths import is_hidden, is_safe

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..findings import Finding
 from ..infer.summary import is_numeric, summary
+from ..jsonld import get, node_id, nodes, short_type, text, texts
 from ..model import Json, plain_text
-from ..read.jsonld import get, node_id, nodes, short_type, text, texts
 from ..tables import queries
 from ..tables.table import Table
 from ..text import as_list, listing, shown

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ..findings import Finding
+from ..jsonld import MISSPELT_TERMS, has_type, nodes, remote_contexts, short_type, structure, texts, walk
 from ..model import CROISSANT, EXTENSION, Json
-from ..read.jsonld import MISSPELT_TERMS, has_type, nodes, remote_contexts, short_type, structure, texts, walk
 from ..text import in_words, shown
 from ..vocabulary import STANDARD_CONTEXT
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..findings import Finding
+from ..jsonld import walk
 from ..model import CROISSANT, Json
-from ..read.jsonld import walk
 
 _PARAMETER = (
     r"(?:[\w-]*(?:token|secret|password|signature|credential)|(?:api|access)[_-]?key|key|sig|auth|private_link)"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from ..findings import Finding
+from ..jsonld import all_fields, get, has_type, node_id, nodes, prose, target, text, texts
 from ..model import CROISSANT, EXTENSION, Json
-from ..read.jsonld import all_fields, get, has_type, node_id, nodes, prose, target, text, texts
 from ..read.locating import HUB_URL, URL_STAND_IN, is_url, joined
 from ..read.sums import hex_digest
 from ..store.paths import is_safe

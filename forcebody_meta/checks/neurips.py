@@ -3,8 +3,8 @@
 import re
 
 from ..findings import Finding
+from ..jsonld import prose
 from ..model import plain_text
-from ..read.jsonld import prose
 from ..read.locating import is_url
 from ..resources import bundled, bundled_json
 from ..text import human_size, listing

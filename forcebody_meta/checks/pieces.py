@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from ..formats import parquet
 from ..formats.registry import table_format
+from ..jsonld import node_id, nodes
 from ..limits import MIB
 from ..model import EXTENSION, Json, RecordSet
-from ..read.jsonld import node_id, nodes
 from ..read.stock import StockInput
 from ..tables.table import Table
 

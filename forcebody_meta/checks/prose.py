@@ -7,8 +7,8 @@ from functools import cache, partial
 from ..figures.prose import segments
 from ..findings import Finding
 from ..infer.statistics import NUMBER, Kind, statistics
+from ..jsonld import node_id, prose
 from ..model import CARD, Release
-from ..read.jsonld import node_id, prose
 from ..text import identifier
 from .evidence import Evidence
 from .results import Examined, Idle, Results

@@ -3,8 +3,8 @@
 import re
 
 from ..findings import Finding
+from ..jsonld import get, node_id, nodes
 from ..model import FileSet, plain_text
-from ..read.jsonld import get, node_id, nodes
 from ..text import human_size
 from .evidence import Evidence
 from .results import Examined, Results

@@ -3,8 +3,8 @@
 import re
 
 from ..findings import Finding
+from ..jsonld import get
 from ..model import Json
-from ..read.jsonld import get
 from ..read.stock import validate
 from .context import context
 

@@ -8,9 +8,9 @@ from ..findings import CannotRun
 from ..formats import zip_directory
 from ..formats.recording import Damaged, FileView
 from ..formats.registry import array_format
+from ..jsonld import prose
 from ..model import Field, RecordSet, plain_text
 from ..read.handmade import with_relations
-from ..read.jsonld import prose
 from ..read.published import Published
 from ..scan.scanner import request, scan
 from ..text import counted, listing

@@ -11,9 +11,9 @@ from ..figures.prose import escape
 from ..findings import Finding
 from ..formats.registry import array_format, is_code, media_type
 from ..infer.statistics import statistics
+from ..jsonld import node_id, nodes
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
 from ..read.handmade import with_array_fields, with_relations
-from ..read.jsonld import node_id, nodes
 from ..read.locating import HUB_URL, is_url
 from ..read.published import Published
 from ..render.croissant import CONTEXT

@@ -8,8 +8,8 @@ from typing import Any
 from ..findings import Finding, Unreadable
 from ..formats.registry import FORMATS, declared_format
 from ..formats.text_stream import Decoding, unpacked_blocks
+from ..jsonld import all_fields, get, key_of, node_id, nodes, structure, target, text, texts
 from ..model import FileObject, FileSet, Json
-from ..read.jsonld import all_fields, get, key_of, node_id, nodes, structure, target, text, texts
 from ..read.locating import expanded, is_url
 from ..read.published import Published
 from ..read.sums import hex_digest

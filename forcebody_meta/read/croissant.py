@@ -6,6 +6,7 @@ from typing import Any
 
 from ..extraction.frames import UNNAMED
 from ..formats.registry import declared_format
+from ..jsonld import all_fields, get, node_id, nodes, short_type, target, text, texts
 from ..model import EXTENSION, Field, Json, Link, RecordSet, Release, Splits, plain_text
 from ..reading import EITHER_QUOTING
 from ..recipe import FieldRecipe
@@ -13,7 +14,6 @@ from ..store.base import Store
 from ..text import as_list
 from .distribution import Distribution, members_among
 from .extension import extension_of
-from .jsonld import all_fields, get, node_id, nodes, short_type, target, text, texts
 from .recipes import declared_shape, read_recipes, short_name
 
 _TYPES = {"Text": "text", "URL": "text", "Boolean": "boolean", "Date": "date", "DateTime": "datetime"}

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..findings import Finding
 from ..formats.registry import FORMATS, array_format
+from ..jsonld import get, has_type, node_id, nodes, target, text, texts
 from ..model import FileObject, FileSet, Json, Link, plain_text
 from ..reading import Reading
 from ..store.base import Store
 from ..store.paths import included, is_glob, is_safe, tidy
 from ..text import as_list
-from .jsonld import get, has_type, node_id, nodes, target, text, texts
 from .locating import HUB_URL, Locator, expanded, is_url
 
 _ARRAY_FORMATS = {"application/x-npz", "application/x-npy", "application/x-hdf5"}

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ..findings import Unreadable
+from ..jsonld import parse_document
 from ..model import EXTENSION, Json
 from ..store.address import Address, open_store
 from ..store.base import Store
 from ..store.local import LocalStore
 from ..store.paths import is_glob, tidy
 from .distribution import Distribution, members_among
-from .jsonld import parse_document
 
 _INNER_FOLDERS = {"metadata", "meta", "croissant", "data", "dataset", "docs"}  # that usually lie in a project's root
 _MOST_LEVELS_UP = 3

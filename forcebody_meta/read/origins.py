@@ -6,12 +6,12 @@ from typing import NamedTuple
 from .. import limits
 from ..findings import CannotRun
 from ..formats.text_stream import packing_of
+from ..jsonld import get, node_id, nodes
 from ..model import FileObject, FileSet, Release
 from ..recipe import Origin
 from ..store.base import Store
 from ..store.paths import is_safe, tidy
 from .distribution import members_among
-from .jsonld import get, node_id, nodes
 from .locating import is_url, url_path
 
 

@@ -9,6 +9,7 @@ from ..extraction.frames import Unsupported
 from ..extraction.record_sets import Extraction, origins_needed
 from ..findings import CannotRun, Finding, Unreadable
 from ..formats.registry import array_format, is_code
+from ..jsonld import parse_document
 from ..model import CARD, Field, FileSet, Json, RecordSet, Release
 from ..scan.visit import Facts
 from ..store.address import Address
@@ -22,7 +23,6 @@ from .bounds import with_recorded_bounds
 from .card import Card, parse_card
 from .croissant import read_release
 from .distribution import members_among
-from .jsonld import parse_document
 from .locating import HUB_URL
 from .opening import open_release
 from .origins import Origins, Unavailable

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..jsonld import all_fields, get, node_id, nodes, short_type, target, text, texts
 from ..model import Json, plain_text
 from ..recipe import COLUMN, FILE_PROPERTY, JSON_PATH, REGEX, SEPARATOR, FieldRecipe, Recipe, Source, Step
 from ..text import as_list, claim, slug
-from .jsonld import all_fields, get, node_id, nodes, short_type, target, text, texts
 
 _TYPES = {
     **dict.fromkeys(("text", "string", "url"), "text"),

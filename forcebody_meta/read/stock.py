@@ -21,10 +21,10 @@ from typing import Any
 from .. import limits
 from ..extraction.regexes import LimitedRegex
 from ..findings import Unreadable
+from ..jsonld import remote_contexts
 from ..model import FileObject, FileSet, Json, RecordSet
 from ..store.base import LFS_POINTER
 from ..store.paths import is_safe, tidy
-from .jsonld import remote_contexts
 from .locating import is_url
 from .origins import Unavailable
 from .published import Published

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 
 from ..infer.summary import Summary, is_numeric, summary
+from ..jsonld import structure
 from ..model import Json, RecordSet, Release
-from ..read.jsonld import structure
 from ..tables.table import Table
 from ..text import claim
 from ..vocabulary import STATISTICS

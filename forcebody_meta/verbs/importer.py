@@ -6,7 +6,7 @@ from pathlib import Path
 from ..drafting.hand_made import draft_from_release
 from ..drafting.repairs import repaired
 from ..findings import CannotRun, Report
-from ..read.jsonld import remote_contexts
+from ..jsonld import remote_contexts
 from ..read.opening import open_release
 from ..read.published import Published
 from ..store.address import Address, is_remote

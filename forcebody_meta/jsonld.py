@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from .. import limits
-from ..findings import Finding, Unreadable
-from ..model import Json
-from ..text import as_list
+from . import limits
+from .findings import Finding, Unreadable
+from .model import Json
+from .text import as_list
 
 # What people write for a term, and we read as that term.
 MISSPELT_TERMS = {
