@@ -71,3 +71,8 @@ def test_an_optional_piece_of_a_name_makes_no_other_table(tmp_path):
 def test_results_with_equal_columns_are_told_apart_by_what_they_measure(tmp_path):
     files = {f"walk{n}_{quantity}.sto": made.mot() for quantity in ("force", "power") for n in range(3)}
     assert len(drafted(tmp_path, files)[0]["arrays"]) == 2
+
+
+def test_files_without_a_pattern_are_named_by_the_words_that_they_share(tmp_path):
+    files = dict.fromkeys(["out/a/walk_angles.sto", "out/run_angles.sto", "out/b/jump_1_angles.sto"], made.mot())
+    assert list(drafted(tmp_path, files)[0]["arrays"]) == ["angles"]

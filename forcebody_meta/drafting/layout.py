@@ -144,11 +144,17 @@ def _name_of(members: Sequence[str], pattern: Pattern | None) -> str:
         return identifier(stem(members[0]))
     *folders, name = (pattern.text if pattern else members[0]).removesuffix(suffix(members[0])).split("/")
     words = [word for word in re.split(r"[-_.]", PART.sub("#", name)) if re.fullmatch(r"[^\W\d_]\w+", word)]
-    words = [word for word in words if not pattern or word.lower() not in pattern.parts] if pattern else []
+    words = [word for word in words if word.lower() not in pattern.parts] if pattern else _shared_words(members)
     constant = [f.removesuffix(suffix(f)) for f in folders if "{" not in f and all(f"{f}/" in p for p in members)]
     found = [word for word in (*constant, "_".join(words)) if word and word not in _NO_NAMES and not split_in(word)]
     medium, format = media_type(members[0]).partition("/")[0], recording_format(members[0])
     return identifier(found[-1] if found else _BY_MEDIUM.get(medium) or (format.name if format else "data"))
+
+
+def _shared_words(members: Sequence[str]) -> list[str]:
+    """Of names that have no one pattern."""
+    first, *others = (re.split(r"[-_.]", stem(path)) for path in members)
+    return [word for word in first if word.isalpha() and len(word) > 1 and others and all(word in o for o in others)]
 
 
 def _add_table(layout: FolderLayout, group: list[Probe]) -> None:
