@@ -35,6 +35,10 @@ GROUPS: dict[str, dict[str, Code]] = {
         "undescribed-fields": _warning("Fields have no description.", "Describe them under `columns` or `fields`."),
         "undeclared-table": _note("A table file has no record set.", "Add it under `tables` to make it loadable."),
         "repaired": _note("`import` mended a fault that has one right answer.", "The next `build` writes it so."),
+        "passed-through": _note(
+            "`import` kept a record set as it is, so it gets no SCHEMA rows, figures or twin.",
+            "To get them, move it from `croissant.recordSet` to `tables`.",
+        ),
         "doubtful-figure": _note("A number may be a statistic.", "If it is, put the expression in its place."),
     },
     "Outputs": {

@@ -1,7 +1,19 @@
 """`import` describes the same dataset, and nothing more."""
 
 import pytest
-from hand_made import BIRD_RECORDS, BIRDS, REPOSITORY, bird_release, birds, file, file_set, inside, release
+from hand_made import (
+    BIRD_RECORDS,
+    BIRDS,
+    REPOSITORY,
+    bird_release,
+    birds,
+    field,
+    file,
+    file_set,
+    inside,
+    record_set,
+    release,
+)
 from helpers import HEAD, codes, croissant, edit_croissant, loaded, make, node, rebuild, said
 from test_other_releases import odd_media_type, several_lists, without_digest, without_sources
 
@@ -71,8 +83,8 @@ def moved(folder):
 def without_ids_and_types(folder):
     def strip(document):
         document["recordSets"] = document.pop("recordSet")
-        for field in document["recordSets"][0]["field"]:
-            del field["@id"], field["@type"]
+        for one in document["recordSets"][0]["field"]:
+            del one["@id"], one["@type"]
 
     edit_croissant(bird_release(folder), strip)
     return folder
@@ -115,7 +127,7 @@ def test_the_source_goes_where_the_release_is(tmp_path, cli):
 
 
 def test_build_refuses_what_mlcroissant_would(tmp_path):
-    imported(without_sources(tmp_path))
+    assert "2 fields without a `source`" in said(imported(without_sources(tmp_path)), "passed-through")
     assert "Give the field a `source`" in said(rebuild(tmp_path, jobs=1), "mlcroissant-invalid")
     assert not (tmp_path / "MD5SUMS.txt").exists()
 
@@ -123,3 +135,10 @@ def test_build_refuses_what_mlcroissant_would(tmp_path):
 def test_passed_through_keys_are_validated_in_any_source(tmp_path):
     body = "tables: {t: t.csv}\ncroissant: {distribution: [{'@id': x, '@type': 'cr:FileObject', contentUrl: x}]}\n"
     assert "mlcroissant-invalid" in codes(make(tmp_path, body, head=HEAD), "error")
+
+
+def test_a_record_set_that_is_kept_as_it_is_is_named(tmp_path):
+    release(tmp_path, {"b.csv": BIRDS}, [file("b.csv")], record_set("bird-names", field("name")))
+    assert "would be called `bird_names`" in said(imported(tmp_path), "passed-through")
+    assert "undeclared-table" not in {finding.code for finding in rebuild(tmp_path, jobs=1).findings}
+    assert loaded(tmp_path, "bird-names") == [{"name": "wren"}, {"name": "robin"}]

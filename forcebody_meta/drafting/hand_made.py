@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -11,7 +12,7 @@ from ..figures.prose import escape
 from ..findings import Finding
 from ..formats.registry import array_format, is_code, media_type
 from ..infer.statistics import statistics
-from ..jsonld import node_id, nodes
+from ..jsonld import all_fields, get, node_id, nodes
 from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
 from ..read.handmade import with_array_fields, with_relations
 from ..read.locating import HUB_URL, is_url
@@ -52,7 +53,7 @@ def draft_from_release(published: Published, output: Path, link_figures: bool) -
     facts = scan([request(store, path, ()) for path in arrays], job_count(None))
     importer = _Importer(published, with_array_fields(published, with_relations(published, 1), facts, 1))
     document = map_prose(importer.source(), lambda text, _: escape(text))
-    findings = list(published.problems)
+    findings = [*published.problems, *importer.passed_through()]
     summary = f"{output}: {counted(len(importer.tables), 'table')}, {counted(len(importer.sets), 'file set')}"
     if link_figures:
         linker = importer.linker()
@@ -116,6 +117,21 @@ class _Importer:
         elif is_simple and (table := self.published.table(record_set)):
             is_simple = len(table.flat) == len(headers) and not table.findings  # else a source reads it otherwise
         return is_simple and identifier(record_set.name) == record_set.name and record_set.name != "dataset"
+
+    def passed_through(self) -> Iterator[Finding]:
+        for name in (r.name for r in self.release.record_sets if r.name in self.nodes and r.name not in self.tables):
+            node, file = self.nodes[name], self.published.croissant
+            bare = [
+                f for f in all_fields(node) if not any(get(f, t) is not None for t in ("source", "value", "subField"))
+            ]
+            if bare and get(node, "data") is None:
+                message = f"`{name}` has {counted(len(bare), 'field')} without a `source`, which `build` will refuse."
+                fix = "Under `croissant.recordSet`, give each a `source`. Or remove it, and name its file in `tables`."
+                yield Finding("passed-through", message, file, field=name, fix=fix, severity="warning")
+            else:
+                why = "it is not just the columns of one file that is at hand"
+                why = why if identifier(name) == name else f"a table of a source would be called `{identifier(name)}`"
+                yield Finding("passed-through", f"`{name}` is kept as it is: {why}.", file, field=name)
 
     def source(self) -> Json:
         published, card = self.published, self.published.readme

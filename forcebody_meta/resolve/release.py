@@ -6,6 +6,7 @@ from ..contents import Contents
 from ..findings import Finding
 from ..formats.registry import container_type, media_type, table_format
 from ..inspection import Inspection
+from ..jsonld import all_fields, get, nodes, target
 from ..model import (
     CARD,
     CROISSANT,
@@ -93,8 +94,8 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     default = spec.card.default_config
     if default is not None and default not in spec.tables:
         log.report("invalid-value", f"There is no table `{default}`.", default, suggest(default, data.tables))
-    log.extend(_undescribed(release, data))
     files = _file_objects(spec, release, data, [p for p in outputs if p != CROISSANT], hosting, log)
+    log.extend(_undescribed(release, data, _read_by_hand(spec, files)))
     members = {s.id: plan.members for s, plan in zip(file_sets, data.inventory.sets.values(), strict=True)}
     contents = Contents(
         replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
@@ -165,14 +166,21 @@ def _file_objects(
     return tuple(files)
 
 
-def _undescribed(release: Release, data: Data) -> list[Finding]:
+def _read_by_hand(spec: SourceSpec, files: tuple[FileObject, ...]) -> set[str | None]:
+    """The paths of the files that passed-through record sets read."""
+    fields = (field for node in nodes(spec.croissant, "recordSet") for field in all_fields(node))
+    ids = {target(get(field, "source")) for field in fields}
+    return {file.path for file in files if file.id in ids}
+
+
+def _undescribed(release: Release, data: Data, read_by_hand: set[str | None]) -> list[Finding]:
     owners = [(r.name, r.fields) for r in release.record_sets] + [(s.name, s.fields) for s in release.array_sets]
     bare = [f"{owner}.{field.name}" for owner, fields in owners for field in fields if not field.description]
     findings = []
     if bare:
         message = f"No description for {counted(len(bare), 'field')}, listed all the same: {listing(bare)}."
         findings.append(Finding("undescribed-fields", message, schema_name(release.version)))
-    in_tables = {path for r in release.record_sets for path in (*r.paths, *r.splits.files.values())}
+    in_tables = read_by_hand | {path for r in release.record_sets for path in (*r.paths, *r.splits.files.values())}
     in_tables |= {path for paths in data.inventory.tables.values() for path in paths}
     for path in data.inventory.singles:
         if table_format(path) in ("csv", "tsv", "parquet", "jsonl", "xlsx") and path not in in_tables:
