@@ -73,7 +73,7 @@ def amount(number: float, unit: str = "") -> str:
 
 
 def exact(number: object) -> str:
-    return f"{number:.10g}" if isinstance(number, float) else str(number)
+    return f"{number + 0:.10g}" if isinstance(number, float) else str(number)  # adding turns -0 into 0
 
 
 def in_channels(form: Form, channels: Sequence[int]) -> str:
