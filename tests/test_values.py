@@ -429,6 +429,13 @@ def test_what_nearly_always_holds_is_reported_by_init_and_by_check(tmp_path, fil
     assert words.partition(":")[0] in "\n".join(str(one) for one in draft.findings if one.severity == "warning")
 
 
+@pytest.mark.parametrize(("last", "is_repeated"), [("C3,10", False), ("C3,9", True)])
+def test_a_code_may_recur_in_another_version_of_its_list(tmp_path, last, is_repeated):
+    rows = "".join(f"C{n},{9 + n // 10}\n" for n in range(20))
+    _, report = drafted(tmp_path, {"codes.csv": f"code,list_version\n{rows}{last}\n"})
+    assert any(finding.code == "duplicate-key" for finding in report.findings) == is_repeated
+
+
 def test_rows_that_name_different_files_are_no_copies_and_a_row_is_counted_within_its_shard(tmp_path):
     rows = "".join(f"t{n},{0.123456789 * (n // 2 + 1)}\n" for n in range(20))
     files = takes(x=()) | {"t.csv": "take,bmi\n" + rows}

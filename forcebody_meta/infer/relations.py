@@ -16,6 +16,7 @@ from ..tables.table import Table
 from .patterns import is_split_name, split_in
 
 _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
+_QUALIFIER = re.compile(r"(version|revision|edition|system|vocabulary|scheme|namespace|language|locale)(_?id)?$", re.I)
 _FIRST_ROWS = 10_000
 _MOST_SPLITS = 12
 _GENERIC = {"id", "key", "index", "name", "code", "row_id", "column_1"}
@@ -49,9 +50,15 @@ def guess_key(table: Table, agreement: float) -> str | None:
         if column.type in ("text", "integer") and table.rows and (position == 0 or is_named_so):
             # A repeat or two in a column named as an id is a fault. More mean that it is no key.
             repeats = max(table.rows >= 10, table.rows // 100) if agreement < 1 and is_named_so else 0
-            if _repeats_at_most(table, name, repeats):
+            if _repeats_at_most(table, name, repeats) and not _is_half_of_a_key(table, name):
                 return name
     return None
+
+
+def _is_half_of_a_key(table: Table, name: str) -> bool:
+    """Whether a column such as `version` tells its repeats apart, as for a code that two editions of a list use."""
+    qualifiers = [other for other in table.flat if other != name and _QUALIFIER.search(other)]
+    return any(queries.is_key(table, [name, other]) for other in qualifiers) and not queries.is_key(table, name)
 
 
 def _repeats_at_most(table: Table, name: str, repeats: int) -> bool:
