@@ -74,6 +74,7 @@ IN_FILES = {
     "dead": ("P3-rest", {"force": np.zeros_like}, "dead-signal", "is 0 throughout"),
     "a dead foot": ("P3-lift", {"force": put(S[:, 1], 0)}, "dead-signal", "channels [1, 0], [1, 1] and [1, 2]"),
     "frozen": ("P3-lift", {"joints": put(S[25:], 0.1)}, "dead-signal", "does not change for"),
+    "one channel frozen": ("P3-lift", {"joints": put(S[25:, 1], 0.1)}, "dead-signal", "not change in channel [1]"),
     "a flag set wrongly": ("P2-carry", {"has_force": True}, "dead-signal", "is 0 throughout"),
     "nothing valid": ("P3-lift", {"force_ok": np.zeros_like}, "mask-contradicts-flag", "`has_force`"),
     "millimetres": ("P5-*", {"markers": lambda a: a * 1000}, "odd-scale", "all 4 files of `person` 'P5'"),

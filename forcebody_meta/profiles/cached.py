@@ -19,7 +19,7 @@ from .measure import SQUARES, Totals
 from .passes import is_worth_a_pool, profile_batch
 from .sets import Channels, Column, SetProfile
 
-_FORMAT = 1
+_FORMAT = 2
 _FILES_A_PART = 64  # on average
 
 

@@ -12,6 +12,7 @@ from .missing_codes import may_be_code, stands_apart
 BLOCK_VALUES = 1 << 21
 MOST_CHANNELS = 256
 _MOST_COLOURS = 4
+_PROBES = 8
 
 # The rows of `Measure.channels`.
 VALID, NAN, LEAST, GREATEST, MEAN, SQUARES = range(6)
@@ -30,6 +31,8 @@ class Totals(NamedTuple):
     total: float = 0
     frames: float = 0
     still: float = 0  # the longest run of frames that equal the one before
+    stuck: float = 0  # the same for one channel that otherwise moves, if the run is long and not of zeros
+    stuck_channel: float = 0
     falls: float = 0  # of a single channel: the frames that are below the one before. A clock has none
     coded: float = 0  # values that are a code for "missing"
     code: float = 0
@@ -125,7 +128,8 @@ def _of_block(
         *ends,
         float((channels[MEAN] * channels[VALID]).sum()),
         rows.shape[1],
-        _longest_still(rows),
+        _longest_run((rows[:, 1:] != rows[:, :-1]).any(0)),
+        *_most_stuck(rows, least != greatest),
         int(np.count_nonzero(rows[0, 1:] < rows[0, :-1])) if width == 1 else rows.shape[1],
         *_code_among(values, *ends),
         *_strays(values, allowed),
@@ -156,8 +160,17 @@ def _patchy_channels(rows: np.ndarray, claimed: np.ndarray | None) -> tuple[np.n
     return channels, rows[is_valid], int(np.count_nonzero(is_infinite))
 
 
-def _longest_still(rows: np.ndarray) -> int:
-    moves = (rows[:, 1:] != rows[:, :-1]).any(0)
+def _most_stuck(rows: np.ndarray, varies: np.ndarray) -> tuple[int, int]:
+    """A run of a quarter of the frames covers two of these probes, which rules out most channels cheaply."""
+    if len(rows) == 1 or rows.dtype.kind != "f" or rows.shape[1] < _PROBES:
+        return 0, 0
+    probes = rows[:, :: rows.shape[1] // _PROBES]
+    suspects = np.flatnonzero(((probes[:, 1:] == probes[:, :-1]) & (probes[:, 1:] != 0)).any(1) & varies)
+    runs = [(_longest_run((rows[c, 1:] != rows[c, :-1]) | (rows[c, 1:] == 0)), c) for c in suspects.tolist()]
+    return max(runs, default=(0, 0))
+
+
+def _longest_run(moves: np.ndarray) -> int:
     if moves.all():
         return 0
     return int(np.diff(np.flatnonzero(np.concatenate([[True], moves, [True]]))).max()) - 1
@@ -185,6 +198,8 @@ def _merged(first: tuple[Totals, np.ndarray], second: tuple[Totals, np.ndarray])
         least=min(one.least, other.least),
         greatest=max(one.greatest, other.greatest),
         still=one.still + other.still + 1 if other.still + 1 == other.frames else max(one.still, other.still),
+        stuck=max(one.stuck, other.stuck),
+        stuck_channel=one.stuck_channel if one.stuck >= other.stuck else other.stuck_channel,
         code=one.code if one.coded else other.code,
         stray=one.stray if one.strays else other.stray,
     )

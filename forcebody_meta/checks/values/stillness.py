@@ -46,11 +46,19 @@ def _dead_channels(signal: Signal, rows: np.ndarray, peers: str) -> Iterator[Odd
 
 
 def _frozen(signal: Signal, rows: np.ndarray, peers: str) -> Iterator[Oddity]:
-    still, frames = signal.found.each.still[rows], signal.found.each.frames[rows]
-    share = still / frames
+    each = signal.found.each
+    frames, is_whole = each.frames[rows], _rests_too_long(signal, rows, each.still[rows])
+    in_one = np.maximum(each.still, each.stuck)[rows]
+    is_in_one = _rests_too_long(signal, rows, in_one) & (in_one > each.still[rows]) & ~is_whole
+    for still, is_odd in ((each.still[rows], is_whole), (in_one, is_in_one)):
+        for at in np.flatnonzero(is_odd):
+            where = "" if is_whole[at] else in_channels(signal.found.form, [int(each.stuck_channel[rows[at]])])
+            seen = f"does not change{where} for {int(still[at]) + 1:,} of its {int(frames[at]):,} frames in a row."
+            seen += f" In {peers} it rests for {int(still[~(is_odd | is_whole)].max()) + 1:,} at most."
+            yield Oddity("dead-signal", signal.field.name, signal.files[rows[at]], seen, f"frozen{where}")
+
+
+def _rests_too_long(signal: Signal, rows: np.ndarray, still: np.ndarray) -> np.ndarray:
+    share = still / signal.found.each.frames[rows]
     is_odd = apart(np.log(share + 0.01), (share >= _LONG_SHARE) & (still >= _LONG_FRAMES), np.log(3))
-    if is_odd.sum() <= max(_RARE * len(rows), 1):
-        for at in np.flatnonzero(signal.cohort.unexplained(signal.files[rows], is_odd)):
-            seen = f"does not change for {int(still[at]) + 1:,} of its {int(frames[at]):,} frames in a row."
-            seen += f" In {peers} it rests for {int(still[~is_odd].max()) + 1:,} at most."
-            yield Oddity("dead-signal", signal.field.name, signal.files[rows[at]], seen, "frozen")
+    return signal.cohort.unexplained(signal.files[rows], is_odd) & (is_odd.sum() <= max(_RARE * len(rows), 1))
