@@ -457,3 +457,21 @@ def test_predictions_may_differ_from_the_answers_unless_they_are_declared_to_ref
     body = f"tables: {{gold: {{path: gold.csv, key: item_id}}, guess: {{{guess}}}}}\n"
     assert make(tmp_path, body, files).ok
     assert [one.code for one in value_findings(tmp_path)] == found
+
+
+def sensors(folder, name, unit, signal_of):
+    files = {f"r/t{n}.npz": npz(**{name: signal_of(n, np.linspace(0, 20 + n, 200))}) for n in range(20)}
+    assert make(folder, f"arrays: {{r: {{glob: r/*, fields: {{{name}: {{unit: {unit}}}}}}}}}\n", files).ok
+    return [finding.code for finding in value_findings(folder)]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("knee", ["absurd-value"]), ("wheel", [])])
+def test_degrees_in_every_file_contradict_radians_unless_the_part_keeps_turning(tmp_path, name, expected):
+    assert sensors(tmp_path, name, "rad", lambda _, time: 60 * np.sin(time)) == expected
+
+
+def test_a_dead_axis_is_not_taken_for_a_turned_sensor(tmp_path):
+    def gyro(number, time):
+        return np.sin(time)[:, None] * [0.1, 0.6, 0 if number == 7 else 1]
+
+    assert sensors(tmp_path, "gyro", "rad/s", gyro) == ["dead-signal"]

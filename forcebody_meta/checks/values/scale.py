@@ -128,6 +128,8 @@ def _axes(signal: Signal, among: np.ndarray) -> Told:
         errors = np.sqrt(((traits[rows] - usual) ** 2).sum((1, 2)))
         is_odd = apart(errors, errors > max(0.15, 4 * np.median(errors)), errors / 3)
         is_odd &= np.abs(np.log(sizes[rows] / np.median(sizes[rows]))) < np.log(_FACTOR)
+        flat = signal.is_flat[rows].sum(1)
+        is_odd &= flat <= np.median(flat)  # a dead channel is not a turn
         if is_odd.mean() > 0.4:
             continue
         for at in np.flatnonzero(signal.cohort.unexplained(signal.files[rows], is_odd)):

@@ -109,6 +109,7 @@ def bounds_of(name: str, unit: str, is_of_people: bool) -> Bounds | None:
 
 _POINTS = re.compile(r"marker|keypoint|joint_?pos|^joints$", re.I)
 _ANGLES = re.compile(r"angle|^poses?$", re.I)
+_KEEPS_TURNING = re.compile(r"phase|unwrap|cumul|total|wheel|crank|motor|rotor|shaft|encoder|yaw|heading", re.I)
 
 
 def absurd_signals(signal: Signal) -> Iterator[Oddity]:
@@ -126,7 +127,7 @@ def absurd_signals(signal: Signal) -> Iterator[Oddity]:
         )
     elif unit == "mm" and is_points and field.representation != "cop":
         is_absurd, words = is_moving & (reach < 15), "no body's points in millimetres. They may be metres"
-    elif unit == "rad" and is_angles:
+    elif unit == "rad" and (is_angles or not (signal.is_clock or _KEEPS_TURNING.search(field.name))):
         is_absurd, words = usual_reach > 2 * math.tau, "more than two full turns. They may be degrees"
     elif unit == "deg" and is_angles and many:
         is_absurd, words = is_moving & (0.5 < reach.max() < 3.2), "at most pi, in every file. They may be radians"
