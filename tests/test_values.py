@@ -475,3 +475,9 @@ def test_a_dead_axis_is_not_taken_for_a_turned_sensor(tmp_path):
         return np.sin(time)[:, None] * [0.1, 0.6, 0 if number == 7 else 1]
 
     assert sensors(tmp_path, "gyro", "rad/s", gyro) == ["dead-signal"]
+
+
+def test_people_who_mostly_occur_once_are_not_taken_for_the_unit_of_a_split(tmp_path):
+    rows = "".join(f"r{n},u{n % 17},{'test' if n > 14 else 'train'}\n" for n in range(20))
+    _, report = drafted(tmp_path, {"t.csv": "id,user,split\n" + rows})
+    assert "split-leak" not in {finding.code for finding in report.findings}

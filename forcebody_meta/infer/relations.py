@@ -135,11 +135,13 @@ def _split_column(table: Table, files: Mapping[str, str]) -> str | None:
 
 
 def _purity(table: Table, group: str, by: str) -> float:
-    """The share of the groups that lie in one split."""
+    """1 if each group lies in one split, and about 0 if as many are mixed as by chance, however small they are."""
     first = queries.matches(table, group, table)
     split = queries.matches(table, by, table, with_missing=True)
-    groups, mixed = queries.distinct(table, group), np.unique(first[(first >= 0) & (split != split[first])])
-    return 1 - len(mixed) / groups if groups else 0
+    mixed = np.unique(first[(first >= 0) & (split != split[first])])
+    sizes, shares = np.unique(first[first >= 0], return_counts=True)[1], np.unique(split, return_counts=True)[1]
+    by_chance = (1 - sum((share / table.rows) ** sizes for share in shares)).sum()
+    return 1 - len(mixed) / by_chance if len(mixed) else float(len(sizes) > 0)
 
 
 def row_link(
