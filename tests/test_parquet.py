@@ -270,3 +270,17 @@ def test_any_nested_table_goes_through_build_load_and_export_unchanged(table):
         assert is_proved(folder / "a")
         assert export(folder / "a", folder / "b", record_set="t").ok
         assert rows_in(folder / "b/data").equals(table)
+
+
+@pytest.mark.parametrize("splits", ["", ", splits: {by: part}"])
+def test_datasets_gets_a_map_as_pairs(tmp_path, splits):
+    import datasets
+
+    tags = pa.array([[("a", 1)], [], None], pa.map_(pa.string(), pa.int32()))
+    columns = {"part": ["train"] * 3, "price": [Decimal("1.50")] * 3, "tags": tags}
+    built(tmp_path / "r", {"t.parquet": parquet(columns)}, f"tables: {{t: {{path: t.parquet{splits}}}}}\n")
+    records = load(tmp_path / "r").records("t")
+    by_card = datasets.load_dataset(str(tmp_path / "r"), cache_dir=str(tmp_path / "cache"))["train"]
+    for rows in (by_card, records.to_datasets(), records.to_datasets(streaming=True)):
+        assert [row["tags"] for row in rows] == [[{"key": "a", "value": 1}], [], None]
+    assert is_proved(tmp_path / "r")

@@ -112,7 +112,7 @@ class Adapters:
 
     def to_datasets(self, streaming: bool = False) -> Any:
         """A Hugging Face Dataset in memory or, with `streaming`, an IterableDataset."""
-        datasets, source = extra("datasets"), self._for_datasets()
+        datasets, source = extra("datasets"), self._for_datasets()._without_maps()
         features = datasets.Features.from_arrow_schema(source.schema)
         if streaming:
             return datasets.IterableDataset.from_generator(source._stored_records, features=features)
@@ -120,6 +120,9 @@ class Adapters:
         return datasets.Dataset(table, datasets.DatasetInfo(features=features))
 
     def _for_datasets(self) -> "Adapters":
+        return self
+
+    def _without_maps(self) -> "Adapters":
         return self
 
     def _stored_records(self) -> Iterator[Record]:

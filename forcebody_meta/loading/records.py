@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -13,6 +13,7 @@ import pyarrow as pa
 from ..findings import CannotRun, Finding, ReleaseWarning, Unreadable
 from ..model import FileSet
 from ..tables.lookups import RowReader, selected
+from ..tables.stock_forms import without_maps
 from ..tables.table import Table, aligned, sliced
 from .adapters import Adapters, AsLoaded, FieldInfo, Record, extra, in_groups
 from .arrow import to_arrow
@@ -174,6 +175,13 @@ class Records(Adapters):
 
     def _for_datasets(self) -> Adapters:
         return self if self._plan.is_exact else AsLoaded(self)
+
+    def _without_maps(self) -> Adapters:
+        table = self._plan.table
+        stored = table.stored or table
+        if (paired := without_maps(stored)) is stored:
+            return self
+        return Records(replace(self._plan, table=replace(table, stored=paired)), self._files)
 
     def _stored_records(self) -> Iterator[Record]:
         return (record for batch in sliced(self.batches(), len(self.schema)) for record in batch.to_pylist())

@@ -9,7 +9,7 @@ from ..formats.registry import table_format
 from ..model import Json, RecordSet
 from ..resolve.record_sets import TWINS
 from ..tables import queries
-from ..tables.stock_forms import stock_table
+from ..tables.stock_forms import stock_table, without_maps
 from ..tables.table import Table
 
 SplitFiles = dict[str, list[str]]
@@ -46,6 +46,8 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     is_out_of_reach = contents.store.archive_of(record_set.paths[0]) or not all(map(builder_of, record_set.paths))
     if is_out_of_reach and (splits.names or not record_set.twin):
         return None
+    if table.stored and without_maps(table.stored) is not table.stored:
+        return None
     is_in_place = table.stored is not None and table.file_schema is not None
     if table.stock_trouble and not record_set.twin and not is_in_place:
         return None
@@ -78,5 +80,9 @@ def _copies(record_set: RecordSet, contents: Contents) -> Config:
         if part.rows:
             label = f"{record_set.name}-{splits.renamed.get(name, name)}" if splits.names else record_set.name
             files[name] = [f"{TWINS}/{label}.parquet"]
-            copies[files[name][0]] = label, part.stored or stock_table(part)
-    return Config(files, (table.stored or stock_table(table)).schema, copies)
+            copies[files[name][0]] = label, _as_copied(part)
+    return Config(files, _as_copied(table).schema, copies)
+
+
+def _as_copied(table: Table) -> Table:
+    return without_maps(table.stored) if table.stored else stock_table(table)

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -58,7 +58,20 @@ def as_json_text(array: Any) -> Any:
 
 def stock_table(table: Table) -> Table:
     """The table as its twin holds it, and as Croissant describes it."""
-    kinds = {f.name: for_stock(pa.nulls(0, f.type), f.name in table.rounded).type for f in table.schema}
+    return _converted(table, "stock", lambda name, array: for_stock(array, name in table.rounded))
+
+
+def without_maps(table: Table) -> Table:
+    """`datasets` has no type for a map, so each becomes a list of `key` and `value`. The same table if it has none."""
+    return _converted(table, "pairs", lambda _, array: changed(array, _map_as_pairs))
+
+
+def _map_as_pairs(part: Any) -> Any:
+    return changed(as_pairs(part), _map_as_pairs) if pa.types.is_map(part.type) else None
+
+
+def _converted(table: Table, form: str, convert: Callable[[str, Any], Any]) -> Table:
+    kinds = {f.name: convert(f.name, pa.nulls(0, f.type)).type for f in table.schema}
     differing = {f.name for f in table.schema if kinds[f.name] != f.type}
     if not differing:
         return table
@@ -67,10 +80,10 @@ def stock_table(table: Table) -> Table:
         for start, batch in table.read(*arguments):
             for index, name in enumerate(batch.schema.names):
                 if name in differing:
-                    batch = batch.set_column(index, name, for_stock(batch.column(index), name in table.rounded))
+                    batch = batch.set_column(index, name, convert(name, batch.column(index)))
             yield start, batch
 
-    return replace(table, schema=pa.schema(kinds), read=read, answers=table.answers.derived("stock"), stored=None)
+    return replace(table, schema=pa.schema(kinds), read=read, answers=table.answers.derived(form), stored=None)
 
 
 def respelt_for_stock(table: Table) -> list[str]:
