@@ -2,9 +2,10 @@ import pickle
 
 import datasets
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
-from helpers import codes, edit, loaded, make, npz, rebuild, snapshot, stock, write
+from helpers import codes, edit, loaded, make, npz, parquet, rebuild, snapshot, stock, write
 from huggingface_hub import DatasetCard
 
 from forcebody_meta import CannotRun, check, load, pad_collate
@@ -192,3 +193,10 @@ def test_a_sample_is_a_release_with_figures_of_its_own(demo, tmp_path, cli):
     card = (tmp_path / "a/README.md").read_text()
     assert f"6 trials of {len(subjects)} invented" in card and "seed 1, stratified by split and activity" in card
     assert cli("sample", demo, "-o", tmp_path / "a").status == 2
+
+
+def test_the_largest_integers_stay_exact_in_pandas_and_a_slice_gives_a_list(tmp_path):
+    make(tmp_path, "tables: {t: t.parquet}\n", {"t.parquet": parquet({"a": pa.array([1, None, 2**64 - 1], "uint64")})})
+    records = load(tmp_path).records("t")
+    assert records.to_pandas()["a"][2] == 2**64 - 1
+    assert records[1:] == [{"a": None}, {"a": 2**64 - 1}]

@@ -85,7 +85,8 @@ class Adapters:
             if any(isinstance(value, np.ndarray) for value in values):
                 return pd.Series(np.fromiter(values, object, len(values)))
             nullable = {"integer": "Int64", "boolean": "boolean"}.get(info.dtype) if None in values else None
-            return pd.Series(values, dtype=nullable)
+            is_unsigned = nullable == "Int64" and any(type(value) is int and value >= 2**63 for value in values)
+            return pd.Series(values, dtype="UInt64" if is_unsigned else nullable)
 
         return pd.DataFrame({name: series(name, values) for name, values in columns.items()})
 

@@ -249,7 +249,9 @@ class PooledRecords:
     def __iter__(self) -> Iterator[Record]:
         return (part.pooled(record, self._names) for part in self._parts for record in part.records)
 
-    def __getitem__(self, index: int) -> Record:
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[one] for one in range(len(self))[index]]
         index = range(len(self))[index]
         for part in self._parts:
             if index < len(part.records):

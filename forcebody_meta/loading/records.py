@@ -84,7 +84,9 @@ class Records(Adapters):
     def __len__(self) -> int:
         return self._plan.table.rows
 
-    def __getitem__(self, index: int) -> Record:
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[one] for one in range(len(self))[index]]
         index = range(len(self))[index]
         return self._completed(next(self._rows_of(self._reader.row(index))), index)
 
