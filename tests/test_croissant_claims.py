@@ -189,7 +189,7 @@ def test_conditions_of_use(tmp_path):
         "Do not re-identify anyone.",
     ]
     assert validate(croissant(tmp_path)) == ([], [])
-    assert "\n\nConditions of use:\n\n- [Non-commercial use only](" in (tmp_path / "README.md").read_text()
+    assert "\n\n## Conditions of use\n\n- [Non-commercial use only](" in (tmp_path / "README.md").read_text()
     assert "MIT allows" in said(report, "usage-conflict")
     assert "usage-conflict" not in codes(make(tmp_path, head=NEW.replace("mit", "cc-by-nc-4.0") + usage))
 

@@ -35,7 +35,12 @@ _RAI_SECTIONS = {
     "Maintenance": "dataReleaseMaintenancePlan",
 }
 _BLOCKS = {"Quick start": "quick_start", "Fields": "fields", "Splits": "splits", "Classes": "classes", "Files": "files"}
-_LAST_BLOCKS = {"How the data was made": "creation", "Licence": "licence", "Citation": "citation"}
+_LAST_BLOCKS = {
+    "How the data was made": "creation",
+    "Licence": "licence",
+    "Conditions of use": "conditions",
+    "Citation": "citation",
+}
 # Collection first, then preprocessing; annotation last.
 _CREATION = sorted(RAI, key=lambda key: ("annotat" in key.lower(), "Collection" not in key, "Preprocessing" not in key))
 _MOST_FILES = 60
