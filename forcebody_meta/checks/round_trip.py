@@ -1,7 +1,6 @@
 """Loads every record set through stock mlcroissant and compares each value with our own reading."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import replace
@@ -21,14 +20,14 @@ from ..tables.stock_forms import stock_table
 from ..tables.table import Table
 from ..text import counted, human_size
 from . import metadata, pieces
-from .comparison import CELLS_SHOWN, Compared
+from .comparison import Compared
 from .evidence import Evidence
+from .mismatches import mismatches
 from .results import Examined, Idle, Results, Skipped, Unverified
 from .stock_messages import as_finding, explained
 from .stock_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
-_FIX_BY_THE_SPEC = "Our value follows the spec. A Parquet column that has just that value serves both readers."
 _FILES_PER_PASS = 1500
 _MOST_TO_UNPACK = 256 * MIB
 # Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
@@ -205,28 +204,17 @@ class RoundTrip:
         sets = [file_set for file_set in published.declared.file_sets if file_set.id in record_set.needs]
         return at_hand is not None and not all(at_hand.issuperset(published.members(s)) for s in sets)
 
+    def _reads_several_files(self, record_set: RecordSet) -> bool:
+        published = self.evidence.published
+        sets = [file_set for file_set in published.declared.file_sets if file_set.id in record_set.needs]
+        return len(record_set.paths) > 1 or any(len(published.members(file_set)) > 1 for file_set in sets)
+
     def _differences(self, record_set: RecordSet, file: str | None, ended: list[tuple[Pass, Compared]]) -> Results:
-        name, listed = record_set.name, Counter[str]()
-        table = None if record_set.is_extracted else self._table(name)
-        fix = _FIX_BY_THE_SPEC if record_set.is_extracted else ""
-        for one, found in ended:
-            if found.odd_field:
-                message = f"mlcroissant's fields differ from the declared ones, in `{found.odd_field}`."
-                yield Finding("value-mismatch", message, file, field=name)
-            for row, place, column, message in found.differences:
-                listed[column] += 1
-                if listed[column] <= CELLS_SHOWN:
-                    at = table.place(one.start + row) if table else place
-                    yield Finding("value-mismatch", message, *at, column, fix)
-        for column, cells in sum((found.altered for _, found in ended), Counter[str]()).items():
-            if cells > CELLS_SHOWN:
-                message = f"In all, mlcroissant alters {cells:,} cells of `{column}`."
-                yield Finding("value-mismatch", message, file, field=column, fix=fix)
+        name, table = record_set.name, None if record_set.is_extracted else self._table(record_set.name)
         once = [found for one, found in ended if one.record_set.fields[0] == record_set.fields[0]]
         loaded, expected = sum(found.loaded for found in once), sum(found.expected for found in once)
-        if loaded != expected:
-            message = f"It has {counted(expected, 'row')}, and mlcroissant yields {counted(loaded, 'record')}."
-            yield Finding("value-mismatch", message, file, field=name)
+        file = self.evidence.file if self._reads_several_files(record_set) else file
+        yield from mismatches(record_set, table, file, ended, loaded, expected)
         if inexact := sum(found.inexact for _, found in ended):
             import pandas
 
