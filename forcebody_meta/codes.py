@@ -120,7 +120,9 @@ GROUPS: dict[str, dict[str, Code]] = {
         ),
         "size-mismatch": _error("A file differs from its contentSize.", "Restore the file, or correct the size."),
         "wrong-size": _warning("A rounded contentSize is far off.", "Give the size in bytes, as in `1024 B`."),
-        "no-checksum": _warning("Nothing gives a file's digest.", "Add it to the checksum list, or remove it."),
+        "no-checksum": _warning(
+            "Nothing gives a file's digest.", "Give it a line in a checksum list, such as MD5SUMS.txt."
+        ),
         "checksum-list": _error(
             "A line of a checksum list is malformed.", "Write the digest, two spaces and the path."
         ),

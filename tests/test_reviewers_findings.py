@@ -1,6 +1,7 @@
 """Findings on hand-made releases name the real place and cause."""
 
-from hand_made import field, file_set, record_set, release
+from hand_made import BIRDS, field, file_set, record_set, release
+from helpers import said
 
 from forcebody_meta import check
 
@@ -13,3 +14,14 @@ def test_rows_that_mlcroissant_loses_are_not_blamed_on_the_first_file(tmp_path):
     count, first = (finding for finding in check(tmp_path, jobs=1).findings if finding.code == "value-mismatch")
     assert (count.file, count.message) == ("croissant.json", "`r` has 30 rows, and mlcroissant yields 25 records.")
     assert (first.file, first.line) == ("b.tsv", 7)
+
+
+def test_a_field_that_is_read_under_its_name_is_mentioned(tmp_path):
+    release(tmp_path, {"b.csv": BIRDS}, [file("b.csv")], record_set("r", field("id"), field("name", of=None)))
+    assert "`r` gives no source for name" in said(check(tmp_path, jobs=1), "unclear-source")
+
+
+def test_a_missing_file_is_named_from_where_the_others_were_found(tmp_path):
+    files = [file("b.csv"), file("more/c.csv", "c", sha256="0" * 64)]
+    release(tmp_path, {"b.csv": BIRDS}, files, record_set("r", field("name")), at="meta/croissant.json")
+    assert [one.file for one in check(tmp_path, jobs=1).findings if one.code == "missing-file"] == ["more/c.csv"]

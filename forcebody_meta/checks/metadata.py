@@ -149,7 +149,7 @@ def pinned_urls(document: Json, file: str = CROISSANT) -> Findings:
             moving.append(node_id(node))
     if moving:
         message = (
-            f"{counted(len(moving), 'URL')} with a fixed digest point at a branch, which moves: {listing(moving, 3)}."
+            f"A branch, which moves, is in {counted(len(moving), 'URL')} with a fixed digest: {listing(moving, 3)}."
         )
         yield Finding("unpinned-url", message, file)
 

@@ -54,7 +54,7 @@ _KNOWN = {
     ),
     r"None of the provided encoding formats|Encoding format is not specified": (
         "It chooses its reader by the exact media type.",
-        f"Set `encodingFormat` to {_MEDIA_TYPES}.",
+        f"Set `encodingFormat` to {_MEDIA_TYPES}. Convert a file that is none of these.",
     ),
     r"All arrays must be of the same length": (
         "It evaluates all the JSON paths into one file together, so each must select equally many values.",
@@ -64,7 +64,7 @@ _KNOWN = {
         "A field that is declared text has objects as values.",
         "Describe their keys with `subField`.",
     ),
-    r'Column "(?P<name>[^"]*)" does not exist.*FileProperty\.content': (
+    r'Column "(?P<name>[^"]*)" does not exist.*(FileProperty\.content|Index\(\[\d)': (
         "It takes no `column` from a JSON file.",
         "Extract the field with `jsonPath`, as in $[*].{name}.",
     ),

@@ -125,7 +125,9 @@ class _Importer:
                 f for f in all_fields(node) if not any(get(f, t) is not None for t in ("source", "value", "subField"))
             ]
             if bare and get(node, "data") is None:
-                message = f"`{name}` has {counted(len(bare), 'field')} without a `source`, which `build` will refuse."
+                message = (
+                    f"`{name}` has {counted(len(bare), 'field')} without a `source`, for which `build` may refuse it."
+                )
                 fix = "Under `croissant.recordSet`, give each a `source`. Or remove it, and name its file in `tables`."
                 yield Finding("passed-through", message, file, field=name, fix=fix, severity="warning")
             else:

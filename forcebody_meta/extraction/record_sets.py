@@ -13,6 +13,7 @@ from ..recipe import FieldRecipe, Origin, Recipe, Source
 from ..tables.spool import Spool
 from ..tables.table import Numbered, Place, Table, Wanted
 from ..tables.text_files import Opener
+from ..text import listing
 from .derived import Derived, Frame
 from .frames import FileFrames, inline_frame, table_frame
 from .joins import joined, nested
@@ -121,7 +122,7 @@ class _RecordSet:
             frame.columns[field.id] = self._nested(field, frame, key)
         for field in self.recipe.fields:
             _assemble(field, frame)
-        self._refuse_a_wrong_guess(frame)
+        self._judge_the_guess(frame)
         return frame
 
     def _with_own_source(self, field: FieldRecipe) -> FieldRecipe:
@@ -230,13 +231,16 @@ class _RecordSet:
         _assemble(replace(field, nests=None, depth=0), children)
         return nested(frame, key[1], children, child_key.id, field.id)
 
-    def _refuse_a_wrong_guess(self, frame: Frame) -> None:
+    def _judge_the_guess(self, frame: Frame) -> None:
         """Fields without a source are looked for under their names, which proves right only if most are there."""
         absent = {finding.field for finding in frame.findings if finding.code == "missing-column"}
         guessed = [field.name for field in self.leaves if field.is_guessed]
         if len(guessed) == len(self.leaves) and 2 * len(absent.intersection(guessed)) >= len(guessed):
             reason = f"has no field with a source, and most of their names are not in {frame.base.label}"
             raise _fault("unclear-source", self.name, reason)
+        if guessed:
+            message = f"`{self.name}` gives no source for {listing(guessed, 3)}. Each is read here under its name."
+            frame.findings.append(Finding("unclear-source", message, frame.base.label, severity="note"))
 
 
 def _leaves(field: FieldRecipe, depth: int = 0) -> Iterator[FieldRecipe]:

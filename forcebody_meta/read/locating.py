@@ -97,7 +97,8 @@ class Locator:
         may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_ours and expected)
         moved = self._moved(file) if may_have_moved else None
         top = tidy(file.url).partition("/")[0] + "/"
-        is_from_root = self.folder and expected and top in self._folders and self.folder + top not in self._folders
+        is_likelier = top in self._folders or _FROM_ROOT in self._found
+        is_from_root = self.folder and expected and is_likelier and self.folder + top not in self._folders
         return moved or (joined("", file.url) if is_from_root else expected)
 
     def _without_stand_in(self, url: str) -> str:
