@@ -83,6 +83,7 @@ GROUPS: dict[str, dict[str, Code]] = {
         "unclear-source": _warning(
             "Nothing says where records come from.", "Give each field a `source`, with a file and an `extract`."
         ),
+        "repeated-source": _warning("Two fields read one column.", "Correct the `column` of the one that is named."),
         "transform-failed": _warning("A regular expression does not match a value.", "Correct the expression."),
         "mlcroissant-trap": _warning("Stock mlcroissant mishandles a construct.", "Use the form that it loads."),
         "mlcroissant-invalid": _error("`mlcroissant validate` objects.", "Mend what its message names."),

@@ -25,3 +25,11 @@ def test_a_missing_file_is_named_from_where_the_others_were_found(tmp_path):
     files = [file("b.csv"), file("more/c.csv", "c", sha256="0" * 64)]
     release(tmp_path, {"b.csv": BIRDS}, files, record_set("r", field("name")), at="meta/croissant.json")
     assert [one.file for one in check(tmp_path, jobs=1).findings if one.code == "missing-file"] == ["more/c.csv"]
+
+
+def test_a_field_that_reads_its_neighbours_column_is_named(tmp_path):
+    initial = field("initial", column="name", transform={"regex": "(.)"})
+    fields = record_set("r", field("name"), field("id", column="name"), initial)
+    release(tmp_path, {"b.csv": BIRDS}, [file("b.csv")], fields)
+    found = [finding.field for finding in check(tmp_path, jobs=1).findings if finding.code == "repeated-source"]
+    assert found == ["r/id"]

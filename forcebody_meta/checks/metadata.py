@@ -118,6 +118,27 @@ def identifiers(document: Json, file: str = CROISSANT) -> Findings:
                 yield Finding("dangling-id", message, file, field=key, fix=fix, severity="warning")
 
 
+def repeated_sources(document: Json, file: str = CROISSANT) -> Findings:
+    """A field that was copied from its neighbour, and still reads the neighbour's column."""
+    for record_set in nodes(document, "recordSet"):
+        plain = [(field, column) for field in nodes(record_set, "field") if (column := _plain_column(field))]
+        owners = {column: field for field, column in plain if _last_name(field) == column[1]}
+        for field, column in plain:
+            if (owner := owners.get(column)) and owner is not field:
+                message = f"`{node_id(field)}` reads the column `{column[1]}`, just as `{node_id(owner)}` does."
+                yield Finding("repeated-source", message, file, field=node_id(field))
+
+
+def _plain_column(field: Json) -> tuple[str, str] | None:
+    source = get(field, "source")
+    column = text(get(source, "extract"), "column")
+    return (target(source), column) if column and not get(source, "transform") and not get(source, "format") else None
+
+
+def _last_name(field: Json) -> str:
+    return (text(field, "name") or node_id(field)).rpartition("/")[2]
+
+
 def digests(document: Json, file: str = CROISSANT) -> Findings:
     for node in (n for n in nodes(document, "distribution") if not has_type(n, "FileSet")):
         id, url = node_id(node), text(node, "contentUrl")

@@ -119,6 +119,7 @@ RULES = (
     _on_document(metadata.properties, "missing-property", "invalid-property", at_build=True),
     _on_document(metadata.rai_properties, "unknown-rai-key", "rai-value", at_build=True),
     _on_document(metadata.identifiers, "bad-id", "dangling-id", at_build=True),
+    _on_document(metadata.repeated_sources, "repeated-source"),
     _on_document(metadata.digests, "bad-digest", "unsafe-path"),
     _on_document(metadata.pinned_urls, "unpinned-url"),
     _on_document(credentials, "credential-in-url", at_build=True),
