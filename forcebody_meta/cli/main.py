@@ -233,6 +233,7 @@ def review(
     allow_private: AllowPrivate = False,
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
+    jobs: Jobs = None,
 ) -> None:
     """Write one self-contained page for a reviewer."""
     from ..verbs.review import review
@@ -250,6 +251,7 @@ def review(
             allow_private=allow_private,
             max_records=max_records,
             follow_links=follow_links,
+            jobs=jobs,
             progress=progress,
         )
     say(f"{report.summary}\nWrote {output}.")

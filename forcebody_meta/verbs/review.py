@@ -34,6 +34,7 @@ def review(
     allow_private: bool = False,
     max_records: int | None = None,
     follow_links: bool = False,
+    jobs: int | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Checks a release, and writes one self-contained page for a reviewer.
@@ -50,10 +51,11 @@ def review(
         allow_private: With `fetch`, also from addresses that are not on the public internet.
         max_records: Compare at most this many records of each record set.
         follow_links: Follow links that lead out of the release.
+        jobs: The processes to use. By default, one for each core.
         progress: Called with a task's name, the work done and the total.
     """
     options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private)
-    report = _write_review(release, data, Path(output), against, options, ignore or {}, follow_links, progress)
+    report = _write_review(release, data, Path(output), against, options, ignore or {}, follow_links, jobs, progress)
     report.written = [str(output)]
     return report
 
@@ -66,11 +68,12 @@ def _write_review(
     options: Options,
     ignore: Mapping[str, str],
     follow_links: bool,
+    jobs: int | None,
     progress: Progress,
 ) -> Report:
     if output.suffix.lower() not in (".html", ".htm") or not output.resolve().parent.is_dir():
         raise CannotRun(f"-o takes an .html file in a folder that exists, not {output}.")
-    report, evidence = examine(address, data, options, ignore, follow_links, None, progress)
+    report, evidence = examine(address, data, options, ignore, follow_links, jobs, progress)
     release, inspection = Release({}), None
     extras: Json = {"sizes": {}, "members": {}, "changes": None}
     if evidence:
