@@ -1,6 +1,6 @@
 """Findings on hand-made releases name the real place and cause."""
 
-from hand_made import BIRDS, field, file_set, record_set, release
+from hand_made import BIRDS, field, file, file_set, record_set, release
 from helpers import said
 
 from forcebody_meta import check
