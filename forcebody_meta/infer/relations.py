@@ -135,13 +135,15 @@ def _split_column(table: Table, files: Mapping[str, str]) -> str | None:
 
 
 def _purity(table: Table, group: str, by: str) -> float:
-    """1 if each group lies in one split, and about 0 if as many are mixed as by chance, however small they are."""
+    """The share of the groups that lie in one split, or less where small groups would do so by chance."""
     first = queries.matches(table, group, table)
     split = queries.matches(table, by, table, with_missing=True)
     mixed = np.unique(first[(first >= 0) & (split != split[first])])
     sizes, shares = np.unique(first[first >= 0], return_counts=True)[1], np.unique(split, return_counts=True)[1]
-    by_chance = (1 - sum((share / table.rows) ** sizes for share in shares)).sum()
-    return 1 - len(mixed) / by_chance if len(mixed) else float(len(sizes) > 0)
+    by_chance = len(sizes) - float(sum(((share / table.rows) ** sizes).sum() for share in shares))
+    if not len(mixed):
+        return float(len(sizes) > 0)
+    return 1 - max(len(mixed) / len(sizes), (len(mixed) - 1) / by_chance)  # one mixed group may always be a slip
 
 
 def row_link(
