@@ -22,7 +22,7 @@ def test_a_field_that_is_read_under_its_name_is_mentioned(tmp_path):
 
 
 def test_a_missing_file_is_named_from_where_the_others_were_found(tmp_path):
-    files = [file("b.csv"), file("more/c.csv", "c", sha256="0" * 64)]
+    files = [file("more/c.csv", "c", sha256="0" * 64), file("b.csv")]
     release(tmp_path, {"b.csv": BIRDS}, files, record_set("r", field("name")), at="meta/croissant.json")
     assert [one.file for one in check(tmp_path, jobs=1).findings if one.code == "missing-file"] == ["more/c.csv"]
 

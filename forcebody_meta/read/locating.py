@@ -97,7 +97,7 @@ class Locator:
         may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_ours and expected)
         moved = self._moved(file) if may_have_moved else None
         top = tidy(file.url).partition("/")[0] + "/"
-        is_likelier = top in self._folders or _FROM_ROOT in self._found
+        is_likelier = top in self._folders or ("/" in tidy(file.url) and not self._has_subfolders)
         is_from_root = self.folder and expected and is_likelier and self.folder + top not in self._folders
         return moved or (joined("", file.url) if is_from_root else expected)
 
@@ -180,6 +180,10 @@ class Locator:
     def _folders(self) -> set[str]:
         parents = {path[: path.rfind("/") + 1] for path in self._paths}
         return {parent[: at + 1] for parent in parents for at, character in enumerate(parent) if character == "/"}
+
+    @cached_property
+    def _has_subfolders(self) -> bool:
+        return any(folder.startswith(self.folder) for folder in self._folders - {self.folder})
 
     def several(self, url: str) -> str | None:
         """A pattern for the files of a FileObject whose `contentUrl` is a folder or a pattern."""
