@@ -5,6 +5,7 @@ import pickle
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from itertools import chain
 from typing import Any
@@ -52,6 +53,7 @@ class ColumnBuilder:
         self._odd_dates: set[str] = set()  # the texts of a date field that have no format and are not ISO 8601
         self._cast = for_each_item(self._checked(cast_to(field.type, source.format)))
         self._slots: list[Slot] = []
+        self._ready: set[int] = set()  # the slots that hold single values of the declared type, and no pickle
         self._starts = [0]
         self._depths: set[int] = set()
         self._shape = Shape()  # where no type is declared
@@ -66,6 +68,12 @@ class ColumnBuilder:
         self.has_values = self.has_values or values.count(None) < len(values)
         for transform in self._transforms:
             values = self._mapped(transform, values, self._starts[-1])
+        self._starts.append(self._starts[-1] + len(values))
+        if (array := self._as_they_are(values, 0)) is not None and array.null_count < len(array):
+            self._depths.add(0)
+            self._ready.add(len(self._slots))
+            self._slots.append(self._spool.put(array))
+            return
         try:
             if self.field.type:
                 self._depths |= _depths(values)
@@ -79,13 +87,16 @@ class ColumnBuilder:
             texts = (value.strip() for value in set(filter(lambda value: type(value) is str, values)))
             self._odd_dates |= {text for text in texts if dates.DATELIKE.fullmatch(text)}
         self._slots.append(self._spool.put(pa.array([pickle.dumps(values)], pa.large_binary())))
-        self._starts.append(self._starts[-1] + len(values))
 
     def finish(self, place: Callable[[int], Place]) -> list[Finding]:
         doubts = self._settle_date_format(place) if self._odd_dates else []
         convert = self._typed if self.field.type else self._untyped
         for number, slot in enumerate(self._slots):
-            array = convert(pickle.loads(self._spool.get(slot)[0].as_buffer()), self._starts[number])
+            array = self._spool.get(slot)
+            if number not in self._ready:
+                array = convert(pickle.loads(array[0].as_buffer()), self._starts[number])
+            elif self.field.depth or self._depths != {0}:
+                array = convert(array.to_pylist(), self._starts[number])
             self.has_missing |= bool(array.null_count)
             self._slots[number] = self._spool.put(array)
         self.type = convert([], 0).type
@@ -131,15 +142,19 @@ class ColumnBuilder:
             depth = 0  # the lists among single texts stay JSON text
         if len(self._depths | {depth}) > 1:
             values = [_at_depth(value, depth) for value in values]
-        if set(map(type, _items(values, depth))) <= _READY.get(kind, set()) | {_NONE}:
-            try:
-                return pa.array(values, self._arrow_type(depth))
-            except (pa.ArrowException, OverflowError, UnicodeError):
-                pass  # the cast finds out which values are at fault
+        if (array := self._as_they_are(values, depth)) is not None:
+            return array
         values = self._mapped(self._cast, values, start)
         if kind in ("date", "datetime"):
             values = self._as_one_kind_of_moment(values, depth)
         return pa.array(values, self._arrow_type(depth))
+
+    def _as_they_are(self, values: list[Any], depth: int) -> Any:
+        """None if they need a cast, which also finds out which of them are at fault."""
+        if set(map(type, _items(values, depth))) <= _READY.get(self.field.type, set()) | {_NONE}:
+            with suppress(pa.ArrowException, OverflowError, UnicodeError):
+                return pa.array(values, self._arrow_type(depth))
+        return None
 
     def _as_one_kind_of_moment(self, values: list[Any], depth: int) -> list[Any]:
         times = [item for item in _items(values, depth) if isinstance(item, datetime)]

@@ -5,6 +5,7 @@ Keys, indices and `[*]` are looked up directly. Filters, slices, unions and `..`
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -108,8 +109,9 @@ def value_at(path: Sequence[Segment], value: Any) -> Any:
 
 
 def values_at(path: Path, records: list[Any]) -> list[Any]:
-    if len(path) == 1 and type(key := path[0]) is str and set(map(type, records)) == {dict}:
-        return list(map(dict.get, records, repeat(key)))  # the hot path
+    if len(path) == 1 and type(key := path[0]) is str:
+        with suppress(TypeError):  # of a record that is no dict
+            return list(map(dict.get, records, repeat(key)))  # the hot path
     return [value_at(path, record) for record in records]
 
 

@@ -128,7 +128,8 @@ class Cursor:
         if len(values) != len(items) or end != length + 2:
             return [], []
         breaks = seam[0].count("\n")
-        lines = list(accumulate([item.count("\n") + breaks for item in items[:-1]], initial=self.line))
+        steps = [item.count("\n") + breaks for item in items[:-1]] if "\n" in ahead else [0] * (len(items) - 1)
+        lines = list(accumulate(steps, initial=self.line))
         self._at += length + len(seam[0]) - len(opening[0])
         return values, lines
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ class Records(Adapters):
         names, converters = batch.schema.names, self._plan.converters
         columns = [converters[name](array) for name, array in zip(names, batch.columns, strict=True)]
         rows = zip(*columns, strict=True) if columns else [()] * len(batch)
-        return (dict(zip(names, values)) for values in rows)  # noqa: B905  (the hot path)
+        return map(dict, map(zip, repeat(names), rows))  # the hot path
 
     def _records_of(self, batch: Any, start: int) -> Iterator[Record]:
         rows, store = list(self._rows_of(batch)), self._files.store
