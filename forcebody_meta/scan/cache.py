@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from ..recordings.layout import Layout
 from ..resources import cache_folder
@@ -18,6 +19,7 @@ from .visit import Facts, Request
 _FORMAT = 3
 # A file written in the same clock tick as our read could change again without a new ctime.
 _SETTLED_NANOSECONDS = 20_000_000
+_KEYS_A_QUERY = 500
 _DAYS_KEPT = 30
 _SECONDS_A_DAY = 86_400
 
@@ -34,13 +36,20 @@ class Cache:
         self._layouts: dict[tuple[str, ...], Layout | None] = {}
 
     def recall(self, key: str) -> bytes | None:
-        name = _encoded(key)
-        for value, checksum, used in self._run("SELECT value, checksum, used FROM entries WHERE key = ?", [(name,)]):
-            if isinstance(value, bytes) and checksum == zlib.crc32(name + value):  # SQLite checks no content
-                if used != self._today:
-                    self._run("UPDATE entries SET used = ? WHERE key = ?", [(self._today, name)])
-                return value
-        return None
+        return self.recall_all([key]).get(key)
+
+    def recall_all(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """Those that are there."""
+        names, found = {_encoded(key): key for key in keys}, {}
+        pending = iter(names)
+        while some := tuple(islice(pending, _KEYS_A_QUERY)):
+            rows = self._run(f"SELECT * FROM entries WHERE key IN ({','.join('?' * len(some))})", [some])
+            # SQLite checks no content.
+            sound = [r for r in rows if r[0] in names and type(r[1]) is bytes and r[2] == zlib.crc32(r[0] + r[1])]
+            found |= {names[name]: value for name, value, _, _ in sound}
+            if aged := [(self._today, name) for name, _, _, used in sound if used != self._today]:
+                self._run("UPDATE entries SET used = ? WHERE key = ?", aged)
+        return found
 
     def remember(self, key: str, value: bytes) -> None:
         """The key must say all that the value depends on, such as a digest and the options."""
@@ -52,8 +61,13 @@ class Cache:
         rows = [(name, value, zlib.crc32(name + value), self._today) for name, value in named]
         self._run("REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
-    def facts(self, request: Request) -> Facts | None:
-        saved = self.recall(f"file:{request.path}")
+    def facts(self, requests: Sequence[Request]) -> Iterator[Facts | None]:
+        for start in range(0, len(requests), _KEYS_A_QUERY):
+            some = requests[start : start + _KEYS_A_QUERY]
+            saved = self.recall_all(f"file:{request.path}" for request in some)
+            yield from (self._facts(request, saved.get(f"file:{request.path}")) for request in some)
+
+    def _facts(self, request: Request, saved: bytes | None) -> Facts | None:
         if saved is None:
             return None
         stamp, digests, parts = json.loads(saved)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import nullcontext
+from itertools import repeat
 from typing import Any
 
 from ..findings import Finding
@@ -59,8 +60,7 @@ def scan(
 ) -> dict[str, Facts]:
     found: dict[str, Facts] = {}
     pending = []
-    for wanted in requests:
-        known = cache.facts(wanted) if cache else None
+    for wanted, known in zip(requests, cache.facts(requests) if cache else repeat(None), strict=False):
         if known and all(name in known.digests for name in wanted.digests):
             found[wanted.path] = known
         else:
@@ -142,19 +142,19 @@ def read_scalars(
 
     if not names:
         return [{} for _ in paths]
-    rows, fresh = [], {}
+    keys = {path: f"scalars:{path}:{version_of(store, facts, path, facts[path].kind)}" for path in paths}
+    rows, fresh, saved = [], {}, cache.recall_all(keys.values()) if cache else {}
     readable: dict[str, set[str]] = {}
     for path in paths:
         layout, kind = facts[path].layout, facts[path].kind
-        key = f"scalars:{path}:{version_of(store, facts, path, kind)}"
-        row = json.loads(cache and cache.recall(key) or "{}")
+        row = json.loads(saved.get(keys[path], b"{}"))
         if layout and not all(name in row for name in names):
             if layout.outline not in readable:
                 readable[layout.outline] = {n for n, dtype, shape in layout.fields() if not shape and dtype != "object"}
             values = read_fields(locate(store, path, kind), readable[layout.outline].intersection(names))
             scalars = ((name, plain_scalar(values.get(name))) for name in names)
             row |= {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
-            fresh[key] = json.dumps(row).encode()
+            fresh[keys[path]] = json.dumps(row).encode()
         rows.append({name: None if isinstance(v := row.get(name), float) and math.isnan(v) else v for name in names})
     if cache and fresh:
         cache.remember_all(fresh)
