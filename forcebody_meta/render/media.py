@@ -134,8 +134,9 @@ def classes(table: Table, column: str) -> dict[Any, int]:
 
 def patterns_for(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
     """Few patterns that match the wanted files, and beyond those at most the allowed ones."""
+    kinds = {(path[: path.rfind("/") + 1], suffix(path)) for path in wanted}
+    steps = [[*map(glob.escape, folder.split("/")[:-1]), f"*{extension}"] for folder, extension in kinds]
     for kept_folders in (1, 2, 3) if len(wanted) > _MOST_NAMED else ():
-        steps = ([*map(glob.escape, path.split("/")[:-1]), f"*{suffix(path)}"] for path in wanted)
         patterns = sorted(
             {"/".join(s[:kept_folders] + ["*"] * len(s[kept_folders:-1]) + s[kept_folders:][-1:]) for s in steps}
         )

@@ -65,20 +65,21 @@ def scan(
             found[wanted.path] = known
         else:
             pending.append(wanted)
-    total, done = cost(pending), 0
+    batches = list(_batches(sorted(pending, key=_place)))
+    total, done = sum(size for _, size in batches), 0
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
-        with nullcontext(pool) if pool else executor(jobs if is_worth_a_pool(pending) else 1, scheduler) as running:
-            futures = {running.submit(visit_all, batch): batch for batch in _batches(sorted(pending, key=_place))}
+        with nullcontext(pool) if pool else executor(jobs if total > _WORTH_A_POOL else 1, scheduler) as running:
+            futures = {running.submit(visit_all, batch): (batch, size) for batch, size in batches}
             for future in as_completed(futures):
-                batch = futures.pop(future)
+                batch, size = futures.pop(future)
                 for wanted, facts in zip(batch, future.result(), strict=True):
                     if facts.layout not in layouts and facts.layout:
                         layouts[facts.layout] = _sharing_its_texts(facts.layout)
                     found[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
                 if cache:
                     cache.add_facts((r, found[r.path]) for r in batch)
-                done += cost(batch)
+                done += size
                 progress("Reading files", done, total)
     return {r.path: found[r.path]._replace(kind=r.kind) if any(r.kind) else found[r.path] for r in requests}
 
@@ -92,17 +93,18 @@ def _place(wanted: Request) -> tuple[str, int]:
     return (wanted.entry.outermost.location, wanted.entry.at) if wanted.entry.archive else ("", 0)
 
 
-def _batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
+def _batches(requests: Iterable[Request]) -> Iterator[tuple[list[Request], int]]:
+    """Each with its cost."""
     batch: list[Request] = []
     size = 0
     for wanted in requests:
         batch.append(wanted)
-        size += cost([wanted])
+        size += _cost(wanted)
         if size >= _BATCH_COST:
-            yield batch
+            yield batch, size
             batch, size = [], 0
     if batch:
-        yield batch
+        yield batch, size
 
 
 def problems(facts: Mapping[str, Facts]) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
 _UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
+_SUFFIX = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$")
 _GLOB_PARTS = re.compile(r"\*\*/|\*\*|\*|\?|\[!?\]?[^\]]*\]|.", re.S)
 _GLOB_REGEX = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -42,7 +43,7 @@ def is_glob(pattern: str) -> bool:
 
 def suffix(path: str) -> str:
     """The extension as it is spelt, with the one before it if the file is compressed."""
-    match = re.search(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$", path)
+    match = _SUFFIX.search(path, max(path.find(".", path.rfind("/") + 1), 0))
     return match.group() if match else ""
 
 
