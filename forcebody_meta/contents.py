@@ -32,7 +32,10 @@ class OpenTables:
         key = tuple(paths), repr(reading)
         if key not in self._opened:
             self.store.prefetch(paths)
-            table = read_table(self.store.open, paths, reading, stamp=self._stamp(paths), memory=self.cache)
+            # A small table has a stamp too, so that what is asked of it together with a large one is remembered.
+            stamp = self._stamp(paths)
+            memory = self.cache if stamp and sum(size for size, *_ in stamp) > LARGE_BYTES else None
+            table = read_table(self.store.open, paths, reading, stamp=stamp, memory=memory)
             table = with_splits(table, reading, self.store.open)
             with self._lock:
                 self._opened.setdefault(key, table)
@@ -41,8 +44,7 @@ class OpenTables:
     def _stamp(self, paths: Sequence[str]) -> list[tuple[int, ...]] | None:
         entries = [self.store.files[path] for path in paths if path in self.store.files] if self.cache else []
         is_settled = len(entries) == len(paths) and all(0 < e.ctime < self._settled_before for e in entries)
-        is_large = sum(entry.size for entry in entries) > LARGE_BYTES
-        return [(e.size, e.mtime, e.ctime) for e in entries] if is_settled and is_large else None
+        return [(e.size, e.mtime, e.ctime) for e in entries] if is_settled else None
 
     def of(self, record_set: RecordSet) -> Table:
         if record_set.inline is not None:

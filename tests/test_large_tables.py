@@ -71,6 +71,22 @@ tables:
     assert "13.0 of 2" in (folder / "README.md").read_text()
 
 
+def test_a_small_split_file_is_held_against_a_large_table_only_when_one_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setenv("FORCEBODY_META_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(contents, "LARGE_BYTES", 50)
+    monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", -(10**9))
+    files = {"t.csv": "id,x\n" + "".join(f"{n},{n}\n" for n in range(30)), "test.csv": "id,x\n1,1\n"}
+    folder = tmp_path / "release"
+    assert make(folder, "tables: {t: {path: t.csv, key: id, splits: {files: {test: test.csv}}}}\n", files).ok
+    parsed, batches = [], delimited.batches
+    monkeypatch.setattr(
+        delimited, "batches", lambda file, grid, how: parsed.append(grid.path) or batches(file, grid, how)
+    )
+    assert rebuild(folder).ok and "t.csv" not in parsed
+    edit(folder / "test.csv", "1,1", "1,22")
+    assert not rebuild(folder).ok
+
+
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr(pieces, "_PANDAS_CELLS", 32)

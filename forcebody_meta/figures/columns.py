@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..tables import queries
+from ..tables.answers import Answers
 from ..tables.columns import by_value, missing_in
 from ..tables.lookups import items_of
 from ..tables.table import Table, aligned, sliced, tuples_of
@@ -40,8 +41,7 @@ class Values(View):
 
     def mask(self, how: object, test: queries.Test) -> np.ndarray:
         """`how` says all that the test depends on, so that the answer can be remembered."""
-        found = self.table.answers.arrow(("mask", self.name, how), lambda: pa.table({"": self.ask(queries.mask, test)}))
-        return found.column(0).to_numpy()
+        return _remembered(self.table.answers, ("mask", self.name, how), lambda: self.ask(queries.mask, test))
 
     def truth(self) -> np.ndarray:
         return self.mask("truth", lambda array: array)
@@ -150,12 +150,18 @@ def computed(how: str, apply: Callable[..., Any], operands: Sequence[Any], kind:
     return Values(table, _RESULT, is_per_row=all(column.is_per_row for column in columns))
 
 
+def _remembered(answers: Answers, question: object, find: Callable[[], np.ndarray]) -> np.ndarray:
+    return answers.arrow(question, lambda: pa.table({"": find()})).column(0).to_numpy()
+
+
 def is_among(column: Values, others: Values) -> np.ndarray:
-    return column.ask(queries.matches, others.table, others.name) >= 0
+    answers, question = column.table.answers.derived(also=[others.table.answers]), ("among", column.name, others.name)
+    return _remembered(answers, question, lambda: column.ask(queries.matches, others.table, others.name) >= 0)
 
 
 def is_first_of_its_value(column: Values) -> np.ndarray:
-    return column.ask(queries.matches, column.table) == np.arange(len(column))
+    answers, question = column.table.answers, ("first of its value", column.name)
+    return _remembered(answers, question, lambda: column.ask(queries.matches, column.table) == np.arange(len(column)))
 
 
 def equal_to(column: Values, value: Any) -> np.ndarray:

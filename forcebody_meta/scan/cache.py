@@ -40,7 +40,8 @@ class Cache:
 
     def recall_all(self, keys: Iterable[str]) -> dict[str, bytes]:
         """Those that are there."""
-        names, found = {_encoded(key): key for key in keys}, {}
+        names = {_encoded(key): key for key in keys}
+        found: dict[str, bytes] = {}
         pending = iter(names)
         while some := tuple(islice(pending, _KEYS_A_QUERY)):
             rows = self._run(f"SELECT * FROM entries WHERE key IN ({','.join('?' * len(some))})", [some])
