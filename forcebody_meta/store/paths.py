@@ -60,7 +60,10 @@ def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
         for pattern in patterns
     ]
     regex = re.compile("|".join(parts) or "(?!)", re.S)
-    return [path for path in paths if regex.fullmatch(composed(path))]
+    listed = list(paths)
+    if all(map(str.isascii, listed)):  # the usual case, at a third of the cost
+        return list(filter(regex.fullmatch, listed))
+    return [path for path in listed if regex.fullmatch(composed(path))]
 
 
 def _class_or_literal(part: str) -> str:
