@@ -289,10 +289,9 @@ def cold(folder: Path) -> str:
 
 def report(case: Case, repeats: int) -> tuple[str, bool]:
     commands = [command for command in case.commands() if command]
-    rounds = [
-        [measure(command, case.times_itself) for command in commands] for _ in range(1 if case.is_long else repeats + 1)
-    ]
-    rounds = rounds if case.is_long else rounds[1:]  # the first warms the page cache
+    if not case.is_long:
+        measure(commands[0], case.times_itself)  # warms the page cache
+    rounds = [[measure(one, case.times_itself) for one in commands] for _ in range(1 if case.is_long else repeats)]
     if len({result for _, _, result in rounds[0]}) > 1:
         sys.exit(f"{case.work}: the two sides computed different things.")
     seconds = [f"{statistics.median(r[side][0] for r in rounds):.2f} s" for side in range(len(commands))]
