@@ -535,3 +535,15 @@ def test_two_versions_of_the_standin(standin, hub, tmp_path, cli):
     assert len(records) == 6 and {p for p in hub.downloads() if p.endswith(".npz")} == {r["npz_path"] for r in records}
     for table, facts in croissant(folder)["forcebodyMeta"]["tables"].items():
         assert len(list(mlcroissant.Dataset(croissant(folder)).records(table))) == facts["rows"]
+
+
+def test_the_whole_standin_takes_few_commits_under_the_hubs_limits(standin, hub, tmp_path):
+    folder, source, name = standin(), tmp_path / "source.yaml", f"tests/{uuid.uuid4().hex}"
+    shutil.copy(ROOT / "metadata/forcebody.yaml", source)
+    edit(source, "hub: kwonjoon/ForceBody", f"hub: {name}")
+    edit(source, "\nstated:", f"\nhosting: {{endpoint: '{hub.url}'}}\nstated:")
+    hub.commits_an_hour, hub.requests_a_window = 128, 1000
+    assert build(source, folder).ok and publish(folder, quick=True).ok
+    repo = hub.repos[name]
+    assert len(repo.files) > 11_000 and repo.tags == {"v1.3.0": repo.head}
+    assert len(repo.commit_times) <= 50
