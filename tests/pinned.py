@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 import forcebody_meta
-from forcebody_meta.cli.main import app
+from forcebody_meta.cli.commands import app
 from forcebody_meta.codes import CODES
 
 

@@ -10,7 +10,7 @@ import typer
 from helpers import ROOT, croissant, edit, edit_croissant, rebuild, write
 
 import forcebody_meta as fm
-from forcebody_meta.cli.main import app
+from forcebody_meta.cli.commands import app
 
 FUNCTIONS = {"import": "import_release", "collection": "load_collection"}
 ARGUMENTS = {"name": "names", "creator": "creators", "no_cache": "cache"}

@@ -1,0 +1,378 @@
+"""The commands. Each imports its verb only when it runs."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal, NoReturn
+
+import typer
+from typer import Argument, Option
+
+from ..findings import CannotRun, Report
+from .output import print_json, print_report, progress_display, say
+
+app = typer.Typer(
+    help="Derive a dataset's croissant.json, card, SCHEMA and checksums from one YAML source, and prove them.\n\n"
+    "Exit status: 0 no errors, 1 the release has errors, 2 could not run.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Release = Annotated[
+    str, Argument(help="A folder, a Croissant file or its URL, a page of the Hub, or hf://datasets/OWNER/NAME@REV.")
+]
+Data = Annotated[Path | None, Option(help="The folder that holds the data, if it lies elsewhere.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Jobs = Annotated[int | None, Option(help="Processes to use. Default: one a core.")]
+Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
+FollowLinks = Annotated[bool, Option("--follow-links", help="Follow links that lead out of the release.")]
+Quick = Annotated[bool, Option("--quick", help="Hash nothing, and load only the first records.")]
+Profile = Annotated[str | None, Option(help="Add a venue's rules: neurips.")]
+Ignore = Annotated[list[str] | None, Option(metavar="CODE=REASON", help="Turn a code's findings into notes.")]
+Fetch = Annotated[
+    str, Option(metavar="[N|all]", help="Download the files that are not at hand: all, or N of each set.")
+]
+AllowPrivate = Annotated[bool, Option("--allow-private", help="With --fetch: also from addresses that are not public.")]
+SourceOut = Annotated[
+    Path | None, Option("-o", "--output", help="The source to write. Default: dataset.yaml beside the data.")
+]
+MaxRecords = Annotated[int | None, Option(metavar="N", help="Compare at most this many records of each set.")]
+NewFolder = Annotated[Path, Option("-o", "--output", help="A new folder.")]
+Hub = Annotated[str | None, Option(metavar="OWNER/NAME", help="The Hub repository that it will live in.")]
+
+
+def _finish(report: Report, as_json: bool = False, next_step: str = "") -> NoReturn:
+    if as_json:
+        print_json(report.to_json())
+    else:
+        print_report(report)
+        if report.ok and next_step:
+            say(next_step)
+    raise typer.Exit(0 if report.ok else 1)
+
+
+def _next(*words: object) -> str:
+    return "Next: " + shlex.join(["forcebody-meta", *map(str, words)])
+
+
+def _reasons(ignore: list[str] | None) -> dict[str, str]:
+    return {code: reason for code, _, reason in (item.partition("=") for item in ignore or ())}
+
+
+def _file_count(fetch: str) -> int | Literal["all"]:
+    if fetch != "all" and not fetch.isdecimal():
+        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    return int(fetch) if fetch.isdecimal() else "all"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"forcebody-meta {version('forcebody-meta')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> None:
+    """Write a small synthetic dataset, build it and check it."""
+    from ..verbs.demo import SOURCE, demo
+
+    _finish(
+        demo(folder),
+        next_step=f"Read {folder / SOURCE} and {folder / 'README.md'}.\n"
+        + _next("review", folder, "-o", "review.html"),
+    )
+
+
+@app.command()
+def init(
+    data: Annotated[Path, Argument(help="The folder that holds the data.")],
+    output: SourceOut = None,
+    name: Annotated[str | None, Option(help="The dataset's name.")] = None,
+    description: Annotated[str | None, Option(help="What it holds.")] = None,
+    license: Annotated[str | None, Option(help="A Hub or SPDX id, or a URL.")] = None,
+    creator: Annotated[list[str] | None, Option(help="An author. Repeat for more.")] = None,
+    hub: Hub = None,
+    force: Force = False,
+) -> None:
+    """Draft a source from a folder."""
+    from ..verbs.init import init
+
+    source = output or data / "dataset.yaml"
+    with progress_display() as progress:
+        report = init(
+            data,
+            source,
+            name=name,
+            description=description,
+            license=license,
+            creators=creator or (),
+            hub=hub,
+            force=force,
+            progress=progress,
+        )
+    _finish(report, next_step=_next("build", source, *(["--data", data] if output else [])))
+
+
+@app.command()
+def build(
+    source: Annotated[Path, Argument(help="The YAML source.")],
+    data: Annotated[Path | None, Option(help="The data folder. Default: the source's.")] = None,
+    out: Annotated[Path | None, Option(help="Where to write. Default: the data folder.")] = None,
+    check: Annotated[bool, Option("--check", help="Write nothing; exit 1 if an output is stale.")] = False,
+    no_cache: Annotated[bool, Option("--no-cache", help="Read every file, and keep no cache.")] = False,
+    jobs: Jobs = None,
+    force: Force = False,
+    anonymous: Annotated[bool, Option("--anonymous", help="Leave the authors out, and look for their traces.")] = False,
+    follow_links: FollowLinks = False,
+    allow_template: Annotated[bool, Option("--allow-template", help="Run the source's own card template.")] = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Scan on this Dask cluster.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the release's metadata."""
+    from ..verbs.build import build
+
+    with progress_display() as progress:
+        report = build(
+            source,
+            data,
+            out,
+            check=check,
+            cache=not no_cache,
+            jobs=jobs,
+            force=force,
+            anonymous=anonymous,
+            follow_links=follow_links,
+            allow_template=allow_template,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    folder = data or source.parent
+    written = dict.fromkeys("".join(path.partition("/")[:2]) for path in report.written)  # a folder is named once
+    wrote = f"Wrote {', '.join(written)}." if written else "Every output was up to date."
+    _finish(
+        report, as_json, "" if check else f"{wrote}\n" + _next("check", *([out, "--data", folder] if out else [folder]))
+    )
+
+
+@app.command()
+def check(
+    release: Release,
+    data: Data = None,
+    quick: Quick = False,
+    profile: Profile = None,
+    anonymous: Annotated[bool, Option("--anonymous", help="Look for traces of the authors.")] = False,
+    name: Annotated[list[str] | None, Option(help="With --anonymous: a further name to look for.")] = None,
+    absent: Annotated[list[str] | None, Option(metavar="VALUE", help="Report every trace of this value.")] = None,
+    ignore: Ignore = None,
+    fetch: Fetch = "0",
+    allow_private: AllowPrivate = False,
+    max_records: MaxRecords = None,
+    follow_links: FollowLinks = False,
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings and on gaps in coverage too.")] = False,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hold a release against its data. Needs no source."""
+    from ..verbs.check import examine, options_of
+
+    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records, allow_private)
+    with progress_display() as progress:
+        report, _ = examine(
+            release, data, replace(options, strict=strict), _reasons(ignore), follow_links, jobs, progress
+        )
+    _finish(report, as_json)
+
+
+@app.command("import")
+def import_(
+    release: Release,
+    output: SourceOut = None,
+    link_figures: Annotated[
+        bool, Option("--link-figures", help="Replace unmistakable numbers with expressions.")
+    ] = False,
+    data: Data = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a hand-made croissant.json and card into a source."""
+    from ..verbs.importer import folder_of, import_release
+
+    folder = folder_of(release)
+    source = output or folder / "dataset.yaml"
+    report = import_release(release, source, data=data, link_figures=link_figures, force=force)
+    _finish(report, as_json, _next("build", source, "--data", data or folder))
+
+
+@app.command()
+def review(
+    release: Release,
+    output: Annotated[Path, Option("-o", "--output", help="The HTML file to write.")],
+    against: Annotated[str | None, Option(metavar="OLD", help="Also show what changed since this release.")] = None,
+    data: Data = None,
+    quick: Quick = False,
+    profile: Profile = None,
+    ignore: Ignore = None,
+    fetch: Fetch = "0",
+    allow_private: AllowPrivate = False,
+    max_records: MaxRecords = None,
+    follow_links: FollowLinks = False,
+    jobs: Jobs = None,
+) -> None:
+    """Write one self-contained page for a reviewer."""
+    from ..verbs.review import review
+
+    with progress_display() as progress:
+        report = review(
+            release,
+            output,
+            against=against,
+            data=data,
+            quick=quick,
+            profile=profile,
+            ignore=_reasons(ignore),
+            fetch=_file_count(fetch),
+            allow_private=allow_private,
+            max_records=max_records,
+            follow_links=follow_links,
+            jobs=jobs,
+            progress=progress,
+        )
+    say(f"{report.summary}\nWrote {output}.")
+    raise typer.Exit(0 if report.ok else 1)
+
+
+@app.command()
+def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
+    """Draft a changelog, and say which version bump is needed."""
+    from ..verbs.diff import diff
+
+    with progress_display() as progress:
+        changes = diff(old, new, progress=progress)
+    if as_json:
+        print_json(changes.to_json())
+        raise typer.Exit(0 if changes.report.ok else 1)
+    say(changes.changelog)
+    _finish(changes.report)
+
+
+@app.command()
+def sample(
+    source: Annotated[Path, Argument(help="The YAML source, or a built folder that holds it.")],
+    output: NewFolder,
+    rows: Annotated[int, Option(min=1, help="Rows of the main table to draw.")] = 50,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Stratify by this column as well as by split.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of the draw.")] = 0,
+    table: Annotated[str | None, Option(help="The table to draw from. Default: the first.")] = None,
+    data: Data = None,
+    hub: Hub = None,
+) -> None:
+    """Write a small release, drawn from a large one."""
+    from ..verbs.sample import sample
+
+    report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, data=data, hub=hub)
+    _finish(report, next_step=_next("check", output))
+
+
+@app.command()
+def export(
+    release: Release,
+    output: NewFolder,
+    fields: Annotated[list[str] | None, Option(help="Array fields, separated by commas. Default: all.")] = None,
+    record_set: Annotated[str | None, Option(help="The table. Default: the first that has arrays.")] = None,
+    split: Annotated[str | None, Option(help="Only this split.")] = None,
+    shard_size: Annotated[int, Option(min=1, metavar="MB", help="Array data in each shard.")] = 64,
+    allow_pickle: Annotated[bool, Option("--allow-pickle", help="Unpickle, which runs code from the files.")] = False,
+    trim: Annotated[bool, Option("--trim", help="Cut a pair of unequal length to the shorter.")] = False,
+    data: Data = None,
+    hub: Hub = None,
+) -> None:
+    """Write rows and their arrays as a release of Parquet shards."""
+    from ..verbs.export import export
+
+    names = [name.strip() for group in fields or ["*"] for name in group.split(",")]
+    with progress_display() as progress:
+        report = export(
+            release,
+            output,
+            fields=names,
+            record_set=record_set,
+            split=split,
+            shard_size=shard_size,
+            allow_pickle=allow_pickle,
+            trim=trim,
+            data=data,
+            hub=hub,
+            progress=progress,
+        )
+    _finish(report, next_step=_next("check", output))
+
+
+@app.command()
+def publish(
+    release: Annotated[Path, Argument(help="A built folder.")],
+    data: Data = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Upload without asking.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Stop at the plan.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Delete remote files that the release lacks.")] = False,
+    private: Annotated[bool, Option("--private", help="If the repository is new, make it private.")] = False,
+    quick: Quick = False,
+    ignore: Ignore = None,
+    follow_links: FollowLinks = False,
+) -> None:
+    """Check a release, upload what differs to the Hub, and pin the version."""
+    from ..publishing.release import carry_out
+    from ..verbs.publish import prepare
+    from .hub_client import supervised_transfers
+
+    with progress_display() as progress:
+        report, plan = prepare(release, data, quick, _reasons(ignore), follow_links, delete, progress)
+    if plan is None:
+        _finish(report)
+    print_report(report)
+    say("\n" + plan.describe())
+    if dry_run:
+        return
+    try:
+        if plan.has_work and not yes:
+            typer.confirm("Upload?", abort=True)
+    except typer.Abort:
+        raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
+    with progress_display() as progress, supervised_transfers():
+        result = carry_out(plan, private, progress)
+    _finish(result, next_step=_next("check", result.address))
+
+
+@app.command()
+def collection(file: Annotated[Path, Argument(help="A collection file.")], as_json: AsJson = False) -> None:
+    """Show what each release of a collection offers."""
+    from dataclasses import asdict
+
+    from ..loading.collection import load_collection
+
+    loaded = load_collection(file)
+    if as_json:
+        print_json({"offers": [asdict(offer) for offer in loaded.offers], "differences": loaded.differences()})
+    else:
+        say(loaded.describe())
+
+
+@app.command()
+def schema() -> None:
+    """Print the source's JSON Schema, for editors."""
+    from ..resources import bundled
+
+    say(bundled("metadata/source.schema.json").read_text(encoding="utf-8").rstrip())
