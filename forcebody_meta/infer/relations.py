@@ -58,7 +58,7 @@ def guess_key(table: Table, agreement: float) -> str | None:
 def _is_half_of_a_key(table: Table, name: str) -> bool:
     """Whether a column such as `version` tells its repeats apart, as for a code that two editions of a list use."""
     qualifiers = [other for other in table.flat if other != name and _QUALIFIER.search(other)]
-    return any(queries.is_key(table, [name, other]) for other in qualifiers) and not queries.is_key(table, name)
+    return not queries.is_key(table, name) and any(queries.is_key(table, [name, other]) for other in qualifiers)
 
 
 def _repeats_at_most(table: Table, name: str, repeats: int) -> bool:
@@ -139,10 +139,10 @@ def _purity(table: Table, group: str, by: str) -> float:
     first = queries.matches(table, group, table)
     split = queries.matches(table, by, table, with_missing=True)
     mixed = np.unique(first[(first >= 0) & (split != split[first])])
+    if not len(mixed):
+        return float((first >= 0).any())
     sizes, shares = np.unique(first[first >= 0], return_counts=True)[1], np.unique(split, return_counts=True)[1]
     by_chance = len(sizes) - float(sum(((share / table.rows) ** sizes).sum() for share in shares))
-    if not len(mixed):
-        return float(len(sizes) > 0)
     return 1 - max(len(mixed) / len(sizes), (len(mixed) - 1) / by_chance)  # one mixed group may always be a slip
 
 
