@@ -35,10 +35,6 @@ def request(
     return Request(path, recording.entry, tuple(digests), True, kind, recording.companions)
 
 
-def cost(requests: Iterable[Request]) -> int:
-    return sum(map(_cost, requests))
-
-
 def _cost(wanted: Request) -> int:
     format = format_for(wanted.path, wanted.kind.format) if wanted.structure else None
     is_parsed = format is not None and not format.arrays and not format.datasets  # not just its header
@@ -46,7 +42,7 @@ def _cost(wanted: Request) -> int:
 
 
 def is_worth_a_pool(requests: Iterable[Request]) -> bool:
-    return cost(requests) > _WORTH_A_POOL
+    return sum(map(_cost, requests)) > _WORTH_A_POOL
 
 
 def scan(
