@@ -17,6 +17,7 @@ from ..text import as_list, markdown_table, suggest
 from ..vocabulary import representations
 from .adapters import Record
 from .dataset import Dataset, load
+from .indexing import Indexed
 from .records import Records
 
 _RESERVED = ("present", "provenance")
@@ -237,7 +238,7 @@ class _Part:
         return values | {"present": {name: values[name] is not None for name in names}, "provenance": provenance}
 
 
-class PooledRecords:
+class PooledRecords(Indexed):
     """One release after another. It can be indexed, so a DataLoader can shuffle it."""
 
     def __init__(self, names: list[str], parts: list[_Part]) -> None:
@@ -249,10 +250,7 @@ class PooledRecords:
     def __iter__(self) -> Iterator[Record]:
         return (part.pooled(record, self._names) for part in self._parts for record in part.records)
 
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return [self[one] for one in range(len(self))[index]]
-        index = range(len(self))[index]
+    def _record(self, index: int) -> Record:
         for part in self._parts:
             if index < len(part.records):
                 break

@@ -18,6 +18,7 @@ from ..tables.table import Table, aligned, sliced
 from .adapters import Adapters, AsLoaded, FieldInfo, Record, extra, in_groups
 from .arrow import to_arrow
 from .files import Files
+from .indexing import Indexed
 from .values import Convert
 
 _DOWNLOAD_AHEAD = 16
@@ -67,7 +68,7 @@ class Plan:
         return [key for key, rate in rates.items() if not isinstance(rate, float) or rate == first]
 
 
-class Records(Adapters):
+class Records(Adapters, Indexed):
     """A sequence of records, each a dict. It has a length and an index, and reads a file only when asked for it."""
 
     def __init__(self, plan: Plan, files: Files) -> None:
@@ -84,10 +85,7 @@ class Records(Adapters):
     def __len__(self) -> int:
         return self._plan.table.rows
 
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return [self[one] for one in range(len(self))[index]]
-        index = range(len(self))[index]
+    def _record(self, index: int) -> Record:
         return self._completed(next(self._rows_of(self._reader.row(index))), index)
 
     def __iter__(self) -> Iterator[Record]:
