@@ -81,6 +81,24 @@ def test_a_build_reads_only_the_values_that_it_needs_and_only_once(tmp_path, mon
     assert (tmp_path / "README.md").read_text().endswith("77\n")
 
 
+def test_the_kept_profile_of_many_files_follows_each_change(tmp_path, monkeypatch):
+    read, profile_file = [], passes.profile_file
+    monkeypatch.setattr(passes, "profile_file", lambda task, plan: read.append(task) or profile_file(task, plan))
+    body = 'arrays: {r: {glob: "*.npz"}}\ncard: {body: "{{ sum(r.n) }}"}\n'
+
+    def total(report):
+        assert report.ok
+        return (tmp_path / "README.md").read_text().split()[-1]
+
+    assert total(make(tmp_path, body, {f"{i}.npz": npz(n=[1, 2]) for i in range(300)})) == "900"
+    assert total(rebuild(tmp_path)) == "900"
+    assert len(read) == 300
+    assert total(rebuild(write(tmp_path, {"7.npz": npz(n=[1, 12])}))) == "910"
+    assert 300 < len(read) < 600  # only the part that holds the file
+    (tmp_path / "8.npz").unlink()
+    assert total(rebuild(tmp_path)) == "907"
+
+
 def test_schema_and_card_give_ranges_on_request(tmp_path):
     assert make(tmp_path, BODY, FILES).ok
     assert "least" not in (tmp_path / "SCHEMA_v1.0.csv").read_text()
