@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import HEAD, edit, edit_croissant, make, node, parquet, rebuild, said, status
+from helpers import HEAD, edit, edit_croissant, make, node, npz, parquet, rebuild, said, status
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,10 +42,20 @@ def test_a_table_larger_than_the_cap_on_memory_builds_checks_and_loads(tmp_path)
     assert int(run.stdout) * 1024 < CAP
 
 
-def test_a_rebuild_does_not_parse_a_large_table_again(tmp_path, monkeypatch):
+@pytest.fixture
+def parsed(tmp_path, monkeypatch):
+    """The paths of the text tables that get parsed. Every table counts as large, and as settled."""
     monkeypatch.setenv("FORCEBODY_META_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(contents, "LARGE_BYTES", 0)
     monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", -(10**9))
+    paths, batches = [], delimited.batches
+    monkeypatch.setattr(
+        delimited, "batches", lambda file, grid, how: paths.append(grid.path) or batches(file, grid, how)
+    )
+    return paths
+
+
+def test_a_rebuild_does_not_parse_a_large_table_again(tmp_path, parsed):
     body = """\
 tables:
   t:
@@ -59,10 +69,7 @@ tables:
     files = {"t.csv": "id;who;part;x\n1;a;train;1\n2;b;test;3\n", "people.csv": "who\na\nb\n"}
     folder = tmp_path / "release"
     assert make(folder, body, files, head=HEAD).ok
-    parsed, batches = [], delimited.batches
-    monkeypatch.setattr(
-        delimited, "batches", lambda file, grid, how: parsed.append(grid.path) or batches(file, grid, how)
-    )
+    parsed.clear()
     edit(folder / "dataset.yaml", "A synthetic", "Another synthetic")
     assert "croissant.json" in rebuild(folder).written
     assert set(parsed) == {"SCHEMA_v1.0.csv"}
@@ -71,20 +78,32 @@ tables:
     assert "13.0 of 2" in (folder / "README.md").read_text()
 
 
-def test_a_small_split_file_is_held_against_a_large_table_only_when_one_has_changed(tmp_path, monkeypatch):
-    monkeypatch.setenv("FORCEBODY_META_CACHE", str(tmp_path / "cache"))
+def test_a_small_split_file_is_held_against_a_large_table_only_when_one_has_changed(tmp_path, monkeypatch, parsed):
     monkeypatch.setattr(contents, "LARGE_BYTES", 50)
-    monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", -(10**9))
     files = {"t.csv": "id,x\n" + "".join(f"{n},{n}\n" for n in range(30)), "test.csv": "id,x\n1,1\n"}
     folder = tmp_path / "release"
     assert make(folder, "tables: {t: {path: t.csv, key: id, splits: {files: {test: test.csv}}}}\n", files).ok
-    parsed, batches = [], delimited.batches
-    monkeypatch.setattr(
-        delimited, "batches", lambda file, grid, how: parsed.append(grid.path) or batches(file, grid, how)
-    )
+    parsed.clear()
     assert rebuild(folder).ok and "t.csv" not in parsed
     edit(folder / "test.csv", "1,1", "1,22")
     assert not rebuild(folder).ok
+
+
+def test_rows_are_tied_to_files_again_only_when_either_has_changed(tmp_path, parsed):
+    body = """\
+tables: {t: t.csv}
+arrays:
+  r: {glob: "*.npz", row: t.path, dims: {T: t.n}, fields: {x: {shape: [T]}}}
+"""
+    files = {"t.csv": "path,n\na.npz,1\nb.npz,2\n", "a.npz": npz(x=[1]), "b.npz": npz(x=[1, 2])}
+    folder = tmp_path / "release"
+    assert make(folder, body, files).ok
+    parsed.clear()
+    assert rebuild(folder).ok and "t.csv" not in parsed
+    (folder / "b.npz").rename(folder / "c.npz")
+    assert "b.npz" in said(rebuild(folder), "row-without-file")
+    edit(folder / "t.csv", "b.npz,2", "c.npz,30")
+    assert "T = 30" in said(rebuild(folder), "wrong-shape")
 
 
 @pytest.fixture

@@ -32,9 +32,14 @@ def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
 def column_per_file(paths: list[str], table: Table, path_column: str, column: str) -> np.ndarray:
     """The integer that each file's row gives in a column, or -1."""
     found = np.full(len(paths) + 1, -1, np.int64)  # the last entry serves rows without a file
-    values = (int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for (v,) in table.tuples([column]))
-    found[files_of_rows(table, path_column, paths)] = np.fromiter(values, np.int64, table.rows)
+    sizes = table.answers.integers(("sizes", column), lambda: _sizes_in(table, column))
+    found[files_of_rows(table, path_column, paths)] = sizes
     return found[:-1]
+
+
+def _sizes_in(table: Table, column: str) -> np.ndarray:
+    sizes = (int(v) if isinstance(v, int | float) and 0 <= v < 2**63 else -1 for (v,) in table.tuples([column]))
+    return np.fromiter(sizes, np.int64, table.rows)
 
 
 def dimension_sizes(file_set: FileSet, found: Survey, tables: Mapping[str, Table]) -> dict[str, np.ndarray]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from ..limits import MIB
@@ -42,6 +43,11 @@ class Answers:
     def arrow(self, question: object, compute: Callable[[], Any]) -> Any:
         """For an answer that is an Arrow table."""
         return self._answer(question, compute, _to_ipc, lambda kept: pa.ipc.open_stream(kept).read_all())
+
+    def integers(self, question: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """For an answer that is a row of integers. It is read-only, as all who ask share it."""
+        kept = self._answer(question, lambda: compute().astype("<i8").tobytes(), bytes, bytes)
+        return np.frombuffer(kept, "<i8")
 
     def _answer(
         self, question: object, compute: Callable[[], Any], encode: Callable[[Any], bytes], decode: Callable[..., Any]

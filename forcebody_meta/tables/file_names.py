@@ -1,5 +1,6 @@
 """Which file each row names: by its path, by its path from the table's folder, by its name or by its stem."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -50,7 +51,12 @@ def _short_forms(path: str) -> set[str | int]:
 
 
 def files_of_rows(table: Table, column: str, members: Sequence[str]) -> np.ndarray:
-    """For each row the place of its file among the members, or -1."""
+    """For each row the place of its file among the members, or -1. The array is read-only."""
+    question = ("files", column, hashlib.sha256(ascii(list(members)).encode()).hexdigest())
+    return table.answers.integers(question, lambda: _files_of_rows(table, column, members))
+
+
+def _files_of_rows(table: Table, column: str, members: Sequence[str]) -> np.ndarray:
     names, found = FileNames(members), np.full(table.rows, -1, np.int64)
     for path, start, stop in stretches(table):
         find = by_value(partial(names.find, folder=path.rpartition("/")[0]), pa.int64())
