@@ -11,7 +11,7 @@ from .scan.cache import Cache
 from .scan.visit import Facts
 from .splitting import with_splits
 from .store.base import Store
-from .tables.reader import LARGE_BYTES, options_for, read_table
+from .tables.reader import options_for, read_table
 from .tables.table import Table, inline_table
 
 # A file written in the same clock tick as our read could change again without a new ctime.
@@ -19,7 +19,7 @@ _SETTLED_NANOSECONDS = 20_000_000
 
 
 class OpenTables:
-    """Opens each table of a store once. With a cache, a large table that has not changed is not read again."""
+    """Opens each table of a store once. With a cache, a table that has not changed is not read again."""
 
     def __init__(self, store: Store, cache: Cache | None = None) -> None:
         self.store, self.cache = store, cache
@@ -32,10 +32,7 @@ class OpenTables:
         key = tuple(paths), repr(reading)
         if key not in self._opened:
             self.store.prefetch(paths)
-            # A small table has a stamp too, so that what is asked of it together with a large one is remembered.
-            stamp = self._stamp(paths)
-            memory = self.cache if stamp and sum(size for size, *_ in stamp) > LARGE_BYTES else None
-            table = read_table(self.store.open, paths, reading, stamp=stamp, memory=memory)
+            table = read_table(self.store.open, paths, reading, stamp=self._stamp(paths), memory=self.cache)
             table = with_splits(table, reading, self.store.open)
             with self._lock:
                 self._opened.setdefault(key, table)

@@ -44,9 +44,8 @@ def test_a_table_larger_than_the_cap_on_memory_builds_checks_and_loads(tmp_path)
 
 @pytest.fixture
 def parsed(tmp_path, monkeypatch):
-    """The paths of the text tables that get parsed. Every table counts as large, and as settled."""
+    """The paths of the text tables that get parsed. Every table counts as settled."""
     monkeypatch.setenv("FORCEBODY_META_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(contents, "LARGE_BYTES", 0)
     monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", -(10**9))
     paths, batches = [], delimited.batches
     monkeypatch.setattr(
@@ -55,7 +54,7 @@ def parsed(tmp_path, monkeypatch):
     return paths
 
 
-def test_a_rebuild_does_not_parse_a_large_table_again(tmp_path, parsed):
+def test_a_rebuild_does_not_parse_a_table_again(tmp_path, parsed):
     body = """\
 tables:
   t:
@@ -78,8 +77,7 @@ tables:
     assert "13.0 of 2" in (folder / "README.md").read_text()
 
 
-def test_a_small_split_file_is_held_against_a_large_table_only_when_one_has_changed(tmp_path, monkeypatch, parsed):
-    monkeypatch.setattr(contents, "LARGE_BYTES", 50)
+def test_a_split_file_is_held_against_its_table_only_when_one_has_changed(tmp_path, parsed):
     files = {"t.csv": "id,x\n" + "".join(f"{n},{n}\n" for n in range(30)), "test.csv": "id,x\n1,1\n"}
     folder = tmp_path / "release"
     assert make(folder, "tables: {t: {path: t.csv, key: id, splits: {files: {test: test.csv}}}}\n", files).ok

@@ -32,7 +32,7 @@ def label(columns: Sequence[str], values: Sequence[Any]) -> str:
 
 
 def remembered(tables: Sequence[Table], question: object, find: Callable[[], Iterable[Finding]]) -> Findings:
-    """So that a rebuild need not read large tables again. `question` says all else that the findings depend on."""
+    """So that a rebuild need not read tables again. `question` says all else that the findings depend on."""
     answers = tables[0].answers.derived(also=[table.answers for table in tables[1:]])
     return (Finding(**kept) for kept in answers.plain(question, lambda: list(map(asdict, capped(find())))))
 

@@ -9,6 +9,7 @@ from typing import Any, cast
 from ..extraction.frames import Unsupported
 from ..findings import CannotRun, ReleaseWarning, Unreadable
 from ..formats.recording import SINGLE
+from ..limits import MIB
 from ..model import Field, FileSet, Link, RecordSet, Release
 from ..read.handmade import with_relations
 from ..read.origins import Unavailable
@@ -21,7 +22,7 @@ from ..store.paths import stem, tidy
 from ..tables import queries
 from ..tables.file_names import files_of_rows
 from ..tables.lookups import Lookup, selected
-from ..tables.reader import LARGE_BYTES, is_parquet, options_for, read_table
+from ..tables.reader import is_parquet, options_for, read_table
 from ..tables.table import Table, inline_table
 from ..tables.text_files import TextFiles
 from ..tables.text_tables import unsurveyed_table
@@ -32,6 +33,8 @@ from .fallback import StockRecords
 from .files import Files
 from .planner import Planner, expand, info_of, origins
 from .records import Records
+
+_LARGE_BYTES = 2 * MIB  # of a table whose first record should not wait for its last
 
 
 def load(
@@ -276,7 +279,7 @@ class Dataset:
     def _is_as_built(self, path: str) -> bool:
         """Whether it is large, and has the size at which `build` counted its rows."""
         size = next((file.size for file in self._published.declared.files if file.path == path), None) or 0
-        return size > LARGE_BYTES and self._files.store.has(path) and self._files.local(path).stat().st_size == size
+        return size > _LARGE_BYTES and self._files.store.has(path) and self._files.local(path).stat().st_size == size
 
     def _through_mlcroissant(
         self, record_set: RecordSet, split: str | None, wanted: list[str] | None, where: Mapping[str, Any]

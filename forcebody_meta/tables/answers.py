@@ -1,4 +1,4 @@
-"""What has been worked out about a table. For a large one it is kept from one build to the next."""
+"""What has been worked out about a table. With a memory, it is kept from one build to the next."""
 
 import hashlib
 import json

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..formats.registry import table_format
-from ..limits import MIB
 from ..model import RecordSet
 from ..reading import Reading
 from .answers import Answers, Memory
@@ -15,7 +14,6 @@ from .text_tables import text_table
 # Raise it when a change to the readers gives other rows or findings, so that nothing older is remembered.
 _READERS_VERSION = 1
 _PARSED = ("text", "integer", "float", "boolean", "date", "datetime")  # the types that text can be held to
-LARGE_BYTES = 2 * MIB  # below which a table is read again as quickly as it is remembered
 
 
 def read_table(
