@@ -4,7 +4,7 @@ import fnmatch
 import glob
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
 _UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
@@ -53,17 +53,20 @@ def stem(path: str) -> str:
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     """As a shell matches: `*` stays in one folder and `**` goes to any depth."""
-    parts = [
-        "".join(
-            _GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(composed(tidy(pattern)))
-        )
-        for pattern in patterns
-    ]
-    regex = re.compile("|".join(parts) or "(?!)", re.S)
+    wanted = {composed(tidy(pattern)) for pattern in patterns}
+    if not wanted:
+        return []
+    fits: Callable[[str], object] = wanted.__contains__
+    if any(map(is_glob, wanted)):
+        fits = re.compile("|".join(map(_as_regex, sorted(wanted))), re.S).fullmatch
     listed = list(paths)
     if all(map(str.isascii, listed)):  # the usual case, at a third of the cost
-        return list(filter(regex.fullmatch, listed))
-    return [path for path in listed if regex.fullmatch(composed(path))]
+        return list(filter(fits, listed))
+    return [path for path in listed if fits(composed(path))]
+
+
+def _as_regex(pattern: str) -> str:
+    return "".join(_GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(pattern))
 
 
 def _class_or_literal(part: str) -> str:
