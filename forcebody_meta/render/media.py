@@ -54,10 +54,11 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
 
 def _builder(file_set: FileSet, contents: Contents) -> str | None:
     """It picks the builder by the commonest extension, and one file would lose to our table."""
-    kinds = set(map(builder_of, contents.members[file_set.id]))
-    extensions = Counter(suffix(path).lower() for path in contents.members[file_set.id])
-    is_usable = len(kinds) == 1 and not file_set.archives and max(extensions.values()) > 1
-    return next((kind for kind in kinds if kind in _MEDIA_COLUMN), None) if is_usable else None
+    members = contents.members[file_set.id]
+    kind = builder_of(members[0]) if members else None
+    if kind not in _MEDIA_COLUMN or file_set.archives or any(builder_of(path) != kind for path in members):
+        return None
+    return kind if max(Counter(suffix(path).lower() for path in members).values()) > 1 else None
 
 
 def _of_shards(file_set: FileSet, contents: Contents) -> Config:
