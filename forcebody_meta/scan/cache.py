@@ -140,7 +140,8 @@ class Cache:
 def _stamp(request: Request) -> list[object]:
     entry = request.entry
     beside = [[path, *other[:3]] for path, other in request.companions]
-    return [entry.size, entry.mtime, entry.ctime, request.structure, beside, repr(request.kind) * any(request.kind)]
+    kind = repr(request.kind) if any(request.kind) else ""
+    return [entry.size, entry.mtime, entry.ctime, request.structure, beside, kind]
 
 
 def _encoded(key: str) -> bytes:

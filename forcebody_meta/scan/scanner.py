@@ -161,6 +161,6 @@ def read_scalars(
 
 def version_of(store: Store, facts: Mapping[str, Facts], path: str, kind: Kind) -> str:
     """The digests that a recording's values depend on. A member has that of its archive."""
-    parts = [store.archive_of(path)] if store.archive_of(path) else [path, *companions_of(store, path, kind)]
-    digests = [facts[part].digests.get("md5") if part in facts else None for part in map(str, parts)]
+    parts = [archive] if (archive := store.archive_of(path)) else [path, *companions_of(store, path, kind)]
+    digests = [facts[part].digests.get("md5") if part in facts else None for part in parts]
     return f"{digests}{kind if any(kind) else ''}"
