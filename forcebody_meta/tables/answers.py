@@ -33,8 +33,7 @@ class Answers:
         sources = [self, *also]
         if any(source.identity is None for source in sources):
             return Answers()
-        memory = next((source.memory for source in sources if source.memory), None)
-        return Answers(_key([source.identity for source in sources], how), memory)
+        return Answers(_key([source.identity for source in sources], how), self.memory)
 
     def plain(self, question: object, compute: Callable[[], Any]) -> Any:
         """For an answer that JSON gives back as it was."""
