@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -60,12 +60,6 @@ def _next(*words: object) -> str:
 
 def _reasons(ignore: list[str] | None) -> dict[str, str]:
     return {code: reason for code, _, reason in (item.partition("=") for item in ignore or ())}
-
-
-def _file_count(fetch: str) -> int | Literal["all"]:
-    if fetch != "all" and not fetch.isdecimal():
-        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
-    return int(fetch) if fetch.isdecimal() else "all"
 
 
 def _print_version(wanted: bool) -> None:
@@ -231,6 +225,7 @@ def review(
     jobs: Jobs = None,
 ) -> None:
     """Write one self-contained page for a reviewer."""
+    from ..verbs.check import file_count
     from ..verbs.review import review
 
     with progress_display() as progress:
@@ -242,7 +237,7 @@ def review(
             quick=quick,
             profile=profile,
             ignore=_reasons(ignore),
-            fetch=_file_count(fetch),
+            fetch=file_count(fetch),
             allow_private=allow_private,
             max_records=max_records,
             follow_links=follow_links,

@@ -65,6 +65,12 @@ def check(
     return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
 
 
+def file_count(fetch: int | str) -> int | Literal["all"]:
+    if fetch != "all" and not str(fetch).isdecimal():
+        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    return "all" if fetch == "all" else int(fetch)
+
+
 def options_of(
     quick: bool = False,
     profile: str | None = None,
@@ -77,14 +83,13 @@ def options_of(
 ) -> Options:
     if profile is not None and profile not in (known := profile_names()):
         raise CannotRun(f"There is no profile `{profile}`. {suggest(profile, known)}")
-    if fetch != "all" and not str(fetch).isdecimal():
-        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    count = file_count(fetch)
     terms, values = (tuple(as_list(x) if isinstance(x, str) else x) for x in (names, absent))
     if not all(map(str.strip, (*terms, *values))):
         raise CannotRun("--name and --absent need a value that is not blank.")
     if max_records is not None and max_records < 1:
         raise CannotRun("--max-records must be 1 or more.")
-    files = None if fetch == "all" else int(fetch)
+    files = None if count == "all" else count
     return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private)
 
 
