@@ -6,6 +6,7 @@ import warnings
 
 import numpy as np
 import typer
+from PIL import Image
 
 import forcebody_meta
 from forcebody_meta.cli.commands import app
@@ -15,6 +16,8 @@ from forcebody_meta.codes import CODES
 def plain(value):
     if isinstance(value, np.ndarray):
         return {"dtype": str(value.dtype), "shape": list(value.shape), "md5": hashlib.md5(value.tobytes()).hexdigest()}
+    if isinstance(value, Image.Image):
+        return plain(np.asarray(value))
     return value if isinstance(value, str | None) else repr(value)
 
 
