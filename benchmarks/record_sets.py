@@ -5,7 +5,7 @@ import json
 import random
 from pathlib import Path
 
-from forcebody_meta.vocabulary import STANDARD_CONTEXT
+from forcebody_meta.core.vocabulary import STANDARD_CONTEXT
 
 KINDS = {"id": "Integer", "site": "Integer", "name": "Text", "note": "Text", "mass": "Float"}
 

@@ -60,9 +60,9 @@ def our_statistics(folder: Path) -> int:
     """The pass of a full `check`. The clock starts after its scan for digests and headers, which `build` shares."""
     global start
     from forcebody_meta.checks.evidence import Evidence, Options
-    from forcebody_meta.read.opening import open_release
-    from forcebody_meta.read.published import Published
-    from forcebody_meta.workers import executor
+    from forcebody_meta.core.workers import executor
+    from forcebody_meta.croissant.opening import open_release
+    from forcebody_meta.croissant.published import Published
 
     evidence = Evidence(Published(*open_release(folder, None, False)), Options())
     with executor(2) as evidence.pool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import forcebody_meta
-from forcebody_meta.text import markdown_table
+from forcebody_meta.core.text import markdown_table
 
 _SECTIONS = {"Args": "Argument", "Attributes": "Attribute"}
 _WIDTH = 100

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 import forcebody_meta
-from forcebody_meta.resources import bundled
+from forcebody_meta.core.resources import bundled
 
 MUSCLES = """\
 format: 1
@@ -96,7 +96,7 @@ def write_muscles(folder: Path) -> None:
 
 
 def write_collection(folder: Path) -> Path:
-    from forcebody_meta.verbs.demo import write_data
+    from forcebody_meta.commands.demo import write_data
 
     (folder / "gait").mkdir(parents=True)
     write_data(folder / "gait")

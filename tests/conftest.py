@@ -72,7 +72,7 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def built_demo(tmp_path_factory):
-    from forcebody_meta.verbs.demo import demo
+    from forcebody_meta.commands.demo import demo
 
     folder = tmp_path_factory.mktemp("built") / "demo"
     assert demo(folder).ok

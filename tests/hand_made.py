@@ -6,10 +6,10 @@ import json
 import tarfile
 import zipfile
 
-from helpers import write
+from helpers import edit_croissant, write
 from PIL import Image
 
-from forcebody_meta.vocabulary import STANDARD_CONTEXT
+from forcebody_meta.core.vocabulary import STANDARD_CONTEXT
 
 BIRDS = "id,name\n1,wren\n2,robin\n"
 BIRD_RECORDS = [{"id": 1, "name": "wren"}, {"id": 2, "name": "robin"}]
@@ -128,3 +128,25 @@ def png(shade):
     buffer = io.BytesIO()
     Image.new("RGB", (3, 2), (shade, 0, 0)).save(buffer, "PNG")
     return buffer.getvalue()
+
+
+def several_lists(folder):
+    own = [field("id", "Integer", jsonPath="$.birds[*].id"), field("name", jsonPath="$.birds[*].name")]
+    sites = record_set("sites", field("id", "Integer", jsonPath="$.sites[*].id"))
+    files = {"b.json": {"birds": BIRD_RECORDS, "sites": [{"id": 1}]}}
+    return release(folder, files, [file("b.json")], record_set("birds", *own), sites)
+
+
+def odd_media_type(folder):
+    lines = "".join(json.dumps(record) + "\n" for record in BIRD_RECORDS)
+    return release(folder, {"b.jsonl": lines}, [file("b.jsonl", encodingFormat="application/jsonl")], birds())
+
+
+def without_digest(folder):
+    release(folder, {"b.json": BIRD_RECORDS}, [file("b.json")], birds())
+    edit_croissant(folder, lambda document: document["distribution"][0].pop("sha256"))
+    return folder
+
+
+def without_sources(folder):
+    return release(folder, {"b.json": BIRD_RECORDS}, [file("b.json")], birds(of=None))

@@ -10,7 +10,7 @@ from PIL import Image
 
 import forcebody_meta
 from forcebody_meta.cli.commands import app
-from forcebody_meta.codes import CODES
+from forcebody_meta.core.codes import CODES
 
 
 def plain(value):

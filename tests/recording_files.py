@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from forcebody_meta.data.recordings import access
 from forcebody_meta.formats.recording import File
-from forcebody_meta.recordings import access
 
 
 def noise(*shape, seed=0):

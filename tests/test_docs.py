@@ -11,7 +11,7 @@ from helpers import ROOT
 import forcebody_meta
 from forcebody_meta.checks.rules import RULES
 from forcebody_meta.cli.commands import app
-from forcebody_meta.codes import CODES
+from forcebody_meta.core.codes import CODES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

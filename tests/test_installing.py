@@ -47,7 +47,7 @@ def test_every_dependency_has_a_lowest_version():
 
 @pytest.fixture
 def windows(monkeypatch):
-    for module in ("store.local", "read.stock"):
+    for module in ("storage.local", "croissant.mlcroissant_adapter"):
         monkeypatch.setattr(f"forcebody_meta.{module}.sys", SimpleNamespace(platform="win32"))
 
 
@@ -60,7 +60,7 @@ def test_on_windows_an_edit_that_keeps_the_size_and_the_mtime_is_seen(tmp_path, 
 
 
 def test_on_windows_the_demo_passes_and_says_what_was_skipped(tmp_path, windows, monkeypatch):
-    from forcebody_meta.verbs.demo import demo
+    from forcebody_meta.commands.demo import demo
 
     monkeypatch.setattr("mlcroissant._src.operation_graph.operations.filter.match_path", lambda *given: False)
     report = demo(tmp_path / "demo")

@@ -5,11 +5,11 @@ import csv
 import numpy as np
 from helpers import HEAD, npz, write
 
-from forcebody_meta.checks import exposure
 from forcebody_meta.checks.evidence import Evidence, Options
+from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.values import rules
-from forcebody_meta.findings import Finding
-from forcebody_meta.read.published import Published
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.croissant.published import Published
 
 BODY = """\
 tables:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from ..codes import CODES
-from ..findings import Finding
-from ..store.paths import matching
-from ..text import as_list
+from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import as_list
+from forcebody_meta.storage.paths import matching
 
 
 class Acceptance(NamedTuple):

@@ -1,7 +1,8 @@
 """How much of a release a check has seen."""
 
-from ..findings import Coverage
-from ..scan.scanner import is_examined
+from forcebody_meta.core.findings import Coverage
+from forcebody_meta.data.scan.scanner import is_examined
+
 from .evidence import Evidence
 
 

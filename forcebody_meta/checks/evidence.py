@@ -7,21 +7,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ..contents import Contents
-from ..formats.registry import array_format
-from ..infer import release as inference
-from ..inspection import Inspection
-from ..limits import MIB
-from ..model import Json, Release
-from ..read.card import Card
-from ..read.handmade import with_array_fields, with_relations
-from ..read.published import Published
-from ..read.stock import validate
-from ..recordings.opening import BY_EXTENSION, Kind
-from ..scan.scanner import request, scan
-from ..scan.visit import Facts, Request
-from ..tables.table import Table
-from ..workers import Progress, silent
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.model import Json, Release
+from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.croissant.card import Card
+from forcebody_meta.croissant.handmade import with_array_fields, with_relations
+from forcebody_meta.croissant.mlcroissant_adapter import validate
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.infer import release as inference
+from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind
+from forcebody_meta.data.scan.scanner import request, scan
+from forcebody_meta.data.scan.visit import Facts, Request
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import array_format
+
 from .results import Skipped
 
 _QUICK_RECORDS = 5

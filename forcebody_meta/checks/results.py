@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..findings import Finding
+from forcebody_meta.core.findings import Finding
 
 
 @dataclass(frozen=True)

@@ -5,35 +5,26 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..codes import CODES
-from ..contents import Contents
-from ..findings import CannotRun, Finding, Outcome, Report, Unreadable
-from ..formats.registry import table_format
-from ..model import EXTENSION, Json
-from ..read.card import Card
-from ..text import suggest
-from . import (
-    arrays,
-    card,
-    card_values,
-    claims,
-    datasets_card,
-    exposure,
-    files,
-    habits,
-    hosting,
-    metadata,
-    neurips,
-    privacy,
-    prose,
-    round_trip,
-    sizes,
-    splits,
-    tables,
-)
-from .credentials import credentials, without_credentials
+from forcebody_meta.checks.privacy.credentials import credentials, without_credentials
+from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.findings import CannotRun, Finding, Outcome, Report, Unreadable
+from forcebody_meta.core.model import EXTENSION, Json
+from forcebody_meta.core.text import suggest
+from forcebody_meta.croissant.card import Card
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.formats.registry import table_format
+
 from .evidence import Evidence, Metadata
+from .files import arrays
+from .files import integrity as files
+from .metadata import card, card_values, claims, datasets_card, hosting, neurips, prose, sizes
+from .metadata import document as metadata
+from .mlcroissant import round_trip
+from .privacy import exposure
+from .privacy import traces as privacy
 from .results import Examined, Idle, Results, Skipped, Unverified
+from .tables import habits, splits
+from .tables import structure as tables
 from .values import rules as values
 
 

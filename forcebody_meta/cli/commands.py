@@ -8,7 +8,8 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Argument, Option
 
-from ..findings import CannotRun, Report
+from forcebody_meta.core.findings import CannotRun, Report
+
 from .output import print_json, print_report, progress_display, say
 
 app = typer.Typer(
@@ -80,7 +81,7 @@ def _options(
 @app.command()
 def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> None:
     """Write a small synthetic dataset, build it and check it."""
-    from ..verbs.demo import SOURCE, demo
+    from forcebody_meta.commands.demo import SOURCE, demo
 
     _finish(
         demo(folder),
@@ -101,7 +102,7 @@ def init(
     force: Force = False,
 ) -> None:
     """Draft a source from a folder."""
-    from ..verbs.init import init
+    from forcebody_meta.commands.init import init
 
     source = output or data / "dataset.yaml"
     with progress_display() as progress:
@@ -135,7 +136,7 @@ def build(
     as_json: AsJson = False,
 ) -> None:
     """Write the release's metadata."""
-    from ..verbs.build import build
+    from forcebody_meta.commands.build import build
 
     with progress_display() as progress:
         report = build(
@@ -179,7 +180,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Hold a release against its data. Needs no source."""
-    from ..verbs.check import examine, options_of
+    from forcebody_meta.commands.check import examine, options_of
 
     options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records, allow_private)
     with progress_display() as progress:
@@ -201,7 +202,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Turn a hand-made croissant.json and card into a source."""
-    from ..verbs.importer import folder_of, import_release
+    from forcebody_meta.commands.importer import folder_of, import_release
 
     folder = folder_of(release)
     source = output or folder / "dataset.yaml"
@@ -225,8 +226,8 @@ def review(
     jobs: Jobs = None,
 ) -> None:
     """Write one self-contained page for a reviewer."""
-    from ..verbs.check import file_count
-    from ..verbs.review import review
+    from forcebody_meta.commands.check import file_count
+    from forcebody_meta.commands.review import review
 
     with progress_display() as progress:
         report = review(
@@ -251,7 +252,7 @@ def review(
 @app.command()
 def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
     """Draft a changelog, and say which version bump is needed."""
-    from ..verbs.diff import diff
+    from forcebody_meta.commands.diff import diff
 
     with progress_display() as progress:
         changes = diff(old, new, progress=progress)
@@ -276,7 +277,7 @@ def sample(
     hub: Hub = None,
 ) -> None:
     """Write a small release, drawn from a large one."""
-    from ..verbs.sample import sample
+    from forcebody_meta.commands.sample import sample
 
     report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, data=data, hub=hub)
     _finish(report, next_step=_next("check", output))
@@ -296,7 +297,7 @@ def export(
     hub: Hub = None,
 ) -> None:
     """Write rows and their arrays as a release of Parquet shards."""
-    from ..verbs.export import export
+    from forcebody_meta.commands.export import export
 
     names = [name.strip() for group in fields or ["*"] for name in group.split(",")]
     with progress_display() as progress:
@@ -329,8 +330,9 @@ def publish(
     follow_links: FollowLinks = False,
 ) -> None:
     """Check a release, upload what differs to the Hub, and pin the version."""
-    from ..publishing.release import carry_out
-    from ..verbs.publish import prepare
+    from forcebody_meta.commands.publish import prepare
+    from forcebody_meta.commands.publishing.release import carry_out
+
     from .hub_client import supervised_transfers
 
     with progress_display() as progress:
@@ -356,7 +358,7 @@ def collection(file: Annotated[Path, Argument(help="A collection file.")], as_js
     """Show what each release of a collection offers."""
     from dataclasses import asdict
 
-    from ..loading.collection import load_collection
+    from forcebody_meta.loading.collection import load_collection
 
     loaded = load_collection(file)
     if as_json:
@@ -368,6 +370,6 @@ def collection(file: Annotated[Path, Argument(help="A collection file.")], as_js
 @app.command()
 def schema() -> None:
     """Print the source's JSON Schema, for editors."""
-    from ..resources import bundled
+    from forcebody_meta.core.resources import bundled
 
     say(bundled("metadata/source.schema.json").read_text(encoding="utf-8").rstrip())

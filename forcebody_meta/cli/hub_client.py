@@ -7,7 +7,7 @@ import httpx2
 from huggingface_hub import get_session
 from huggingface_hub.utils import disable_progress_bars, hf_raise_for_status
 
-from ..resources import timeout
+from forcebody_meta.core.resources import timeout
 
 
 @contextmanager

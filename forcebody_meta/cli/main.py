@@ -6,8 +6,9 @@ import os
 import sys
 from typing import NoReturn
 
-from ..findings import CannotRun, Report, Unreadable
-from ..workers import RARE_COLLECTIONS
+from forcebody_meta.core.findings import CannotRun, Report, Unreadable
+from forcebody_meta.core.workers import RARE_COLLECTIONS
+
 from .commands import app
 from .output import print_json, say
 
@@ -48,7 +49,7 @@ def main() -> None:
 def _give_up(message: str, error: Exception) -> NoReturn:
     say(f"error: {message}", err=True, fg="red")
     if "--json" in sys.argv:
-        from ..findings import Finding
+        from forcebody_meta.core.findings import Finding
 
         print_json(
             Report([error.finding if isinstance(error, Unreadable) else Finding("cannot-run", message)]).to_json()

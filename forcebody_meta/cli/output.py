@@ -11,8 +11,8 @@ from typing import Any
 
 import typer
 
-from ..findings import Report
-from ..workers import Progress
+from forcebody_meta.core.findings import Report
+from forcebody_meta.core.workers import Progress
 
 _SHOWN_PER_CODE = 5
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}

@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..model import Json, plain_text
-from ..resolve.about import DATES, describe_dataset, hosting_of, licences_of
-from ..source.loader import Source
-from ..source.log import Log
-from ..source.upgrade import NEWEST_FORMAT
-from ..text import as_list, without_empty
-from ..vocabulary import HUB_LICENCES, RAI_MANY, RAI_ONE, find_licence
+from forcebody_meta.core.model import Json, plain_text
+from forcebody_meta.core.text import as_list, without_empty
+from forcebody_meta.core.vocabulary import HUB_LICENCES, RAI_MANY, RAI_ONE, find_licence
+from forcebody_meta.source.loader import Source
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.resolve.about import DATES, describe_dataset, hosting_of, licences_of
+from forcebody_meta.source.upgrade import NEWEST_FORMAT
 
 
 def dataset_sections(

@@ -2,10 +2,10 @@
 
 import re
 
-from ..formats.registry import table_format
-from ..model import FIELD_TEXTS, Field, FileSet, Json, Link, RecordSet
-from ..source.writer import OneLine
-from ..text import without_empty
+from forcebody_meta.core.model import FIELD_TEXTS, Field, FileSet, Json, Link, RecordSet
+from forcebody_meta.core.text import without_empty
+from forcebody_meta.formats.registry import table_format
+from forcebody_meta.source.writer import OneLine
 
 _MOST_LISTED = 40
 _FEWEST_IN_A_FAMILY = 5

@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Collection, Iterable
 
-from ..store.paths import suffix
+from forcebody_meta.storage.paths import suffix
 
 
 def patterns_for(unwanted: Iterable[str], kept: Collection[str]) -> list[str]:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..figures.prose import outside_verbatim
-from ..findings import Finding
-from ..infer.statistics import NUMBER, Kind, Statistic
-from ..model import Release
-from ..text import counted, listing
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Release
+from forcebody_meta.core.text import counted, listing
+from forcebody_meta.data.figures.prose import outside_verbatim
+from forcebody_meta.data.infer.statistics import NUMBER, Kind, Statistic
 
 _LEAST_UNMISTAKABLE = 1000  # a smaller number matches some statistic by chance
 _LEAST_WORTH_LISTING = 10

@@ -7,29 +7,30 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..checks import habits
-from ..checks import splits as split_rules
-from ..checks import tables as table_rules
-from ..checks.results import Skipped
-from ..contents import Contents
-from ..figures.prose import escape
-from ..findings import Finding
-from ..formats.recording import SINGLE
-from ..formats.registry import array_format, is_archive, recording_format, table_format
-from ..infer.release import MOSTLY, with_dimensions, with_relations
-from ..model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
-from ..read.card import parse_card
-from ..recordings.shapes import complete_fields, survey_set
-from ..scan.scanner import layouts_of
-from ..source.loader import map_prose
-from ..source.upgrade import NEWEST_FORMAT
-from ..source.writer import commented
-from ..store.local import LocalStore
-from ..store.paths import suffix
-from ..tables import queries
-from ..text import claim, counted, in_words, listing, without_empty
-from ..vocabulary import hub_split_name
-from ..workers import Progress
+from forcebody_meta.checks.results import Skipped
+from forcebody_meta.checks.tables import habits
+from forcebody_meta.checks.tables import splits as split_rules
+from forcebody_meta.checks.tables import structure as table_rules
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
+from forcebody_meta.core.text import claim, counted, in_words, listing, without_empty
+from forcebody_meta.core.vocabulary import hub_split_name
+from forcebody_meta.core.workers import Progress
+from forcebody_meta.croissant.card import parse_card
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.figures.prose import escape
+from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_relations
+from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
+from forcebody_meta.data.scan.scanner import layouts_of
+from forcebody_meta.data.tables import queries
+from forcebody_meta.formats.recording import SINGLE
+from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
+from forcebody_meta.source.loader import map_prose
+from forcebody_meta.source.upgrade import NEWEST_FORMAT
+from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.local import LocalStore
+from forcebody_meta.storage.paths import suffix
+
 from .entries import set_entry, shortened, table_entry
 from .layout import FolderLayout, lay_out
 from .probes import is_documentation

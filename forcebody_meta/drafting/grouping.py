@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from ..formats.recording import SINGLE, Stated
-from ..formats.registry import array_format, media_type, recording_format
-from ..infer.patterns import outline, split_in, stretched
-from ..reading import WHOLE_FILE
-from ..scan.visit import Facts
-from ..store.base import Store
-from ..store.paths import stem, suffix
+from forcebody_meta.core.reading import WHOLE_FILE
+from forcebody_meta.data.infer.patterns import outline, split_in, stretched
+from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.formats.recording import SINGLE, Stated
+from forcebody_meta.formats.registry import array_format, media_type, recording_format
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import stem, suffix
+
 from .probes import Probe
 
 Item = TypeVar("Item")

@@ -8,24 +8,36 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from ..figures.prose import escape
-from ..findings import Finding
-from ..formats.registry import array_format, is_code, media_type
-from ..infer.statistics import statistics
-from ..jsonld import all_fields, get, node_id, nodes
-from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, FileObject, FileSet, Json, RecordSet, Release, schema_name
-from ..read.handmade import with_array_fields, with_relations
-from ..read.locating import HUB_URL, is_url
-from ..read.published import Published
-from ..render.croissant import CONTEXT
-from ..resolve.about import hosting_of
-from ..scan.scanner import request, scan
-from ..source.loader import Source, map_prose
-from ..source.writer import commented
-from ..store.paths import matching
-from ..text import claim, counted, identifier, slug, without_empty
-from ..vocabulary import CROISSANT_TYPES, HUB, size_category
-from ..workers import job_count
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import (
+    CARD,
+    CROISSANT,
+    MD5SUMS,
+    SHA256SUMS,
+    FileObject,
+    FileSet,
+    Json,
+    RecordSet,
+    Release,
+    schema_name,
+)
+from forcebody_meta.core.text import claim, counted, identifier, slug, without_empty
+from forcebody_meta.core.vocabulary import CROISSANT_TYPES, HUB, size_category
+from forcebody_meta.core.workers import job_count
+from forcebody_meta.croissant.handmade import with_array_fields, with_relations
+from forcebody_meta.croissant.jsonld import all_fields, get, node_id, nodes
+from forcebody_meta.croissant.locating import HUB_URL, is_url
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.figures.prose import escape
+from forcebody_meta.data.infer.statistics import statistics
+from forcebody_meta.data.scan.scanner import request, scan
+from forcebody_meta.formats.registry import array_format, is_code, media_type
+from forcebody_meta.render.croissant.document import CONTEXT
+from forcebody_meta.source.loader import Source, map_prose
+from forcebody_meta.source.resolve.about import hosting_of
+from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.paths import matching
+
 from .dataset import dataset_sections
 from .entries import set_entry, table_entry
 from .exclusions import patterns_for

@@ -6,26 +6,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ..contents import Contents, OpenTables
-from ..findings import Finding, Unreadable
-from ..formats.registry import is_archive, media_type, recording_format
-from ..infer.patterns import Pattern, globs_for, is_exact, propose, split_in, stretched
-from ..infer.relations import guess_key, row_link, split_files_of
-from ..infer.release import MOSTLY
-from ..model import FileSet, Json, Link, RecordSet, Release, Splits
-from ..reading import WHOLE_FILE, Reading
-from ..recordings.opening import BY_EXTENSION, Kind
-from ..scan.scanner import problems, request, scan
-from ..scan.visit import Facts
-from ..store.base import Store
-from ..store.paths import matching, stem, suffix
-from ..store.patterns import PART
-from ..tables import queries
-from ..tables.reader import is_parquet, read_table
-from ..tables.table import Table
-from ..tables.writing import csv_bytes
-from ..text import claim, identifier
-from ..workers import Progress, job_count
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import FileSet, Json, Link, RecordSet, Release, Splits
+from forcebody_meta.core.reading import WHOLE_FILE, Reading
+from forcebody_meta.core.text import claim, identifier
+from forcebody_meta.core.workers import Progress, job_count
+from forcebody_meta.data.contents import Contents, OpenTables
+from forcebody_meta.data.infer.patterns import Pattern, globs_for, is_exact, propose, split_in, stretched
+from forcebody_meta.data.infer.relations import guess_key, row_link, split_files_of
+from forcebody_meta.data.infer.release import MOSTLY
+from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind
+from forcebody_meta.data.scan.scanner import problems, request, scan
+from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.reader import is_parquet, read_table
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.data.tables.writing import csv_bytes
+from forcebody_meta.formats.registry import is_archive, media_type, recording_format
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import matching, stem, suffix
+from forcebody_meta.storage.patterns import PART
+
 from .grouping import grouped, set_groups, table_groups
 from .probes import Probe, is_documentation, probes_of
 

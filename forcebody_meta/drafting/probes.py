@@ -8,17 +8,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..findings import Finding, Unreadable, has_errors
-from ..formats import parquet
-from ..formats.grid import Grid, ReadAgain
-from ..formats.json_records import record_lists
-from ..formats.registry import format_of, table_format
-from ..read.schema import is_schema_name
-from ..reading import WHOLE_FILE, Reading
-from ..store.base import Store
-from ..store.paths import suffix
-from ..tables.reader import read_table
-from ..tables.text_files import Chunk, TextFiles
+from forcebody_meta.core.findings import Finding, Unreadable, has_errors
+from forcebody_meta.core.reading import WHOLE_FILE, Reading
+from forcebody_meta.croissant.schema import is_schema_name
+from forcebody_meta.data.tables.reader import read_table
+from forcebody_meta.data.tables.text_files import Chunk, TextFiles
+from forcebody_meta.formats.registry import format_of, table_format
+from forcebody_meta.formats.tabular import parquet
+from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
+from forcebody_meta.formats.tabular.json_records import record_lists
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import suffix
 
 _MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
 _ABOUT_THE_DATA = re.compile(

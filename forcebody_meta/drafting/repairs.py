@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..findings import Finding, Unreadable
-from ..formats.registry import FORMATS, declared_format
-from ..formats.text_stream import Decoding, unpacked_blocks
-from ..jsonld import all_fields, get, key_of, node_id, nodes, structure, target, text, texts
-from ..model import FileObject, FileSet, Json
-from ..read.locating import expanded, is_url
-from ..read.published import Published
-from ..read.sums import hex_digest
-from ..store.paths import included
-from ..text import as_list, claim, listing, slug
-from ..vocabulary import NO_DIGEST, STANDARD_CONTEXT
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import FileObject, FileSet, Json
+from forcebody_meta.core.text import as_list, claim, listing, slug
+from forcebody_meta.core.vocabulary import NO_DIGEST, STANDARD_CONTEXT
+from forcebody_meta.croissant.jsonld import all_fields, get, key_of, node_id, nodes, structure, target, text, texts
+from forcebody_meta.croissant.locating import expanded, is_url
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.croissant.sums import hex_digest
+from forcebody_meta.formats.registry import FORMATS, declared_format
+from forcebody_meta.formats.tabular.text_stream import Decoding, unpacked_blocks
+from forcebody_meta.storage.paths import included
 
 _WELL_KNOWN_CONTEXT = re.compile(r"https?://(www\.)?(schema\.org|mlcommons\.org/croissant)(/\S*)?")
 _TERMS = (

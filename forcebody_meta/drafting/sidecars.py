@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from ..findings import Unreadable
-from ..model import Json, plain_text
-from ..store.base import Store
-from ..store.paths import stem, suffix
-from ..text import as_list, without_empty
-from ..vocabulary import HUB_LICENCES, find_licence
+from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.model import Json, plain_text
+from forcebody_meta.core.text import as_list, without_empty
+from forcebody_meta.core.vocabulary import HUB_LICENCES, find_licence
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import stem, suffix
 
 _PACKAGE = "datapackage.json"
 

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from ..findings import Unreadable
-from ..infer.patterns import split_in
-from ..model import Json, RecordSet
-from ..reading import Reading
-from ..splitting import OTHERWISE, with_splits
-from ..store.base import Store
-from ..store.paths import suffix
-from ..tables import queries
-from ..tables.table import Table
-from ..vocabulary import split_role
+from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.vocabulary import split_role
+from forcebody_meta.data.infer.patterns import split_in
+from forcebody_meta.data.splitting import OTHERWISE, with_splits
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import suffix
 
 _MOST_LISTS = 12
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from .npy import dtype_name
+from forcebody_meta.core import limits
+from forcebody_meta.formats.arrays.npy import dtype_name
+
 from .recording import Description, OverLimit, Stated
 
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import BinaryIO, NamedTuple, Protocol
 
-from ..findings import CannotRun
-from ..reading import Reading
+from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.core.reading import Reading
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
 PICKLED = "object"  # the dtype of what only unpickling would show

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Literal, NamedTuple
 
-from ..resources import bundled_json
+from forcebody_meta.core.resources import bundled_json
 
 BYTES = "application/octet-stream"  # for a format that has no media type of its own
 PACKINGS = ("gz", "bz2", "xz", "zst")
@@ -50,29 +50,29 @@ _BOTH = "describe read"
 
 # fmt: off
 _FORMATS = [
-    Format("csv", "table", "delimited", "csv", "text/csv", packs=True, stock="table", datasets="csv"),
-    Format("tsv", "table", "delimited", "tsv", "text/tab-separated-values", packs=True, stock="table", datasets="csv"),
-    Format("json", "table", "json_records", "json", "application/json", packs=True, stock="table", datasets="json"),
-    Format("jsonl", "table", "json_records", "jsonl ndjson", "application/jsonlines", packs=True, stock="table", datasets="json"),
-    Format("parquet", "table", "parquet", "parquet parq pq", "application/x-parquet", packs=True, stock="table", datasets="parquet"),
-    Format("xlsx", "table", "workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
+    Format("csv", "table", "tabular.delimited", "csv", "text/csv", packs=True, stock="table", datasets="csv"),
+    Format("tsv", "table", "tabular.delimited", "tsv", "text/tab-separated-values", packs=True, stock="table", datasets="csv"),
+    Format("json", "table", "tabular.json_records", "json", "application/json", packs=True, stock="table", datasets="json"),
+    Format("jsonl", "table", "tabular.json_records", "jsonl ndjson", "application/jsonlines", packs=True, stock="table", datasets="json"),
+    Format("parquet", "table", "tabular.parquet", "parquet parq pq", "application/x-parquet", packs=True, stock="table", datasets="parquet"),
+    Format("xlsx", "table", "tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
 
-    Format("npz", "recording", "npz", "npz", "application/x-npz", arrays=True),
-    Format("npy", "recording", "npy", "npy", "application/x-npy", arrays=True),
-    Format("hdf5", "recording", "hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
-    Format("pickle", "recording", "pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
-    Format("torch", "recording", "pickles", "pt pth", "application/x-pytorch", arrays=True),
+    Format("npz", "recording", "arrays.npz", "npz", "application/x-npz", arrays=True),
+    Format("npy", "recording", "arrays.npy", "npy", "application/x-npy", arrays=True),
+    Format("hdf5", "recording", "arrays.hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
+    Format("pickle", "recording", "arrays.pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
+    Format("torch", "recording", "arrays.pickles", "pt pth", "application/x-pytorch", arrays=True),
 
-    Format("c3d", "recording", "c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
-    Format("trc", "recording", "trc", "trc", main="markers"),
-    Format("opensim", "recording", "opensim", "mot sto", main="time"),
-    Format("bvh", "recording", "bvh", "bvh", main="rotations"),
-    Format("mat", "recording", "mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
-    Format("audio", "recording", "audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
-    Format("image", "recording", "image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image"),
-    Format("nifti", "recording", "nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
-    Format("dicom", "recording", "dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
-    Format("wfdb", "recording", "wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
+    Format("c3d", "recording", "motion.c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
+    Format("trc", "recording", "motion.trc", "trc", main="markers"),
+    Format("opensim", "recording", "motion.opensim", "mot sto", main="time"),
+    Format("bvh", "recording", "motion.bvh", "bvh", main="rotations"),
+    Format("mat", "recording", "arrays.mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
+    Format("audio", "recording", "media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
+    Format("image", "recording", "media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image"),
+    Format("nifti", "recording", "media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
+    Format("dicom", "recording", "media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
+    Format("wfdb", "recording", "signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
     Format("table", "recording", "", ""),  # a table for each trial: any extension, so a source has to say so
     Format("webdataset", "recording", "", "", datasets="webdataset", companions=True),
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..findings import CannotRun
+from forcebody_meta.core.findings import CannotRun
+
 from .arrow import arrow_type, to_arrow
 
 Record = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..findings import CannotRun
+from forcebody_meta.core.findings import CannotRun
 
 
 def arrow_type(name: str, value: Any) -> Any:

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ..findings import CannotRun, has_errors
-from ..model import Json, shape_text
-from ..source.loader import read_yaml, spell_out
-from ..store.address import Address, is_remote
-from ..text import as_list, markdown_table, suggest
-from ..vocabulary import representations
+from forcebody_meta.core.findings import CannotRun, has_errors
+from forcebody_meta.core.model import Json, shape_text
+from forcebody_meta.core.text import as_list, markdown_table, suggest
+from forcebody_meta.core.vocabulary import representations
+from forcebody_meta.source.loader import read_yaml, spell_out
+from forcebody_meta.storage.address import Address, is_remote
+
 from .adapters import Record
 from .dataset import Dataset, load
 from .indexing import Indexed

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..tables import queries
-from ..tables.columns import missing_in
-from ..tables.table import Table
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.columns import missing_in
+from forcebody_meta.data.tables.table import Table
 
 _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
 _TEMPORAL = ("date", "datetime", "time")

@@ -6,27 +6,28 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
-from ..extraction.frames import Unsupported
-from ..findings import CannotRun, ReleaseWarning, Unreadable
-from ..formats.recording import SINGLE
-from ..limits import MIB
-from ..model import Field, FileSet, Link, RecordSet, Release
-from ..read.handmade import with_relations
-from ..read.origins import Unavailable
-from ..read.published import Published
-from ..read.stock import stock_input
-from ..reading import Reading
-from ..splitting import with_splits
-from ..store.address import Address
-from ..store.paths import stem, tidy
-from ..tables import queries
-from ..tables.file_names import files_of_rows
-from ..tables.lookups import Lookup, selected
-from ..tables.reader import is_parquet, options_for, read_table
-from ..tables.table import Table, inline_table
-from ..tables.text_files import TextFiles
-from ..tables.text_tables import unsurveyed_table
-from ..text import suggest
+from forcebody_meta.core.findings import CannotRun, ReleaseWarning, Unreadable
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.model import Field, FileSet, Link, RecordSet, Release
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import suggest
+from forcebody_meta.croissant.extraction.frames import Unsupported
+from forcebody_meta.croissant.handmade import with_relations
+from forcebody_meta.croissant.mlcroissant_adapter import stock_input
+from forcebody_meta.croissant.origins import Unavailable
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.splitting import with_splits
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.file_names import files_of_rows
+from forcebody_meta.data.tables.lookups import Lookup, selected
+from forcebody_meta.data.tables.reader import is_parquet, options_for, read_table
+from forcebody_meta.data.tables.table import Table, inline_table
+from forcebody_meta.data.tables.text_files import TextFiles
+from forcebody_meta.data.tables.text_tables import unsurveyed_table
+from forcebody_meta.formats.recording import SINGLE
+from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.paths import stem, tidy
+
 from .adapters import FieldInfo
 from .conditions import as_test
 from .fallback import StockRecords
@@ -60,8 +61,8 @@ def load(
     """
     published = Published.open(release, data, follow_links)
     if download:
-        from ..read.downloads import with_downloads
-        from ..store.web import Fetching
+        from forcebody_meta.croissant.downloads import with_downloads
+        from forcebody_meta.storage.web import Fetching
 
         published = with_downloads(published, Fetching(allow_private, verify=verify is not False))
     verifies = published.store.is_remote if verify is None else verify
@@ -171,8 +172,8 @@ class Dataset:
 
     def _peeked(self, file_set: FileSet) -> FileSet:
         """A hand-made set has the fields of its SCHEMA file or, failing that, of its first file."""
-        from ..scan.scanner import request
-        from ..scan.visit import visit
+        from forcebody_meta.data.scan.scanner import request
+        from forcebody_meta.data.scan.visit import visit
 
         members = self._published.members(file_set)
         if not file_set.holds_arrays or not members:

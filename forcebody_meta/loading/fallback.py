@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..findings import CannotRun
-from ..model import RecordSet
-from ..read.stock import StockInput, cause_of, stock_records
+from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.core.model import RecordSet
+from forcebody_meta.croissant.mlcroissant_adapter import StockInput, cause_of, stock_records
+
 from .adapters import Adapters, FieldInfo, Record
 
 

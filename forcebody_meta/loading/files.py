@@ -5,13 +5,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..findings import Finding, Unreadable
-from ..formats.registry import array_format, media_type
-from ..model import FileSet
-from ..recordings.opening import Kind, Recording, companions_of, locate
-from ..recordings.values import plain_scalar, read_fields
-from ..store.base import Entry, Store
-from ..store.paths import tidy
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import FileSet
+from forcebody_meta.data.recordings.opening import Kind, Recording, companions_of, locate
+from forcebody_meta.data.recordings.values import plain_scalar, read_fields
+from forcebody_meta.formats.registry import array_format, media_type
+from forcebody_meta.storage.base import Entry, Store
+from forcebody_meta.storage.paths import tidy
 
 CONTENT = "content"
 

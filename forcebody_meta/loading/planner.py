@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..findings import CannotRun
-from ..formats.registry import array_format
-from ..model import FIELD_TEXTS, Field, FileSet, Link, RecordSet, Release
-from ..store.paths import is_glob
-from ..tables import queries
-from ..tables.lookups import Lookup, selected
-from ..tables.reader import is_parquet, options_for
-from ..tables.table import Table
-from ..text import suggest
+from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.core.model import FIELD_TEXTS, Field, FileSet, Link, RecordSet, Release
+from forcebody_meta.core.text import suggest
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.lookups import Lookup, selected
+from forcebody_meta.data.tables.reader import is_parquet, options_for
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import array_format
+from forcebody_meta.storage.paths import is_glob
+
 from .adapters import FieldInfo
 from .conditions import rows_that_meet
 from .files import CONTENT

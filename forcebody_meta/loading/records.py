@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..findings import CannotRun, Finding, ReleaseWarning, Unreadable
-from ..model import FileSet
-from ..tables.lookups import RowReader, selected
-from ..tables.stock_forms import without_maps
-from ..tables.table import Table, aligned, sliced
+from forcebody_meta.core.findings import CannotRun, Finding, ReleaseWarning, Unreadable
+from forcebody_meta.core.model import FileSet
+from forcebody_meta.data.tables.lookups import RowReader, selected
+from forcebody_meta.data.tables.stock_forms import without_maps
+from forcebody_meta.data.tables.table import Table, aligned, sliced
+
 from .adapters import Adapters, AsLoaded, FieldInfo, Record, extra, in_groups
 from .arrow import to_arrow
 from .files import Files

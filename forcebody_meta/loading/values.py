@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..tables.columns import changed, column_of, is_list, leaves
-from ..tables.table import Table
+from forcebody_meta.data.tables.columns import changed, column_of, is_list, leaves
+from forcebody_meta.data.tables.table import Table
 
 Convert = Callable[[Any], list[Any]]  # of an Arrow array
 

@@ -4,24 +4,36 @@ import io
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from ..contents import Contents
-from ..formats.registry import array_format, media_type
-from ..model import CARD, CROISSANT, MD5SUMS, SHA256SUMS, Field, FileObject, Json, RecordSet, Release, schema_name
-from ..reading import Reading
-from ..resolve.record_sets import TWINS
-from ..resolve.release import Resolved
-from ..source.log import Log
-from ..tables.reader import read_table
-from ..tables.stock_forms import stock_table
-from ..tables.table import Table
-from ..text import claim, slug
-from .card import render_card
-from .croissant import render_croissant
-from .data_files import configs_of
-from .media import config_against_guessing, media_configs
+from forcebody_meta.core.model import (
+    CARD,
+    CROISSANT,
+    MD5SUMS,
+    SHA256SUMS,
+    Field,
+    FileObject,
+    Json,
+    RecordSet,
+    Release,
+    schema_name,
+)
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import claim, slug
+from forcebody_meta.croissant.sums import render_sums
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.tables.reader import read_table
+from forcebody_meta.data.tables.stock_forms import stock_table
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import array_format, media_type
+from forcebody_meta.render.card.body import render_card
+from forcebody_meta.render.card.data_files import configs_of
+from forcebody_meta.render.card.media import config_against_guessing, media_configs
+from forcebody_meta.render.croissant.document import render_croissant
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.resolve.record_sets import TWINS
+from forcebody_meta.source.resolve.release import Resolved
+
 from .schema import render_schema, schema_columns
 from .stage import Output, Stage
-from .sums import render_sums
 
 _ENCODERS = 3
 

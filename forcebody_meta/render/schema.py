@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from ..model import Field, Link, Release, shape_text
-from ..tables.writing import csv_bytes
+from forcebody_meta.core.model import Field, Link, Release, shape_text
+from forcebody_meta.data.tables.writing import csv_bytes
 
 COLUMNS = {
     "container": "The array set or table that holds the field.",

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..scan.cache import Cache
-from ..scan.scanner import scan
-from ..scan.visit import Request
-from ..store.base import Entry
-from ..store.local import LocalStore, change_time
-from ..store.writing import Staging
-from ..tables.table import Table
-from ..tables.writing import has_rows_of, write_parquet
+from forcebody_meta.data.scan.cache import Cache
+from forcebody_meta.data.scan.scanner import scan
+from forcebody_meta.data.scan.visit import Request
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.data.tables.writing import has_rows_of, write_parquet
+from forcebody_meta.storage.base import Entry
+from forcebody_meta.storage.local import LocalStore, change_time
+from forcebody_meta.storage.writing import Staging
 
 _ALGORITHMS = ("md5", "sha256")
 

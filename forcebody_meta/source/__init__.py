@@ -1,1 +1,1 @@
-"""The YAML source: parsing, validation and writing."""
+"""A YAML source and its data, to a Release."""

@@ -6,14 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import limits
-from ..findings import CannotRun, Finding
-from ..model import Json
-from ..resources import bundled_json
+from forcebody_meta.core import limits
+from forcebody_meta.core.findings import CannotRun, Finding
+from forcebody_meta.core.model import Json
+from forcebody_meta.core.resources import bundled_json
+from forcebody_meta.core.yaml_nodes import line_of, parse
+
 from .specs import SourceSpec, spec_of
 from .upgrade import upgraded
 from .validation import validated
-from .yaml_nodes import line_of, parse
 
 _NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "accept", "anonymous", "hosting"}
 _VERBATIM_KEYS = {"citation", "citeAs", "derive", "path", "glob", "data", "@context", "pictures", "values"}

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..findings import Finding
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.yaml_nodes import line_of
+
 from .loader import Source
-from .yaml_nodes import line_of
 
 
 class Log:

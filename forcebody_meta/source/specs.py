@@ -6,10 +6,10 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from ..model import Json
-from ..reading import Reading
-from ..store.paths import is_glob, matching
-from ..text import as_list
+from forcebody_meta.core.model import Json
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import as_list
+from forcebody_meta.storage.paths import is_glob, matching
 
 Words = str | list[str] | None  # written out as they were given, as one text or as a list
 

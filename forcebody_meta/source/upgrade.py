@@ -1,6 +1,6 @@
 """Gives a source of format 1 the keys with which it means the same in format 2. docs/upgrading.md lists them."""
 
-from ..model import Json
+from forcebody_meta.core.model import Json
 
 NEWEST_FORMAT = 2
 _OLD_DEFAULTS: dict[str, Json] = {

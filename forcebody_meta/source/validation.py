@@ -1,20 +1,18 @@
 """Gives YAML scalars the types that a JSON Schema asks for, and reports every mistake with its line."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from ..findings import Finding
-from ..model import Json
-from ..tables.dates import DATELIKE, fitting_formats
-from ..text import as_list, nearest, shown, suggest
-from .yaml_nodes import Located, Node, line_of
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Json
+from forcebody_meta.core.text import as_list, nearest, shown, suggest
+from forcebody_meta.core.yaml_nodes import NUMBER, Located, Node, line_of, untyped
+from forcebody_meta.data.tables.dates import DATELIKE, fitting_formats
 
 _TRUTH = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 _NULL = ("", "~", "null")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,29})(\.[0-9]+(e[-+][0-9]+)?)?")
 _TYPE_WORDS = {
     "string": "text",
     "array": "a list",
@@ -27,7 +25,7 @@ _TYPE_WORDS = {
 
 def validated(root: Node, schema: Json, file: str) -> tuple[Any, list[Finding]]:
     """The document less its invalid parts, so that later stages can still report their own mistakes."""
-    import jsonschema  # late, as `load` needs only `untyped`
+    import jsonschema  # late: it is slow to import
 
     document = _typed(root, schema, schema)
     findings = []
@@ -44,19 +42,6 @@ def validated(root: Node, schema: Json, file: str) -> tuple[Any, list[Finding]]:
             if isinstance(parent, list) or path[-1] in parent:
                 del parent[path[-1]]
     return document if isinstance(document, dict) else {}, sorted(set(findings), key=lambda f: (f.line or 0, f.message))
-
-
-def untyped(node: Node) -> Any:
-    """With no schema to ask, a scalar is typed only where that keeps its spelling: `1.10` and `no` stay text."""
-    if isinstance(node.value, dict):
-        return {key: untyped(item) for key, item in node.value.items()}
-    if isinstance(node.value, list):
-        return [untyped(item) for item in node.value]
-    if node.plain and (node.value in ("true", "false", "null") or _NUMBER.fullmatch(node.value)):
-        value = json.loads(node.value)
-        if json.dumps(value) == node.value:
-            return value
-    return Located.at(node.value, node.line)
 
 
 def _typed(node: Node, rules: Json, schema: Json) -> Any:
@@ -76,7 +61,7 @@ def _typed(node: Node, rules: Json, schema: Json) -> Any:
         }
     if "boolean" in types and value.lower() in _TRUTH:
         return _TRUTH[value.lower()]
-    if {"integer", "number"} & set(types) and _NUMBER.fullmatch(value) and ("number" in types or "." not in value):
+    if {"integer", "number"} & set(types) and NUMBER.fullmatch(value) and ("number" in types or "." not in value):
         return json.loads(value)
     if rules.get("format") == "date" and DATELIKE.fullmatch(value) and len(formats := fitting_formats([value])) == 1:
         value = datetime.strptime(value, formats[0]).date().isoformat()  # another spelling, but only one reading

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from ..model import Json
+from forcebody_meta.core.model import Json
 
 _WIDTH = 116
 _BREAKS = re.compile("[\r\x85\u2028\u2029]")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...findings import Finding
-from ...model import Field
-from ...profiles.cohort import FileRows
-from ...profiles.columns import ColumnProfile
-from ...tables.table import Table
-from ...text import counted, listing
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Field
+from forcebody_meta.core.text import counted, listing
+from forcebody_meta.data.profiles.cohort import FileRows
+from forcebody_meta.data.profiles.columns import ColumnProfile
+from forcebody_meta.data.tables.table import Table
+
 from . import labels, numbers
 
 _OF_PEOPLE = re.compile(r"subject|person|patient|participant|(^|[\W_])(sex|gender|age|bmi)($|[\W_])", re.I)

@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...findings import Finding
-from ...model import Link, RecordSet
-from ...profiles.cohort import Cohort
-from ...profiles.columns import NUMBERS, ColumnProfile
-from ...tables import queries
-from ...tables.columns import as_mask, missing_in
-from ...tables.keys import as_text
-from ...tables.lookups import Lookup
-from ...tables.table import Table
-from ...text import counted, shown
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Link, RecordSet
+from forcebody_meta.core.text import counted, shown
+from forcebody_meta.data.profiles.cohort import Cohort
+from forcebody_meta.data.profiles.columns import NUMBERS, ColumnProfile
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.columns import as_mask, missing_in
+from forcebody_meta.data.tables.keys import as_text
+from forcebody_meta.data.tables.lookups import Lookup
+from forcebody_meta.data.tables.table import Table
+
 from .oddities import Oddity, exact
 from .rows import MOST_ROWS, place_words, row_findings
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...findings import Finding
-from ...profiles.cohort import Cohort
-from ...profiles.measure import GREATEST, LEAST
-from ...profiles.sets import Channels
-from ...text import counted, in_words, listing
-from ..accepting import Accepted
+from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import counted, in_words, listing
+from forcebody_meta.data.profiles.cohort import Cohort
+from forcebody_meta.data.profiles.measure import GREATEST, LEAST
+from forcebody_meta.data.profiles.sets import Channels
 
 _FEWEST_VALUES = 16
 _FEWEST_TO_TELL_ALONE = 100

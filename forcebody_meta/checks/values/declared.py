@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...findings import Finding
-from ...model import Field
-from ...profiles.cohort import Cohort, FileRows
-from ...profiles.columns import NUMBERS, rows_where
-from ...tables import queries
-from ...tables.columns import leaves
-from ...tables.table import Table
-from ...text import counted, listing, nearest, shown
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Field
+from forcebody_meta.core.text import counted, listing, nearest, shown
+from forcebody_meta.data.profiles.cohort import Cohort, FileRows
+from forcebody_meta.data.profiles.columns import NUMBERS, rows_where
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.columns import leaves
+from forcebody_meta.data.tables.table import Table
+
 from .oddities import Oddity, exact
 from .rows import MOST_ROWS, row_findings
 

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from ...findings import Finding
-from ...tables import queries
-from ...tables.table import Table
-from ...text import counted, listing, shown
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import counted, listing, shown
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.table import Table
+
 from .rows import row_findings
 
 _SHORTEST_WORD = 5  # among shorter ones, one letter makes another word

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...findings import Finding
-from ...model import Field
-from ...profiles.columns import Numbers, bin_values, rows_where
-from ...profiles.missing_codes import stands_apart
-from ...tables.table import Table
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Field
+from forcebody_meta.data.profiles.columns import Numbers, bin_values, rows_where
+from forcebody_meta.data.profiles.missing_codes import stands_apart
+from forcebody_meta.data.tables.table import Table
+
 from .oddities import amount, exact
 from .rows import MOST_ROWS, row_findings
 from .units import bounds_of, likely_cause

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...findings import Finding
-from ...profiles.cohort import Cohort
-from ...profiles.files import Form
-from ...text import counted, in_words, listing
-from ..accepting import Accepted
+from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import counted, in_words, listing
+from forcebody_meta.data.profiles.cohort import Cohort
+from forcebody_meta.data.profiles.files import Form
 
 _MOST_APART = 5
 _MOST_NAMED = 10

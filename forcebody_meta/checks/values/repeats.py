@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from ...findings import Finding
-from ...profiles.columns import LONG_TEXT_BYTES, ColumnProfile
-from ...profiles.row_digests import cell_digests, first_equal, row_digests
-from ...tables import queries
-from ...tables.table import Table
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.data.profiles.columns import LONG_TEXT_BYTES, ColumnProfile
+from forcebody_meta.data.profiles.row_digests import cell_digests, first_equal, row_digests
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.table import Table
+
 from .numbers import NAMES_A_THING
 from .rows import MOST_ROWS, place_words, row_findings
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...findings import Finding
-from ...profiles.cohort import FileRows
-from ...tables.file_names import row_in_file
-from ...tables.table import Table
-from ...text import counted, listing
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import counted, listing
+from forcebody_meta.data.profiles.cohort import FileRows
+from forcebody_meta.data.tables.file_names import row_in_file
+from forcebody_meta.data.tables.table import Table
 
 MOST_ROWS = 200  # that are looked up for one finding
 _MOST_APART = 5

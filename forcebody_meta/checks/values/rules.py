@@ -6,24 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...findings import Finding
-from ...infer.patterns import split_in
-from ...inspection import Inspection
-from ...model import Field, RecordSet
-from ...personal import redacted
-from ...profiles.cohort import Cohort
-from ...profiles.columns import profile_table
-from ...profiles.sets import SetProfile
-from ...profiles.signals import FEWEST_PEERS, signals
-from ...scan.scanner import is_examined
-from ...tables.file_names import stretches
-from ...tables.lookups import items_of
-from ...tables.table import Table
-from ...text import counted, listing
-from ...vocabulary import split_role
-from ..accepting import Accepted
-from ..evidence import Evidence
-from ..results import Examined, Idle, Results, Unverified
+from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Field, RecordSet
+from forcebody_meta.core.personal import redacted
+from forcebody_meta.core.text import counted, listing
+from forcebody_meta.core.vocabulary import split_role
+from forcebody_meta.data.infer.patterns import split_in
+from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.profiles.cohort import Cohort
+from forcebody_meta.data.profiles.columns import profile_table
+from forcebody_meta.data.profiles.sets import SetProfile
+from forcebody_meta.data.profiles.signals import FEWEST_PEERS, signals
+from forcebody_meta.data.scan.scanner import is_examined
+from forcebody_meta.data.tables.file_names import stretches
+from forcebody_meta.data.tables.lookups import items_of
+from forcebody_meta.data.tables.table import Table
+
 from . import columns, contradictions, copies, declared, repeats, scale, stillness, units, validity
 from .oddities import Oddity, grouped
 

@@ -10,7 +10,8 @@ from itertools import permutations, product
 
 import numpy as np
 
-from ...profiles.signals import Signal, apart, deviation, middle, overall
+from forcebody_meta.data.profiles.signals import Signal, apart, deviation, middle, overall
+
 from .oddities import Oddity, amount, in_channels
 from .units import likely_cause
 

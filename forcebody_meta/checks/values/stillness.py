@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...profiles.signals import Signal, apart
-from ...text import counted
+from forcebody_meta.core.text import counted
+from forcebody_meta.data.profiles.signals import Signal, apart
+
 from .oddities import Oddity, exact, in_channels
 
 _RARE = 0.15

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...profiles.signals import Signal, middle
+from forcebody_meta.data.profiles.signals import Signal, middle
+
 from .oddities import Oddity, amount
 
 _SPELLINGS = {

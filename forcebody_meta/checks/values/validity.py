@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...model import Field
-from ...profiles.cohort import FEWEST_PEERS, Cohort
-from ...profiles.measure import NAN, VALID
-from ...profiles.sets import Channels
-from ...text import counted
+from forcebody_meta.core.model import Field
+from forcebody_meta.core.text import counted
+from forcebody_meta.data.profiles.cohort import FEWEST_PEERS, Cohort
+from forcebody_meta.data.profiles.measure import NAN, VALID
+from forcebody_meta.data.profiles.sets import Channels
+
 from .oddities import Oddity, exact, in_channels
 
 _USUAL_FROM = 0.2  # what more than this share of the files do is how the set is made

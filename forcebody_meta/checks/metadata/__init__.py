@@ -1,0 +1,1 @@
+"""Rules on the Croissant file and the card."""

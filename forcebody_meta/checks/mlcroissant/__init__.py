@@ -1,0 +1,1 @@
+"""The comparison of our records with those of mlcroissant."""

@@ -1,0 +1,113 @@
+"""One pass of stock mlcroissant, with each value held against ours. It runs in a worker."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.croissant.mlcroissant_adapter import StockInput, cause_of, lacks_package, refusal_in, stock_records
+from forcebody_meta.croissant.origins import Unavailable
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.storage.archives import open_entry
+from forcebody_meta.storage.base import Entry
+
+from .comparison import Compared, Comparison
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Over a record set, or over some of its rows, fields or files."""
+
+    given: StockInput
+    record_set: RecordSet
+    records: int  # that are expected, where that is known
+    most: int | None = None
+    ours: Callable[[], Table] | None = None  # our own reading of those records
+    start: int = 0  # of them in the table
+    of_files: bool = False
+    is_ordered: bool = True  # whether both readers give the records in one order
+    path: str | None = None  # of the first file that it reads
+    inside: Sequence[tuple[str, Entry]] = ()  # the members of archives that it should yield, by their names there
+
+
+@dataclass
+class Passed:
+    loaded: int = 0
+    compared: Compared | None = None  # None where we have no reading of our own
+    findings: list[Finding] = field(default_factory=list)
+    failure: str | None = None  # the error that mlcroissant raised
+    obstacle: str | None = None  # why it could not be tried
+
+
+def saved_table(location: Path, rows: int) -> Table:
+    """Rows that the parent process has read, and written as an Arrow stream."""
+    with pa.ipc.open_stream(location) as stream:
+        table = Table.streamed("", stream.schema, lambda: pa.ipc.open_stream(location))
+    table.known_rows = rows
+    return table
+
+
+def run_pass(one: Pass) -> Passed:
+    try:
+        with warnings.catch_warnings(action="ignore"), closing(stock_records(one.given)) as stream:  # type: ignore[type-var]
+            return _compared(one, islice(stream, one.most))
+    except (Unavailable, Unreadable) as error:
+        return Passed(obstacle=str(error))
+    except Exception as error:  # whatever it raises is the result of the test
+        if refusal := refusal_in(error):
+            return Passed(findings=[refusal.finding], obstacle=refusal.finding.message)
+        return Passed(obstacle=cause_of(error)) if lacks_package(error) else Passed(failure=cause_of(error))
+
+
+def _compared(one: Pass, records: Iterator[Json]) -> Passed:
+    if one.of_files:
+        return Passed(one.records, Compared(one.records, one.records, one.records), list(_compare_files(one, records)))
+    try:
+        table = one.ours() if one.ours else None
+    except Unreadable:
+        table = None  # the rules on tables report why
+    if table is None:
+        return Passed(sum(1 for _ in records))
+    compared = Comparison(one.record_set, table, one.most, one.is_ordered).of(records)
+    return Passed(compared.loaded, compared)
+
+
+def _compare_files(one: Pass, records: Iterable[Json]) -> Iterator[Finding]:
+    name = one.record_set.name
+    unseen: dict[str, list[Entry]] = {path: [Entry(0, location=at)] for path, at in one.given.members.items()}
+    for path, entry in one.inside:  # shards may repeat a name
+        unseen.setdefault(path, []).append(entry)
+    for record in records:
+        path = record[f"{name}/path"].decode()
+        same = next((e for e in unseen.get(path, ()) if _same_content(record[f"{name}/content"], e)), None)
+        if unseen.get(path):
+            unseen[path].remove(same or unseen[path][0])
+        folder, _, file_name = path.rpartition("/")
+        label, id = record.get(f"{name}/label"), record[f"{name}/id"].decode()
+        if same is None:
+            yield Finding("value-mismatch", "mlcroissant yields it twice, or with other content.", path, field=name)
+        elif not file_name.startswith(id) or (label is not None and label.decode() != folder.rpartition("/")[2]):
+            yield Finding(
+                "value-mismatch", f"mlcroissant gives it the id {id!r} or the label {label!r}.", path, field=name
+            )
+    for path in (path for path, left in unseen.items() if left and one.most is None):
+        yield Finding("value-mismatch", "mlcroissant yields no record for it.", path, field=name)
+
+
+def _same_content(content: Any, entry: Entry) -> bool:
+    if isinstance(content, bytes):
+        with open_entry(entry) as file:
+            return content == file.read()
+    if not hasattr(content, "mode"):  # decoded audio, which is resampled
+        return content is not None
+    from PIL import Image
+
+    with open_entry(entry) as file, Image.open(file) as image:
+        return image.convert("RGB").tobytes() == content.convert("RGB").tobytes()

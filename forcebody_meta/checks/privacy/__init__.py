@@ -1,0 +1,1 @@
+"""Rules on secrets, personal data and anonymity."""

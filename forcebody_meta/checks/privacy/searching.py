@@ -1,0 +1,160 @@
+"""Looks for patterns in all the text of a release, and keeps account of what it could not look into."""
+
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forcebody_meta.core.encoding import encoding_of
+from forcebody_meta.core.findings import MOST_PER_COLUMN
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.text import listing
+from forcebody_meta.data.tables.columns import as_mask, as_pairs, is_list
+from forcebody_meta.data.tables.file_names import row_in_file
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.tabular.text_stream import unpacked_blocks
+from forcebody_meta.storage.base import Store
+
+_LONGEST_LINE = 8 * MIB
+_OVERLAP = 2000  # of the parts of a longer line
+_SNIFFED = 1 << 16
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_JSON_ESCAPE = re.compile(r"\\u(?!d[89a-f]|000a)([0-9a-f]{4})", re.I)
+_AS_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+
+
+class Search(NamedTuple):
+    pattern: re.Pattern[str]
+    hint: str  # for RE2: it matches wherever the pattern does
+    in_numbers: bool = False  # whether an integer can match
+
+
+class Hit(NamedTuple):
+    search: Search
+    found: str
+    file: str
+    line: int | None = None
+    field: str | None = None
+    row: int | None = None  # where there is no line
+    part: str = "It"  # what holds it, if no field does
+
+
+@dataclass
+class Searcher:
+    searches: Sequence[Search]
+    unsearched: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by what they are
+
+    def gaps(self) -> list[str]:
+        return [f"not searched, as {why}: {listing(dict.fromkeys(what), 3)}" for why, what in self.unsearched.items()]
+
+    def in_strings(self, strings: Iterable[str]) -> Iterator[tuple[int, Search, str]]:
+        """Each match with the number of its string."""
+        plain = [text if text.isascii() else text.encode(errors="replace").decode() for text in strings]
+        return self._in_array(pa.array(plain, pa.large_string()))
+
+    def _in_array(self, strings: Any) -> Iterator[tuple[int, Search, str]]:
+        hint = "|".join(f"(?:{search.hint})" for search in self.searches)
+        for at in np.flatnonzero(as_mask(pc.match_substring_regex(strings, hint))).tolist():
+            text = strings[at].as_py()
+            yield from ((at, search, found[0]) for search in self.searches if (found := search.pattern.search(text)))
+
+    def in_table(self, table: Table) -> Iterator[Hit]:
+        """Each different value once, at any depth. The header and the file's own metadata count too."""
+        first_file = table.place(0)[0] if table.rows else table.label
+        notes = [value.decode(errors="replace") for value in (table.schema.metadata or {}).values()]
+        for _, search, found in self.in_strings([*table.names, *notes]):
+            yield Hit(search, found, first_file, part="Its header")
+        kinds = (
+            ("text", "struct", "map", "integer")
+            if any(s.in_numbers for s in self.searches)
+            else ("text", "struct", "map")
+        )
+        for column in chain.from_iterable((one, *one.descendants()) for one in table.columns.values()):
+            if column.type == "binary":
+                self.unsearched["it is binary"].append(f"`{column.name}` of {table.label}")
+        seen: dict[str, set[tuple[Search, str]]] = {n: set() for n, c in table.columns.items() if c.type in kinds}
+        for start, batch in table.numbered(list(seen)) if seen else ():
+            for name, own in seen.items():
+                for texts, rows in self._leaves(batch.column(name), np.arange(start, start + len(batch))):
+                    encoded = pc.dictionary_encode(texts)
+                    for at, search, found in self._in_array(encoded.dictionary) if len(own) <= MOST_PER_COLUMN else ():
+                        if (key := (search, encoded.dictionary[at].as_py())) not in own:
+                            own.add(key)
+                            row = int(rows[pc.index(encoded.indices, at).as_py()])
+                            file, line = table.place(row)
+                            yield Hit(search, found, file, line, name, None if line else row_in_file(table, row))
+                        if len(own) > MOST_PER_COLUMN:
+                            break
+
+    def _leaves(self, array: Any, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
+        kind = array.type
+        if pa.types.is_map(kind):
+            yield from self._leaves(as_pairs(array), rows)
+        elif is_list(kind):
+            lengths = pc.list_value_length(array).fill_null(0).to_numpy()
+            yield from self._leaves(array.flatten(), np.repeat(rows, lengths))
+        elif pa.types.is_struct(kind):
+            yield from chain.from_iterable(self._leaves(part, rows) for part in array.flatten())
+        elif pa.types.is_string(kind) or pa.types.is_large_string(kind):
+            yield array, rows
+        elif pa.types.is_integer(kind) and any(search.in_numbers for search in self.searches):
+            yield array.cast(pa.string()), rows
+
+    def in_text_file(self, store: Store, path: str) -> list[Hit] | None:
+        """Of any size and in any usual encoding, packed or not. None if it is no text. Raises Unreadable."""
+        hits: list[Hit] = []
+        with store.open(path) as file:
+            blocks = unpacked_blocks(path, file)
+            first = next(blocks, b"")
+            if not is_text(first):
+                return None
+            for line, text in _whole_lines(_decoded(first, blocks)):
+                if "\\u" in text:
+                    text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+                lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+                for at, search, found in self._in_array(lines):
+                    hits.append(Hit(search, found, path, line + at))
+                    if len(hits) > MOST_PER_COLUMN:
+                        return hits
+        return hits
+
+
+def is_text(start: bytes) -> bool:
+    encoding = encoding_of(start)
+    text = start[:_SNIFFED].decode(encoding, "replace")
+    is_guessed_wide = encoding.endswith(("-le", "-be"))  # from a zero among the first bytes
+    if is_guessed_wide and 2 * sum(map(str.isascii, text[:200])) < len(text[:200]):
+        return False
+    return len(_CONTROLS.findall(text)) <= len(text) // 1000 and not text.startswith("%PDF")
+
+
+def _decoded(first: bytes, rest: Iterator[bytes]) -> Iterator[str]:
+    """Bytes that are no UTF-8 are taken for Windows' code page."""
+    encoding = encoding_of(first)
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if "8" in encoding else "replace")
+    for block, is_last in chain(((block, False) for block in chain([first], rest)), [(b"", True)]):
+        text = decoder.decode(block, is_last)
+        yield text.translate(_AS_CP1252) if not text.isascii() and _STRAY_BYTE.search(text) else text
+
+
+def _whole_lines(pieces: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """Runs of lines, each with the number of its first."""
+    line, held = 1, ""
+    for piece in pieces:
+        whole, newline, held = (held + piece).rpartition("\n")
+        if newline:
+            yield line, whole
+            line += whole.count("\n") + 1
+        if len(held) > _LONGEST_LINE:
+            yield line, held
+            held = held[-_OVERLAP:]
+    if held:
+        yield line, held

@@ -1,0 +1,1 @@
+"""Rules on the keys, references and splits of tables."""

@@ -1,0 +1,158 @@
+"""Rules on tables: columns, keys, references, and rows against files."""
+
+import posixpath
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from forcebody_meta.checks.results import Examined, Results, Skipped, Unverified
+from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
+from forcebody_meta.core.model import FileSet, Link
+from forcebody_meta.core.text import counted, shown, suggest
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.storage.paths import is_safe, tidy
+
+MOST = MOST_PER_COLUMN + 1  # rows to fetch, so that `capped` knows whether more follow
+
+Findings = Iterator[Finding]
+
+
+def severity_of(is_inferred: bool) -> str:
+    return "warning" if is_inferred else ""
+
+
+def label(columns: Sequence[str], values: Sequence[Any]) -> str:
+    return ", ".join(f"`{column}` {shown(value)}" for column, value in zip(columns, values, strict=True))
+
+
+def remembered(tables: Sequence[Table], question: object, find: Callable[[], Iterable[Finding]]) -> Findings:
+    """So that a rebuild need not read tables again. `question` says all else that the findings depend on."""
+    answers = tables[0].answers.derived(also=[table.answers for table in tables[1:]])
+    return (Finding(**kept) for kept in answers.plain(question, lambda: list(map(asdict, capped(find())))))
+
+
+def reading(contents: Contents) -> Results:
+    is_ours = bool(contents.release.extension)
+    for record_set, table in contents.readable():
+        is_declared = "table" not in record_set.inferred
+        for finding in table.findings:
+            if finding.severity == "error":
+                yield finding if is_declared else replace(finding, severity="warning")
+            elif is_declared and not is_ours:  # our author hears of it when the source is resolved
+                yield finding
+        for field in record_set.fields:
+            if field.header is not None and field.header not in table.columns and record_set.inline is None:
+                message = f"`{record_set.name}` declares the column `{field.header}`, which the table lacks."
+                fix = suggest(field.header, table.names)
+                yield Finding("missing-column", message, table.label, 1, field.header, fix)
+        if record_set.rows is not None and record_set.rows != table.rows:
+            message = f"It has {table.rows:,} rows, and had {record_set.rows:,} at the build."
+            yield Finding("row-count", message, table.label)
+        yield Examined(1, "table")
+
+
+def keys(contents: Contents) -> Results:
+    for record_set, table in contents.readable():
+        if record_set.key and set(record_set.key) <= set(table.flat):
+            severity = severity_of("key" in record_set.inferred)
+            yield from capped(_blank_keys(table, record_set.key, severity))
+            yield from capped(_repeated_keys(table, record_set.key, severity))
+            yield Examined(table.rows, "row")
+
+
+def _blank_keys(table: Table, key: Sequence[str], severity: str) -> Findings:
+    blank = {row: column for column in reversed(key) for row in queries.missing_rows(table, column, MOST)}
+    for row, column in sorted(blank.items()):
+        yield Finding(
+            "missing-key-value", f"The key `{column}` is blank.", *table.place(row), key[0], severity=severity
+        )
+
+
+def _repeated_keys(table: Table, key: Sequence[str], severity: str) -> Findings:
+    repeats = queries.repeats(table, key, MOST)
+    for (row, first), values in zip(repeats, table.take((row for row, _ in repeats), key), strict=True):
+        (path, line), (own_path, _) = table.place(first), table.place(row)
+        where = f"on line {line}" + (f" of {path}" if path != own_path else "") if line else f"in row {first + 1}"
+        message = f"{label(key, values)} is also {where}."
+        yield Finding("duplicate-key", message, *table.place(row), key[0], severity=severity)
+
+
+def references(contents: Contents) -> Results:
+    for record_set, table in contents.readable():
+        for column, link in record_set.references.items():
+            parent = contents.tables.get(link.table)
+            if parent is None or column not in table.flat or link.column not in parent.flat:
+                continue
+            severity = severity_of(f"references:{column}" in record_set.inferred)
+            if contents.release.tables[link.table].key != (link.column,):
+                yield from capped(_repeated_keys(parent, [link.column], severity))
+            yield from capped(_orphans(table, column, parent, link, severity))
+            yield Examined(1, "reference")
+
+
+def _orphans(table: Table, column: str, parent: Table, link: Link, severity: str) -> Findings:
+    rows = queries.orphans(table, column, parent, link.column, MOST)
+    for row, (value,) in zip(rows, table.take(rows, [column]), strict=True):
+        message = f"`{column}` {shown(value)} is not in {parent.label} (`{link}`)."
+        yield Finding("broken-reference", message, *table.place(row), column, severity=severity)
+
+
+def rows_against_files(contents: Contents) -> Results:
+    linked = [file_set for file_set in contents.release.file_sets if file_set.row]
+    if not linked and any(file_set.inferred for file_set in contents.release.array_sets) and contents.tables:
+        raise Skipped("no column seems to name the files")
+    for file_set in linked:
+        table = contents.tables.get(file_set.row.table) if file_set.row else None
+        members = contents.members[file_set.id]
+        if file_set.archives and not all(map(contents.facts.__contains__, file_set.archives)):
+            why = f"an archive of `{file_set.name}` is not at hand"
+            yield from (Unverified(code, why) for code in ("row-without-file", "file-without-row"))
+        elif file_set.row and table and file_set.row.column in table.flat:
+            yield from _ties(file_set, members, contents.store.files, table, file_set.row.column)
+            yield Examined(len(members), "file")
+
+
+def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], table: Table, column: str) -> Findings:
+    """`paths` are all the files of the release."""
+    severity, files = severity_of(file_set.inferred), files_of_rows(table, column, members)
+    composed = {unicodedata.normalize("NFC", path).lower(): path for path in members}
+    names = FileNames(members)
+    lost = np.flatnonzero(files < 0)
+    firsts = [int(lost[group.first]) for group in queries.groups(table.at(lost), column)]
+    for (value,), row in zip(table.take(firsts, [column]), firsts, strict=True):
+        path = tidy(str(value))
+        if not is_safe(path):
+            yield Finding("unsafe-path", f"`{path}` leads out of the release.", *table.place(row), column)
+            continue
+        is_elsewhere = path in paths or posixpath.join(posixpath.dirname(table.place(row)[0]), path) in paths
+        if is_elsewhere and file_set.inferred:
+            continue  # the column names files of several kinds
+        state = (
+            f"is not in the set `{file_set.name}`"
+            if is_elsewhere
+            else "fits several files"
+            if names.fits_several(value)
+            else "is missing"
+        )
+        twin = composed.get(unicodedata.normalize("NFC", path).lower().replace("\\", "/"))
+        fix = f"`{twin}` differs only in case, accents or slashes. Make the two equal." if twin else ""
+        yield Finding(
+            "row-without-file", f"`{column}` names {path}, which {state}.", *table.place(row), column, fix, severity
+        )
+    blank = queries.missing_rows(table, column, MOST)
+    others = [name for name in table.flat if name != column][:1]
+    yield from capped(
+        Finding(
+            "missing-partner", f"The row with {label(others, values)} has no `{column}`.", *table.place(row), column
+        )
+        for row, values in zip(blank, table.take(blank, others), strict=True)
+    )
+    for path in (members[index] for index in np.setdiff1d(np.arange(len(members)), files).tolist()):
+        message = f"No row of {table.label} names it in `{column}` ({counted(table.rows, 'row')})."
+        yield Finding("file-without-row", message, path, severity=severity)

@@ -1,0 +1,48 @@
+"""`build`: from a source and its data to the release's metadata."""
+
+from pathlib import Path
+
+from forcebody_meta.commands.building.pipeline import Settings, build_source
+from forcebody_meta.core.findings import CannotRun, Report
+from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.source.loader import load_source
+from forcebody_meta.storage.address import Address
+
+
+def build(
+    source: Address,
+    data: Address | None = None,
+    out: Address | None = None,
+    *,
+    check: bool = False,
+    cache: bool = True,
+    jobs: int | None = None,
+    force: bool = False,
+    anonymous: bool = False,
+    follow_links: bool = False,
+    allow_template: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Writes a release's metadata from its source and its data. Nothing is written if the report has errors.
+
+    Args:
+        source: The YAML source.
+        data: The folder that contains the data. By default, the source's.
+        out: Where to write. By default, the data folder.
+        check: Write nothing, and report each output that is out of date.
+        cache: Skip the files that have not changed since the last build.
+        jobs: The processes to use. By default, one for each core.
+        force: Replace hand-made files that are in the way.
+        anonymous: Leave the authors out, and look for their traces.
+        follow_links: Follow links that lead out of the release.
+        allow_template: Run the source's own card template, which can run code.
+        scheduler: The address of a Dask cluster to scan on.
+        progress: Called with a task's name, the work done and the total.
+    """
+    loaded = load_source(Path(source))
+    if loaded.spec.card.template is not None and not allow_template:
+        raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")
+    folder = Path(source).parent if data is None else Path(data)
+    settings = Settings(check, cache, jobs, force, anonymous, follow_links, scheduler, progress)
+    return build_source(loaded, folder, folder if out is None else Path(out), settings)

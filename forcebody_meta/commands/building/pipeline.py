@@ -1,0 +1,200 @@
+"""The steps of a build: read the data, resolve the source, run the rules, stage the outputs, and put them in place."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.checks.evidence import Metadata
+from forcebody_meta.checks.files.integrity import half_downloaded
+from forcebody_meta.checks.mlcroissant.messages import refusals
+from forcebody_meta.checks.privacy import traces as privacy
+from forcebody_meta.checks.rules import findings_in, with_ignores
+from forcebody_meta.checks.values.rules import bounds_at_build
+from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.findings import CannotRun, Finding, Report, has_errors
+from forcebody_meta.core.model import CARD, CROISSANT, Json
+from forcebody_meta.core.text import as_list, counted, human_size, suggest
+from forcebody_meta.core.workers import Progress, job_count, silent
+from forcebody_meta.croissant.card import parse_card
+from forcebody_meta.data.contents import Contents, OpenTables
+from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.scan.cache import Cache
+from forcebody_meta.formats.registry import table_format
+from forcebody_meta.render.outputs import render_outputs
+from forcebody_meta.render.stage import Output, Stage
+from forcebody_meta.source.loader import Source
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.resolve.about import agent_node
+from forcebody_meta.source.resolve.gather import Data, gather
+from forcebody_meta.source.resolve.inventory import is_inside, take_inventory
+from forcebody_meta.source.resolve.release import Resolved, fixed_outputs, resolve
+from forcebody_meta.storage.local import LocalStore, has_changed
+from forcebody_meta.storage.paths import matching
+from forcebody_meta.storage.writing import locked, staging
+
+from .ownership import UNSEALED, Update, previous_outputs, sealed
+
+
+@dataclass(frozen=True)
+class Settings:
+    check: bool = False
+    cache: bool = True
+    jobs: int | None = None
+    force: bool = False
+    anonymous: bool = False
+    follow_links: bool = False
+    scheduler: str | None = None
+    progress: Progress = silent
+    lenient: bool = False  # a figure that cannot be computed reads n/a
+
+
+def build_source(source: Source, folder: Path, out: Path, settings: Settings) -> Report:
+    store = LocalStore(folder, follow_links=settings.follow_links)
+    if out.exists() and not out.is_dir():
+        raise CannotRun(f"{out} is not a folder.")
+    is_new = not out.exists() and not settings.check
+    if is_new:
+        out.mkdir(parents=True)
+    try:
+        with locked(out) if out.is_dir() else nullcontext():
+            report = _build(source, store, out, settings)
+    finally:
+        if is_new and not any(out.iterdir()):
+            out.rmdir()
+    report.findings = with_ignores(
+        Accepted.of(source.spec.accept).applied(dict.fromkeys(report.findings)), source.spec.ignore, {}
+    )
+    if not report.ok and not report.summary:
+        report.summary = f"{counted(report.count('error'), 'error')}. Nothing was written."
+    return report
+
+
+def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
+    """Reads the data and holds it against the source."""
+    inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
+    opened = OpenTables(store, Cache(store.roots[0]) if settings.cache else None)
+    data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
+    inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
+    resolved = resolve(source, data, log, settings.lenient, inspect)
+    log.extend(_listing_faults(source, data))
+    log.extend(findings_in(resolved.contents))
+    log.extend(bounds_at_build(inspect(resolved.contents)))
+    return data, resolved
+
+
+def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
+    source, secrets = _without_authors(source) if settings.anonymous else (source, None)
+    log = Log(source)
+    excused = [*source.spec.ignore, *(entry["code"] for entry in source.spec.accept if "code" in entry)]
+    for code in (code for code in excused if code not in CODES):
+        log.report("invalid-value", f"`{code}` is no finding code.", code, suggest(code, CODES))
+    data, resolved = read_data(source, store, out, settings, log)
+
+    def refusal(*but: str) -> Report:
+        return Report([finding for finding in log.findings if finding.code not in but])
+
+    if has_errors(log.findings):
+        return refusal("parquet-twin", "undescribed-fields")
+    own_path, contents = _own_path(source, store), resolved.contents
+    recorded = {**({"source": own_path} if own_path else {}), "seal": UNSEALED}
+    name = f"{resolved.release.name} {resolved.release.version}"
+    with staging(out, is_trial=settings.check) as place:
+        stage = Stage(place, data.cache)
+        outputs, croissant = render_outputs(resolved, data.derived, stage, recorded, log)
+        outputs[CROISSANT] = stage.text(CROISSANT, sealed(croissant))
+        log.extend(_output_faults(outputs, contents, secrets))
+        if _could_break_validation(source.spec.croissant):
+            log.extend(refusals(json.loads(outputs[CROISSANT].location.read_bytes()), CROISSANT))
+        log.extend(_changed_meanwhile(data))
+        if has_errors(log.findings):
+            return refusal()
+        update = Update.plan(stage, outputs, contents.paths)
+        if settings.check:
+            stale = list(update.staleness())
+            return Report(
+                log.findings + stale, summary=f"{name}: " + (f"{len(stale)} stale." if stale else "up to date.")
+            )
+        log.extend(update.losses(source.spec.imported, settings.force))
+        if has_errors(log.findings):
+            return refusal("file-replaced")
+        update.apply(place)
+    return Report(log.findings, written=list(update.stale), summary=f"{name}: {_extent(contents)}.")
+
+
+def _could_break_validation(passed_through: Json) -> bool:
+    """mlcroissant is slow to start, and passes over plain texts under a prefix such as `rai:`."""
+    return any(
+        not key.startswith(("rai:", "prov:")) or not all(isinstance(item, str | bool) for item in as_list(value))
+        for key, value in passed_through.items()
+    )
+
+
+def _extent(contents: Contents) -> str:
+    files, rows = counted(len(contents.paths), "data file"), sum(table.rows for table in contents.tables.values())
+    size = human_size(sum(contents.store.files[path].size for path in contents.paths))
+    return f"{files} ({size}), {counted(rows, 'row')} in {counted(len(contents.tables), 'table')}"
+
+
+def _own_path(source: Source, store: LocalStore) -> str | None:
+    own = source.path.resolve()
+    return own.relative_to(store.roots[0]).as_posix() if own.is_relative_to(store.roots[0]) else None
+
+
+def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[str]:
+    """The source is no data, and nor are outputs, old or new."""
+    root, target, spec = Path(store.roots[0]), out.resolve(), source.spec
+    adopted = {table.path for table in spec.tables.values() if not table.derive}  # a derived table, now kept by hand
+    left_out = {_own_path(source, store), *fixed_outputs(spec), *(previous_outputs(root).paths - adopted)}
+    left_out |= set(matching([pattern for pattern in spec.exclude if is_inside(pattern, log)], store.files))
+    inner = f"{target.relative_to(root).as_posix()}/" if target != root and target.is_relative_to(root) else None
+    return [p for p in store.files if p not in left_out and not (inner and p.startswith(inner))]
+
+
+def _listing_faults(source: Source, data: Data) -> Iterator[Finding]:
+    excluded = matching(source.spec.exclude, [finding.file or "" for finding in data.store.findings])
+    yield from (finding for finding in data.store.findings if finding.file not in excluded)
+    yield from half_downloaded(data.inventory.paths)
+    for path in data.inventory.paths:
+        if not path.isascii() and re.search("[\ud800-\udfff]", path):
+            yield Finding("unreadable-file", "Its name is not UTF-8.", ascii(path), fix="Rename it.")
+
+
+def _changed_meanwhile(data: Data) -> Iterator[Finding]:
+    """Tables are read apart from their hashing, so they may have changed in between."""
+    for path in data.inventory.singles:
+        if has_changed(data.store.files[path]):
+            yield Finding("file-changed", "It changed while it was being read.", path)
+
+
+def _output_faults(outputs: dict[str, Output], contents: Contents, secrets: list[str] | None) -> Iterator[Finding]:
+    """What passed-through keys can break is caught on the finished files."""
+    document = json.loads(outputs[CROISSANT].location.read_bytes())
+    card = parse_card(outputs[CARD].location.read_bytes())
+    yield from findings_in(Metadata(document, CROISSANT, card, [*contents.paths, *outputs]))
+    for path in outputs.keys() & contents.facts.keys():
+        yield Finding(
+            "would-overwrite", "It is a data file, and an output needs its name.", path, fix="Move the data file."
+        )
+    if secrets is not None:
+        texts = {
+            p: output.location.read_bytes().decode() for p, output in outputs.items() if table_format(p) != "parquet"
+        }
+        yield from privacy.authors_in(contents, texts, secrets)
+
+
+def _without_authors(source: Source) -> tuple[Source, list[str]]:
+    """The source without its authors, and the words that would give them away."""
+    dataset, overrides = source.spec.dataset, dict(source.spec.anonymous)
+    agents = [agent_node(agent, "person") for agent in dataset.creators]
+    agents += [agent_node(dataset.publisher, "organization")] if dataset.publisher else []
+    terms = [*privacy.author_terms(agents), *as_list(overrides.pop("terms", None))]
+    section = {
+        key: value for key, value in source.document.get("dataset", {}).items() if key not in ("publisher", "doi")
+    }
+    section |= {"creators": [{"name": privacy.ANONYMOUS, "type": "organization"}], **overrides}
+    return source.with_document(source.document | {"dataset": section}), terms

@@ -1,0 +1,150 @@
+"""`check`: holds a release, ours or not, against its data."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.checks.coverage import coverage_of
+from forcebody_meta.checks.evidence import Evidence, Options
+from forcebody_meta.checks.metadata.neurips import profile_names
+from forcebody_meta.checks.mlcroissant import round_trip
+from forcebody_meta.checks.rules import RULES, run_rules, with_ignores
+from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable
+from forcebody_meta.core.text import as_list, suggest
+from forcebody_meta.core.workers import Progress, executor, job_count, silent
+from forcebody_meta.croissant.opening import open_release
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.scan.scanner import is_worth_a_pool
+from forcebody_meta.storage.address import Address
+
+_SECONDS_WORTH_A_POOL = 3
+
+
+def check(
+    release: Address,
+    data: Address | None = None,
+    *,
+    quick: bool = False,
+    profile: str | None = None,
+    anonymous: bool = False,
+    names: Iterable[str] = (),
+    absent: Iterable[str] = (),
+    ignore: Mapping[str, str] | None = None,
+    fetch: int | Literal["all"] = 0,
+    allow_private: bool = False,
+    max_records: int | None = None,
+    strict: bool = False,
+    follow_links: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Checks any Croissant release against its data. It needs no source.
+
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        data: The folder that contains the data, if it lies elsewhere.
+        quick: Hash nothing, and compare only the first records.
+        profile: A venue whose rules are added, such as `neurips`.
+        anonymous: Look for traces of the authors.
+        names: Further names to look for. They imply `anonymous`.
+        absent: Values of which every trace is reported, such as a withdrawn subject's id.
+        ignore: Finding codes to turn into notes, each with its reason.
+        fetch: Download the files that are not at hand: `"all"`, or this many of each set.
+        allow_private: With `fetch`, also from addresses that are not on the public internet.
+        max_records: Compare at most this many records of each record set.
+        strict: Count a warning, or anything that could not be checked, as a failure.
+        follow_links: Follow links that lead out of the release.
+        jobs: The processes to use. By default, one for each core.
+        progress: Called with a task's name, the work done and the total.
+    """
+    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private)
+    return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
+
+
+def file_count(fetch: int | str) -> int | Literal["all"]:
+    if fetch != "all" and not str(fetch).isdecimal():
+        raise CannotRun("--fetch takes a number of files for each set, or `all`.")
+    return "all" if fetch == "all" else int(fetch)
+
+
+def options_of(
+    quick: bool = False,
+    profile: str | None = None,
+    anonymous: bool = False,
+    names: Iterable[str] = (),
+    absent: Iterable[str] = (),
+    fetch: int | str = 0,
+    max_records: int | None = None,
+    allow_private: bool = False,
+) -> Options:
+    if profile is not None and profile not in (known := profile_names()):
+        raise CannotRun(f"There is no profile `{profile}`. {suggest(profile, known)}")
+    count = file_count(fetch)
+    terms, values = (tuple(as_list(x) if isinstance(x, str) else x) for x in (names, absent))
+    if not all(map(str.strip, (*terms, *values))):
+        raise CannotRun("--name and --absent need a value that is not blank.")
+    if max_records is not None and max_records < 1:
+        raise CannotRun("--max-records must be 1 or more.")
+    files = None if count == "all" else count
+    return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private)
+
+
+def examine(
+    release: Address,
+    data: Address | None,
+    options: Options,
+    ignore: Mapping[str, str],
+    follow_links: bool = False,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Report, Evidence | None]:
+    """The report and, unless the Croissant file is unreadable, what it was drawn from."""
+    with_ignores([], {}, ignore)  # a mistyped code should not wait for the end of a long check
+    store, croissant = open_release(release, data, follow_links)
+    try:
+        published = Published(store, croissant)
+    except Unreadable as error:
+        outcomes = [Outcome(code, "skipped", f"{croissant} cannot be read") for rule in RULES for code in rule.codes]
+        summary = f"{store.label}: {croissant} cannot be read."
+        return Report([error.finding], outcomes, [], summary, Coverage(), options.strict), None
+    if croissant is None and not published.sums:
+        raise CannotRun(
+            f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."
+        )
+    if options.fetch != 0:
+        from forcebody_meta.croissant.downloads import with_downloads
+        from forcebody_meta.storage.web import Fetching
+
+        published = with_downloads(published, Fetching(options.allow_private, verify=options.quick, ask_again=True))
+    evidence = Evidence(published, options, progress)
+    workers = job_count(jobs)
+    is_long = workers > 1 and (
+        round_trip.seconds(evidence) > _SECONDS_WORTH_A_POOL or is_worth_a_pool(evidence.requests)
+    )
+    with (
+        TemporaryDirectory(prefix="forcebody-meta-") as scratch,
+        executor(workers) if is_long else nullcontext() as pool,
+    ):
+        evidence.pool = pool
+        evidence.round_trip = round_trip.RoundTrip(evidence, pool, Path(scratch))
+        report = run_rules(evidence)
+        evidence.pool = None
+    report.findings = Accepted.of(published.declared.extension.get("accept")).applied(report.findings)
+    by_author = published.declared.extension.get("ignore")
+    report.findings = with_ignores(report.findings, by_author if isinstance(by_author, dict) else {}, ignore)
+    compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
+    report.coverage, report.strict = coverage_of(evidence, compared), options.strict
+    report.summary = _summary(report, f"{published.declared.name} {published.declared.version}".strip() or store.label)
+    return report, evidence
+
+
+def _summary(report: Report, name: str) -> str:
+    statuses = [outcome.status for outcome in report.checks]
+    rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
+    is_too_lax = not report.ok and not report.count("error")
+    cause = " and ".join(["warnings"] * bool(report.count("warning")) + ["gaps in coverage"] * report.has_gaps)
+    return f"{name}: {report.verdict}. Rules: {rules}. {report.coverage}" + f" --strict fails on {cause}." * is_too_lax

@@ -1,0 +1,56 @@
+"""Images and sounds in an export: each file's own bytes, as the Image and Audio features of `datasets`."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from forcebody_meta.core.model import FileSet
+from forcebody_meta.data.recordings.access import format_for
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of
+from forcebody_meta.loading.files import CONTENT, Files
+from forcebody_meta.storage.paths import tidy
+
+_FEATURES = {IMAGES: "Image", AUDIO: "Audio"}
+
+
+class Stored(dict):
+    """`bytes` and `path`, as `datasets` keeps a file."""
+
+    @property
+    def nbytes(self) -> int:
+        return len(self["bytes"])
+
+
+def feature_of(name: str, file_set: FileSet) -> str | None:
+    """Of a field that is a whole image or sound."""
+    if file_set.format == "webdataset":
+        return None if "." in name else _FEATURES.get(builder_of(f"sample.{name}") or "")
+    formats = {format_for(pattern, file_set.format) for pattern in file_set.includes}
+    format = formats.pop() if len(formats) == 1 else None
+    return _FEATURES.get(format.datasets) if format and name in (format.main, CONTENT) else None
+
+
+class StoredFiles(Files):
+    """Gives images and sounds undecoded."""
+
+    def read(self, named: str, names: Collection[str], file_set: FileSet) -> dict[str, Any]:
+        media = [name for name in names if feature_of(name, file_set)]
+        others = [name for name in names if name not in media]
+        found = super().read(named, others, file_set) if others else {}
+        folder, slash, own = tidy(named).rpartition("/")
+        for name in media:
+            file_name = f"{own.partition('.')[0]}.{name}" if file_set.format == "webdataset" else own
+            if file_name == own or self.store.contains(folder + slash + file_name):
+                with self.open(folder + slash + file_name) as file:
+                    found[name] = Stored(bytes=content, path=file_name) if (content := file.read()) else None
+        return found
+
+
+def with_features(schema: Any, features: dict[str, str]) -> Any:
+    """Beside those that the schema notes already."""
+    if not features:
+        return schema
+    metadata = dict(schema.metadata or {})
+    noted = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    noted |= {name: {"_type": feature} for name, feature in features.items()}
+    return schema.with_metadata(metadata | {b"huggingface": json.dumps({"info": {"features": noted}})})

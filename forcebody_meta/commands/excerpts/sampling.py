@@ -1,0 +1,119 @@
+"""Writes the drawn rows and files, and changes the source to fit them."""
+
+import copy
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.text import without_empty
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.data.tables.writing import csv_lines, write_parquet
+from forcebody_meta.formats.registry import table_format
+from forcebody_meta.source.loader import Source
+from forcebody_meta.source.specs import READING_KEYS
+from forcebody_meta.storage.paths import is_glob, matching, suffix
+
+from .drawing import Drawn
+from .repacking import copy_files
+
+
+def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hub: str | None) -> Json:
+    """Returns the sample's source."""
+    copy_files(contents.store, drawn.files, out)
+    document, taken = copy.deepcopy(source.document), {path.lower() for path in drawn.files}
+    # A table that keeps its format keeps its name, so those go first.
+    for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
+        _write_table(table, contents, drawn.rows[table.name], document, out, taken)
+    _describe(document, drawn.account, hub)
+    return document
+
+
+def _write_table(
+    record_set: RecordSet, contents: Contents, rows: np.ndarray, document: Json, out: Path, taken: set[str]
+) -> None:
+    """As plain CSV or, where that would lose something, as Parquet. So the source loses its reading keys."""
+    entry, table = document["tables"][record_set.name], contents.tables[record_set.name]
+    is_plain = len(table.flat) == len(table.columns) and not table.settled.get("empty_text")
+    as_parquet = table_format(table.label) == "parquet" or not is_plain
+    entry["columns"] = _columns(entry, table, as_parquet)
+    if "derive" in entry:
+        _shorten_lists(entry.get("splits", {}).get("lists", {}), record_set, table.where(rows), out)
+        return
+
+    def write(original: str, part: Table) -> str:
+        original = original.rpartition("/")[2] if contents.store.archive_of(original) else original
+        path = _free_path(original.removesuffix(suffix(original)), ".parquet" if as_parquet else ".csv", taken)
+        (out / path).parent.mkdir(parents=True, exist_ok=True)
+        with (out / path).open("wb") as file:
+            if as_parquet:
+                write_parquet(part.stored or part, file)
+            else:
+                file.writelines(csv_lines(part.names, part.tuples(part.names)))
+        files = document.get("files", {})
+        for name in [name for name, file in files.items() if file.get("path", name) == original != path]:
+            files[path] = {key: value for key, value in files.pop(name).items() if key in ("id", "description")}
+        return path
+
+    for key in READING_KEYS - {"types"}:
+        entry.pop(key, None)
+    chosen = table.where(rows)
+    entry["path"] = write(table.label if len(record_set.paths) == 1 else record_set.name, chosen)
+    splits, files = record_set.splits, {}
+    for name, path in splits.files.items():
+        part = contents.opened.split_file(record_set, path)
+        identity = [column for column in record_set.key or table.flat if column in part.flat]
+        files[name] = write(path, part.where(queries.matches(part, identity, chosen, with_missing=True) >= 0))
+    entry["splits"] = without_empty({"by": splits.by, "group": splits.group, "files": files, "rename": splits.renamed})
+
+
+def _shorten_lists(lists: dict[str, str], record_set: RecordSet, chosen: Table, out: Path) -> None:
+    for split, path in lists.items():
+        keys = queries.rows_with(chosen, str(record_set.splits.by), split).tuples(record_set.key)
+        (out / path).write_text("".join(f"{key}\n" for (key,) in keys), encoding="utf-8")
+
+
+def _free_path(stem: str, extension: str, taken: set[str]) -> str:
+    """Names that differ only in case are one name on some systems."""
+    candidates = (f"{stem}{f'_{number}' if number > 1 else ''}{extension}" for number in count(1))
+    path = next(path for path in candidates if path.lower() not in taken)
+    taken.add(path.lower())
+    return path
+
+
+def _columns(entry: Json, table: Table, as_parquet: bool) -> Json:
+    """Each column of a CSV gains its type, which a few rows might not show."""
+    declared = entry.get("columns", {})
+    dropped = () if "derive" in entry else ("missing", "date_format", "type")
+    if as_parquet:
+        return {name: {k: v for k, v in own.items() if k not in dropped} for name, own in declared.items()}
+
+    def entry_of(header: str) -> Json:
+        families = (own for name, own in declared.items() if is_glob(name) and matching([name], [header]))
+        return declared[header] if header in declared else next(families, {})
+
+    return {
+        name: {k: v for k, v in entry_of(name).items() if k not in dropped} | {"type": column.type}
+        for name, column in table.columns.items()
+    }
+
+
+def _describe(document: Json, how: str, hub: str | None) -> None:
+    dataset, card = document["dataset"], document.setdefault("card", {})
+    whole = f"{dataset['name']} {dataset['version']}"
+    note = f"This is a sample of {whole}. {how} Computed figures are those of the sample; stated ones are not."
+    old_hub = dataset.pop("hub", None)
+    dataset.pop("doi", None)  # it identifies the whole
+    if old_hub and "url" not in dataset and not hub:
+        dataset["url"] = f"https://huggingface.co/datasets/{old_hub}"
+    dataset |= without_empty({"name": f"{dataset['name']}-sample", "hub": hub})
+    dataset["title"] = f"{dataset.get('title', whole)} (sample)"
+    dataset["description"] = f"{note}\n\n{dataset.get('description', '')}".strip()
+    card.pop("template", None)
+    if "body" in card:
+        card["body"] = f"\n> {note}\n{card['body']}"
+    for key in ("expect", "exclude", "imported", "hosting", "anonymous"):
+        document.pop(key, None)

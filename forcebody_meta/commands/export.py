@@ -1,0 +1,62 @@
+"""`export`: rows with their arrays as Parquet shards, in a release of its own."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+from forcebody_meta.commands.excerpts.exporting import Selection, write_export
+from forcebody_meta.core.findings import CannotRun, Finding, ReleaseWarning, Report
+from forcebody_meta.core.text import strings
+from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.loading.dataset import load
+from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.writing import new_folder
+
+from .build import build
+
+SOURCE = "dataset.yaml"
+
+
+def export(
+    release: Address,
+    output: Address,
+    *,
+    fields: Iterable[str] = "*",
+    record_set: str | None = None,
+    split: str | None = None,
+    shard_size: float = 64,
+    allow_pickle: bool = False,
+    trim: bool = False,
+    data: Address | None = None,
+    hub: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Writes a table's rows with their arrays as Parquet shards, in a release of its own.
+
+    Args:
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        output: A new folder.
+        fields: The array fields to take, by name or pattern.
+        record_set: The table. By default, the first that has arrays.
+        split: Take only this split.
+        shard_size: The megabytes of array data in each shard.
+        allow_pickle: Unpickle what needs it, which runs code from the files.
+        trim: Cut arrays that should be of one length to the shortest.
+        data: The folder that contains the data, if it lies elsewhere.
+        hub: The Hub repository that it will live in, as `OWNER/NAME`.
+        progress: Called with a task's name, the work done and the total.
+    """
+    if shard_size <= 0:
+        raise CannotRun("The size of a shard must be above 0 MB.")
+    dataset, out = load(release, data, allow_pickle=allow_pickle), Path(output)
+    selection = Selection(record_set, strings(fields), split, trim, round(shard_size * 10**6))
+    with new_folder(out):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ReleaseWarning)
+            document = write_export(dataset, out, selection, hub, progress)
+        (out / SOURCE).write_text(commented(document, "Written by `forcebody-meta export`.", {}), encoding="utf-8")
+        report = build(out / SOURCE, cache=False, progress=progress)
+    noticed = [w.message.args[0] for w in caught if isinstance(w.message, ReleaseWarning)]
+    report.findings = [*dict.fromkeys(f for f in noticed if isinstance(f, Finding)), *report.findings]
+    return report

@@ -1,0 +1,80 @@
+"""`sample`: a small release of its own, drawn from a large one."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from forcebody_meta.commands.building.pipeline import Settings, build_source, read_data
+from forcebody_meta.commands.excerpts.drawing import Draw, draw_sample
+from forcebody_meta.commands.excerpts.sampling import write_sample
+from forcebody_meta.core.findings import CannotRun, Report, has_errors
+from forcebody_meta.core.text import strings, suggest
+from forcebody_meta.croissant.published import Published
+from forcebody_meta.render.card.front_matter import main_table
+from forcebody_meta.source.loader import load_source
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.local import LocalStore
+from forcebody_meta.storage.paths import is_safe
+from forcebody_meta.storage.writing import new_folder
+
+SOURCE = "dataset.yaml"
+
+
+def sample(
+    source: Address,
+    output: Address,
+    *,
+    rows: int = 50,
+    by: Iterable[str] = (),
+    seed: int = 0,
+    table: str | None = None,
+    data: Address | None = None,
+    hub: str | None = None,
+) -> Report:
+    """Writes a small release of its own, drawn from a large one.
+
+    Args:
+        source: The YAML source, or a built folder that contains it.
+        output: A new folder.
+        rows: How many rows of the main table to draw.
+        by: Columns to stratify by, besides the split.
+        seed: The seed of the draw.
+        table: The table to draw from. By default, the first.
+        data: The folder that contains the data, if it lies elsewhere.
+        hub: The Hub repository that it will live in, as `OWNER/NAME`.
+    """
+    if rows < 1:
+        raise CannotRun("A sample needs 1 row or more.")
+    draw = Draw(rows, tuple(strings(by)), seed, table)
+    return _write_sample(Path(source), None if data is None else Path(data), Path(output), draw, hub)
+
+
+def _write_sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None) -> Report:
+    source = load_source(_source_in(path) if path.is_dir() else path)
+    store, log = LocalStore(folder or source.path.parent), Log(source)
+    if out.resolve().is_relative_to(store.roots[0]):
+        raise CannotRun(
+            f"{out} lies inside the data folder, and would become part of that release. Name one beside it."
+        )
+    _, resolved = read_data(source, store, Path(store.roots[0]), Settings(), log)
+    if has_errors(log.findings):
+        return Report(log.findings, summary="The whole release has errors, so no sample was drawn.")
+    tables = resolved.release.tables
+    if draw.table is not None and draw.table not in tables:
+        raise CannotRun(f"There is no table `{draw.table}`. {suggest(draw.table, tables)}")
+    drawn = draw_sample(resolved.contents, tables[draw.table] if draw.table else main_table(resolved), draw)
+    with new_folder(out):
+        document = write_sample(source, resolved.contents, drawn, out, hub)
+        (out / SOURCE).write_text(commented(document, "Written by `forcebody-meta sample`.", {}), encoding="utf-8")
+        return build_source(load_source(out / SOURCE), out, out, Settings(cache=False, lenient=True))
+
+
+def _source_in(folder: Path) -> Path:
+    name = Published.open(folder).declared.extension.get("source")
+    if not isinstance(name, str) or not is_safe(name):
+        raise CannotRun(
+            "A sample's figures are computed anew, which takes the source. Name that, with --data. "
+            "For a hand-made release, make one with `import --link-figures`."
+        )
+    return folder / name

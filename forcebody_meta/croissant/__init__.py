@@ -1,0 +1,1 @@
+"""Published files to a Release, and the interpreter of their record sets."""

@@ -1,0 +1,207 @@
+"""The one adapter to stock mlcroissant. It is shown local files only, and is imported late."""
+
+import copy
+import logging
+import os
+import re
+import shutil
+import sys
+import tarfile
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from forcebody_meta.core import limits
+from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.model import FileObject, FileSet, Json, RecordSet
+from forcebody_meta.croissant.extraction.regexes import LimitedRegex
+from forcebody_meta.storage.base import LFS_POINTER
+from forcebody_meta.storage.paths import is_safe, tidy
+
+from .jsonld import remote_contexts
+from .locating import is_url
+from .origins import Unavailable
+from .published import Published
+
+_ARCHIVES = {"application/zip", "application/x-tar"}
+
+
+@dataclass(frozen=True)
+class StockInput:
+    """All that mlcroissant may see of a release for one record set. It can be sent to a worker."""
+
+    document: Json
+    record_set: str
+    files: dict[str, str]  # places on disk, by id
+    members: dict[str, str]  # places on disk, by path: the files of its sets
+    unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
+
+
+def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> StockInput:
+    """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
+    release, store = published.declared, published.store
+    files: dict[str, str] = {}
+    members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
+    needed = [one for one in release.distribution if one.id in record_set.needs]
+    if sys.platform == "win32" and any(isinstance(one, FileSet) for one in needed):
+        raise Unavailable("on Windows, mlcroissant matches no file of a set")  # it compares `\\a\\b` with `a/*`
+    is_inside = {id for one in needed for id in one.containers if _is_in_an_archive(one)}
+    unpacked = {id for one in needed for id in one.containers if not _is_in_an_archive(one)} - is_inside
+    for one in needed:
+        if _is_in_an_archive(one) or one.id in unpacked or (isinstance(one, FileObject) and one.is_repository):
+            continue
+        if isinstance(one, FileSet):
+            found = [path for path in published.members(one) if at_hand is None or path in at_hand]
+            if not found:
+                raise Unavailable(f"no file of `{one.id}` is at hand")
+            members |= {path[len(one.root) :]: path for path in found}
+        elif one.path is None or not store.has(one.path) or (at_hand is not None and one.path not in at_hand):
+            raise Unavailable(f"{one.path or f'`{one.id}`'} is not at hand")
+        else:
+            files[one.id] = _vetted(str(store.local(one.path)), one.path)
+            members |= {tidy(one.url): one.path} if one.containers and is_safe(one.url) and not is_url(one.url) else {}
+    store.prefetch(members.values())
+    located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
+    located = {name: at or str(store.local(members[name])) for name, at in located.items()}
+    archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
+    # No record depends on our list of variables, and mlcroissant would parse it again for each pass.
+    document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.is_ours}
+    return StockInput(document, record_set.name, files, located, unpacked=archives)
+
+
+def _is_in_an_archive(one: FileObject | FileSet) -> bool:
+    return one.in_archive if isinstance(one, FileSet) else one.path is None and bool(one.containers)
+
+
+def _vetted(location: str, path: str) -> str:
+    """mlcroissant would answer a pointer by running `git lfs pull`."""
+    if os.path.getsize(location) < 1024 and Path(location).read_bytes().startswith(LFS_POINTER):
+        raise Unavailable(f"{path} is a Git LFS pointer")
+    return location
+
+
+def _vet_archive(location: Path) -> None:
+    """mlcroissant unpacks without looking."""
+    most, total = limits.expansion(location.stat().st_size), 0
+    for number, (name, size, is_regular) in enumerate(_archive_members(location)):
+        total += size
+        if not is_regular or not is_safe(name):
+            raise Unavailable(f"`{name}` in {location.name} is a link, or leads out of the archive")
+        if total > most or number >= limits.ARCHIVE_MEMBERS:
+            raise Unavailable(f"{location.name} unpacks to more than the limits allow")
+
+
+def _archive_members(location: Path) -> Iterator[tuple[str, int, bool]]:
+    if zipfile.is_zipfile(location):
+        with zipfile.ZipFile(location) as zipped:
+            yield from ((member.filename, member.file_size, True) for member in zipped.infolist())
+    else:
+        with tarfile.open(location) as tarred:
+            yield from ((member.name, member.size, member.isfile() or member.isdir()) for member in tarred)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
+
+
+@contextmanager
+def _limited_regexes() -> Iterator[None]:
+    """It applies a file's regular expressions with `re`, which has no limit on time."""
+    from mlcroissant._src.operation_graph.operations import field
+
+    field.re = SimpleNamespace(compile=cache(LimitedRegex))
+    try:
+        yield
+    finally:
+        field.re = re
+
+
+def _metadata(document: Json, folder: Path | None = None) -> Any:
+    if remote := remote_contexts(document):
+        raise Unavailable(f"its context would have to be fetched from {remote[0]}")
+    import mlcroissant
+    from etils import epath
+
+    context = mlcroissant.Context(folder=folder and epath.Path(folder), mapping={})
+    return mlcroissant.Metadata.from_json(ctx=context, json_=copy.deepcopy(document))
+
+
+def validate(document: Json) -> tuple[list[str], list[str]]:
+    """The errors and warnings of `mlcroissant validate`."""
+    import mlcroissant
+
+    try:
+        with _quiet():
+            metadata = _metadata(document)
+            mlcroissant.Dataset.from_metadata(metadata)
+        return [], sorted(metadata.issues.warnings)
+    except mlcroissant.ValidationError as error:
+        errors = str(error).partition("warning(s)")[0].split("\n  -  ")[1:]
+        return [line.partition("\nFound the following")[0].strip() for line in errors] or [str(error)], []
+    except Exception as error:  # on many faults it crashes instead of reporting
+        return [f"It crashes with {cause_of(error)}"], []
+
+
+def stock_records(given: StockInput) -> Iterator[Json]:
+    """A new Dataset for each pass: one that has been iterated yields nothing, or keeps its filters."""
+    import mlcroissant
+    from etils import epath
+
+    with tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name, _limited_regexes():
+        # A folder of links holds just the published files, as a download would.
+        folder = Path(name)
+        for path, location in given.members.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                (folder / path).symlink_to(_vetted(location, path))
+            except OSError:
+                shutil.copyfile(location, folder / path)
+        with _quiet():
+            metadata = _metadata(given.document, folder)
+            for node in metadata.file_objects:
+                if node.contained_in and not is_safe(node.content_url or ""):
+                    raise Unavailable(f"`{node.content_url}` leads out of its container")
+                if node.id in given.unpacked:
+                    node.encoding_formats = ["git+https"]  # the one kind of container that is a folder
+                # Whatever is left unmapped, it would download.
+                metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
+                if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
+                    _vet_archive(Path(given.files[node.id]))
+                    # It keeps what it unpacked under the URL, and would serve a changed archive's old content.
+                    status = os.stat(given.files[node.id])
+                    node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}-{status.st_mtime_ns}"
+            records = iter(mlcroissant.Dataset.from_metadata(metadata).records(given.record_set))
+            record = next(records, None)
+        if record is not None:
+            yield record
+            yield from records
+
+
+def refusal_in(error: BaseException | None) -> Unreadable | None:
+    """One of our limits, if that is what stopped mlcroissant."""
+    return error if error is None or isinstance(error, Unreadable) else refusal_in(error.__cause__)
+
+
+def cause_of(error: BaseException) -> str:
+    """mlcroissant wraps the error that says what went wrong in several that do not."""
+    while error.__cause__:
+        error = error.__cause__
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:500]}"
+
+
+def lacks_package(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, ImportError) or lacks_package(error.__cause__ or error.__context__))

@@ -1,0 +1,243 @@
+"""A published release with its data, read as it is needed and kept once read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
+from forcebody_meta.core.model import CARD, Field, FileSet, Json, RecordSet, Release
+from forcebody_meta.core.text import as_list
+from forcebody_meta.croissant.extraction.frames import Unsupported
+from forcebody_meta.croissant.extraction.record_sets import Extraction, origins_needed
+from forcebody_meta.data.contents import Contents, OpenTables
+from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.data.tables.text_files import Opener
+from forcebody_meta.formats.registry import array_format, is_code
+from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.members import members_in_archives
+from forcebody_meta.storage.paths import is_safe, matching
+
+from .bounds import with_recorded_bounds
+from .card import Card, parse_card
+from .distribution import members_among
+from .document import read_release
+from .jsonld import parse_document
+from .locating import HUB_URL
+from .opening import open_release
+from .origins import Origins, Unavailable
+from .schema import is_schema_name, read_schema
+from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest
+
+_MOMENTS = ("date", "datetime")  # either serves for both
+
+
+class Published:
+    def __init__(self, store: Store, croissant: str | None, document: Json | None = None) -> None:
+        """A `document` stands in for the content of the Croissant file."""
+        self.store, self.croissant = store, croissant
+        self.problems: list[Finding] = []  # met while reading
+        self.declared = Release({})
+        store.spell_as(accented_paths(store))
+        if croissant:
+            document = document or parse_document(store.read_metadata(croissant), croissant)
+            self.declared = read_release(document, store, croissant)
+        self.problems += self.declared.notes
+        self.unread: dict[str, str] = {}  # why a record set has no table
+        self._tables: dict[str, Table | None] = {}
+        self.opened = OpenTables(store)
+        self.at_hand: set[str] | None = None  # on the Hub, the archives that may be downloaded to list them
+        self._members: dict[str, list[str]] = {}
+
+    @classmethod
+    def open(cls, release: Address, data: Address | None = None, follow_links: bool = False) -> "Published":
+        store, croissant = open_release(release, data, follow_links)
+        if croissant is None:
+            raise CannotRun(f"{store.label} has no croissant.json. Make one with `forcebody-meta init` and `build`.")
+        return cls(store, croissant)
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.declared.extension)
+
+    @cached_property
+    def all_paths(self) -> list[str]:
+        """The files that are published, with any code that stands beside the dataset."""
+        extension = self.declared.extension
+        left_out = {
+            *matching(map(str, as_list(extension.get("exclude"))), self.store.files),
+            str(extension.get("source")),
+        }
+        left_out -= {self.croissant, *map(str, as_list(extension.get("outputs")))}
+        return [path for path in self.store.files if path not in left_out]
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files that belong to the release. Among code, those are the named ones and the data beside them."""
+        if not self.holds_code:
+            return self.all_paths
+        folders = {path.rpartition("/")[0] for path in self.named_paths} - {""}
+        own = self.named_paths | self.metadata_paths
+        return [p for p in self.all_paths if p in own or (p.rpartition("/")[0] in folders and not is_code(p))]
+
+    @cached_property
+    def named_paths(self) -> set[str]:
+        """By the Croissant file or a checksum list, whether or not they are here."""
+        members = (path for s in self.declared.file_sets if not s.archives for path in self.members(s))
+        return {*self.digests, *(file.path for file in self.declared.files if file.path), *members}
+
+    @cached_property
+    def holds_code(self) -> bool:
+        """Whether it is a project's repository, of which the dataset is only a part."""
+        if self.is_ours or not self.croissant or (self.readme and self.readme.has_front_matter):
+            return False
+        return any(is_code(path) and path not in self.named_paths for path in self.all_paths)
+
+    @cached_property
+    def is_for_hub(self) -> bool:
+        """A hand-made one is, if it lies there, has a card's front matter, or is just what its URLs there name."""
+        if self.store.label.startswith("hf://") or (self.readme and self.readme.has_front_matter):
+            return True
+        on_hub = [file for file in self.declared.files if file.path and HUB_URL.match(file.url)]
+        return not self.holds_code and any(self.store.has(str(file.path)) for file in on_hub)
+
+    def concerns(self, finding: Finding) -> bool:
+        """Whether a fault of a file is one of the dataset. Beside a hand-made one, any other file may lie."""
+        path = finding.file or ""
+        if self.is_ours or not self.croissant or path in self.named_paths or path in self.metadata_paths:
+            return True
+        is_member = any(members_among(file_set, [path]) for file_set in self.declared.file_sets)
+        is_data = path not in self.store.files or array_format(path)  # the former were left out of the listing
+        return is_member or (bool(is_data) and not self.holds_code)
+
+    @cached_property
+    def readme(self) -> Card | None:
+        return parse_card(self.store.read_metadata(CARD)) if self.store.has(CARD) else None
+
+    @cached_property
+    def card(self) -> Card | None:
+        """The README of a repository that is not meant for the Hub is no dataset card."""
+        return self.readme if self.is_ours or self.is_for_hub else None
+
+    @cached_property
+    def sums(self) -> list[ChecksumList]:
+        return [found for found in checksum_lists(self.store) if found.path in self.all_paths]
+
+    @cached_property
+    def digests(self) -> dict[str, list[tuple[str, str, str]]]:
+        """For each path that has a digest: the algorithm, the digest and the file that gives it."""
+        listed: dict[str, list[tuple[str, str, str]]] = {}
+        for sums in self.sums:
+            for path, (algorithm, digest) in sums.digests.items():
+                listed.setdefault(path, []).append((algorithm, digest, sums.path))
+        for file in self.declared.files:
+            for algorithm, given in (("sha256", file.sha256), ("md5", file.md5)):
+                if file.path and is_safe(file.path) and (plain := hex_digest(given, algorithm)):
+                    listed.setdefault(file.path, []).append((algorithm, plain, str(self.croissant)))
+        return listed
+
+    @cached_property
+    def metadata_paths(self) -> set[str]:
+        outputs = map(str, as_list(self.declared.extension.get("outputs")))
+        return {CARD, self.croissant or "", self.schema_path or "", *outputs, *(sums.path for sums in self.sums)}
+
+    @cached_property
+    def schema_path(self) -> str | None:
+        if self.is_ours:
+            table = self.declared.tables.get(str(self.declared.extension.get("schema")))
+            return table.paths[0] if table else None
+        listed = [file.path for file in self.declared.files if file.path]
+        return next((p for p in (*listed, *reversed(self.all_paths)) if is_schema_name(p) and self.store.has(p)), None)
+
+    @cached_property
+    def schema(self) -> dict[str, list[Field]]:
+        try:
+            has_one = self.schema_path and self.store.has(self.schema_path)
+            return read_schema(self.store, self.schema_path, self.is_ours) if self.schema_path and has_one else {}
+        except Unreadable as error:
+            self.problems.append(error.finding)
+            return {}
+
+    @cached_property
+    def release(self) -> Release:
+        """What Croissant declares, with what SCHEMA adds. Nothing is inferred."""
+        declared = self.declared
+        if not self.is_ours:
+            return declared
+        described = replace(
+            declared,
+            file_sets=tuple(replace(s, fields=tuple(self.schema.get(s.name, ()))) for s in declared.file_sets),
+            record_sets=tuple(map(self._with_schema, declared.record_sets)),
+        )
+        return with_recorded_bounds(described)
+
+    def _with_schema(self, record_set: RecordSet) -> RecordSet:
+        rows = {field.name: field for field in self.schema.get(record_set.name, ())}
+        fields = [
+            replace(rows[f.header], name=f.name, id=f.id, header=f.header, references=f.references, parts=f.parts)
+            if f.header in rows
+            else f
+            for f in record_set.fields
+        ]
+        return replace(record_set, fields=tuple(fields))
+
+    def members(self, file_set: FileSet) -> list[str]:
+        if file_set.archives and file_set.id not in self._members:
+            self._members[file_set.id] = members_in_archives(file_set, self.store, self.at_hand)
+        elif file_set.id not in self._members:
+            paths = [path for path in self.all_paths if path != self.croissant]
+            self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
+        return self._members[file_set.id]
+
+    def extraction(self, record_set: RecordSet, open_file: Opener | None = None) -> Extraction:
+        """Raises Unavailable where its files are not at hand."""
+        declared = self.declared
+        origins = Origins(declared, self.store, self.members)
+        needed = [id for id in origins_needed(record_set.name, declared.recipes) if id in origins.holders]
+        pairs = zip(declared.recipes[record_set.name].fields, record_set.fields, strict=False)  # some may be inferred
+        headers = {recipe.id: str(field.header) for recipe, field in pairs}
+        found = {id: origins.of(id) for id in needed}
+        return Extraction(record_set.name, declared.recipes, found, open_file or self.store.open, headers)
+
+    def table(self, record_set: RecordSet) -> Table | None:
+        """None if it is absent or unreadable. `unread` then says why, and `problems` has any fault."""
+        if record_set.name not in self._tables:
+            self._tables[record_set.name] = None
+            try:
+                self._tables[record_set.name] = self._read(record_set)
+            except (Unavailable, Unsupported) as error:
+                self.unread[record_set.name] = error.finding.message if isinstance(error, Unreadable) else str(error)
+            except Unreadable as error:
+                self.unread[record_set.name] = "it cannot be read"
+                self.problems.append(replace(error.finding, file=error.finding.file or self.croissant))
+        return self._tables[record_set.name]
+
+    def _read(self, record_set: RecordSet) -> Table:
+        if record_set.is_extracted:
+            return self.extraction(record_set).table()
+        if absent := [path for path in record_set.paths if not self.store.contains(path)]:
+            raise Unavailable(f"{absent[0]} is not at hand")
+        if not record_set.is_table:
+            raise Unavailable("it is no table")
+        table = self.opened.of(record_set)
+        return self.extraction(record_set).table() if self.needs_casts(record_set, table) else table
+
+    def needs_casts(self, record_set: RecordSet, table: Table) -> bool:
+        """Whether a hand-made record set is plain columns, but declares types that only its recipe gives them."""
+        if self.is_ours or record_set.name not in self.declared.recipes or record_set.is_extracted:
+            return False
+        misfits = {finding.field for finding in table.findings if finding.code == "wrong-type"}
+        declared = self.declared.tables[record_set.name].fields
+        found = [(f, table.columns[f.header].type) for f in declared if f.header and f.header in table.columns]
+        moments = any(f.dtype in _MOMENTS and kind not in _MOMENTS for f, kind in found)
+        return moments or any(f.dtype not in (*_MOMENTS, kind) and f.header not in misfits for f, kind in found)
+
+    def contents(self, release: Release, facts: Mapping[str, Facts]) -> Contents:
+        """`release` is the declared one, or that with what was inferred."""
+        members = {file_set.id: self.members(file_set) for file_set in release.file_sets}
+        return Contents(release, self.opened, self.paths, self.tables(release), members, facts)
+
+    def tables(self, release: Release) -> dict[str, Table]:
+        self.store.prefetch(path for record_set in release.record_sets for path in record_set.paths)
+        return {name: table for name, r in release.tables.items() if (table := self.table(r))}

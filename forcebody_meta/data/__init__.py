@@ -1,0 +1,1 @@
+"""`Contents`: the tables and recordings of a release, and what is computed from their values."""

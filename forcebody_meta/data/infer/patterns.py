@@ -1,0 +1,192 @@
+"""The pattern behind a list of paths, such as `{split}/{label}/take{take:d}.wav`."""
+
+import glob
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from forcebody_meta.core.text import claim, identifier
+from forcebody_meta.core.vocabulary import SPLIT_WORDS
+from forcebody_meta.formats.registry import is_archive
+from forcebody_meta.storage.paths import matching, suffix
+from forcebody_meta.storage.patterns import PART, pattern_regex
+
+_SPLIT_WORD = "|".join(sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning"], key=len, reverse=True))
+_SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
+_KEYED = re.compile(r"(?<![^/_])([a-z]+-)[A-Za-z0-9]+(?=[/_])|([^/=]+=)[^/]*")  # run-01_, as in BIDS; year=2024
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_NUMBER = re.compile(_UUID.pattern + r"|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
+_PREFIX = re.compile(r"([A-Za-z]+)(-|=|(?=\d))")
+_MEANINGS = {"s": "subject", "p": "subject", "sub": "subject", "subj": "subject", "ses": "session"}
+_MOST_PARTS = 8
+
+Keys = Mapping[str, Collection[str]]  # the values of other tables' keys, by the name that a column would need
+
+
+def split_in(path: str) -> str | None:
+    """`test` for manifest_test.csv or test/data.csv."""
+    found = _SPLIT.search(path.rpartition("/")[2].removesuffix(suffix(path))) or _SPLIT.search(path.rpartition("/")[0])
+    return found[0] if found else None
+
+
+def is_split_name(name: str) -> bool:
+    """Such as train, val2017 or test-ood."""
+    return bool(_SPLIT.match(name)) and len(name) <= 24
+
+
+def outline(path: str) -> str:
+    """Equal for paths that differ only in numbers, in splits, and in what follows a key."""
+    return _NUMBER.sub("0", _KEYED.sub(lambda keyed: keyed[1] or keyed[2], _SPLIT.sub("train", path)))
+
+
+@dataclass
+class Pattern:
+    text: str = ""
+    parts: dict[str, list[str]] = field(default_factory=dict)  # each one's value in each path
+
+    @property
+    def glob(self) -> str:
+        return re.sub(r"\*+", "*", "*".join(map(glob.escape, PART.split(self.text)[::3])))
+
+    def repeating(self) -> list[str]:
+        """The parts that several files share, and which so say something about them."""
+        return [name for name, values in self.parts.items() if len(set(values)) < len(values)]
+
+
+def propose(members: Sequence[str], keys: Keys | None = None, are_labelled: bool = False) -> Pattern | None:
+    """None if they have no one pattern. With `are_labelled`, folders with plain names are classes."""
+    is_mixed = len(set(map(suffix, members))) > 1  # as with .jpg and .JPG. The name then keeps its extension
+    ending = "" if is_mixed else suffix(members[0])
+    steps = [path.removesuffix(ending).split("/") for path in members]
+    if len({len(own) for own in steps}) > 1 or any("{" in path or "}" in path for path in members):
+        return None
+    *folders, stems = map(list, zip(*steps, strict=True))
+    for is_fine in (False,) if is_mixed else (True, False):
+        builder = _Builder(keys or {}, are_labelled)
+        texts = [*map(builder.folder, folders), builder.stem(stems) if is_fine else builder.whole(stems, "name")]
+        pattern = Pattern("/".join(texts) + ending, builder.parts)
+        if len(pattern.parts) <= _MOST_PARTS and all(map(pattern_regex(pattern.text).fullmatch, members)):
+            return pattern
+    return None
+
+
+def stretched(members: Sequence[str], keys: Keys) -> Pattern | None:
+    """That of the plainest names, if it fits all. A part then takes in an optional piece, such as `run-1`."""
+    plainest = min(map(outline, members), key=len)
+    pattern = propose([path for path in members if outline(path) == plainest], keys)
+    found = [pattern_regex(pattern.text).fullmatch(path) for path in members] if pattern else []
+    if not pattern or not all(found):
+        return None
+    return Pattern(pattern.text, {name: [match[name] for match in found if match] for name in pattern.parts})
+
+
+def is_exact(pattern: Pattern, members: Sequence[str], paths: Sequence[str]) -> bool:
+    return sum(1 for _ in filter(pattern_regex(pattern.text).fullmatch, paths)) == len(members)
+
+
+def globs_for(members: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Few and plain patterns that match these of the paths and no other; at worst, their names."""
+    if len(members) == 1:
+        return [glob.escape(members[0])]
+    by_depth: dict[tuple[int, str], list[str]] = {}
+    by_top: dict[tuple[str, int, str], list[str]] = {}
+    for path in members:
+        by_depth.setdefault((path.count("/"), suffix(path)), []).append(path)
+        by_top.setdefault((path[: path.find("/") + 1], path.count("/"), suffix(path)), []).append(path)
+    plain = [_plain_glob(group) for group in by_depth.values()]
+    close = [own.glob if (own := propose(group)) else _plain_glob(group) for group in by_depth.values()]
+    by_folder = [_plain_glob([path, path.replace(suffix(path), "~" + suffix(path))]) for path in members]
+    candidates = (
+        list(dict.fromkeys(patterns)) for patterns in (plain, close, map(_plain_glob, by_top.values()), by_folder)
+    )
+    exact = (patterns for patterns in candidates if len(matching(patterns, paths)) == len(members))
+    return next(exact, None) or list(map(glob.escape, members))
+
+
+def _plain_glob(members: Sequence[str]) -> str:
+    *folders, _ = zip(*(path.split("/") for path in members), strict=True)
+    steps = [glob.escape(names[0]) if len(set(names)) == 1 else _any_of(names) for names in folders]
+    return "/".join([*steps, "*" + suffix(members[0])])
+
+
+def _any_of(names: Sequence[str]) -> str:
+    """An archive is looked into only where the pattern has its extension."""
+    return "*" + (suffix(names[0]) if is_archive(names[0]) else "")
+
+
+class _Builder:
+    def __init__(self, keys: Keys, are_labelled: bool) -> None:
+        self.keys, self.are_labelled = keys, are_labelled
+        self.parts: dict[str, list[str]] = {}
+
+    def whole(self, values: list[str], name: str) -> str:
+        return self._known(values) or self._part(values, name)
+
+    def folder(self, values: list[str]) -> str:
+        if known := self._known(values):
+            return known
+        if is_archive(values[0]):
+            ending = suffix(values[0])
+            return self.whole([value.removesuffix(ending) for value in values], "archive") + ending
+        prefix = self._prefix(values)
+        if prefix and prefix[2] == "=":
+            return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], prefix[1])
+        return self._part(values, _meaning(prefix[1]) if prefix else "label" if self.are_labelled else "folder")
+
+    def stem(self, values: list[str], separators: str = "_-", before: str = "") -> str:
+        """`before` is the constant word that precedes it, if there is one."""
+        if known := self._known(values):
+            return known
+        if all(map(_UUID.fullmatch, values)):
+            return self._part(values, "name")
+        prefix = self._prefix(values)
+        is_one_word = all(re.fullmatch(r"[^\W_]+", value.removeprefix(prefix[0])) for value in values) if prefix else 0
+        if prefix and is_one_word and len(prefix[1]) > 2:
+            return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], _meaning(prefix[1]))
+        for separator in separators:
+            words = [value.split(separator) for value in values]
+            if len(set(map(len, words))) == 1 and len(words[0]) > 1 and all(map(all, words)):
+                texts: list[str] = []
+                for column in zip(*words, strict=True):
+                    word = texts[-1] if texts and texts[-1].isalpha() and len(texts[-1]) > 2 else ""
+                    texts.append(self.stem(list(column), separators.partition(separator)[2], word))
+                return separator.join(texts)
+        if prefix and is_one_word and prefix[1].lower() in _MEANINGS:
+            return self._part(values, _meaning(prefix[1]))
+        if before and all(map(str.isdecimal, values)):
+            return self._part(values, _meaning(before))
+        is_unique = len(set(values)) == len(values)
+        return self._part(values, "name" if is_unique else f"part_{len(self.parts) + 1}")
+
+    def _known(self, values: list[str]) -> str | None:
+        """A constant, a part that has stood before, a split, or the key of a table."""
+        different = set(values)
+        if len(different) == 1:
+            return values[0]
+        if earlier := next((name for name, own in self.parts.items() if own == values), None):
+            return f"{{{earlier}}}"
+        if "split" not in self.parts and len(different) <= 12 and all(map(_is_just_a_split, different)):
+            return self._part(values, "split")
+        key = next((name for name, known in self.keys.items() if all(value in known for value in different)), None)
+        return key and self._part(values, key)
+
+    def _prefix(self, values: list[str]) -> re.Match[str] | None:
+        first = _PREFIX.match(values[0])
+        is_shared = first and all((own := _PREFIX.match(v)) and own[0] == first[0] and v != own[0] for v in values)
+        return first if is_shared else None
+
+    def _part(self, values: list[str], name: str) -> str:
+        name = claim(identifier(name), set(self.parts))
+        self.parts[name] = values
+        is_number = all(value.isascii() and value.isdecimal() and len(value) < 16 for value in values)
+        keeps_apart = is_number and len(set(map(int, values))) == len(set(values))
+        return f"{{{name}:d}}" if keeps_apart else f"{{{name}}}"
+
+
+def _is_just_a_split(text: str) -> bool:
+    """Not train_001 or train-00000-of-00002, which have a number of their own."""
+    return is_split_name(text) and not re.search(r"[-_.]\d", text)
+
+
+def _meaning(word: str) -> str:
+    return _MEANINGS.get(word.lower(), word.lower())

@@ -1,0 +1,61 @@
+"""The way in to any recording: `describe` and `read`, guarded where a library does the work."""
+
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any
+
+from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.registry import FORMATS, Format, recording_format
+
+_BUILT_ON_OTHERS = {"table": ".trial_table", "webdataset": ".webdataset"}  # so they cannot live in `formats`
+
+
+class NeedsExtra(Exception):
+    def __init__(self, extra: str) -> None:
+        super().__init__(extra)
+        self.extra = extra
+
+
+class Empty(Damaged):
+    """A file of no bytes, in a format whose datasets often have such placeholders."""
+
+    code = "empty-file"
+
+
+def code_for(error: Exception, format: Format | None) -> str:
+    """Damage is an error in a plain store of arrays. Other files may be in a release just to be listed."""
+    if isinstance(error, Empty):
+        return error.code
+    return getattr(error, "code", Damaged.code) if format is None or format.arrays else "damaged-file"
+
+
+def format_for(path: str, named: str = "") -> Format | None:
+    return FORMATS[named] if named else recording_format(path)
+
+
+def describe(file: File) -> Description:
+    """Raises Damaged or NeedsExtra."""
+    return _call("describe", file)
+
+
+def read(file: File, names: Collection[str]) -> dict[str, Any]:
+    """Those of the named fields that the file has. Raises Damaged or NeedsExtra."""
+    return _call("read", file, names)
+
+
+def _call(action: str, file: File, *names: Collection[str]) -> Any:
+    format = format_for(file.path, file.format) or FORMATS["pickle"]
+    if not format.arrays and not len(file.content):
+        raise Empty("it is empty")
+    if format.name in _BUILT_ON_OTHERS:
+        return getattr(import_module(_BUILT_ON_OTHERS[format.name], __package__), action)(file, *names)
+    if not format.is_installed:
+        raise NeedsExtra(format.extra)
+    if action not in format.guarded and not (format.guarded and format.load().needs_guard(file)):
+        return getattr(format.load(), action)(file, *names)
+    from .guard import guarded
+
+    try:
+        return guarded(format, action, file, *map(list, names))
+    except ImportError:
+        raise NeedsExtra(format.extra) from None

@@ -1,0 +1,61 @@
+"""What a recording holds, as plain data that is cheap to compare, send and cache."""
+
+import functools
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
+
+from forcebody_meta.formats.recording import Damaged, File, Stated
+
+from .access import describe
+
+
+class Layout(NamedTuple):
+    """Files of one kind differ in `sizes` but share `outline`, so the long part is stored once."""
+
+    outline: str  # JSON: name, dtype and number of axes of each field
+    sizes: tuple[int, ...]  # of every axis, in that order
+    stated: str = ""  # JSON: what the file says of its fields, by name
+    doubts: tuple[str, ...] = ()
+
+    def said(self) -> dict[str, Stated]:
+        return parse_stated(self.stated)
+
+    def fields(self) -> Iterator[tuple[str, str, tuple[int, ...]]]:
+        at = 0
+        for name, dtype, axes in parse_outline(self.outline):
+            yield name, dtype, self.sizes[at : at + axes]
+            at += axes
+
+
+@functools.lru_cache(maxsize=256)
+def parse_outline(outline: str) -> list[tuple[str, str, int]]:
+    return [(name, dtype, axes) for name, dtype, axes in json.loads(outline)]
+
+
+@functools.lru_cache(maxsize=256)
+def _outline(names: Sequence[str], dtypes: tuple[str, ...], axes: tuple[int, ...]) -> str:
+    if len(set(names)) < len(names):
+        raise Damaged("two of its members have one name")
+    return json.dumps(list(zip(names, dtypes, axes, strict=True)))
+
+
+@functools.lru_cache(maxsize=256)
+def parse_stated(stated: str) -> dict[str, Stated]:
+    said = json.loads(stated or "{}")
+    return {name: Stated._make(tuple(p) if isinstance(p, list) else p for p in parts) for name, parts in said.items()}
+
+
+@functools.lru_cache(maxsize=256)
+def _stated(said: tuple[tuple[str, Stated], ...]) -> str:
+    return json.dumps(dict(said)) if said else ""
+
+
+def read_layout(file: File) -> Layout:
+    """Raises Damaged or NeedsExtra."""
+    names, forms, stated, doubts = describe(file)
+    shapes = list(map(itemgetter(1), forms))
+    outline = _outline(names, tuple(map(itemgetter(0), forms)), tuple(map(len, shapes)))
+    return Layout(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts)

@@ -1,0 +1,87 @@
+"""What the files of a set say of their own fields: units, rates, channel names and descriptions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Field, Link
+from forcebody_meta.core.text import counted, listing
+
+from .survey import Survey
+
+Said = TypeVar("Said")
+
+
+def with_what_files_state(set_name: str, field: Field, found: Survey) -> Field:
+    """Only what all files agree on. The source's own words win."""
+    said = [stated for stated, _ in found.stated.get(field.name, ())]
+    if not said:
+        return field
+    rates = {stated.rate for stated in said}
+    rate = rates.pop() if len(rates) == 1 else Link(set_name, said[0].rate_field) if said[0].rate_field else None
+    return replace(
+        field,
+        unit=field.unit or _one_line(_agreed([stated.unit for stated in said], "")),
+        description=field.description or _one_line(_agreed([stated.description for stated in said], "")),
+        channels=_agreed([stated.channels for stated in said], ()),
+        rate=field.rate or rate,
+    )
+
+
+def _one_line(text: str) -> str:
+    """A file's own words go into the card, where they must not start a section or a tag."""
+    return " ".join(
+        "".join(c if c.isprintable() else " " for c in text).replace("<", "< ").replace("](", "] (").split()
+    )
+
+
+def _agreed(values: list[Said], otherwise: Said) -> Said:
+    return values[0] if len(set(values)) == 1 else otherwise
+
+
+def once_a_file(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A format's fields go together: a file without markers also lacks their names, unit and rate."""
+    by_file: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    for first, *rest in by_file.values():
+        also = f" Also odd: {listing(dict.fromkeys(f'`{finding.field}`' for finding in rest))}." if rest else ""
+        yield replace(first, message=first.message + also)
+
+
+def mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
+    """Files that state another unit than the declared one, or than most files do."""
+    return once_a_file(_mixed_units(fields, found))
+
+
+def _mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
+    for field in fields:
+        files: dict[str, list[int]] = {}
+        for stated, holders in found.stated.get(field.name, ()):
+            if stated.unit:
+                files.setdefault(stated.unit, []).extend(holders.tolist())
+        if len(files) > 1:
+            usual = field.unit if field.unit in files else max(files, key=lambda unit: len(files[unit]))
+            others = sorted(index for unit in files if unit != usual for index in files[unit])
+            here = next(unit for unit in files if others[0] in files[unit])
+            message = f"`{field.name}` is in `{here}` here, and in `{usual}` in {counted(len(files[usual]), 'file')}."
+            message += f" In all, {len(others):,} differ." if len(others) > 1 else ""
+            yield Finding("mixed-units", message, found.paths[others[0]], field=field.name)
+        elif files and field.unit and not _is_one_unit(field.unit, stated_unit := next(iter(files))):
+            message = f"`{field.name}` is declared in `{field.unit}`, and the files say `{stated_unit}`."
+            fix = "Correct the declared unit: values are never converted."
+            yield Finding("mixed-units", message, found.paths[files[stated_unit][0]], field=field.name, fix=fix)
+
+
+def _is_one_unit(declared: str, stated: str) -> bool:
+    """However it is spelt: `N*m` and `Nm`, or `millimetre` and `mm`."""
+    if "".join(filter(str.isalnum, declared)) == "".join(filter(str.isalnum, stated)):
+        return True
+    import pint
+
+    units = pint.get_application_registry()
+    try:
+        return bool(units.Unit(declared) == units.Unit(stated))
+    except Exception:  # pint raises many kinds. What it cannot parse cannot be shown to differ
+        return True

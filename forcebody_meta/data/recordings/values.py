@@ -1,0 +1,49 @@
+"""Reads chosen fields from a recording of any format."""
+
+import pickle
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
+from forcebody_meta.formats.recording import Damaged
+from forcebody_meta.storage.base import Entry
+
+from . import access
+from .opening import Recording, opened
+
+
+def read_fields(recording: Recording, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
+    """Those of the named fields that the file has. Each is None if the file is empty, as a placeholder is."""
+    path = recording.path
+    try:
+        with opened(recording, allow_pickle) as file:
+            return access.read(file, names)
+    except access.Empty:
+        return dict.fromkeys(names)
+    except (Damaged, OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
+        why = getattr(error, "strerror", None) or error
+        code = access.code_for(error, access.format_for(path, recording.kind.format))
+        raise Unreadable(Finding(code, f"It cannot be read: {why}.", path)) from None
+    except access.NeedsExtra as error:
+        raise CannotRun(f"Reading {path} needs forcebody-meta's `{error.extra}` extra. Install it.") from None
+    except ImportError as error:
+        raise CannotRun(f"{path} needs the package `{error.name}`. Install it.") from None
+
+
+def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
+    """The same, for a lone file on disk whose extension gives its format."""
+    return read_fields(Recording(path, Entry(0, location=str(location))), names, allow_pickle)
+
+
+def plain_scalar(value: Any) -> Any:
+    """A number or a string in place of an array without axes."""
+    if isinstance(value, np.bytes_):  # a member of an npz file that is no array
+        return bytes(memoryview(value))
+    if isinstance(value, np.ndarray | np.generic) and value.shape == () and value.dtype.kind in "biufU":
+        return value.item()
+    if isinstance(value, np.ndarray) and value.shape == () and value.dtype.kind == "S":
+        return value.item().decode(errors="replace")
+    return value

@@ -1,0 +1,167 @@
+"""Maps `visit` over many files, in batches, on whatever executor suits the amount of work."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import nullcontext
+from itertools import repeat
+from typing import Any
+
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.text import counted
+from forcebody_meta.core.workers import Progress, executor, silent
+from forcebody_meta.data.recordings.access import format_for
+from forcebody_meta.data.recordings.layout import Layout
+from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of, locate
+from forcebody_meta.storage.base import Store
+
+from .cache import Cache
+from .visit import MISSING_EXTRA, Facts, Request, visit_all
+
+_FILE_COST = MIB // 8  # opening a file and reading its headers, in bytes hashed
+_PARSING_COST = 5  # of a byte
+_BATCH_COST = 48 * MIB
+_WORTH_A_POOL = 128 * MIB
+
+
+def request(
+    store: Store, path: str, digests: Iterable[str], structure: bool = True, kind: Kind = BY_EXTENSION
+) -> Request:
+    if not structure:
+        return Request(path, store.entry(path), tuple(digests), False)
+    recording = locate(store, path, kind)
+    return Request(path, recording.entry, tuple(digests), True, kind, recording.companions)
+
+
+def _cost(wanted: Request) -> int:
+    format = format_for(wanted.path, wanted.kind.format) if wanted.structure else None
+    is_parsed = format is not None and not format.arrays and not format.datasets  # not just its header
+    return _FILE_COST + wanted.entry.size * (_PARSING_COST if is_parsed else bool(wanted.digests))
+
+
+def is_worth_a_pool(requests: Iterable[Request]) -> bool:
+    return sum(map(_cost, requests)) > _WORTH_A_POOL
+
+
+def scan(
+    requests: Sequence[Request],
+    jobs: int = 1,
+    *,
+    cache: Cache | None = None,
+    scheduler: str | None = None,
+    pool: Executor | None = None,
+    progress: Progress = silent,
+) -> dict[str, Facts]:
+    found: dict[str, Facts] = {}
+    pending = []
+    for wanted, known in zip(requests, cache.facts(requests) if cache else repeat(None), strict=False):
+        if known and all(name in known.digests for name in wanted.digests):
+            found[wanted.path] = known
+        else:
+            pending.append(wanted)
+    batches = list(_batches(sorted(pending, key=_place)))
+    total, done = sum(size for _, size in batches), 0
+    layouts: dict[Layout | None, Layout | None] = {None: None}
+    if pending:
+        with nullcontext(pool) if pool else executor(jobs if total > _WORTH_A_POOL else 1, scheduler) as running:
+            futures = {running.submit(visit_all, batch): (batch, size) for batch, size in batches}
+            for future in as_completed(futures):
+                batch, size = futures.pop(future)
+                for wanted, facts in zip(batch, future.result(), strict=True):
+                    if facts.layout not in layouts and facts.layout:
+                        layouts[facts.layout] = _sharing_its_texts(facts.layout)
+                    found[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
+                if cache:
+                    cache.add_facts((r, found[r.path]) for r in batch)
+                done += size
+                progress("Reading files", done, total)
+    return {r.path: found[r.path]._replace(kind=r.kind) if any(r.kind) else found[r.path] for r in requests}
+
+
+def _sharing_its_texts(layout: Layout) -> Layout:
+    return layout._replace(outline=sys.intern(layout.outline), stated=sys.intern(layout.stated))
+
+
+def _place(wanted: Request) -> tuple[str, int]:
+    """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
+    return (wanted.entry.outermost.location, wanted.entry.at) if wanted.entry.archive else ("", 0)
+
+
+def _batches(requests: Iterable[Request]) -> Iterator[tuple[list[Request], int]]:
+    """Each with its cost."""
+    batch: list[Request] = []
+    size = 0
+    for wanted in requests:
+        batch.append(wanted)
+        size += _cost(wanted)
+        if size >= _BATCH_COST:
+            yield batch, size
+            batch, size = [], 0
+    if batch:
+        yield batch, size
+
+
+def problems(facts: Mapping[str, Facts]) -> Iterator[Finding]:
+    unread: dict[str, list[str]] = {}
+    for path, known in facts.items():
+        if known.problem and known.problem[0] == MISSING_EXTRA:
+            unread.setdefault(known.problem[1], []).append(path)
+        elif known.problem:
+            yield Finding(*known.problem, path)
+        elif known.layout:
+            yield from (Finding("doubtful-file", doubt, path) for doubt in known.layout.doubts)
+    for extra, paths in unread.items():
+        message = f"Without the `{extra}` extra, {counted(len(paths), 'file')} such as this can only be listed."
+        yield Finding(
+            MISSING_EXTRA, message, paths[0], fix=f"Install forcebody-meta with `{extra}`, or with `formats`."
+        )
+
+
+def is_examined(facts: Facts | None) -> bool:
+    """Whether the scan could look inside the file, whatever it found there."""
+    return facts is not None and (facts.problem or [""])[0] != MISSING_EXTRA
+
+
+def layouts_of(paths: Iterable[str], facts: Mapping[str, Facts]) -> dict[str, Layout]:
+    return {path: layout for path in paths if path in facts and (layout := facts[path].layout)}
+
+
+def read_scalars(
+    store: Store,
+    facts: Mapping[str, Facts],
+    paths: Sequence[str],
+    names: Sequence[str],
+    cache: Cache | None = None,
+) -> list[dict[str, Any]]:
+    """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
+    from forcebody_meta.data.recordings.values import plain_scalar, read_fields
+
+    if not names:
+        return [{} for _ in paths]
+    keys = {path: f"scalars:{path}:{version_of(store, facts, path, facts[path].kind)}" for path in paths}
+    rows, fresh, saved = [], {}, cache.recall_all(keys.values()) if cache else {}
+    readable: dict[str, set[str]] = {}
+    for path in paths:
+        layout, kind = facts[path].layout, facts[path].kind
+        row = json.loads(saved.get(keys[path], b"{}"))
+        if layout and not all(name in row for name in names):
+            if layout.outline not in readable:
+                readable[layout.outline] = {n for n, dtype, shape in layout.fields() if not shape and dtype != "object"}
+            values = read_fields(locate(store, path, kind), readable[layout.outline].intersection(names))
+            scalars = ((name, plain_scalar(values.get(name))) for name in names)
+            row |= {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
+            fresh[keys[path]] = json.dumps(row).encode()
+        rows.append({name: None if isinstance(v := row.get(name), float) and math.isnan(v) else v for name in names})
+    if cache and fresh:
+        cache.remember_all(fresh)
+    return rows
+
+
+def version_of(store: Store, facts: Mapping[str, Facts], path: str, kind: Kind) -> str:
+    """The digests that a recording's values depend on. A member has that of its archive."""
+    parts = [archive] if (archive := store.archive_of(path)) else [path, *companions_of(store, path, kind)]
+    digests = [facts[part].digests.get("md5") if part in facts else None for part in parts]
+    return f"{digests}{kind if any(kind) else ''}"

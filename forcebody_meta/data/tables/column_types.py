@@ -1,0 +1,315 @@
+"""Gives each column of text its type, from all of its cells. In doubt a column stays text, and says why."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
+from forcebody_meta.core.reading import ColumnReading, Reading
+from forcebody_meta.core.text import listing, shown
+from forcebody_meta.formats.tabular.grid import Grid
+from forcebody_meta.formats.tabular.json_shapes import Shape, untyped_parts
+
+from . import dates, numbers
+from .conversion import Conversion
+from .stock_csv import PANDAS_MISSING, is_read_alike, text_trouble
+from .stock_forms import is_rounded_by_pandas
+from .table import Place
+from .texts import Texts, among, fits, fits_not
+
+_MISSING = PANDAS_MISSING | {"na", "Na", "NAN", "none", "NONE", "Null"}
+_DECORATED = r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-"
+_NAMES_CODES = re.compile(r"(?<![a-z])(code|id|icd\d*|version|well|section|chapter)s?(?![a-z])", re.I)
+_MOST_STRAYS = 3
+_CELLS_SEARCHED_FOR_CODES = 20_000
+
+
+@dataclass
+class Typed:
+    """What is settled about one column."""
+
+    conversion: Conversion
+    kept: list[Any] = field(default_factory=list)  # for each batch, what `keep` made of its values
+    is_complete: bool = True
+    is_rounded: bool = False
+    has_empty_text: bool = False
+    trouble: str | None = None  # why stock mlcroissant would misread it
+    findings: list[Finding] = field(default_factory=list)
+
+
+@dataclass
+class TextColumns:
+    """The columns of one table as text, and what the typing of each needs to know of the others."""
+
+    grid: Grid
+    reading: Reading
+    raw: Callable[[str], Iterator[Any]]
+    place: Callable[[int], Place]
+    keep: Callable[[Any], Any]  # is given each batch of values, so that they need not be converted twice
+
+    def typed(self, name: str, declared: ColumnReading) -> Typed:
+        return _Typer(self, name, declared).typed()
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark, if some columns can have only that one and none the other."""
+        columns = (Texts(lambda name=name: self.raw(name), _MISSING) for name in self.grid.names)  # type: ignore[misc]
+        settled = {marks[0] for texts in columns if len(marks := _possible_marks(texts)) == 1}
+        return settled.pop() if len(settled) == 1 else None
+
+
+def _possible_marks(texts: Texts) -> list[str]:
+    return [mark for mark, pattern in numbers.NUMBER.items() if texts.all(pattern)]
+
+
+class _Typer:
+    def __init__(self, table: TextColumns, name: str, declared: ColumnReading) -> None:
+        self.table, self.name, self.declared, self.reading = table, name, declared, table.reading
+        self.separator, self.shape = table.grid.separator, table.grid.shapes.get(name)
+        self.markers = {*self.reading.missing, *declared.missing}
+        self.texts = Texts(lambda: table.raw(name), self.markers | _MISSING)
+        self.date_format = declared.date_format or self.reading.date_format
+        self.findings: list[Finding] = []
+
+    @property
+    def is_quoted(self) -> bool:
+        """Whether it is JSON, and has no bare number or truth value."""
+        return self.shape is not None and self.shape.kinds <= {"text", "list", "struct"}
+
+    def typed(self) -> Typed:
+        kind = self.declared.type
+        if kind is None and self.declared.date_format:
+            kind = "date" if dates.stated_by(self.declared.date_format) == "day" else "datetime"
+        if self.shape and self.shape.is_nested:
+            result = self._nested(self.shape) if self.reading.is_exact and kind != "text" else None
+        elif kind is not None:
+            result = None if kind == "text" else self._declared(kind)
+        else:
+            result = self._inferred() if self.texts.first is not None else None
+        return replace(result or self._text(), findings=self.findings)
+
+    def _text(self) -> Typed:
+        keeps_empty = self.shape is not None and (self.reading.guesses or bool(self.reading.empty_text))
+        conversion = Conversion("text", tuple(sorted(self.markers | {""} - {"" if keeps_empty else None})))
+        conversion = replace(conversion, trims=bool(self.reading.trim))
+        typed = self._kept(conversion, map(conversion.values, self.texts.raw()))
+        if keeps_empty and "" not in self.markers:
+            typed.has_empty_text = bool(self.texts.find(lambda raw: pc.equal(raw, ""), raw=True))
+        if self.shape is None and (reason := text_trouble(self.texts, conversion, len(self.table.grid.names))):
+            typed.trouble = f"`{self.name}` {reason}"
+        return typed
+
+    def _kept(self, conversion: Conversion, batches: Iterator[Any]) -> Typed:
+        typed, has_large = Typed(conversion), False
+        for values in batches:
+            typed.kept.append(self.table.keep(values))
+            typed.is_complete &= not values.null_count
+            has_large = has_large or is_rounded_by_pandas(values)
+        typed.is_rounded = has_large and (bool(conversion.plan) or not typed.is_complete)
+        return typed
+
+    def _nested(self, shape: Shape) -> Typed | None:
+        plan = shape.plan()
+        if untyped := untyped_parts(plan, self.name):
+            message = f"No one type fits the values of {listing(f'`{name}`' for name in untyped)}: they stay JSON text."
+            self.findings.append(Finding("table-tidied", message, self.table.grid.path, field=self.name))
+        conversion = Conversion("nested", plan=plan)
+        return None if plan == "json" else self._kept(conversion, map(conversion.values, self.texts.raw()))
+
+    def _converted(self, conversion: Conversion) -> Typed | None:
+        """None if a cell does not fit."""
+        conversion = replace(conversion, markers=tuple(sorted(self.texts.markers)))
+        misfits = 0
+
+        def batches() -> Iterator[Any]:
+            nonlocal misfits
+            for texts in self.texts:
+                values = conversion.of_cleaned(texts)
+                if misfits := values.null_count - texts.null_count:
+                    return
+                yield values
+
+        typed = self._kept(conversion, batches())
+        if misfits:
+            return None
+        if self.shape is None and not is_read_alike(self.texts, conversion, typed.is_rounded):
+            typed.trouble = f"`{self.name}` holds {conversion.kind} values that it would alter or refuse"
+        return typed
+
+    def _inferred(self) -> Typed | None:
+        conversion = (None if self.is_quoted else self._inferred_number()) or self._inferred_date()
+        if conversion and conversion.kind == "float" and not conversion.mark and self._are_codes():
+            return None
+        typed = self._converted(conversion) if conversion else None
+        if not typed:
+            self._explain_text()
+        return typed
+
+    def _inferred_number(self) -> Conversion | None:
+        texts = self.texts
+        if texts.all("(?i:true|false)"):
+            return Conversion("boolean")
+        if texts.all(numbers.INTEGER):
+            self._doubt_serial_dates()
+            return Conversion("integer")
+        is_usual = self.separator == "," and self.reading.decimal is None
+        mark = "." if is_usual and texts.all(numbers.FLOAT) and texts.any(".*[0-9.]") else self._mark()
+        if mark is None:
+            return None
+        if mark == "." and texts.all(numbers.FLOAT):
+            return Conversion("float", refuses_rounding=True)
+        if texts.all(numbers.WHOLE[mark]):
+            return Conversion("integer", mark=mark)
+        return Conversion("float", mark=mark, refuses_rounding=True)
+
+    def _inferred_date(self) -> Conversion | None:
+        if states := self._iso_states():
+            return _date(states)
+        if not self.texts.all(dates.DATELIKE.pattern):
+            return None
+        formats = [self.date_format] if self.date_format else dates.fitting_formats(self.texts.values())
+        if len(formats) == 1:
+            return _date(dates.stated_by(formats[0]), formats[0])
+        doubt = "could be day first or month first" if formats else "has no full year, or fits no one format"
+        fix = 'Set `date_format`, such as "%d/%m/%Y", or `type: text`.'
+        self._doubt(str(self.texts.first), f"looks like a date but {doubt}. The column stays text.", fix)
+        return None
+
+    def _iso_states(self) -> str | None:
+        return next((states for states, pattern in dates.ISO.items() if self.texts.all(pattern)), None)
+
+    def _mark(self) -> str | None:
+        """The decimal mark under which the column is read, if it is numeric and the mark is beyond doubt."""
+        marks = _possible_marks(self.texts)
+        if self.reading.decimal in marks:
+            return self.reading.decimal
+        if not marks or not self.texts.any(".*[0-9].*"):
+            return None
+        example = next(iter(self.texts.find(fits(".*[.,].*"))), None)
+        if example is None:
+            return "."
+        fix = 'Set `decimal` to "." or ",", or the column\'s `type` to text.'
+        if len(marks) == 1:
+            if marks == [","] and self.separator == ",":
+                self._doubt(example, "is read as a number with a decimal comma.", fix)
+            return marks[0]
+        if self.table.mark:
+            return self.table.mark
+        if "," in example:
+            self._doubt(example, "may hold decimals or thousands. The column stays text.", fix)
+            return None
+        if self.separator == ";":
+            self._doubt(example, "is read with a decimal point, but might mark thousands.", fix)
+        return "."
+
+    def _are_codes(self) -> bool:
+        """Warns where two spellings, such as 345.1 and 345.10, would become one number."""
+        if self.shape is not None:
+            return False
+        cells = next(iter(self.texts))[:_CELLS_SEARCHED_FOR_CODES].drop_null().unique()
+        cells = cells.filter(pc.match_substring_regex(cells, "[.eE]"))
+        values = cells.cast(pa.float64())
+        if len(values.unique()) == len(cells):
+            return False
+        seen: dict[float, str] = {}
+        pairs = zip(values.to_pylist(), cells.to_pylist(), strict=True)
+        first, second = next((seen[value], text) for value, text in pairs if seen.setdefault(value, text) != text)
+        are_codes = bool(_NAMES_CODES.search(self.name)) or self.texts.all("[0-9]+E[0-9]+")
+        outcome = "They look like codes, so the column stays text." if are_codes else "The column is read as numbers."
+        fix = "Set the column's `type` to text or float."
+        self._doubt(second, f"and {shown(first)} are one number. {outcome}", fix)
+        return are_codes
+
+    def _declared(self, kind: str) -> Typed | None:
+        conversion = self._declared_date(kind) if kind.startswith("date") else self._declared_number(kind)
+        if typed := self._converted(conversion):
+            return typed
+        misfits = self.texts.find(
+            lambda texts: pc.and_(texts.is_valid(), conversion.of_cleaned(texts).is_null()), MOST_PER_COLUMN + 1
+        )
+        setting = "`date_format`" if kind.startswith("date") else "`decimal`"
+        fix = f"Correct the cell or the column's `type`, list the text under `missing`, or set {setting}."
+        name = self.name
+        self.findings += capped(
+            Finding("wrong-type", f"`{name}` is {kind}, but holds {shown(text)}.", *self.table.place(row), name, fix)
+            for text, row in misfits.items()
+        )
+        return None
+
+    def _declared_number(self, kind: str) -> Conversion:
+        texts = self.texts
+        if kind == "boolean" or (kind == "integer" and texts.all(numbers.INTEGER)):
+            return Conversion(kind)
+        if kind == "float" and self.reading.decimal != "," and texts.all(numbers.FLOAT):
+            if self.separator == "," or self.table.mark != ",":
+                return Conversion(kind)
+        marks = [
+            mark
+            for mark, pattern in numbers.NUMBER.items()
+            if not texts.find(lambda a, own=pattern: pc.and_(fits(numbers.ANY_NUMBER)(a), fits_not(own)(a)))  # type: ignore[misc]
+        ]
+        mark = self.reading.decimal or (marks[0] if len(marks) == 1 else self.table.mark)
+        # With the mark in doubt, a comma fits nothing.
+        pattern = numbers.NUMBER[mark] if mark else numbers.NUMBER["."].replace("[,", "[")
+        return Conversion(kind, pattern=f"{pattern}|{numbers.DIGITS}", mark=mark or ".")
+
+    def _declared_date(self, kind: str) -> Conversion:
+        if states := self._iso_states():
+            return Conversion(kind, states="naive" if (states, kind) == ("day", "datetime") else states)
+        formats = [self.date_format] if self.date_format else dates.fitting_formats(self.texts.values())
+        if len(formats) == 1:
+            return Conversion(kind, states=dates.stated_by(formats[0]), date_format=formats[0])
+        return Conversion(kind, pattern=f"{dates.ISO['day']}|{dates.ISO['naive']}", states="naive")
+
+    def _explain_text(self) -> None:
+        """Warns where a column is text by accident, and where spaces make two values of one."""
+        texts = self.texts
+        if self.shape is None and not self.reading.trim:  # in JSON they are meant
+            self._explain_padding()
+        if self.is_quoted:
+            if texts.all(numbers.FLOAT):
+                fix = "Set the column's `type` to integer, float or text."
+                self._doubt(str(texts.first), "is a number in quotes. The column stays text.", fix)
+            return
+        is_decorated = texts.all(f"{_DECORATED}|{numbers.ANY_NUMBER}")
+        for stray in texts.find(fits(_DECORATED)) if is_decorated else self._few_strays():
+            fix = "Correct it, list it under `missing`, leave its row out with `skip_rows`, or set `type: text`."
+            self._doubt(stray, "stands among numbers or dates, so the column is text.", fix)
+
+    def _explain_padding(self) -> None:
+        found = self.texts.find(lambda raw: pc.not_equal(raw, pc.utf8_trim_whitespace(raw)), raw=True)
+        for padded, row in found.items():
+            if not self.texts.find(lambda raw: pc.match_substring(raw, "\n"), raw=True):  # code or prose needs them
+                is_twice = padded.strip() and self.texts.find(among([padded.strip()]), raw=True)
+                message = f"`{self.name}` holds {shown(padded)}. Spaces around text are kept."
+                severity = "warning" if is_twice else "note"
+                self.findings.append(Finding("padded-text", message, *self.table.place(row), self.name, "", severity))
+
+    def _few_strays(self) -> list[str]:
+        strays = list(self.texts.find(fits_not("|".join([numbers.ANY_NUMBER, *dates.ISO.values()])), _MOST_STRAYS + 1))
+        if not 0 < len(strays) <= _MOST_STRAYS or any(re.fullmatch(r"0[0-9]+", stray) for stray in strays):
+            return []
+        rows = self.texts.count(among(strays))
+        others = self.texts.count(pc.is_valid) - rows
+        return strays if others >= 2 and rows <= max(1, others // 10) else []
+
+    def _doubt_serial_dates(self) -> None:
+        if re.search(r"(?<![a-z])(date|day)(?![a-z])", self.name, re.I) and self.texts.all(
+            "([34][0-9]|5[0-4])[0-9]{3}"
+        ):
+            fix = "Set the column's `date_format` to excel, or its `type` to integer."
+            self._doubt(str(self.texts.first), "may be a spreadsheet's date. It is read as an integer.", fix)
+
+    def _doubt(self, example: str, doubt: str, fix: str) -> None:
+        place = self.table.place(self.texts.find(among([example]))[example])
+        message = f"In `{self.name}`, {shown(example)} {doubt}"
+        self.findings.append(Finding("table-guess", message, *place, self.name, fix))
+
+
+def _date(states: str, date_format: str | None = None) -> Conversion:
+    return Conversion("date" if states == "day" else "datetime", states=states, date_format=date_format)

@@ -1,0 +1,283 @@
+"""A table in Parquet files, read in place: only the columns and row groups that are asked for."""
+
+import json
+import uuid
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import counted
+from forcebody_meta.formats.tabular import parquet
+
+from .answers import Answers
+from .columns import by_value, changed, changed_type, column_of, leaves, missing_in, plainer
+from .path_columns import path_columns, regex_for
+from .stock_forms import as_json_text, is_rounded_by_pandas, respelt_for_stock
+from .table import Numbered, Place, Table, Wanted, array_of, batch_of
+from .text_files import Opener, refuse_pointer, union_findings
+
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # of the years 1 and 9999, counted from 1970
+_PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
+
+Respelling = Callable[[Any], Any]
+
+
+class _Files:
+    """The rows as the files store them, over the union of their columns."""
+
+    def __init__(self, open_file: Opener, paths: Sequence[str], reading: Reading) -> None:
+        self.open_file, self.paths, self.footers = open_file, paths, {}
+        for path in paths:
+            with open_file(path) as file:
+                refuse_pointer(path, file)
+                self.footers[path] = parquet.footer(path, file)
+        self.ends = list(accumulate(sum(footer.group_rows) for footer in self.footers.values()))
+        first = self.footers[paths[0]].schema
+        fields = self._union()
+        self.findings = union_findings({p: footer.schema.names for p, footer in self.footers.items()}, list(fields))
+        self.for_pandas = _pandas_metadata(first)
+        for name in self.for_pandas.get("index_columns", []):
+            if isinstance(name, str) and name.startswith("__index_level_") and fields.pop(name, None):
+                message = f"`{name}`, the unnamed index that pandas stored, is left out."
+                fix = "`to_parquet(index=False)` does not store it."
+                self.findings.append(Finding("table-tidied", message, paths[0], fix=fix))
+        self.from_paths = {
+            n: v for n, v in path_columns(paths, reading, has_partitions=True).items() if n not in fields
+        }
+        fields |= {name: pa.field(name, array_of(values).type) for name, values in self.from_paths.items()}
+        self.schema = pa.schema(fields.values(), first.metadata)
+
+    def _union(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for path, footer in self.footers.items():
+            for own in (own for own in footer.schema if fields.setdefault(own.name, own).type != own.type):
+                pair = [pa.schema({own.name: changed_type(f.type, _decoded)}) for f in (fields[own.name], own)]
+                try:
+                    fields[own.name] = pa.unify_schemas(pair, promote_options="permissive").field(0)
+                except pa.ArrowException:
+                    raise self._conflict(path, own.name, own.type, fields[own.name].type) from None
+        return {
+            name: own.with_nullable(
+                own.nullable or any(f.schema.get_field_index(name) < 0 for f in self.footers.values())
+            )
+            for name, own in fields.items()
+        }
+
+    def _conflict(self, path: str, name: str, own: Any, usual: Any) -> Unreadable:
+        message = f"`{name}` is {own} here, and {usual} in other files of the table. No one type fits both."
+        fix = "Write the files with one type for it, or make them two tables."
+        return Unreadable(Finding("unreadable-table", message, path, field=name, fix=fix))
+
+    def read(self, names: Sequence[str], wanted: Wanted) -> Numbered:
+        start = 0
+        for number, (path, footer) in enumerate(self.footers.items()):
+            groups: dict[int, int] = {}
+            for group, rows in enumerate(footer.group_rows):
+                groups |= {group: start} if rows and wanted(start, start + rows) else {}
+                start += rows
+            own = [name for name in names if footer.schema.get_field_index(name) >= 0]
+            if not own:
+                yield from ((at, self._filled(number, names, None, footer.group_rows[g])) for g, at in groups.items())
+            elif groups:
+                with self.open_file(path) as file:
+                    for group, offset, batch in parquet.batches(path, file, own, list(groups)):
+                        yield groups[group] + offset, self._filled(number, names, batch, len(batch))
+
+    def _filled(self, number: int, names: Sequence[str], batch: Any, rows: int) -> Any:
+        columns = {}
+        for name in names:
+            kind = self.schema.field(name).type
+            if name in self.from_paths:
+                columns[name] = pa.repeat(pa.scalar(self.from_paths[name][number], kind), rows)
+            elif batch is None or batch.schema.get_field_index(name) < 0:
+                columns[name] = pa.nulls(rows, kind)
+            else:
+                array = batch.column(name)
+                try:
+                    columns[name] = array if array.type == kind else changed(array, _decoded).cast(kind)
+                except pa.ArrowException:
+                    raise self._conflict(self.paths[number], name, array.type, kind) from None
+        return batch_of(columns, rows)
+
+    def place(self, row: int) -> Place:
+        return self.paths[bisect_right(self.ends, row)], None
+
+
+def _decoded(array: Any) -> Any:
+    return None if pa.types.is_null(array.type) else plainer(array)
+
+
+def _pandas_metadata(schema: Any) -> dict[str, Any]:
+    try:
+        return dict(schema.pandas_metadata or {})
+    except (ValueError, TypeError):
+        return {}
+
+
+@dataclass
+class _Survey:
+    complete: list[str] = field(default_factory=list)
+    large: list[str] = field(default_factory=list)  # with integers that a float cannot hold
+    long_decimals: list[str] = field(default_factory=list)  # with digits that a float would lose
+    findings: list[dict[str, Any]] = field(default_factory=list)
+
+
+def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, answers: Answers, looks: bool) -> Table:
+    """Unless it `looks`, only the footers are read, and nothing is known of missing values or of mlcroissant."""
+    files = _Files(open_file, paths, reading)
+    stored = Table(paths[0], files.schema, files.read, files.ends[-1], files.place)
+    respellings = {own.name: how for own in files.schema if (how := _plain_form(own))}
+    plain = _respelt(stored, respellings)
+    survey = _Survey()
+    if looks or (not reading.is_exact and any(column.type == "decimal" for column in plain.flat.values())):
+        survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain))))
+    simpler = {} if reading.is_exact else _simple_forms(plain, survey)
+    has_nullable_types = any(
+        str(c.get("numpy_type")) in ("Int64", "UInt64") for c in files.for_pandas.get("columns", [])
+    )
+    rounded = [n for n in survey.large if n not in plain.flat or not (n in survey.complete or has_nullable_types)]
+    schemas = [footer.schema for footer in files.footers.values()]
+    table = replace(
+        _respelt(plain, simpler),
+        findings=files.findings + [Finding(**finding) for finding in survey.findings],
+        complete=frozenset(survey.complete),
+        rounded=frozenset(name for name in rounded if simpler.get(name) is not _as_text),
+        answers=answers,
+        stored=replace(stored, answers=answers.derived("stored")) if reading.is_exact else None,
+        from_paths=files.from_paths,
+        file_schema=schemas[0] if all(schema == schemas[0] for schema in schemas) else None,
+    )
+    if looks:
+        uncast = {*respelt_for_stock(table), *(name for name, how in simpler.items() if how is _as_text)}
+        uncast |= {own.name for own in files.schema if _extension_name(own).startswith(("pandas.", "arrow.uuid"))}
+        if reading.is_exact and len(paths) > 1:
+            found = {name: regex_for(name, paths, values) for name, values in files.from_paths.items()}
+            table.path_regexes = {name: regex for name, regex in found.items() if regex}
+        table.stock_trouble = _trouble(files, table, uncast)
+    return table
+
+
+def _trouble(files: _Files, table: Table, uncast: set[str]) -> list[str]:
+    reasons = [f"`{n}` is held in the names of its files" for n in files.from_paths if n not in table.path_regexes]
+    reasons += [
+        f"`{n}` has the type {files.schema.field(n).type}, which it cannot cast" for n in table.names if n in uncast
+    ]
+    reasons += [f"`{n}` has large integers beside blanks, which it would round" for n in sorted(table.rounded - uncast)]
+    kinds = [dict(zip(footer.schema.names, footer.schema.types, strict=True)) for footer in files.footers.values()]
+    if lacking := sum(set(table.names) - set(files.from_paths) > set(own) & set(table.names) for own in kinds):
+        reasons.append(f"{counted(lacking, 'file')} lack some of its columns")
+    if {"index", "level_0"} <= set(table.names):
+        reasons.append("pandas cannot name its index beside the columns `index` and `level_0`")
+    return reasons
+
+
+def _surveyed(files: _Files, table: Table) -> _Survey:
+    """Text and bytes are the bulk of most tables, so they are read only where the footers do not count their nulls."""
+    survey, incomplete = _Survey(), {name for name, values in files.from_paths.items() if None in values}
+    to_read = []
+    for name, column in ((name, column) for name, column in table.columns.items() if name not in files.from_paths):
+        known = [footer.nulls.get(name) for footer in files.footers.values()]
+        kinds = {own.type for own in (column, *column.descendants())}
+        is_alike = len({footer.schema.field(name).type for footer in files.footers.values() if None not in known}) == 1
+        if column.is_flat and (column.type != "text" or not is_alike) or kinds & {"integer", "date", "datetime", "map"}:
+            to_read.append(name)
+        elif any(footer.nulls.get(name, True) for footer in files.footers.values()):
+            incomplete.add(name)
+    faults: dict[str, Finding] = {}
+    for start, batch in table.numbered(to_read):
+        for name, array in zip(to_read, batch.columns, strict=True):
+            incomplete |= {name} if missing_in(array).true_count else set()
+            survey.large += [name] if name not in survey.large and is_rounded_by_pandas(array) else []
+            survey.long_decimals += [name] if name not in survey.long_decimals and _is_long_decimal(array) else []
+            if name not in faults and any(map(_is_out_of_range, leaves(array))):
+                message = f"`{name}` has a date outside the years 1 to 9999, which Python and pandas cannot express."
+                fix = "Correct it, or store the column as integers or text."
+                faults[name] = Finding("wrong-type", message, table.place(start)[0], field=name, fix=fix)
+    survey.complete = [name for name in table.names if name not in incomplete]
+    survey.findings = list(map(asdict, faults.values()))
+    return survey
+
+
+def _is_out_of_range(array: Any) -> bool:
+    kind = array.type
+    if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+        return False
+    per_day = 1 if kind == pa.date32() else _PER_DAY[getattr(kind, "unit", "ms")]
+    ends = pc.min_max(array.view(pa.int32() if kind == pa.date32() else pa.int64())).as_py().values()
+    return any(end is not None and not _FIRST_DAY <= end // per_day <= _LAST_DAY for end in ends)
+
+
+def _is_long_decimal(array: Any) -> bool:
+    """Whether a value has more than the 15 digits that a float always keeps."""
+    if not pa.types.is_decimal(array.type):
+        return False
+    digits = pc.replace_substring_regex(array.cast(pa.string()), r"E.*|[-.]", "")
+    return (pc.max(pc.binary_length(pc.utf8_trim(digits, "0"))).as_py() or 0) > 15
+
+
+def _extension_name(own: Any) -> str:
+    """An extension that no library has registered shows only in the field's metadata."""
+    return getattr(own.type, "extension_name", "") or (own.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+
+
+def _plain_form(own: Any) -> Respelling | None:
+    if _extension_name(own) == "arrow.uuid":
+        return _uuids_as_text
+    if _extension_name(own) == "pandas.period":
+        given = getattr(own.type, "freq", None) or json.loads(own.metadata[b"ARROW:extension:metadata"])["freq"]
+        return partial(_periods_as_text, given)
+    is_plain = not pa.types.is_nested(own.type) and plainer(pa.nulls(0, own.type)) is None
+    return None if is_plain or changed_type(own.type, plainer) == own.type else partial(changed, change=plainer)
+
+
+def _uuids_as_text(array: Any) -> Any:
+    return by_value(lambda raw: str(uuid.UUID(bytes=raw)), pa.string())(changed(array, plainer))
+
+
+def _periods_as_text(frequency: str, array: Any) -> Any:
+    import pandas
+
+    return by_value(lambda n: str(pandas.Period(ordinal=n, freq=frequency)), pa.string())(changed(array, plainer))
+
+
+def _simple_forms(table: Table, survey: _Survey) -> dict[str, Respelling]:
+    """Under `types: simple`. A value that text or a float would spoil keeps its type all the same."""
+    forms: dict[str, Respelling] = {}
+    for name, column in table.columns.items():
+        has_bytes = any(
+            column_of("", leaf.type).type == "binary" for leaf in leaves(pa.nulls(0, table.schema.field(name).type))
+        )
+        if column.type in ("struct", "map", "time", "duration") and not has_bytes:
+            forms[name] = _as_text
+        elif column.is_flat and column.type in ("float", "decimal") and name not in survey.long_decimals:
+            forms[name] = _as_floats
+    return forms
+
+
+def _as_text(array: Any) -> Any:
+    return as_json_text(array) if pa.types.is_nested(array.type) else by_value(str, pa.string())(array)
+
+
+def _as_floats(array: Any) -> Any:
+    floats = array.cast(pa.float64())
+    is_missing = missing_in(floats)
+    return pc.if_else(is_missing, None, floats) if is_missing.true_count > floats.null_count else floats
+
+
+def _respelt(table: Table, forms: dict[str, Respelling]) -> Table:
+    kinds = {f.name: forms[f.name](pa.nulls(0, f.type)).type if f.name in forms else f.type for f in table.schema}
+    return replace(table, schema=pa.schema(kinds), read=partial(_read_respelt, table.read, forms))
+
+
+def _read_respelt(read: Any, forms: dict[str, Respelling], names: Sequence[str], wanted: Wanted) -> Iterator[Any]:
+    for start, batch in read(names, wanted):
+        columns = {n: forms[n](array) if n in forms else array for n, array in zip(names, batch.columns, strict=True)}
+        yield start, batch_of(columns, len(batch))

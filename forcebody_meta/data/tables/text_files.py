@@ -1,0 +1,143 @@
+"""The rows of a table's text files, as text: parsed as a stream, or spooled for more than one pass."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import counted, listing
+from forcebody_meta.formats.registry import table_reader
+from forcebody_meta.formats.tabular.grid import Batch, Grid
+from forcebody_meta.formats.tabular.json_shapes import Shape
+from forcebody_meta.storage.base import LFS_POINTER
+
+from .spool import Slot, Spool
+from .table import Place
+
+Opener = Callable[[str], BinaryIO]
+
+_LEAST_CHUNK_BYTES = MIB  # the rows of small files are put together, as each chunk has a fixed cost
+_MOST_FILES_A_CHUNK = 1000
+
+
+class Chunk(NamedTuple):
+    """Some rows, of one file or several. A column that they lack is absent."""
+
+    columns: dict[str, Any]
+    lines: np.ndarray
+    files: np.ndarray  # for each row, the number of its file
+
+    def column(self, name: str) -> Any:
+        return self.columns[name] if name in self.columns else pa.nulls(len(self.lines), pa.string())
+
+
+def refuse_pointer(path: str, file: BinaryIO) -> None:
+    if file.read(len(LFS_POINTER)) == LFS_POINTER:
+        raise Unreadable(Finding("lfs-pointer", "It is a Git LFS pointer, not the data.", path))
+    file.seek(0)
+
+
+@dataclass(frozen=True)
+class TextFiles:
+    open_file: Opener
+    paths: tuple[str, ...]
+    reading: Reading
+
+    def chunks(self, grids: list[Grid]) -> Iterator[Chunk]:
+        """Adds to `grids` what is learnt of each file."""
+        pending: list[Chunk] = []
+        size = 0
+        for number, path in enumerate(self.paths):
+            grids.append(Grid(path))
+            for batch in self._batches(grids[-1]):
+                pending.append(Chunk(*batch, np.full(len(batch.lines), number, np.int32)))
+                size += sum(column.get_total_buffer_size() for column in batch.columns.values())
+                if size >= _LEAST_CHUNK_BYTES or len(pending) == _MOST_FILES_A_CHUNK:
+                    yield _joined(pending)
+                    pending, size = [], 0
+        if pending:
+            yield _joined(pending)
+
+    def _batches(self, grid: Grid) -> Iterator[Batch]:
+        with self.open_file(grid.path) as file:
+            refuse_pointer(grid.path, file)
+            yield from table_reader(grid.path, self.reading.format).batches(file, grid, self.reading)
+
+    def under(self, **settled: Any) -> "TextFiles":
+        return replace(self, reading=replace(self.reading, **settled))
+
+
+def _joined(chunks: list[Chunk]) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
+    names = dict.fromkeys(name for chunk in chunks for name in chunk.columns)
+    columns = {name: pa.concat_arrays([chunk.column(name) for chunk in chunks]) for name in names}
+    return Chunk(columns, np.concatenate([c.lines for c in chunks]), np.concatenate([c.files for c in chunks]))
+
+
+def merged_grid(grids: list[Grid]) -> Grid:
+    """Files with unlike columns make one table over their union."""
+    first = grids[0]
+    if len(grids) == 1:
+        return first
+    names = list(dict.fromkeys(name for grid in grids for name in grid.names))
+    findings = [finding for grid in grids for finding in grid.findings]
+    findings += union_findings({grid.path: grid.names for grid in grids}, names)
+    whole = Grid(first.path, names, findings, ["it is in several files"], separator=first.separator)
+    for grid in grids:
+        whole.settled |= grid.settled
+        for name, shape in grid.shapes.items():
+            whole.shapes.setdefault(name, Shape()).merge(shape)
+    return whole
+
+
+def union_findings(names_by_path: dict[str, Sequence[str]], names: Sequence[str]) -> list[Finding]:
+    (first, own), *_ = names_by_path.items()
+    for path, others in names_by_path.items():
+        if set(others).isdisjoint(own):
+            message = f"It has none of the columns of {first}, such as `{own[0]}`."
+            raise Unreadable(Finding("unreadable-table", message, path, fix="Make it a table of its own."))
+    lacking = [path for path, others in names_by_path.items() if len(others) < len(names)]
+    if not lacking:
+        return []
+    absent = listing(f"`{name}`" for name in names if name not in names_by_path[lacking[0]])
+    more = f" So too in {counted(len(lacking) - 1, 'other file')}." if len(lacking) > 1 else ""
+    message = f"It lacks {absent}, which other files of the table have. Its rows have missing values there.{more}"
+    return [Finding("table-tidied", message, lacking[0])]
+
+
+class Spooled:
+    """Chunks in a spool. Any column of any chunk can be read alone."""
+
+    def __init__(self, paths: Sequence[str], chunks: Iterator[Chunk]) -> None:
+        self.paths, self.spool = paths, Spool()
+        self.starts = [0]
+        self.slots: list[dict[str, Slot]] = []
+        self._places: list[tuple[Slot, Slot]] = []
+        self._last_places: tuple[int, Any, Any] | None = None
+        for chunk in chunks:
+            self.slots.append({name: self.spool.put(array) for name, array in chunk.columns.items()})
+            self._places.append((self.spool.put(pa.array(chunk.files)), self.spool.put(pa.array(chunk.lines))))
+            self.starts.append(self.starts[-1] + len(chunk.lines))
+
+    def array(self, index: int, name: str) -> Any:
+        slot = self.slots[index].get(name)
+        return self.spool.get(slot) if slot else pa.nulls(self.starts[index + 1] - self.starts[index], pa.string())
+
+    def arrays(self, name: str) -> Iterator[Any]:
+        return (self.array(index, name) for index in range(len(self.slots)))
+
+    def files(self, index: int) -> Any:
+        return self.spool.get(self._places[index][0])
+
+    def place(self, row: int) -> Place:
+        index, last = bisect_right(self.starts, row) - 1, self._last_places
+        if last is None or last[0] != index:
+            last = self._last_places = index, self.files(index), self.spool.get(self._places[index][1])
+        return self.paths[last[1][row - self.starts[index]].as_py()], last[2][row - self.starts[index]].as_py()

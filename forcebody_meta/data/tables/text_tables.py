@@ -1,0 +1,250 @@
+"""A table in text files. One survey of every row settles its columns; after that its rows can be streamed."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import pyarrow as pa
+
+from forcebody_meta.core.findings import Finding, Unreadable, has_errors
+from forcebody_meta.core.reading import ColumnReading, Reading
+from forcebody_meta.core.text import listing
+from forcebody_meta.formats.registry import table_reader
+from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
+from forcebody_meta.storage.paths import is_glob, matching
+
+from .answers import Answers
+from .column_types import TextColumns, Typed
+from .conversion import Conversion
+from .path_columns import path_columns
+from .stock_forms import respelt_for_stock
+from .table import Numbered, Place, Table, Wanted, array_of, batch_of
+from .text_files import Chunk, Spooled, TextFiles, merged_grid
+
+_MOST_THREADS = 4
+
+
+@dataclass
+class Survey:
+    """What reading every row has shown. It is small, and is what a rebuild remembers."""
+
+    rows: int
+    conversions: dict[str, Conversion]
+    complete: list[str] = field(default_factory=list)
+    rounded: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    trouble: list[str] = field(default_factory=list)
+    settled: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, kept: dict[str, Any]) -> "Survey":
+        conversions = {name: Conversion(**own) for name, own in kept["conversions"].items()}
+        return replace(cls(**kept), conversions=conversions, findings=[Finding(**f) for f in kept["findings"]])
+
+
+def column_reading(reading: Reading, header: str) -> ColumnReading:
+    """A header's own entry, or else that of the first pattern that it fits."""
+    patterns = (own for name, own in reading.columns.items() if is_glob(name) and matching([name], [header]))
+    return reading.columns.get(header) or next(patterns, ColumnReading())
+
+
+def text_table(files: TextFiles, answers: Answers) -> Table:
+    spooled = None
+
+    def look() -> dict[str, Any]:
+        nonlocal spooled
+        found, spooled = _surveyed(files)
+        return asdict(found)
+
+    survey = Survey.from_json(answers.plain("survey", look))
+    rows = _Rows(files.under(**survey.settled), survey.conversions, spooled, answers)
+    trouble = [f"`{name}` is held in the names of its files" for name in rows.from_paths]
+    table = Table(
+        files.paths[0],
+        rows.schema,
+        rows.read,
+        survey.rows,
+        rows.place,
+        survey.findings,
+        survey.trouble + trouble,
+        survey.settled,
+        frozenset([*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]),
+        frozenset(survey.rounded),
+        {name: conversion.kind for name, conversion in survey.conversions.items() if conversion.states},
+        answers=answers,
+    )
+    table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
+    return table
+
+
+def _surveyed(files: TextFiles) -> tuple[Survey, Spooled]:
+    try:
+        return _survey_as_asked(files)
+    except ReadAgain as again:
+        survey, spooled = _survey_as_asked(files.under(**again.settled))
+        if has_errors(survey.findings):
+            raise Unreadable(again.fault) from None
+        return replace(
+            survey, findings=[again.guess, *survey.findings], settled=again.settled | survey.settled
+        ), spooled
+
+
+def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
+    guessed = _guess_at_records(files)
+    files = files.under(**guessed.settled)
+    grids: list[Grid] = []
+    spooled = Spooled(files.paths, files.chunks(grids))
+    grid = merged_grid(grids)
+    if len(grids) > 1 and any(own.settled != grids[0].settled for own in grids) and "header_row" in grid.settled:
+        # One file's first row cannot be data while the same row of another is a header.
+        return _survey_as_asked(files.under(header_row=0 if all("header_row" in g.settled for g in grids) else 1))
+    columns = TextColumns(grid, files.reading, spooled.arrays, spooled.place, spooled.spool.put)
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS, len(spooled.slots) or 1)) as threads:
+        found = threads.map(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
+        typed = dict(zip(grid.names, found, strict=True))
+    spooled.slots = [{name: own.kept[index] for name, own in typed.items()} for index in range(len(spooled.slots))]
+    has_empty_text = any(own.has_empty_text for own in typed.values())
+    survey = Survey(
+        spooled.starts[-1],
+        {name: own.conversion for name, own in typed.items()},
+        [name for name, own in typed.items() if own.is_complete],
+        [name for name, own in typed.items() if own.is_rounded],
+        [*guessed.findings, *grid.findings, *(finding for own in typed.values() for finding in own.findings)],
+        [*grid.quirks, *(own.trouble for own in typed.values() if own.trouble)],
+        guessed.settled | grid.settled | ({"empty_text": True} if has_empty_text else {}),
+    )
+    return survey, spooled
+
+
+def _guess_at_records(files: TextFiles) -> Grid:
+    """A lone file that is one object has its records in a list, if it has such a list."""
+    path, reading = files.paths[0], files.reading
+    grid, record_lists = Grid(path), getattr(table_reader(path, reading.format), "record_lists", None)
+    if record_lists and reading.guesses and reading.records is None and len(files.paths) == 1:
+        with files.open_file(path) as file:
+            lists = record_lists(path, file, reading)
+        if lists:
+            key = max(lists, key=lambda name: lists[name])
+            others = f" Other lists: {listing(f'`{name}`' for name in lists if name != key)}." if len(lists) > 1 else ""
+            fix = f'Confirm with `records: {key}`, or set `records: "."` to read the whole file as one record.'
+            grid.guess(f"The records are taken from the list under `{key}`.{others}", None, fix, records=key)
+    return grid
+
+
+class _Rows:
+    """From the spool if there is one. Otherwise the first pass streams from the files, and a later one spools."""
+
+    def __init__(
+        self, files: TextFiles, conversions: dict[str, Conversion], spooled: Spooled | None, answers: Answers
+    ) -> None:
+        self.files, self.conversions, self.spooled, self.answers = files, conversions, spooled, answers
+        found = path_columns(files.paths, files.reading, has_partitions=False)
+        self.from_paths = {name: array_of(values) for name, values in found.items() if name not in conversions}
+        kinds = {name: own.type for name, own in conversions.items()}
+        self.schema = pa.schema(kinds | {name: values.type for name, values in self.from_paths.items()})
+        self.has_streamed, self._lock = False, threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Rows, (self.files, self.conversions, None, self.answers)
+
+    def _converted(self, names: Sequence[str]) -> Iterator[Chunk]:
+        own = [name for name in names if name in self.conversions]
+        for chunk in self.files.chunks([]):
+            yield chunk._replace(columns={name: self.conversions[name].values(chunk.column(name)) for name in own})
+
+    def _spooled(self) -> Spooled:
+        with self._lock:
+            if self.spooled is None or not self.spooled.spool.is_usable:
+                self.spooled = Spooled(self.files.paths, self._converted(list(self.conversions)))
+            return self.spooled
+
+    def read(self, names: Sequence[str], wanted: Wanted) -> Numbered:
+        if self.spooled is None and not self.has_streamed:
+            self.has_streamed, start = True, 0
+            for chunk in self._converted(names):
+                own = chunk.columns | {n: self.from_paths[n].take(chunk.files) for n in names if n in self.from_paths}
+                yield start, batch_of({name: own[name] for name in names}, len(chunk.lines))
+                start += len(chunk.lines)
+            return
+        spooled = self._spooled()
+        for index, (start, stop) in enumerate(zip(spooled.starts, spooled.starts[1:], strict=False)):
+            if wanted(start, stop):
+                columns = {
+                    n: self.from_paths[n].take(spooled.files(index))
+                    if n in self.from_paths
+                    else spooled.array(index, n)
+                    for n in names
+                }
+                yield start, batch_of(columns, stop - start)
+
+    def place(self, row: int) -> Place:
+        path, line = self.answers.plain(("place", row), lambda: self._spooled().place(row))
+        return path, line
+
+
+def unsurveyed_table(files: TextFiles, rows: int) -> Table | None:
+    """A plain CSV that a build has surveyed, so that its first record need not wait for its last.
+
+    None unless its first rows are as plain as that build found them.
+    """
+    try:
+        first = next(files.chunks([]), None)
+        typed = first and _typed_alone(files, first)
+    except (Unreadable, ReadAgain):
+        return None
+    if not typed:
+        return None
+    schema = pa.schema({name: own.conversion.type for name, own in typed.items()})
+    plain = _PlainRows(files, schema)
+    return Table(files.paths[0], schema, plain.read, rows, plain.place)
+
+
+def _typed_alone(files: TextFiles, chunk: Chunk, names: Sequence[str] | None = None) -> dict[str, Typed] | None:
+    """None unless every cell is plain, and so reads the same whatever the other rows hold."""
+    grid = Grid(files.paths[0], list(chunk.columns), separator=",")
+    columns = TextColumns(grid, files.reading, lambda n: iter([chunk.column(n)]), lambda _: (grid.path, None), _same)
+    typed = {n: columns.typed(n, files.reading.column(n)) for n in (grid.names if names is None else names)}
+    is_declared = all(files.reading.column(name).type for name in typed)
+    is_plain = not any(has_errors(t.findings) or t.conversion.mark or t.conversion.date_format for t in typed.values())
+    return typed if is_declared and is_plain else None
+
+
+def _same(values: Any) -> Any:
+    return values
+
+
+@dataclass
+class _PlainRows:
+    files: TextFiles
+    schema: Any
+    has_streamed: bool = False
+    _surveyed: Table | None = None
+
+    def surveyed(self) -> Table:
+        self._surveyed = self._surveyed or text_table(self.files, Answers())
+        if fault := next((f for f in self._surveyed.findings if f.severity == "error"), None):
+            raise Unreadable(fault)
+        return self._surveyed
+
+    def read(self, names: Sequence[str], wanted: Wanted) -> Numbered:
+        start = 0
+        grids: list[Grid] = []
+        if not self.has_streamed:
+            self.has_streamed = True
+            for chunk in self.files.chunks(grids):
+                typed = _typed_alone(self.files, chunk, names)
+                if typed is None:
+                    break
+                yield start, batch_of({name: own.kept[0] for name, own in typed.items()}, len(chunk.lines))
+                start += len(chunk.lines)
+            else:
+                if not has_errors(grids[0].findings):
+                    return
+        for first, batch in self.surveyed().read(names, wanted):
+            if first >= start:
+                yield first, batch
+
+    def place(self, row: int) -> Place:
+        return self.surveyed().place(row)

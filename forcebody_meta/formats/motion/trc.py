@@ -1,0 +1,46 @@
+"""TRC: marker positions as text, from Motion Analysis and OpenSim."""
+
+from collections.abc import Collection
+from typing import Any
+
+from forcebody_meta.formats.fields import Fields, plain_rate
+from forcebody_meta.formats.recording import Damaged, Description, File
+
+from .number_rows import frame_doubts, lines_of, number_rows, stated_number
+
+_HEADER_LINES = 5
+_LEADING_COLUMNS = 2  # the frame's number and its time
+
+
+def describe(file: File) -> Description:
+    return _fields(file).description()
+
+
+def read(file: File, names: Collection[str]) -> dict[str, Any]:
+    return _fields(file).values(names)
+
+
+def _fields(file: File) -> Fields:
+    lines = lines_of(file)
+    if len(lines) < _HEADER_LINES or not lines[0].lstrip().startswith("PathFileType"):
+        raise Damaged("it does not start with the five header lines of a TRC file")
+    header = dict(zip(lines[1].split(), lines[2].split(), strict=False))
+    cells = lines[3].split("\t") if "\t" in lines[3] else lines[3].split()
+    names = tuple(cell.strip() for cell in cells[_LEADING_COLUMNS:] if cell.strip())
+    rows = number_rows(lines, _HEADER_LINES, _LEADING_COLUMNS + 3 * len(names), gaps=True)
+    rate, unit = plain_rate(stated_number(header.get("DataRate"), "DataRate")), header.get("Units", "")
+    timed: dict[str, Any] = {"rate": rate, "rate_field": "marker_rate"}
+
+    fields = Fields()
+    markers = rows[:, _LEADING_COLUMNS:].reshape(len(rows), len(names), 3)
+    fields.add("markers", markers, "T M 3", "Marker positions; NaN where hidden.", unit=unit, channels=names, **timed)
+    fields.add_texts("marker_names", names, "M", "The name of each marker.")
+    fields.add("marker_unit", unit, "", "The unit of `markers`.")
+    fields.add("marker_rate", rate or 0.0, "", "Frames a second.", unit="Hz")
+    fields.add("time", rows[:, 1], "T", "The time of each frame.", unit="s", **timed)
+    fields.add("frame", rows[:, 0], "T", "The number of each frame.", **timed)
+    fields.add_detail("original_path", lines[0].partition(")")[2].strip(), "The path that the file was saved under.")
+    fields.doubts += frame_doubts(stated_number(header.get("NumFrames"), "NumFrames"), len(rows))
+    if (count := stated_number(header.get("NumMarkers"), "NumMarkers")) != len(names):
+        fields.doubts.append(f"Its header says {count:,.0f} markers, and it names {len(names):,}.")
+    return fields

@@ -1,0 +1,73 @@
+"""One Parquet file: its footer, and batches of chosen columns and row groups."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from forcebody_meta.core import limits
+from forcebody_meta.core.findings import Finding, Unreadable
+
+from .text_stream import too_expansive
+
+_BATCH_BYTES = 8 * limits.MIB
+_MOST_BATCH_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Footer:
+    schema: Any
+    group_rows: tuple[int, ...]  # these are trusted: some writers leave the file's own count at 0
+    nulls: dict[str, bool]  # whether it has any, for the columns whose statistics say
+
+
+@contextmanager
+def _opened(path: str, file: BinaryIO, column: str | None = None) -> Iterator[Any]:
+    try:
+        yield pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False)
+    except (pa.ArrowException, OSError, ValueError) as error:
+        message = f"It is no readable Parquet file: {' '.join(str(error).split())}"
+        raise Unreadable(Finding("unreadable-table", message, path, field=column)) from None
+
+
+def footer(path: str, file: BinaryIO) -> Footer:
+    most = limits.expansion(file.seek(0, 2))
+    with _opened(path, file) as parquet:
+        schema = parquet.schema_arrow
+        groups = [parquet.metadata.row_group(i) for i in range(parquet.metadata.num_row_groups)]
+        nulls: dict[str, list[int | None]] = {}
+        for chunk in (group.column(i) for group in groups for i in range(group.num_columns)):
+            known = chunk.is_stats_set and chunk.statistics.has_null_count
+            nulls.setdefault(chunk.path_in_schema, []).append(chunk.statistics.null_count if known else None)
+    if len(set(schema.names)) < len(schema.names):
+        raise Unreadable(Finding("duplicate-header", "Two columns have one name.", path))
+    if len(schema) > limits.TABLE_COLUMNS:
+        raise Unreadable(Finding("limit-exceeded", f"It has more than {limits.TABLE_COLUMNS:,} columns.", path))
+    rows = tuple(group.num_rows for group in groups)
+    plain = sum(not pa.types.is_nested(kind) for kind in schema.types)
+    if max(sum(group.total_byte_size for group in groups), 4 * sum(rows) * plain) > most:
+        raise too_expansive(path, most)
+    has_nulls = {name: any(counts) for name, counts in nulls.items() if None not in counts}
+    # A leaf counts the nulls above it too, so one without any vouches for its nested column.
+    nested = [own.name for own in schema if pa.types.is_nested(own.type)]
+    vouched = [n for n in nested if any(leaf.startswith(f"{n}.") and not has for leaf, has in has_nulls.items())]
+    return Footer(schema, rows, has_nulls | dict.fromkeys(vouched, False))
+
+
+def batches(path: str, file: BinaryIO, names: Sequence[str], groups: Sequence[int]) -> Iterator[tuple[int, int, Any]]:
+    """The rows of these row groups: each batch with its group, and the number of its first row in that."""
+    with _opened(path, file, names[0] if len(names) == 1 else None) as parquet:
+        for number in groups:
+            group = parquet.metadata.row_group(number)
+            # Repeated values take next to nothing in the file, and at least a word each in memory.
+            size = max(group.total_byte_size, 8 * sum(group.column(i).num_values for i in range(group.num_columns)), 1)
+            rows = min(max(_BATCH_BYTES * group.num_rows // size, 1), _MOST_BATCH_ROWS)
+            read = 0
+            for batch in parquet.iter_batches(rows, [number], list(names), use_threads=False):
+                yield number, read, batch
+                read += len(batch)
+            if read != group.num_rows:
+                raise ValueError(f"a row group has {read:,} rows, and the footer says {group.num_rows:,}")

@@ -1,0 +1,108 @@
+"""A text file as blocks of UTF-8, unpacked within the limits."""
+
+import codecs
+import lzma
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from forcebody_meta.core import limits
+from forcebody_meta.core.encoding import encoding_of
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.text import human_size
+
+BLOCK_BYTES = 4 * limits.MIB
+# Told from the first bytes, because browsers unpack a download without renaming it.
+_PACKINGS = {
+    "gzip": re.compile(b"\x1f\x8b"),
+    "bz2": re.compile(b"BZh[1-9](1AY&SY|\x17rE8P)"),
+    "xz": re.compile(b"\xfd7zXZ\0"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
+}
+_UTF8_LETTER = re.compile(b"[\xc3-\xc5][\x80-\xbf]")
+_SAVE_AS_UTF8 = "Set `encoding` to the one that the file was saved in, or save it as UTF-8."
+
+
+def packing_of(file: BinaryIO) -> str | None:
+    file.seek(0)
+    start = file.read(16)
+    file.seek(0)
+    return next((name for name, magic in _PACKINGS.items() if magic.match(start)), None)
+
+
+def unpacked_blocks(path: str, file: BinaryIO) -> Iterator[bytes]:
+    room = most = limits.expansion(file.seek(0, 2))
+    packing = packing_of(file)
+    stream: Any = file
+    if packing:  # Arrow would close the file with its stream, and the caller may read it again
+        lent = pa.PythonFile(SimpleNamespace(read=file.read, close=lambda: None, closed=False), "r")
+        stream = lzma.open(file) if packing == "xz" else pa.input_stream(lent, packing)  # noqa: SIM115
+    try:
+        while block := stream.read(BLOCK_BYTES):
+            room -= len(block)
+            if room < 0:
+                raise too_expansive(path, most)
+            yield block
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        message = f"Its {packing or 'byte'} stream is cut short or damaged: {error}."
+        raise Unreadable(Finding("unreadable-table", message, path)) from None
+
+
+def too_expansive(path: str, most: int) -> Unreadable:
+    message = f"It unpacks to more than {human_size(most)}, over {limits.EXPANSION_RATIO} times its size."
+    return Unreadable(Finding("limit-exceeded", message, path, fix="Store it uncompressed, or in several files."))
+
+
+def too_long(path: str, line: int) -> Unreadable:
+    message = f"The row that starts here is longer than {limits.ROW_BYTES // limits.MIB} MiB."
+    return Unreadable(Finding("limit-exceeded", message, path, line))
+
+
+@dataclass
+class Decoding:
+    """Turns a file's blocks into UTF-8 that is cut between characters. It learns the encoding on the way."""
+
+    path: str
+    declared: str | None
+    encoding: str = "utf-8"
+    findings: list[Finding] = field(default_factory=list)
+
+    def utf8(self, first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
+        try:
+            self.encoding = codecs.lookup(self.declared or encoding_of(first)).name.removesuffix("-sig")
+            decoder = codecs.getincrementaldecoder(self.encoding)()
+            "".encode(self.encoding)  # refuses codecs that are not for text, such as zlib
+        except LookupError:
+            message = f"`{self.declared}` is no known encoding."
+            raise Unreadable(Finding("unreadable-table", message, self.path)) from None
+        block, line, was_ascii, is_first = first, 1, True, True
+        while block:
+            following = next(rest, b"")
+            if self.encoding == "utf-8" and block.isascii() and not decoder.getstate()[0]:
+                yield block
+            else:
+                try:
+                    text = decoder.decode(block, final=not following)
+                except UnicodeDecodeError as error:
+                    text = self._as_cp1252(error, line, was_ascii)
+                    decoder = codecs.getincrementaldecoder("cp1252")()
+                yield (text.removeprefix("\ufeff") if is_first else text).encode()
+                was_ascii = False
+            block, line, is_first = following, line + block.count(b"\n"), False
+
+    def _as_cp1252(self, error: UnicodeDecodeError, line: int, was_ascii: bool) -> str:
+        """Spreadsheets on Windows save that. A file that is partly UTF-8 is damaged instead."""
+        line += error.object.count(b"\n", 0, error.start)
+        text = error.object.decode("cp1252", "replace")
+        may_be = was_ascii and self.encoding == "utf-8" and not self.declared
+        if not may_be or "\ufffd" in text or _UTF8_LETTER.search(error.object):
+            message = f"Byte 0x{error.object[error.start]:02x} is not {self.encoding}."
+            raise Unreadable(Finding("unreadable-table", message, self.path, line, fix=_SAVE_AS_UTF8)) from None
+        self.encoding = "cp1252"
+        message = "It is not UTF-8, and is read as cp1252."
+        self.findings.append(Finding("table-guess", message, self.path, line, fix=_SAVE_AS_UTF8))
+        return text

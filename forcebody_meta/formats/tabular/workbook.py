@@ -1,0 +1,156 @@
+"""One sheet of an xlsx workbook."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, BinaryIO
+
+from forcebody_meta.core import limits
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import counted, listing, suggest
+
+from .grid import Batch, Grid, Numbered, ReadAgain, Tidier, find_header_in, sampled
+from .headers import SAMPLE_ROWS, filled
+from .text_stream import too_expansive
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_LONGEST_MERGE_TAG = 100
+
+
+def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
+    try:
+        import openpyxl
+    except ImportError:
+        fix = "Install forcebody-meta with the `xlsx` extra."
+        raise Unreadable(Finding("unreadable-table", "Reading xlsx needs openpyxl.", grid.path, fix=fix)) from None
+    most = limits.expansion(file.seek(0, 2))
+    try:
+        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
+            raise too_expansive(grid.path, most)
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
+        values, formulas = (openpyxl.load_workbook(file, read_only=True, data_only=only) for only in (True, False))
+        name = _choose_sheet(grid, values, reading.sheet)
+        sample, rows = sampled(_rows(grid.path, values[name], formulas[name], most), reading)
+        width = max((len(row) for _, row in sample), default=0)
+        header = find_header_in(grid, [(n, row and [*row, *[""] * (width - len(row))]) for n, row in sample], reading)
+        body: Iterator[Numbered] = islice(rows, header.rows_to_skip, None)
+        if (reading.merged or ("fill" if reading.guesses else "blank")) == "fill":
+            body = _with_merged_values(grid, body, _merged_ranges(values[name]))
+        tidier = Tidier(grid, header, reading)
+        yield from tidier.tidied(tidier.batched(body, may_widen=True))
+    except (Unreadable, ReadAgain):
+        raise
+    except Exception as error:  # openpyxl raises whatever its XML and zip layers do
+        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", grid.path)) from None
+    grid.quirks = ["it is a workbook"]
+
+
+def _choose_sheet(grid: Grid, workbook: Any, wanted: str | None) -> str:
+    if wanted is not None:
+        if wanted not in workbook.sheetnames:
+            fix = suggest(wanted, workbook.sheetnames)
+            raise Unreadable(Finding("unreadable-table", f"It has no sheet `{wanted}`.", grid.path, fix=fix))
+        return wanted
+    tables = []
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some writers state them wrongly
+        widths = [sum(v is not None for v in row) for row in islice(sheet.values, SAMPLE_ROWS)]
+        if sheet.sheet_state == "visible" and sum(width > 1 for width in widths) > 1:
+            tables.append(sheet.title)
+    if len(tables) > 1:
+        message = f"Several sheets hold a table ({listing(tables)}). `{tables[0]}` is read."
+        grid.guess(message, None, "Name the right one with `sheet`.")
+    return (tables or workbook.sheetnames)[0]
+
+
+def _rows(path: str, sheet: Any, with_formulas: Any, most: int) -> Iterator[Numbered]:
+    sheet.reset_dimensions()
+    with_formulas.reset_dimensions()
+    width = 0
+    for line, (cells, formulas) in enumerate(zip(sheet.iter_rows(), with_formulas.iter_rows(), strict=True), 1):
+        for cell, formula in zip(cells, formulas, strict=True):
+            if cell.value is None and formula.data_type == "f" and cell.data_type == "n":
+                message = f"The formula in {formula.coordinate} has no stored result."
+                fix = "Open the workbook in a spreadsheet program and save it."
+                raise Unreadable(Finding("unreadable-table", message, path, formula.row, fix=fix))
+        row = [_as_text(cell) for cell in cells]
+        width = max(width, len(row) if filled(row) else 0)
+        if width * line > most // 8:
+            raise too_expansive(path, most)
+        yield line, row if filled(row) else []
+
+
+def _as_text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, datetime.datetime):
+        return str(value.date() if value.time() == datetime.time() else value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))  # an id shown with its leading zeros
+    return str(value)
+
+
+def _merged_ranges(sheet: Any) -> dict[int, set[tuple[int, int]]]:
+    """By first row: the column and the last row of each cell that is merged with those below it."""
+    from openpyxl.utils import range_boundaries
+
+    ranges, tail = defaultdict(set), b""
+    with sheet._get_source() as xml:  # openpyxl gives them only for a sheet that it has loaded whole
+        while block := xml.read(limits.MIB):
+            for reference in _MERGED.findall(tail + block):
+                column, first, _, last = range_boundaries(reference.decode())
+                ranges[first].add((column - 1, last))
+            tail = block[-_LONGEST_MERGE_TAG:]
+    return ranges
+
+
+def _with_merged_values(
+    grid: Grid, rows: Iterator[Numbered], ranges: dict[int, set[tuple[int, int]]]
+) -> Iterator[Numbered]:
+    running: dict[int, tuple[str, int]] = {}  # by column: the value, and the last row that it covers
+    first_line = repeats = 0
+    for line, given in rows:
+        row = list(given)
+        running = {column: own for column, own in running.items() if own[1] >= line}
+        for column, (value, _) in running.items() if row else ():
+            row += [""] * (column + 1 - len(row))
+            row[column], first_line, repeats = value, first_line or line, repeats + 1
+        running |= {c: (row[c], last) for c, last in ranges.get(line, ()) if c < len(row) and row[c]}
+        yield line, row
+    if repeats:
+        message = f"The value of a merged cell is repeated in each of its rows, in {counted(repeats, 'place')}."
+        fix = "`merged: blank` leaves it in the first row only."
+        grid.findings.append(Finding("table-tidied", message, grid.path, first_line, fix=fix))
+        grid.settled["merged"] = "fill"
+
+
+def texts(file: BinaryIO, path: str) -> Iterator[tuple[str, list[str]]]:
+    """For a search: the properties, which name the author, and each row of every sheet, hidden or not."""
+    most = limits.expansion(file.seek(0, 2))
+    try:
+        import openpyxl
+
+        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
+            raise too_expansive(path, most)
+        warnings.filterwarnings("ignore", module="openpyxl")
+        workbook = openpyxl.load_workbook(file, read_only=True)
+        yield (
+            "Its list of properties",
+            ["\t".join(map(str, [*vars(workbook.properties).values(), *workbook.sheetnames]))],
+        )
+        for sheet in workbook.worksheets:
+            sheet.reset_dimensions()
+            yield (
+                f"The sheet `{sheet.title}`",
+                ["\t".join(str(v) for v in row if v is not None) for row in sheet.values],
+            )
+    except Unreadable:
+        raise
+    except Exception as error:  # openpyxl raises whatever its XML and zip layers do, and may not be installed
+        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None

@@ -1,1 +1,0 @@
-"""Published files, to a Release."""

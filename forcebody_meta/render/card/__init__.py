@@ -1,0 +1,1 @@
+"""A Release as the dataset card."""

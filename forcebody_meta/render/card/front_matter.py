@@ -1,0 +1,90 @@
+"""The card's front matter: what the Hub and `datasets` read."""
+
+import glob
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.text import as_list, slug, without_empty
+from forcebody_meta.core.vocabulary import LICENCE_LINK, size_category
+from forcebody_meta.source.resolve.release import Resolved
+
+from .data_files import Config
+from .features import parquet_features, text_features
+
+
+def main_table(resolved: Resolved) -> RecordSet | None:
+    tables = resolved.release.tables
+    return tables.get(resolved.spec.card.default_config or "") or next(iter(tables.values()), None)
+
+
+def title_of(resolved: Resolved) -> str:
+    title = resolved.spec.dataset.title
+    return resolved.release.name if title is None else title
+
+
+def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
+    release, card = resolved.release, resolved.spec.card
+    ids = list(dict.fromkeys(licence.hub_id for licence in resolved.licences))
+    custom = next((licence for licence in resolved.licences if licence.hub_id == "other"), None)
+    main = main_table(resolved)
+    rows = main.rows if main else sum(file_set.count or 0 for file_set in release.file_sets)
+    generated = {
+        "pretty_name": title_of(resolved),
+        "license": ids[0] if len(ids) == 1 else ids,
+        "license_name": custom and (slug(custom.name.lower(), ".").replace("_", "-") or "custom"),
+        "license_link": custom and _licence_link(resolved, custom.url),
+        **_languages(resolved),
+        "size_categories": [size_category(rows or 0)],
+        "task_categories": list(card.task_categories),
+        "tags": list(dict.fromkeys([*card.tags, "mlcroissant"])),
+    }
+    if "configs" not in card.front_matter:
+        # `datasets` would give every config the separator of the first.
+        has_tsv = any(config.format == "tsv" for config in configs.values())
+        generated["configs"] = [
+            _config(name, release.tables.get(name), config, main)
+            | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
+            for name, config in configs.items()
+        ]
+        features = {name: _features(resolved, name, config) for name, config in configs.items()}
+        generated["dataset_info"] = [{"config_name": name, "features": own} for name, own in features.items() if own]
+    return without_empty(generated | card.front_matter)
+
+
+def _licence_link(resolved: Resolved, link: str) -> str:
+    """The Hub takes a file of any other name only by its URL."""
+    hosting = resolved.hosting
+    if not link or not hosting.home or LICENCE_LINK.fullmatch(link):
+        return link
+    return f"{hosting.home}/blob/{quote(str(hosting.revision), safe='')}/{quote(link)}"
+
+
+def _languages(resolved: Resolved) -> Json:
+    """The Hub refuses `en-US` as a language, and has another key for such tags."""
+    tags = as_list(resolved.spec.dataset.languages)
+    if not resolved.hosting.hub:
+        return {"language": tags}
+    codes = {tag: code[1].lower() for tag in tags if (code := re.fullmatch(r"([A-Za-z]{2,3})([-_][\w-]+)?", tag))}
+    details = [tag.replace("_", "-") for tag, code in codes.items() if tag.lower() != code]
+    return {"language": list(dict.fromkeys(codes.get(tag, tag) for tag in tags)), "language_details": details}
+
+
+def _config(name: str, table: RecordSet | None, config: Config, main: RecordSet | None) -> Json:
+    data_files = []
+    for split, paths in config.files.items():
+        patterns = list(map(glob.escape, paths)) if config.settings is None else paths
+        hub_name = table.splits.renamed.get(split, split) if table else split
+        data_files.append({"split": hub_name, "path": patterns[0] if len(patterns) == 1 else patterns})
+    default = {"default": True} if main is not None and main.name == name else {}
+    return {"config_name": name, **default, "data_files": data_files, **(config.settings or {})}
+
+
+def _features(resolved: Resolved, name: str, config: Config) -> list[Json]:
+    if config.settings is not None:
+        return []
+    if config.format != "parquet":
+        return text_features(resolved.contents.tables[name])
+    is_exact = resolved.spec.tables[name].reading.is_exact
+    return parquet_features(config.schema) if is_exact and config.schema is not None else []

@@ -1,0 +1,157 @@
+"""Configs for releases whose data is no table: images and audio with their labels and splits, or WebDataset shards.
+
+`datasets` reads all of a repository's configs in one way, so these take the place of the tables' configs.
+"""
+
+import glob
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from forcebody_meta.core.model import CROISSANT, MD5SUMS, FileSet, RecordSet
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.file_names import files_of_rows
+from forcebody_meta.data.tables.stock_forms import stock_table
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata, split_in
+from forcebody_meta.source.resolve.release import Resolved
+from forcebody_meta.storage.paths import matching, suffix
+
+from .data_files import Config
+from .front_matter import main_table
+
+_MEDIA_COLUMN = {IMAGES: "image", AUDIO: "audio"}
+_CLASS_COLUMNS = ("label", "class")
+_MOST_CLASSES = 1000
+_MOST_NAMED = 3  # files, without a pattern
+_FILE_NAME = "file_name"  # the column, or the end of one, from which it opens a file
+
+
+def media_configs(resolved: Resolved) -> dict[str, Config]:
+    """Empty unless the main table's rows have images or sounds, or the release is a WebDataset."""
+    contents, main = resolved.contents, main_table(resolved)
+    if not main:
+        shards = [s for s in contents.release.file_sets if s.format == "webdataset" and s.archives]
+        is_plain = all(builder_of(path) == "webdataset" for s in shards for path in s.archives)
+        return {s.name: _of_shards(s, contents) for s in shards} if is_plain and resolved.spec.card.media else {}
+    sets = [(s, builder) for s in contents.release.file_sets if s.row and (builder := _builder(s, contents))]
+    builder = next((builder for s, builder in sets if s.row and s.row.table == main.name), None)
+    # A table that `datasets` knows by its name gave it the media before there was a card.
+    if not builder or not resolved.spec.outputs.twins or not (resolved.spec.card.media or is_metadata(main.paths[0])):
+        return {}
+    tied = {
+        table.name: [s for s, own in sets if own == builder and s.row and s.row.table == table.name]
+        for table in (main, *contents.release.record_sets)
+    }
+    tables = contents.release.tables
+    return {name: _of_rows(tables[name], own, builder, contents) for name, own in tied.items() if own}
+
+
+def _builder(file_set: FileSet, contents: Contents) -> str | None:
+    """It picks the builder by the commonest extension, and one file would lose to our table."""
+    members = contents.members[file_set.id]
+    kind = builder_of(members[0]) if members else None
+    if kind not in _MEDIA_COLUMN or file_set.archives or any(builder_of(path) != kind for path in members):
+        return None
+    return kind if max(Counter(suffix(path).lower() for path in members).values()) > 1 else None
+
+
+def _of_shards(file_set: FileSet, contents: Contents) -> Config:
+    files: dict[str, list[str]] = {}
+    for path in file_set.archives:
+        files.setdefault(split_in(path) or "train", []).append(path)
+    return Config({split: patterns_for(paths, contents.paths) for split, paths in files.items()}, None, settings={})
+
+
+def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents: Contents) -> Config:
+    """Each split has a small Parquet file of its rows, in which a column names each row's file."""
+    table, splits = contents.tables[record_set.name], record_set.splits
+    media = {}
+    for file_set in sets:
+        members = contents.members[file_set.id]
+        at = files_of_rows(table, file_set.row.column if file_set.row else "", members)
+        name = _FILE_NAME if len(sets) == 1 else f"{file_set.name}_{_FILE_NAME}"
+        media[name] = pa.array(members).take(pa.array(at, mask=at < 0))
+    rows = _with_columns(record_set, table, media, builder)
+    files, copies = {}, {}
+    for split in splits.names or ["train"]:
+        chosen = _rows_of_split(record_set, split, contents)
+        label = f"{record_set.name}-{splits.renamed.get(split, split)}" if splits.names else record_set.name
+        used = sorted({path for paths in media.values() for path in paths.filter(pa.array(chosen)).to_pylist() if path})
+        if used:
+            every = [path for file_set in sets for path in contents.members[file_set.id]]
+            path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
+            files[split] = [
+                *patterns_for(used if len(used) > _MOST_NAMED else every, contents.paths, every),
+                glob.escape(path),
+            ]
+            copies[path] = label, _as_table(label, rows.filter(pa.array(chosen)))
+    return Config(files, None, copies, {"metadata_filenames": list(copies)})
+
+
+def _rows_of_split(record_set: RecordSet, split: str, contents: Contents) -> np.ndarray:
+    table, splits = contents.tables[record_set.name], record_set.splits
+    if not splits.names:
+        return np.ones(table.rows, bool)
+    if splits.by:
+        return queries.mask(table, splits.by, queries.text_among([split]))
+    part = contents.opened.split_file(record_set, splits.files[split])
+    key = list(record_set.key) or [name for name in table.flat if name in part.flat]
+    return queries.matches(table, key, part, with_missing=True) >= 0
+
+
+def _with_columns(record_set: RecordSet, table: Table, media: dict[str, Any], builder: str) -> Any:
+    """In memory: it has a row for each file, as the listing of the folder does."""
+    plain = stock_table(table)
+    columns, features = dict(media), {}
+    made = {name.removesuffix(f"_{_FILE_NAME}") for name in media} | {_MEDIA_COLUMN[builder]}
+    for name, values in zip(plain.names, plain.gathered(plain.names).columns, strict=True):
+        if name == class_column(record_set) and pa.types.is_string(values.type) and (names := classes(table, name)):
+            features[name] = {"names": list(names), "_type": "ClassLabel"}
+            values = pc.index_in(values, pa.array(list(names))).cast(pa.int64())
+        is_taken = name in made or name.endswith((_FILE_NAME, f"{_FILE_NAME}s"))
+        columns[f"{name}_text" if is_taken else name] = values
+    return pa.table(columns, metadata={"huggingface": json.dumps({"info": {"features": features}})})
+
+
+def _as_table(label: str, rows: Any) -> Table:
+    return Table.streamed(label, rows.schema, rows.to_batches)
+
+
+def class_column(record_set: RecordSet) -> str | None:
+    return next((f.name for f in record_set.fields if f.name.lower() in _CLASS_COLUMNS and not f.shape), None)
+
+
+def classes(table: Table, column: str) -> dict[Any, int]:
+    """The rows of each, in order. Empty for a column that has measurements, or too many values to be classes."""
+    is_discrete = table.columns[column].type in ("text", "integer")
+    return dict(sorted((queries.counts(table, column, _MOST_CLASSES) or {}).items())) if is_discrete else {}
+
+
+def patterns_for(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
+    """Few patterns that match the wanted files, and beyond those at most the allowed ones."""
+    kinds = {(path[: path.rfind("/") + 1], suffix(path)) for path in wanted}
+    steps = [[*map(glob.escape, folder.split("/")[:-1]), f"*{extension}"] for folder, extension in kinds]
+    for kept_folders in (1, 2, 3) if len(wanted) > _MOST_NAMED else ():
+        patterns = sorted(
+            {"/".join(s[:kept_folders] + ["*"] * len(s[kept_folders:-1]) + s[kept_folders:][-1:]) for s in steps}
+        )
+        if set(matching(patterns, paths)) <= {*wanted, *allowed}:
+            return patterns
+    return list(map(glob.escape, wanted))
+
+
+def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
+    """Without any config, `datasets` may take our files for the data. Then the card names what it took before."""
+    data, ours = resolved.contents.paths, {*outputs, CROISSANT, MD5SUMS}
+    before = guessed_files(data)
+    if not ours.intersection(guessed_files([*data, *ours])) or not (before or resolved.spec.card.media):
+        return {}
+    name, paths = ("default", before) if before else ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
+    return {name: Config({"train": patterns_for(paths, [*data, *ours])}, None, settings={})}

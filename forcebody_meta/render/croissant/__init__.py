@@ -1,0 +1,1 @@
+"""A Release as croissant.json."""

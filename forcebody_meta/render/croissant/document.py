@@ -1,0 +1,344 @@
+"""croissant.json, as plain dicts, in the forms that stock mlcroissant is known to load."""
+
+import glob
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release
+from forcebody_meta.core.text import claim, without_empty
+from forcebody_meta.core.vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
+from forcebody_meta.croissant.variables import variables
+from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.columns import Column
+from forcebody_meta.data.tables.stock_forms import loadable, stock_table
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import STOCK_READS, media_type
+from forcebody_meta.source.resolve.about import Hosting
+from forcebody_meta.source.resolve.release import REPOSITORY_ID
+from forcebody_meta.source.specs import SourceSpec
+from forcebody_meta.storage.paths import included, includes_for, suffix
+
+from .enumerations import enumeration
+from .statistics import add_statistics
+
+CONTEXT: Json = {**STANDARD_CONTEXT, EXTENSION: {"@id": "urn:forcebody-meta:release", "@type": "@json"}}
+_SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
+
+
+def render_croissant(
+    release: Release, tables: Mapping[str, Table], hosting: Hosting, spec: SourceSpec, paths: list[str]
+) -> bytes:
+    if spec.outputs.variables:
+        release = replace(release, about=release.about | without_empty({"variableMeasured": variables(release)}))
+    document = _Writer(release, tables, hosting, spec.croissant, paths).document()
+    if spec.outputs.statistics:
+        add_statistics(document, release, tables)
+    return (json.dumps(merged(document, spec.croissant), indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def merged(base: Any, overlay: Any) -> Any:
+    """Mappings merge by key, and lists of nodes by `@id`. Anything else is replaced."""
+    if isinstance(base, dict) and isinstance(overlay, dict):
+        return base | {key: merged(base.get(key), value) for key, value in overlay.items()}
+    if _is_node_list(base) and _is_node_list(overlay):
+        by_id = {node["@id"]: node for node in base}
+        return list((by_id | {node["@id"]: merged(by_id.get(node["@id"]), node) for node in overlay}).values())
+    return overlay
+
+
+def _is_node_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(n, dict) and isinstance(n.get("@id"), str) for n in value)
+
+
+class _Writer:
+    def __init__(
+        self, release: Release, tables: Mapping[str, Table], hosting: Hosting, overlay: Json, paths: list[str]
+    ) -> None:
+        self.release, self.tables, self.hosting, self.paths = release, tables, hosting, paths
+        self.ids = {file.path: file.id for file in release.files}
+        self.taken = {*self.ids.values(), *release.tables, *(x for s in release.file_sets for x in (s.id, s.name))}
+        self.joins: dict[str, set[str]] = {name: set() for name in release.tables}
+        self.shards: list[Json] = []
+        self.members: list[Json] = []  # of archives, where they are tables
+        self.columns = {name: stock_table(table).columns for name, table in tables.items()}  # as mlcroissant gets them
+        own = [
+            n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
+        ]
+        self.repository = own[0].get("@id", REPOSITORY_ID) if own else REPOSITORY_ID
+
+    def document(self) -> Json:
+        record_sets = [node for table in self.release.record_sets for node in self._table(table)]
+        record_sets += [
+            _files_record_set(file_set, self.paths) for file_set in self.release.file_sets if file_set.has_records
+        ]
+        sets = [
+            self._file_set(s.id, s.description, s.formats, s.includes, s.size) | self._inside(s.archives)
+            for s in self.release.file_sets
+        ]
+        sets += [*self.shards, *self.members]
+        repository = {
+            "@type": "cr:FileObject",
+            "@id": self.repository,
+            "name": self.repository,
+            "description": "The repository. It has no digest of its own; MD5SUMS.txt covers its files.",
+            "contentUrl": self.hosting.repository,
+            "encodingFormat": "git+https",
+            "sha256": NO_DIGEST,
+        }
+        containers = [repository] if sets and self.hosting.repository else []
+        return {
+            "@context": CONTEXT,
+            "@type": "sc:Dataset",
+            **self.release.about,
+            "distribution": [*containers, *map(_file_object, self.release.files), *sets],
+            "recordSet": record_sets,
+            EXTENSION: _extension(self.release),
+        }
+
+    def _file_set(
+        self, id: str, description: str, formats: tuple[str, ...], includes: tuple[str, ...], size: int | None
+    ) -> Json:
+        return without_empty(
+            {
+                "@type": "cr:FileSet",
+                "@id": id,
+                "name": id,
+                "description": description,
+                "containedIn": self.hosting.repository and {"@id": self.repository},
+                "contentSize": size and f"{size} B",
+                "encodingFormat": _one_or_list(formats),
+                "includes": _one_or_list(includes),
+            }
+        )
+
+    def _inside(self, archives: Iterable[str]) -> Json:
+        links = [{"@id": self.ids[archive]} for archive in archives]
+        return {"containedIn": links[0] if len(links) == 1 else links} if links else {}
+
+    def _in_archives(self, table: RecordSet) -> Json:
+        """Lists a table's members, and returns what its fields take their values from."""
+        archives = {path: next(a for a in self.ids if a and path.startswith(f"{a}/")) for path in table.paths}
+        names = list(dict.fromkeys(path[len(archive) + 1 :] for path, archive in archives.items()))
+        id, formats = claim(f"{table.name}-members", self.taken), (media_type(table.paths[0]),)
+        if len(archives) == 1:
+            node = {
+                "@type": "cr:FileObject",
+                "@id": id,
+                "name": id,
+                "contentUrl": names[0],
+                "encodingFormat": formats[0],
+            }
+        else:
+            node = self._file_set(id, "", formats, tuple(map(glob.escape, names)), None)
+        self.members.append(node | self._inside(dict.fromkeys(archives.values())))
+        return {"fileObject" if len(archives) == 1 else "fileSet": {"@id": id}}
+
+    def _table(self, table: RecordSet) -> list[Json]:
+        inside = None if table.paths[0] in self.ids else self._in_archives(table)
+        if inside and not table.twin:
+            origin = inside
+        elif table.twin or len(table.paths) == 1:
+            origin = {"fileObject": {"@id": self.ids[table.twin or table.paths[0]]}}
+        else:
+            folder = "/".join(_common_folders(table.paths))
+            pattern = f"{glob.escape(folder)}/**/*{suffix(table.paths[0])}".lstrip("/")
+            includes = includes_for([pattern], list(table.paths), self.paths)
+            formats = next(file.formats for file in self.release.files if file.path == table.paths[0])
+            self.shards.append(self._file_set(claim(f"{table.name}-shards", self.taken), "", formats, includes, None))
+            origin = {"fileSet": {"@id": self.shards[-1]["@id"]}}
+        fields = {field.name: self._field(table, field, origin) for field in table.fields}
+        nodes = [
+            _record_set(table.name, table.description, [fields[name]["@id"] for name in table.key], [*fields.values()])
+        ]
+        by = table.splits.by
+        if by and table.splits.names and self.tables[table.name].columns[by].type == "text":
+            nodes.append(_splits(claim(f"{table.name}_splits", self.taken), table))
+            # mlcroissant would read every shard into memory for the join.
+            if "references" not in fields[by] and "fileObject" in origin:
+                fields[by]["references"] = {"field": {"@id": f"{nodes[-1]['@id']}/name"}}
+        for field in (field for field in table.fields if field.values):
+            nodes += self._enumeration(table, field, fields[field.name], "fileObject" in origin)
+        return nodes
+
+    def _enumeration(self, table: RecordSet, field: Field, node: Json, is_one_file: bool) -> list[Json]:
+        """The field's node gets a reference to it, where mlcroissant's join is known to bear one."""
+        column, rows = self.columns[table.name][field.name], self.tables[table.name]
+        if column.depth or column.type != rows.columns[field.name].type:
+            return []
+        listed = enumeration(table, field, column.type, self.taken)
+        is_joinable = is_one_file and column.type in ("text", "integer") and queries.present(rows, field.name) > 0
+        if listed and is_joinable and "references" not in node:
+            node["references"] = {"field": listed["key"]}
+        return [listed] if listed else []
+
+    def _field(self, table: RecordSet, field: Field, origin: Json) -> Json:
+        regex = None if table.twin else self.tables[table.name].path_regexes.get(field.name)
+        from_path = {"extract": {"fileProperty": "fullpath"}, "transform": {"regex": regex}}
+        source = origin | (from_path if regex else {"extract": {"column": field.name}})
+        column = self.columns[table.name][field.name]
+        node = _column_node(field, loadable(column) or column, source)
+        if field.references and "fileObject" in origin and self._can_join(table, field, field.references):
+            parent = self.release.tables[field.references.table]
+            node["references"] = {
+                "field": {"@id": next(f.id for f in parent.fields if f.name == field.references.column)}
+            }
+            self.joins[table.name].add(parent.name)
+        return node
+
+    def _can_join(self, table: RecordSet, field: Field, link: Link) -> bool:
+        """mlcroissant joins on every reference and crashes on the others, which the extension still records."""
+        own, parent = self.columns[table.name][field.name], self.columns[link.table][link.column]
+        reached, pending = set(), [link.table]
+        while pending:
+            reached.add(name := pending.pop())
+            pending += self.joins[name] - reached
+        is_filled = queries.present(self.tables[table.name], field.name) > 0 and self.tables[link.table].rows > 0
+        return own.type == parent.type and own.type in ("text", "integer") and is_filled and table.name not in reached
+
+
+def _one_or_list(values: tuple[str, ...]) -> str | list[str]:
+    return values[0] if len(values) == 1 else list(values)
+
+
+def _common_folders(paths: tuple[str, ...]) -> list[str]:
+    folders = []
+    for names in zip(*(path.split("/")[:-1] for path in paths), strict=False):
+        if len(set(names)) > 1:
+            break
+        folders.append(names[0])
+    return folders
+
+
+def _file_object(file: FileObject) -> Json:
+    return without_empty(
+        {
+            "@type": "cr:FileObject",
+            "@id": file.id,
+            "name": file.path,
+            "description": file.description,
+            "contentUrl": file.url,
+            "contentSize": f"{file.size} B",
+            "encodingFormat": _one_or_list(file.formats),
+            "sha256": file.sha256,
+        }
+    )
+
+
+def _field(id: str, name: str, description: str, data_type: str | list[str]) -> Json:
+    return without_empty(
+        {"@type": "cr:Field", "@id": id, "name": name, "description": description, "dataType": data_type}
+    )
+
+
+def _column_node(field: Field, column: Column, source: Json, keys: tuple[str, ...] = ()) -> Json:
+    """`column` is the form in which mlcroissant gets the field, and `keys` lead to it within its table column."""
+    node = _field(field.id, column.key or field.name, field.description, CROISSANT_TYPES.get(column.type, ""))
+    if column.depth:
+        shape = field.shape if field.shape and len(field.shape) == column.depth else ("*",) * column.depth
+        node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in shape)}
+    node |= without_empty({"unitText": field.unit})
+    if not column.parts:
+        # mlcroissant applies each step to the items of a list, and a whole path to nothing but a struct.
+        steps = [{"jsonPath": _json_path(key)} for key in keys]
+        return node | {"source": source | without_empty({"transform": steps[0] if len(steps) == 1 else steps})}
+    described = {part.name: part for part in field.parts}  # a map has none, and reaches it as `key` and `value`
+    parts = [(described.get(part.name) or Field(part.name, id=f"{field.id}/{part.key}"), part) for part in column.parts]
+    return node | {"subField": [_column_node(own, part, source, (*keys, part.key)) for own, part in parts]}
+
+
+def _json_path(key: str) -> str:
+    is_bare = re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", key) and key != "where"
+    return f"$.{key}" if is_bare else "$['" + key.replace("'", "\\'") + "']"
+
+
+def _record_set(id: str, description: str, key: list[str], fields: list[Json]) -> Json:
+    keys = [{"@id": part} for part in key]
+    node = {"@type": "cr:RecordSet", "@id": id, "name": id, "description": description}
+    return without_empty(node | {"key": keys[0] if len(keys) == 1 else keys, "field": fields})
+
+
+def _splits(id: str, table: RecordSet) -> Json:
+    fields = [
+        _field(f"{id}/name", "name", "The name of the split.", "sc:Text"),
+        _field(f"{id}/url", "url", "Its role.", "sc:URL"),
+    ]
+    rows = [
+        {f"{id}/name": n, f"{id}/url": _SPLIT_URLS.get(split_role(n) or "", "cr:Split")} for n in table.splits.names
+    ]
+    return _record_set(id, f"The splits of `{table.name}`.", [f"{id}/name"], fields) | {
+        "dataType": "cr:Split",
+        "data": rows,
+    }
+
+
+def _files_record_set(file_set: FileSet, paths: list[str]) -> Json:
+    """Never joined with a table: mlcroissant would read every file into memory for that."""
+
+    def field(name: str, description: str, part: str, data_type: Any = "sc:Text", regex: str | None = None) -> Json:
+        origin = {"fileSet": {"@id": file_set.id}, "extract": {"fileProperty": part}}
+        origin |= {"transform": {"regex": regex}} if regex else {}
+        return _field(f"{file_set.name}/{name}", name, description, data_type) | {"source": origin}
+
+    content_type = STOCK_READS.get(file_set.formats[0], "sc:Text")
+    as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
+    fields = [
+        field("path", "The file's path in the release.", "fullpath"),
+        field(
+            "id",
+            "The file's name without its extension.",
+            "fullpath",
+            regex=_id_regex(file_set.includes, [] if file_set.archives else paths),
+        ),
+        field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
+    ]
+    if file_set.labels:
+        fields.append(
+            field("label", "The name of its folder.", "fullpath", ["sc:Text", "cr:Label"], r"(?:.*/)?(.*)/.*")
+        )
+    return _record_set(file_set.name, file_set.description, [f"{file_set.name}/path"], fields)
+
+
+def _id_regex(includes: tuple[str, ...], paths: list[str]) -> str:
+    """Where it can be, in the plain form that mlcroissant turns back into a pattern to serve `filters=`."""
+    plain = re.fullmatch(r"([\w./*-]+/)\*((?:\.\w+)+)", includes[0]) if len(includes) == 1 else None
+    if plain and {path.count("/") for path in included(includes, paths)} == {includes[0].count("/")}:
+        folders, extension = (part.replace(".", r"\.").replace("*", ".*") for part in plain.groups())
+        return f"{folders}(.*){extension}"
+    return r"(?:.*/)?([^/]+?)(?:\.[^./]*)?$"
+
+
+def _extension(release: Release) -> Json:
+    tables = {
+        table.name: without_empty(
+            {
+                "paths": list(table.paths),
+                "options": table.options,
+                "twin": table.twin,
+                "respelt": table.is_twin_respelt or None,
+                "rows": table.rows,
+                "splits": without_empty(vars(table.splits)),
+                "references": {name: str(link) for name, link in table.references.items()},
+            }
+        )
+        for table in release.record_sets
+    }
+    sets = {
+        s.id: without_empty(
+            {
+                "name": s.name,
+                "count": s.count,
+                "arrays": s.holds_arrays,
+                "format": s.format,
+                "options": s.options,
+                "labels": s.labels or None,
+                "row": s.row and str(s.row),
+                "dims": {symbol: str(size) if isinstance(size, Link) else size for symbol, size in s.dims.items()},
+            }
+        )
+        for s in release.file_sets
+    }
+    described = without_empty({"tables": tables, "fileSets": sets, "figures": release.ledger})
+    return release.extension | described

@@ -1,0 +1,1 @@
+"""A checked release as the review page."""

@@ -1,0 +1,157 @@
+"""The review page: one HTML file, with no script and no request. All text from the release is escaped."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import jinja2
+
+from forcebody_meta.core.codes import GROUPS
+from forcebody_meta.core.findings import Finding, Report
+from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.model import Field, FileSet, Json, RecordSet, Release, plain_text, shape_text
+from forcebody_meta.core.personal import redacted
+from forcebody_meta.core.resources import bundled
+from forcebody_meta.core.text import as_list, counted, human_size
+from forcebody_meta.core.vocabulary import NEURIPS_FIELDS, RAI, rai_title
+from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.pictures.canvas import STYLE
+from forcebody_meta.data.recordings.values import read_fields
+from forcebody_meta.data.tables.table import Table
+
+from . import prose_html
+from . import sets as page_sets
+from . import tables as page_tables
+from .exhibits import Exhibit, Recordings
+
+_PROV_TITLES = {"prov:wasDerivedFrom": "Sources", "prov:wasGeneratedBy": "Activities"}
+_FACTS = {"creator": "By", "license": "Licence", "datePublished": "Published", "url": "Home"}
+_PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have half as much again
+
+
+def render_page(report: Report, release: Release, inspection: Inspection | None, extras: Json) -> str:
+    """`extras` has the `sizes` of files by path, the `members` of each set by id, and any `changes`."""
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
+    environment.filters |= {"size_of": extras["sizes"].get, "redacted": redacted}
+    environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline}
+    environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE}
+    about, data = release.about, _Data(report, inspection, _PICTURE_BYTES // 2, _PICTURE_BYTES)
+    keys = dict.fromkeys([*NEURIPS_FIELDS, *(f"rai:{key}" for key in RAI)])
+    return environment.from_string(bundled("templates/review.html.j2").read_text(encoding="utf-8")).render(
+        report=report,
+        release=release,
+        facts={label: ", ".join(map(plain_text, as_list(about[key]))) for key, label in _FACTS.items() if key in about},
+        description=plain_text(about.get("description")),
+        statuses=Counter(outcome.status for outcome in report.checks),
+        rai=[
+            {
+                "title": _PROV_TITLES.get(key) or rai_title(key),
+                "minimal": key in NEURIPS_FIELDS,
+                "texts": _texts(about.get(key)),
+            }
+            for key in keys
+        ],
+        beside=data.beside,
+        charts=page_tables.composition(data.tables, data.hidden),
+        tables=[page_tables.summary(record_set, table, data.hidden) for record_set, table in data.tables],
+        sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
+        **extras,
+    )
+
+
+@dataclass
+class _Data:
+    """The parts of the page that read the data. Pictures stop when their room is used up."""
+
+    report: Report
+    inspection: Inspection | None
+    room_beside_findings: int
+    room_for_sets: int
+
+    @cached_property
+    def hidden(self) -> set[str]:
+        """Fields of names, which no pattern could blank out."""
+        return {one.field for one in self.report.findings if one.field and "a person's name" in one.message}
+
+    @cached_property
+    def tables(self) -> list[tuple[RecordSet, Table]]:
+        return [entry for entry in self.inspection.tables if entry[0].inline is None] if self.inspection else []
+
+    @cached_property
+    def recordings(self) -> Mapping[str, Recordings]:
+        if self.inspection is None:
+            return {}
+        read, rates = partial(_read, self.inspection), partial(_stated_rate, self.inspection)
+        return {id: Recordings(own, read, rates, self.report.findings) for id, own in self.inspection.cohorts.items()}
+
+    def beside(self, finding: Finding) -> list[Exhibit]:
+        if self.room_beside_findings <= 0 or finding.code not in GROUPS["Values"] | {"split-leak": None}:
+            return []
+        found = [exhibit for own in self.recordings.values() for exhibit in own.beside(finding)]
+        for record_set, table in self.tables:
+            if finding.file in (table.label, *record_set.paths):
+                unit = next((field.unit for field in record_set.fields if field.header == finding.field), "")
+                found += page_tables.beside(finding, table, unit)
+        for own in self.recordings.values() if not found else ():
+            if finding.field in own.cohort.profile.scalars and finding.file in own.cohort.paths:
+                scalars = own.cohort.scalars_table([str(finding.field)])
+                found += page_tables.beside(finding, scalars, own.cohort.field(str(finding.field)).unit)
+        self.room_beside_findings -= _size(found)
+        return found
+
+    def of_set(self, file_set: FileSet) -> Json:
+        shown: Json = {"set": file_set, "fields": [(field, None) for field in file_set.fields]}
+        shown |= {"plots": [], "thumbnails": [], "balance": [], "left_out": 0}
+        if (own := self.recordings.get(file_set.id)) is None:
+            return shown
+        profile = own.cohort.profile
+        fields = file_set.fields or [Field(name, shape=None) for name in (*profile.arrays, *profile.scalars)]
+        shown["fields"] = [(field, page_sets.field_values(own.cohort, field.name, self.hidden)) for field in fields]
+        if self.room_for_sets > 0:
+            shown |= {"plots": list(own.fields()), "thumbnails": list(own.thumbnails()), "balance": list(own.balance())}
+            self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])
+        return shown | {"left_out": own.drawable - len(shown["plots"])}
+
+
+def _read(inspection: Inspection, path: str, names: Iterable[str]) -> dict[str, Any]:
+    layout = inspection.contents.facts[path].layout
+    own = {name for name, _, _ in layout.fields()} if layout else set()
+    return read_fields(inspection.recording(path), [name for name in names if name in own])
+
+
+def _stated_rate(inspection: Inspection, path: str, name: str) -> float | None:
+    layout = inspection.contents.facts[path].layout
+    return said.rate if layout and (said := layout.said().get(name)) else None
+
+
+def _size(exhibits: Iterable[Exhibit]) -> int:
+    return sum(len(one.image or "") + sum(map(len, one.panel.parts if one.panel else ())) for one in exhibits)
+
+
+def _texts(value: Any) -> list[str]:
+    def one(item: Any) -> str:
+        detail = plain_text(item.get("description") or item.get("sc:description")) if isinstance(item, dict) else ""
+        return ": ".join(dict.fromkeys(filter(None, [plain_text(item), detail])))
+
+    return [text for text in map(one, as_list(value)) if text.strip()]
+
+
+def _word_diff(old: str, new: str) -> list[tuple[str, str]]:
+    """Pieces of text, each `same`, `del` or `ins`. Long runs of the same are cut."""
+    unit = r"\S+\s*" if len(old) + len(new) < 20_000 else r".+\n*"
+    before, after = re.findall(unit, old), re.findall(unit, new)
+    pieces = []
+    for tag, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if tag == "equal":
+            same = "".join(before[i:j])
+            pieces.append(("same", same if len(same) < 160 else f"{same[:60]} … {same[-60:]}"))
+        else:
+            pieces += [("del", "".join(before[i:j])), ("ins", "".join(after[k:m]))]
+    return [(kind, text) for kind, text in pieces if text]

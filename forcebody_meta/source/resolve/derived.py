@@ -1,0 +1,89 @@
+"""Makes a table from file names, for a folder that has no manifest."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.text import suggest
+from forcebody_meta.data.scan.cache import Cache
+from forcebody_meta.data.scan.scanner import read_scalars
+from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.data.tables.writing import csv_bytes
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.specs import DeriveSpec
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import composed, tidy
+from forcebody_meta.storage.patterns import PART, pattern_regex
+
+from .inventory import is_usable_pattern
+
+
+def derive_table(
+    recipe: DeriveSpec, store: Store, facts: Mapping[str, Facts], cache: Cache | None, log: Log
+) -> bytes | None:
+    """The table as CSV: one row for each combination of the parts that all the patterns have."""
+    patterns = {column: pattern_regex(composed(tidy(pattern))) for column, pattern in recipe.files.items()}
+    if not patterns or not all(is_usable_pattern(recipe.files[c], log) for c in patterns):
+        return None
+    parts = list(dict.fromkeys(name for regex in patterns.values() for name in regex.groupindex))
+    shared = [name for name in parts if all(name in regex.groupindex for regex in patterns.values())]
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
+    for column, regex in patterns.items():
+        matches = {path: match for path in facts if (match := regex.fullmatch(composed(path)))}
+        if not matches:
+            log.report("empty-pattern", f"`{recipe.files[column]}` matches no file.", recipe.files[column])
+            return None
+        for path, match in matches.items():
+            row = rows.setdefault(tuple(match[name] for name in shared), {})
+            if column in row:
+                message = f"It has the same {', '.join(shared) or 'parts'} as {row[column]}."
+                log.add(Finding("duplicate-key", message, path, fix="Name more parts in each pattern."))
+            row |= {**match.groupdict(), column: path}
+    ordered = [rows[key] for key in sorted(rows)]
+    for column, template in recipe.columns.items():
+        for part in PART.finditer(template):
+            if part[1] not in parts:
+                log.report("invalid-value", f"No pattern has a part `{part[1]}`.", template, suggest(part[1], parts))
+        for row in ordered:
+            row[column] = _filled_in(template, row)
+    measured = _measure(recipe, ordered, store, facts, cache, log)
+    names = list(dict.fromkeys([*recipe.columns, *parts, *patterns, *measured]))
+    return csv_bytes(names, ([row.get(name) for name in names] for row in ordered))
+
+
+def with_column(content: bytes, name: str, values: Iterable[Any]) -> bytes:
+    header, *rows = csv.reader(io.StringIO(content.decode(), newline=""))
+    return csv_bytes([*header, name], ([*row, value] for row, value in zip(rows, values, strict=True)))
+
+
+def _filled_in(template: str, row: dict[str, Any]) -> str:
+    return PART.sub(lambda part: row.get(part[1], ""), template)
+
+
+def _measure(
+    recipe: DeriveSpec,
+    rows: list[dict[str, Any]],
+    store: Store,
+    facts: Mapping[str, Facts],
+    cache: Cache | None,
+    log: Log,
+) -> list[str]:
+    """Adds array lengths and scalars, each from the first of a row's files that has it."""
+    lengths, scalars = recipe.lengths, recipe.scalars
+    for path_column in recipe.files:
+        having = [row for row in rows if path_column in row]
+        paths = [row[path_column] for row in having]
+        for row, values in zip(having, read_scalars(store, facts, paths, scalars, cache), strict=True):
+            layout = facts[row[path_column]].layout
+            shapes = {name: shape for name, _, shape in layout.fields()} if layout and lengths else {}
+            values |= {column: shapes[name][0] for column, name in lengths.items() if shapes.get(name)}
+            row |= {name: value for name, value in values.items() if row.get(name) is None}
+    for column, name in (*lengths.items(), *zip(scalars, scalars, strict=True)):
+        if all(row.get(column) is None for row in rows):
+            kind = "array" if column in lengths else "scalar"
+            log.report(
+                "missing-field", f"No file has a readable {kind} `{name}`.", name, "Pickled ones cannot be used."
+            )
+    return [*lengths, *scalars]

@@ -1,0 +1,122 @@
+"""What a build takes from the values of recordings: figures of a field, and every field's range."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from forcebody_meta.core.model import Field, FileSet, Release
+from forcebody_meta.data.figures.columns import PER_FILE
+from forcebody_meta.data.figures.values import AlreadyReported, FigureError
+from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.profiles.cohort import Cohort
+from forcebody_meta.data.profiles.columns import NUMBERS
+from forcebody_meta.data.profiles.measure import Totals
+from forcebody_meta.data.tables.lookups import items_of
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.source.log import Log
+
+
+def totals_by_file(cohort: Cohort, name: str, paths: Iterable[str]) -> Any:
+    """Totals, with an array for each entry. Where its flag rules a field out, nothing of it is valid."""
+    totals, is_on = np.tile(np.array(Totals(), float), (len(cohort.paths) + 1, 1)), cohort.flagged_on(name)
+    for found in cohort.profile.arrays.get(name, ()):
+        totals[found.files, 0] = found.each.size
+        totals[found.files[is_on[found.files]]] = found.totals[is_on[found.files]]
+    numbers = {path: number for number, path in enumerate(cohort.paths)}
+    return Totals(*totals[[numbers.get(path, -1) for path in paths]].T)
+
+
+class FieldFigures:
+    """The columns `FIELD.min` and so on of one set. The fields that the source mentions are read together, once."""
+
+    def __init__(self, inspection: Inspection, file_set: FileSet, expressions: str, log: Log) -> None:
+        self.inspection, self.file_set, self.log = inspection, file_set, log
+        words = set(re.findall(r"\w+", expressions))
+        self.names = {field.name for field in file_set.fields if field.name in words}
+        self._cohort: Cohort | None = None
+
+    def table(self, name: str) -> Table:
+        if self._cohort is None or name not in self.names:
+            self.names.add(name)
+            self._cohort = self.inspection.some_fields(self.file_set, self.names)
+        profile = self._cohort.profile
+        if damage := [finding for finding in profile.damage if finding.field in (None, name)]:
+            self.log.extend(replace(finding, severity="error") for finding in damage)
+            raise AlreadyReported
+        for path, field, why in (entry for entry in profile.unexamined if entry[1] in ("", name)):
+            raise FigureError(f"`{name}` of {path} cannot be examined: it is {why}." if field else why)
+        if name not in profile.arrays:
+            raise FigureError(f"`{name}` holds no numbers.")
+        each = totals_by_file(self._cohort, name, self.inspection.contents.members[self.file_set.id])
+        is_whole = all(found.form.kind != "f" for found in profile.arrays[name])
+        kind, has_none = (
+            np.int64 if is_whole and np.abs(each.greatest[each.valid > 0]).max(initial=0) < 2**63 else float,
+            each.valid == 0,
+        )
+        columns = {
+            "min": pa.array(np.where(has_none, 0, each.least).astype(kind), mask=has_none),
+            "max": pa.array(np.where(has_none, 0, each.greatest).astype(kind), mask=has_none),
+            "mean": pa.array(each.total / np.maximum(each.valid, 1), mask=has_none),
+            "valid": pa.array(each.valid / np.maximum(each.size, 1), mask=each.size == 0),
+            "count": pa.array(each.valid.astype(np.int64)),
+            "sum": pa.array(
+                each.total.round().astype(np.int64) if is_whole and np.abs(each.total).max() < 2**53 else each.total
+            ),
+            "size": pa.array(each.size.astype(np.int64)),
+        }
+        return Table.of(self.file_set.name, {f"{name}.{part}": columns[part] for part in PER_FILE})
+
+
+def with_extremes(inspection: Inspection, log: Log) -> Release:
+    """Of the finite values that no mask or flag rules out."""
+    release, tables = inspection.contents.release, inspection.contents.tables
+    sets = []
+    for file_set in release.file_sets:
+        if file_set.fields:
+            cohort = inspection.some_fields(file_set, None)
+            log.extend(cohort.profile.damage)
+            fields = (replace(field, extremes=_of_field(cohort, field.name)) for field in file_set.fields)
+            file_set = replace(file_set, fields=tuple(fields))
+        sets.append(file_set)
+    record_sets = (
+        replace(own, fields=tuple(_of_column(tables[own.name], field) for field in own.fields))
+        for own in release.record_sets
+    )
+    return replace(release, file_sets=tuple(sets), record_sets=tuple(record_sets))
+
+
+def _of_field(cohort: Cohort, name: str) -> tuple[float, float] | None:
+    profile, is_on = cohort.profile, cohort.flagged_on(name)
+    if any(own in ("", name) for _, own, _ in profile.unexamined):
+        return None
+    ends: list[Any] = []
+    for found in (one.at(is_on[one.files]) for one in profile.arrays.get(name, ()) if one.form.kind != "b"):
+        ends += [found.each.least.min(initial=math.inf), found.each.greatest.max(initial=-math.inf)]
+    if column := profile.scalars.get(name):
+        ends += [value for value in column.values[is_on[column.files]].tolist() if type(value) in (int, float)]
+    finite = list(filter(math.isfinite, ends))
+    return (min(finite), max(finite)) if finite else None
+
+
+def _of_column(table: Table, field: Field) -> Field:
+    if field.dtype not in NUMBERS or field.mask or field.flag:
+        return replace(field, parts=tuple(_of_column(table, part) for part in field.parts))
+    name = field.header or field.name
+    items = items_of(table, name)[0]
+
+    def find() -> list[Any]:
+        ends = []
+        for array in items.arrays(name):
+            numbers = array.drop_null().to_numpy(zero_copy_only=False)
+            numbers = numbers if numbers.dtype.kind in "iu" else numbers.astype(float)
+            if (numbers := numbers[np.isfinite(numbers)]).size:
+                ends += [numbers.min().item(), numbers.max().item()]
+        return [min(ends), max(ends)] if ends else []
+
+    ends = items.answers.plain(("finite extremes", name), find)
+    return replace(field, extremes=(ends[0], ends[1]) if ends else None)

@@ -1,0 +1,143 @@
+"""Reads the data once: the scan in worker processes, and the tables beside it."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.reading import ColumnReading, Reading
+from forcebody_meta.core.workers import Progress
+from forcebody_meta.data.contents import OpenTables
+from forcebody_meta.data.recordings.opening import BY_EXTENSION
+from forcebody_meta.data.scan.cache import Cache
+from forcebody_meta.data.scan.scanner import problems, request, scan
+from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.data.splitting import with_splits
+from forcebody_meta.data.tables.reader import read_table
+from forcebody_meta.data.tables.table import Table
+from forcebody_meta.source.log import Log
+from forcebody_meta.source.specs import SourceSpec, TableSpec
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import is_hidden, tidy
+from forcebody_meta.storage.patterns import PART
+
+from .derived import derive_table, with_column
+from .inventory import Inventory, derived_paths, is_inside
+
+_MOST_THREADS = 4
+
+
+@dataclass
+class Data:
+    """What was read for a source, before it is held against that."""
+
+    opened: OpenTables
+    inventory: Inventory
+    facts: dict[str, Facts] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    readings: dict[str, Reading] = field(default_factory=dict)  # with which each table was read
+    derived: dict[str, bytes] = field(default_factory=dict)  # by path
+
+    @property
+    def store(self) -> Store:
+        return self.opened.store
+
+    @property
+    def cache(self) -> Cache | None:
+        return self.opened.cache
+
+
+def gather(
+    spec: SourceSpec,
+    opened: OpenTables,
+    inventory: Inventory,
+    jobs: int,
+    scheduler: str | None,
+    progress: Progress,
+    log: Log,
+) -> Data:
+    data, store = Data(opened, inventory), opened.store
+    needs_sha256 = set(inventory.paths if spec.outputs.sha256sums else inventory.singles)
+    kinds = inventory.kinds
+    digests = {path: ("md5", "sha256") if path in needs_sha256 else ("md5",) for path in inventory.paths}
+    requests = [request(store, p, digests.get(p, ()), kind=kinds.get(p, BY_EXTENSION)) for p in digests | kinds]
+    for name, paths in inventory.tables.items():
+        data.readings[name] = _reading(spec.tables[name], paths, inventory.split_of[name])
+
+    def read(name: str) -> Table | Finding:
+        try:
+            return opened.read(inventory.tables[name], data.readings[name])
+        except Unreadable as error:
+            return error.finding
+
+    threads = ThreadPoolExecutor(min(jobs, _MOST_THREADS))
+    try:
+        largest_first = sorted(inventory.tables, key=lambda name: -store.size_of(inventory.tables[name][0]))
+        reading = {name: threads.submit(read, name) for name in largest_first}
+        data.facts = scan(requests, jobs, cache=data.cache, scheduler=scheduler, progress=progress)
+        results = {}
+        for done, (name, future) in enumerate(reading.items(), 1):
+            results[name] = future.result()
+            progress("Reading tables", done, len(reading))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    log.extend(problems(data.facts))
+    for name, path in derived_paths(spec).items():
+        if derived := _derived_table(name, spec.tables[name], path, data, log):
+            results[name] = derived
+    for name in spec.tables:
+        result = results.get(name)
+        if isinstance(result, Table):
+            data.tables[name] = result
+            log.extend(result.findings)
+        elif result:
+            log.add(result)
+    return data
+
+
+def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log) -> Table | Finding | None:
+    if not table.derive or not is_inside(table.path or path, log):
+        return None
+    if not path.endswith(".csv") or is_hidden(path):
+        log.report("invalid-value", "A derived table is written as a visible .csv file.", table.path)
+        return None
+    try:
+        content = derive_table(table.derive, data.store, data.facts, data.cache, log)
+        if content is None:
+            return None
+        reading = _reading(table, [path], {})
+        assigned = with_splits(_in_memory(content, path, reading), reading, data.store.open)
+        if column := reading.split_column:  # the file is ours, so the column goes into it
+            content = with_column(content, column, (split for (split,) in assigned.tuples([column])))
+            reading = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
+        data.derived[path], data.inventory.tables[name], data.readings[name] = content, [path], reading
+        return replace(_in_memory(content, path, reading), findings=assigned.findings)
+    except Unreadable as error:
+        return error.finding
+
+
+def _in_memory(content: bytes, path: str, reading: Reading) -> Table:
+    return read_table(lambda _: io.BytesIO(content), [path], replace(reading, guesses=False))
+
+
+def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Reading:
+    """Every name that the source uses is listed, as it tells a header from a first row of data."""
+    named = [*table.key, *filter(None, (table.splits.by, table.splits.group))]
+    columns = dict.fromkeys(named, ColumnReading())
+    columns |= {name: ColumnReading(own.type, own.missing, own.date_format) for name, own in table.columns.items()}
+    reading = replace(table.reading, columns=columns)
+    if table.splits.where or table.splits.lists:
+        lists = {split: tidy(path) for split, path in table.splits.lists.items()}
+        key = table.key[0] if lists and len(table.key) == 1 else None
+        reading = replace(
+            reading,
+            split_column=table.splits.by or "split",
+            split_where=table.splits.where,
+            split_lists=lists,
+            split_key=key,
+        )
+    if table.is_its_splits:
+        reading = replace(reading, split_column=table.splits.by or "split", split_of=split_of)
+    elif table.path and PART.search(table.path) and paths != [tidy(table.path)]:
+        reading = replace(reading, pattern=tidy(table.path))
+    return reading

@@ -1,0 +1,131 @@
+"""What every store offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from forcebody_meta.core import limits
+from forcebody_meta.core.findings import Finding, Unreadable
+
+from .archives import BadArchive, OversizedArchive, list_members, open_entry
+from .entry import Entry as Entry
+from .paths import is_safe
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec"
+
+
+class Store(ABC):
+    is_remote = False
+    label: str
+    url: str | None = None  # of the Croissant file, where it came from the web
+    findings: list[Finding]  # about what the listing left out
+
+    @property
+    @abstractmethod
+    def files(self) -> dict[str, Entry]:
+        """Every file that is not hidden, by path, sorted."""
+
+    @abstractmethod
+    def _locate(self, path: str) -> Path | None: ...
+
+    def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """A hint that these files are about to be opened."""
+
+    def path_of_url(self, url: str) -> str | None:
+        """The path under which the store offers the file at this address, if it does."""
+        return None
+
+    def knows_size(self, path: str) -> bool:
+        """False for a file on the web that has not been downloaded."""
+        return True
+
+    def spell_as(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Tells how the release spells its paths, for a store whose system may have changed that."""
+
+    def has(self, path: str) -> bool:
+        return is_safe(path) and self._locate(path) is not None
+
+    def local(self, path: str) -> Path:
+        """The file on disk, fetched first if need be."""
+        if not is_safe(path):
+            raise Unreadable(Finding("unsafe-path", f"`{path}` leads out of the release.", path))
+        found = self._locate(path)
+        if found is None:
+            raise Unreadable(Finding("missing-file", f"`{path}` is not in {self.label}.", path))
+        return found
+
+    def open(self, path: str) -> BinaryIO:
+        """A file, or a member such as `images.zip/cat/1.png`."""
+        try:
+            return open_entry(self.entry(path)) if self.archive_of(path) else self.local(path).open("rb")
+        except OSError as error:
+            raise Unreadable(Finding("unreadable-file", f"It cannot be opened: {error.strerror}.", path)) from None
+
+    def archive_of(self, path: str) -> str | None:
+        """The file that a member's path leads through, or the innermost where archives are nested."""
+        if "." not in path.rpartition("/")[0]:  # spares listing a large folder to open one file
+            return None
+        parts, found, depth = path.split("/"), None, 0
+        for end in range(1, len(parts)):
+            start = "/".join(parts[:end])
+            if start in (self.members(found) if found else self.files) and depth < limits.ARCHIVE_NESTING:
+                found, depth = start, depth + 1
+        return found
+
+    def members(self, archive: str) -> dict[str, Entry]:
+        """By their paths in the release, sorted. Raises Unreadable."""
+        if archive not in self._members:
+            try:
+                listing = list_members(self.entry(archive))
+            except BadArchive as error:
+                code = "limit-exceeded" if isinstance(error, OversizedArchive) else "unreadable-file"
+                fix = "" if isinstance(error, OversizedArchive) else "Restore the archive."
+                raise Unreadable(Finding(code, f"It cannot be read: {error.strerror}.", archive, fix=fix)) from None
+            self._members[archive] = {f"{archive}/{name}": entry for name, entry in listing.members.items()}
+        return self._members[archive]
+
+    def contains(self, path: str) -> bool:
+        """As `has`, for members too. Those of a damaged archive count, so that opening one says what is wrong."""
+        try:
+            archive = self.archive_of(path)
+            return path in self.members(archive) if archive else self.has(path)
+        except Unreadable:
+            return True
+
+    def entry(self, path: str) -> Entry:
+        """Of a file or a member, fetched if need be, so that `open_entry` can open it in any process."""
+        entry = self.files.get(path)
+        if entry and entry.location:
+            return entry
+        if (archive := self.archive_of(path)) and path in self.members(archive):
+            return self.members(archive)[path]
+        location = self.local(path)
+        return Entry(location.stat().st_size, location=str(location))
+
+    def size_of(self, path: str) -> int:
+        return (self.files.get(path) or self.entry(path)).size
+
+    def paths_beside(self, path: str) -> list[str]:
+        """Sorted: those in the same archive, or else all files."""
+        archive = self.archive_of(path)
+        if archive not in self._sorted_paths:
+            self._sorted_paths[archive] = list(self.members(archive) if archive else self.files)
+        return self._sorted_paths[archive]
+
+    @cached_property
+    def _members(self) -> dict[str, dict[str, Entry]]:
+        return {}
+
+    @cached_property
+    def _sorted_paths(self) -> dict[str | None, list[str]]:
+        return {}
+
+    def read_metadata(self, path: str) -> bytes:
+        with self.open(path) as file:
+            if file.seek(0, 2) > limits.METADATA_BYTES:
+                message = f"It is larger than {limits.METADATA_BYTES // limits.MIB} MiB."
+                raise Unreadable(Finding("limit-exceeded", message, path))
+            file.seek(0)
+            return file.read()

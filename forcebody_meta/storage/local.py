@@ -1,0 +1,123 @@
+"""A release in a folder, or in two: metadata in one and data in the other."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from forcebody_meta.core.findings import CannotRun, Finding
+
+from .base import Entry, Store
+from .paths import composed, is_hidden_name
+
+_EXPECTED_HIDDEN = (
+    ".git",
+    ".pre-commit",
+    ".cache",
+    ".DS_Store",
+    "._",
+    ".forcebody-meta",
+    "__",
+    "Thumbs.db",
+    "desktop.ini",
+)
+
+
+class LocalStore(Store):
+    def __init__(self, *folders: Path, follow_links: bool = False) -> None:
+        """Where two folders hold one path, the first wins."""
+        for folder in folders:
+            if not folder.is_dir():
+                raise CannotRun(f"{folder} is not a folder.")
+        self.roots = list(dict.fromkeys(os.path.realpath(folder) for folder in folders))
+        self.label = " or ".join(dict.fromkeys(map(str, folders)))
+        self.follow_links = follow_links
+        self.findings = []
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for root in reversed(self.roots):
+            self._walk(root, "", (root,), found)
+        self.findings.sort(key=str)
+        return dict(sorted(found.items()))
+
+    def _walk(self, folder: str, prefix: str, above: tuple[str, ...], found: dict[str, Entry]) -> None:
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError as error:
+            self.findings.append(Finding("unreadable-file", f"The folder cannot be listed: {error.strerror}.", prefix))
+            return
+        for entry in entries:
+            name = entry.name if entry.name.isascii() else os.fsencode(entry.name).decode(errors="surrogateescape")
+            path, location = prefix + name, entry.path
+            if is_hidden_name(name):
+                if not name.startswith(_EXPECTED_HIDDEN):
+                    self.findings.append(Finding("hidden-file", "It is hidden, so it is left out.", path))
+                continue
+            if entry.is_symlink():
+                location = os.path.realpath(location)
+                if not self._may_read(location):
+                    self.findings.append(Finding("outside-link", "It links to a place outside the release.", path))
+                    continue
+            try:
+                status = entry.stat()
+            except OSError as error:
+                self.findings.append(Finding("unreadable-file", f"It cannot be read: {error.strerror}.", path))
+                continue
+            if stat.S_ISREG(status.st_mode):
+                found[path] = Entry(status.st_size, status.st_mtime_ns, change_time(status), location)
+            elif not stat.S_ISDIR(status.st_mode) or location in above:
+                self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
+            elif location not in self.roots:
+                self._walk(location, path + "/", (*above, location), found)
+
+    def _may_read(self, location: str) -> bool:
+        return self.follow_links or location.startswith(self._allowed)
+
+    @cached_property
+    def _allowed(self) -> tuple[str, ...]:
+        """The roots and, for a snapshot in the Hub client's cache, the blobs that its files link to."""
+        folders = [Path(root) for root in self.roots]
+        for root in self.roots:
+            for parent in Path(root).parents:
+                if parent.name == "snapshots" and parent.parent.name.startswith("datasets--"):
+                    folders += [parent.parent / "blobs", parent.parent.parent / "blobs"]
+        return tuple(os.path.join(folder, "") for folder in folders)
+
+    def _locate(self, path: str) -> Path | None:
+        name = path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
+        for root in self.roots:
+            location = os.path.realpath(os.path.join(root, name))
+            if self._may_read(location) and os.path.isfile(location):
+                return Path(location)
+        listed = None if path.isascii() else self._accented.get(composed(path))
+        return Path(listed.location) if listed else None
+
+    @cached_property
+    def _accented(self) -> dict[str, Entry]:
+        return {composed(path): entry for path, entry in self.files.items() if not path.isascii()}
+
+    def spell_as(self, paths: Iterable[str]) -> None:
+        """Lists files under these paths, where their own differ only in how accents are encoded."""
+        spellings = {composed(path): path for path in paths if path not in self.files}
+        if spellings:
+            self.files = dict(sorted((spellings.get(composed(path), path), e) for path, e in self.files.items()))
+
+
+def change_time(status: os.stat_result) -> int:
+    """0 on Windows, where ctime is the time of creation and misses edits. No cache keeps a file that has none."""
+    return 0 if sys.platform == "win32" else status.st_ctime_ns
+
+
+def has_changed(entry: Entry) -> bool:
+    """Whether the file is no longer the one that was listed."""
+    entry = entry.outermost
+    try:
+        now = os.stat(entry.location)
+    except OSError:
+        return True
+    return (now.st_size, now.st_mtime_ns, change_time(now)) != entry[:3]
