@@ -104,7 +104,7 @@ class Adapters:
     def _known_types(self) -> dict[str, Any]:
         """The type of any other field is that of its first value."""
         plain = {name: info.dtype for name, info in self.fields.items() if not info.shape}
-        return {name: pa.type_for_alias(_ARROW_NAMES[dtype]) for name, dtype in plain.items() if dtype in _ARROW_NAMES}
+        return {name: pa.type_for_alias(_ARROW_NAMES[dtype]) for name, dtype in plain.items() if dtype in _ARROW_NAMES}  # type: ignore[call-overload]
 
     def batches(self) -> Iterator[Any]:
         """The records as Arrow record batches, with arrays as nested lists."""

@@ -48,8 +48,8 @@ class Passed:
 
 def saved_table(location: Path, rows: int) -> Table:
     """Rows that the parent process has read, and written as an Arrow stream."""
-    with pa.ipc.open_stream(location) as stream:
-        table = Table.streamed("", stream.schema, lambda: pa.ipc.open_stream(location))
+    with pa.ipc.open_stream(location) as stream:  # type: ignore[arg-type]
+        table = Table.streamed("", stream.schema, lambda: pa.ipc.open_stream(location))  # type: ignore[arg-type]
     table.known_rows = rows
     return table
 

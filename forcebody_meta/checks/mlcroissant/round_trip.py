@@ -156,7 +156,7 @@ class RoundTrip:
         """Our reading of these rows, where a worker can get it."""
         names = list(dict.fromkeys(str(f.header) for f in record_set.fields if f.header in table.columns))
         location, schema = next(self._scratch), pa.schema({name: table.schema.field(name).type for name in names})
-        with pa.ipc.new_stream(location, schema) as writer:
+        with pa.ipc.new_stream(location, schema) as writer:  # type: ignore[arg-type]
             for batch in table.at(np.arange(start, stop)).batches(names):
                 writer.write_batch(batch.cast(schema))
         return partial(saved_table, location, stop - start)

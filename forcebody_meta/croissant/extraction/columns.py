@@ -166,7 +166,7 @@ class ColumnBuilder:
     def _arrow_type(self, depth: int) -> Any:
         kind = _ARROW.get(self.field.type, _MOMENTS[self._moment])
         for _ in range(depth):
-            kind = pa.list_(kind)
+            kind = pa.list_(kind)  # type: ignore[call-overload]
         return kind
 
     def _checked(self, cast: Callable[[Any], Any]) -> Callable[[Any], Any]:

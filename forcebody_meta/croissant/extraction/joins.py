@@ -64,7 +64,7 @@ def nested(frame: Frame, key: str, other: Frame, other_key: str, name: str) -> D
 
     def compute(start: int, batch: Any) -> Any:
         offsets = np.cumsum([0, *partners.counts[start : start + len(batch)]], dtype=np.int32)
-        return pa.ListArray.from_arrays(offsets, take(partners.rows(start, start + len(batch))))
+        return pa.ListArray.from_arrays(offsets, take(partners.rows(start, start + len(batch))))  # type: ignore[call-overload]
 
     return Derived(pa.list_(column.type), compute, (), column.is_heavy, True)
 

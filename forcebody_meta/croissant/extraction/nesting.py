@@ -35,7 +35,7 @@ def _zipped(names: list[str], arrays: list[Any], depth: int) -> Any:
     ]
     is_absent = np.all([array.is_null().to_numpy(zero_copy_only=False) for array in arrays], axis=0)
     offsets = np.cumsum([0, *longest], dtype=np.int32)
-    return pa.ListArray.from_arrays(offsets, _zipped(names, items, depth - 1), mask=pa.array(is_absent, pa.bool_()))
+    return pa.ListArray.from_arrays(offsets, _zipped(names, items, depth - 1), mask=pa.array(is_absent, pa.bool_()))  # type: ignore[call-overload]
 
 
 def _padded(array: Any, lengths: np.ndarray) -> Any:

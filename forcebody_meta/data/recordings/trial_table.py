@@ -66,7 +66,7 @@ def _plain_numbers(content: bytes) -> dict[str, np.ndarray] | None:
         return None
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(content),
+            pa.py_buffer(content),  # type: ignore[arg-type]
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, use_threads=False, block_size=len(content) + 1),
             pyarrow.csv.ParseOptions(delimiter=separators[0]),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64()), null_values=[""]),

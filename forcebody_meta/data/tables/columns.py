@@ -86,7 +86,7 @@ def changed(array: Any, change: Change) -> Any:
             return pa.MapArray.from_arrays(new.offsets, *new.values.flatten(), mask=array.is_null())
     elif is_list(array.type) and (items := changed(array.flatten(), change)).type != array.type.value_type:
         lengths = pc.list_value_length(array).fill_null(0).to_numpy()
-        return pa.ListArray.from_arrays(np.cumsum([0, *lengths], dtype=np.int32), items, mask=array.is_null())
+        return pa.ListArray.from_arrays(np.cumsum([0, *lengths], dtype=np.int32), items, mask=array.is_null())  # type: ignore[call-overload]
     return array
 
 

@@ -79,7 +79,7 @@ class Key:
     def batches(self) -> Iterator[Any]:
         for start, batch in self.table.numbered(self.names):
             columns = [_comparable(batch.column(n), other) for n, other in zip(self.names, self.against, strict=True)]
-            keyed = pa.RecordBatch.from_arrays([np.arange(start, start + len(batch)), *columns], schema=self.schema)
+            keyed = pa.RecordBatch.from_arrays([np.arange(start, start + len(batch)), *columns], schema=self.schema)  # type: ignore[list-item]
             yield keyed.drop_null() if not self.with_missing and any(c.null_count for c in columns) else keyed
 
     def in_memory(self) -> Any:

@@ -214,7 +214,7 @@ def _taken(batch: Any, rows: np.ndarray) -> Any:
     try:
         return batch.take(rows)
     except pa.ArrowNotImplementedError:  # as for views
-        return pa.concat_batches([batch.slice(row, 1) for row in rows.tolist()])
+        return pa.concat_batches([batch.slice(row, 1) for row in rows.tolist()])  # type: ignore[attr-defined]
 
 
 def _place_at(table: Table, rows: np.ndarray, row: int) -> Place:

@@ -218,7 +218,7 @@ class _Parser:
             numbered = [str(number) for number in range(len(names))]
             try:
                 table = pyarrow.csv.read_csv(
-                    pa.py_buffer(text)[:size],
+                    pa.py_buffer(text)[:size],  # type: ignore[arg-type]
                     pyarrow.csv.ReadOptions(column_names=numbered, use_threads=False, block_size=size + 1),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.dialect.separator, quote_char=self.dialect.has_quotes and '"'
@@ -227,7 +227,7 @@ class _Parser:
                 )
             except pa.ArrowInvalid:
                 return None
-            columns = [column.chunk(0) for column in table.columns]
+            columns = [column.chunk(0) for column in table.columns]  # type: ignore[misc]
         for row in np.flatnonzero(np.diff(offsets, append=line_ends) > 1)[:SAMPLE_ROWS].tolist():
             self._doubt_quotes(self.line + int(offsets[row]), text[starts[row] : ends[row]].decode(), len(names))
         lines, self.line = self.line + offsets[is_used], self.line + line_ends

@@ -39,8 +39,8 @@ def unpacked_blocks(path: str, file: BinaryIO) -> Iterator[bytes]:
     packing = packing_of(file)
     stream: Any = file
     if packing:  # Arrow would close the file with its stream, and the caller may read it again
-        lent = pa.PythonFile(SimpleNamespace(read=file.read, close=lambda: None, closed=False), "r")
-        stream = lzma.open(file) if packing == "xz" else pa.input_stream(lent, packing)  # noqa: SIM115
+        lent = pa.PythonFile(SimpleNamespace(read=file.read, close=lambda: None, closed=False), "r")  # type: ignore[arg-type]
+        stream = lzma.open(file) if packing == "xz" else pa.input_stream(lent, packing)  # noqa: SIM115  # type: ignore[arg-type]
     try:
         while block := stream.read(BLOCK_BYTES):
             room -= len(block)
