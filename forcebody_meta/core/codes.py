@@ -176,9 +176,17 @@ GROUPS: dict[str, dict[str, Code]] = {
             "A recording, image or archive has no bytes.", "Until it is restored, it loads as None."
         ),
         "doubtful-file": _warning("A file can be read, but not as it promises.", "See that it is whole and as meant."),
+        "not-supported": _warning(
+            "A file, or a part of one, is in a variant that cannot be read exactly.",
+            "It is released as it is. For its values to load, save it in a variant that docs/data-formats.md lists.",
+        ),
         "odd-member": _warning("A member of an archive is left out.", "Pack the archive again without it."),
         "missing-extra": _warning("Files are only listed, for want of a package.", "Install the `formats` extra."),
         "mixed-units": _warning("A field's unit differs between files.", "Convert them, or make a set for each unit."),
+        "mixed-channels": _warning(
+            "Files of a set have their markers or channels in different orders.",
+            "Export them in one order. Until then, pick channels by each record's own names, not by position.",
+        ),
         "missing-field": _error(
             "A file lacks a declared field.", "Write the file again, or mark the field `optional: true`."
         ),

@@ -23,7 +23,7 @@ from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_rela
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
-from forcebody_meta.formats.recording import SINGLE
+from forcebody_meta.formats.recording import SINGLE, NotSupported
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
@@ -65,6 +65,8 @@ _NEARLY_ALWAYS = (
     split_rules.agreement,
     split_rules.leaks,
 )
+
+_IN_PART = "in part"
 
 
 def draft_folder(
@@ -179,7 +181,7 @@ def _with_plain_symbols(file_set: FileSet) -> FileSet:
 def _coverage(layout: FolderLayout, document: Json, findings: list[Finding]) -> str:
     """How many files are described, and why the others are not."""
     described = {path for record_set in layout.record_sets for path in record_set.paths} | layout.companions
-    described |= {path for path, facts in layout.facts.items() if facts.layout}
+    described |= {path for path, facts in layout.facts.items() if facts.layout and not facts.layout.left_out}
     described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
     shards = [path for own in layout.members.values() for path in own if is_archive(path)]
     sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
@@ -188,6 +190,8 @@ def _coverage(layout: FolderLayout, document: Json, findings: list[Finding]) -> 
         reasons.setdefault(_why_only_listed(path, layout, sidecars), []).append(path)
     total = len(layout.paths) + len(shards)
     lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
+    if in_part := reasons.pop(_IN_PART, None):
+        lines.append(f"Described only in part: {listing(in_part, 2)}.")
     lines += [f"Only listed, {why}: {listing(own, 2)}." for why, own in reasons.items()]
     return "\n".join(lines)
 
@@ -198,6 +202,10 @@ def _why_only_listed(path: str, layout: FolderLayout, sidecars: set[str | None])
         return "as documentation"
     if format and not format.is_installed:
         return f"for want of the `{format.extra}` extra"
+    if facts and facts.layout:
+        return _IN_PART
+    if facts and facts.problem and facts.problem[0] == NotSupported.code:
+        return "as a variant that is not supported"
     if facts:
         return "as damaged" if layout.store.size_of(path) else "as empty"
     if table_format(path) or suffix(path).lower() == ".txt":

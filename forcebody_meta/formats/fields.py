@@ -5,16 +5,19 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from forcebody_meta.core import limits
 from forcebody_meta.formats.arrays.npy import dtype_name
 
+from .packing import Packing
 from .recording import Description, OverLimit, Stated
 
 
 class Fields:
     def __init__(self) -> None:
         self.doubts: list[str] = []
+        self._left_out: list[str] = []
         self._forms: dict[str, tuple[str, tuple[int, ...]]] = {}
         self._loaders: dict[str, Callable[[], Any]] = {}
         self._stated: dict[str, Stated] = {}
@@ -52,8 +55,30 @@ class Fields:
         self._loaders[name] = load
         self._stated[name] = Stated(axes=tuple(axes.split()), description=description, **stated)
 
+    def add_packed(
+        self,
+        name: str,
+        stored_dtype: DTypeLike,
+        shape: Iterable[int],
+        load_stored: Callable[[], np.ndarray],
+        packing: Packing,
+        axes: str = "",
+        description: str = "",
+        **stated: Any,
+    ) -> None:
+        """As `add_unread`, for numbers that a file stores with a scale, an offset or a fill."""
+        if packing.keeps_fills(stored_dtype):
+            description = f"{description} {' or '.join(map(str, packing.fills))} marks a gap.".lstrip()
+        dtype = packing.dtype(stored_dtype)
+        self.add_unread(name, dtype, shape, lambda: packing.unpack(load_stored()), axes, description, **stated)
+
+    def leave_out(self, part: str) -> None:
+        """Names a part of the file that no field gives, in a phrase such as "the MATLAB table `t`"."""
+        self._left_out.append(part)
+
     def description(self) -> Description:
-        return Description(tuple(self._forms), list(self._forms.values()), self._stated, tuple(self.doubts))
+        forms = list(self._forms.values())
+        return Description(tuple(self._forms), forms, self._stated, tuple(self.doubts), tuple(self._left_out))
 
     def values(self, names: Collection[str]) -> dict[str, Any]:
         return {name: self._loaders[name]() for name in names if name in self._loaders}

@@ -26,6 +26,15 @@ class OverLimit(Damaged):
     code = "limit-exceeded"
 
 
+class NotSupported(Damaged):
+    """A file that may be sound, in a variant that we cannot read exactly. The message names the variant.
+
+    Where only a part of a file is such, `Fields.leave_out` names the part, and the rest is read.
+    """
+
+    code = "not-supported"
+
+
 class Content(Protocol):
     """A file's bytes, in memory or behind a FileView."""
 
@@ -91,3 +100,4 @@ class Description(NamedTuple):
     forms: Sequence[tuple]  # for each name, a tuple that starts with dtype and shape
     stated: Mapping[str, Stated] = MappingProxyType({})
     doubts: tuple[str, ...] = ()  # sentences on what is odd about a file that can still be read
+    left_out: tuple[str, ...] = ()  # the parts that no field gives, each as a phrase such as "the table `t`"

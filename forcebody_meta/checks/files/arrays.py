@@ -5,7 +5,7 @@ from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
-from forcebody_meta.data.recordings.stated import mixed_units
+from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units
 from forcebody_meta.data.scan.scanner import is_examined, layouts_of
 
 
@@ -25,6 +25,7 @@ def fields(evidence: Evidence) -> Results:
                     "odd-file", f"It has `{name}`, which SCHEMA lacks.", found.paths[found.holders(name).argmax()]
                 )
         yield from mixed_units([f for f in file_set.fields if not f.unit], found)
+        yield from mixed_channels(found)
         yield Examined(len(found.paths), "file")
         unread = sum(path not in evidence.facts for path in members)
         unread += max((file_set.count or 0) - len(members), 0) if file_set.archives else 0
@@ -37,7 +38,8 @@ def fields(evidence: Evidence) -> Results:
         }
         for reason in (reason for reason, applies in reasons.items() if applies):
             yield from (
-                Unverified(code, reason) for code in ("missing-field", "wrong-shape", "wrong-dtype", "mixed-units")
+                Unverified(code, reason)
+                for code in ("missing-field", "wrong-shape", "wrong-dtype", "mixed-units", "mixed-channels")
             )
         if unread:
             yield from (Unverified(code, next(iter(reasons))) for code in ("damaged-array", "odd-file", "lfs-pointer"))

@@ -60,7 +60,7 @@ def unopened(evidence: Evidence) -> Results:
     yield Examined(len(known) - len(unread), "file")
     if unread:
         why = "not downloaded" if unread[0] not in evidence.facts else "only listed, for want of an extra"
-        for code in ("damaged-file", "empty-file", "doubtful-file", "odd-member"):
+        for code in ("damaged-file", "empty-file", "doubtful-file", "not-supported", "odd-member"):
             yield Unverified(code, f"{counted(len(unread), 'file')} {why}")
 
 

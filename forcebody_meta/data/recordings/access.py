@@ -4,7 +4,7 @@ from collections.abc import Collection
 from importlib import import_module
 from typing import Any
 
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 from forcebody_meta.formats.registry import FORMATS, Format, recording_format
 
 _BUILT_ON_OTHERS = {"table": ".trial_table", "webdataset": ".webdataset"}  # so they cannot live in `formats`
@@ -24,7 +24,7 @@ class Empty(Damaged):
 
 def code_for(error: Exception, format: Format | None) -> str:
     """Damage is an error in a plain store of arrays. Other files may be in a release just to be listed."""
-    if isinstance(error, Empty):
+    if isinstance(error, Empty | NotSupported):
         return error.code
     return getattr(error, "code", Damaged.code) if format is None or format.arrays else "damaged-file"
 

@@ -19,6 +19,7 @@ class Layout(NamedTuple):
     sizes: tuple[int, ...]  # of every axis, in that order
     stated: str = ""  # JSON: what the file says of its fields, by name
     doubts: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()  # the parts that no field gives
 
     def said(self) -> dict[str, Stated]:
         return parse_stated(self.stated)
@@ -55,7 +56,7 @@ def _stated(said: tuple[tuple[str, Stated], ...]) -> str:
 
 def read_layout(file: File) -> Layout:
     """Raises Damaged or NeedsExtra."""
-    names, forms, stated, doubts = describe(file)
+    names, forms, stated, doubts, left_out = describe(file)
     shapes = list(map(itemgetter(1), forms))
     outline = _outline(names, tuple(map(itemgetter(0), forms)), tuple(map(len, shapes)))
-    return Layout(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts)
+    return Layout(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts, left_out)

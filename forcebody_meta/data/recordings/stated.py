@@ -74,6 +74,41 @@ def _mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
             yield Finding("mixed-units", message, found.paths[files[stated_unit][0]], field=field.name, fix=fix)
 
 
+def mixed_channels(survey: Survey) -> Iterator[Finding]:
+    """Files whose arrays stack with those of the rest, though a name stands at another index."""
+    return once_a_file(finding for name in survey.stated for finding in _mixed_channels(name, survey))
+
+
+def _mixed_channels(field: str, survey: Survey) -> Iterator[Finding]:
+    files: dict[tuple[str, ...], list[int]] = {}
+    for stated, holders in survey.stated[field]:
+        if stated.channels:
+            files.setdefault(stated.channels, []).extend(holders.tolist())
+    usual: dict[int, tuple[str, ...]] = {}  # the commonest order for each number of channels
+    moved: dict[int, tuple[str, ...]] = {}
+    for names in sorted(files, key=lambda names: (-len(files[names]), min(files[names]))):
+        if _first_moved(names, usual.setdefault(len(names), names)):
+            moved |= dict.fromkeys(files[names], names)
+    if moved:
+        first, *others = sorted(moved)
+        names, expected = moved[first], usual[len(moved[first])]
+        name = _first_moved(names, expected)
+        message = (
+            f"In `{field}`, `{name}` is at index {names.index(name)} here, and at {expected.index(name)} in "
+            f"{counted(len(files[expected]), 'file')}."
+        )
+        if others:
+            message += f" The order also differs in {listing([survey.paths[index] for index in others])}."
+        yield Finding("mixed-channels", message, survey.paths[first], field=field)
+
+
+def _first_moved(names: tuple[str, ...], usual: tuple[str, ...]) -> str:
+    """Blank if each name that both have is in its usual place."""
+    known = set(usual)
+    pairs = zip(names, usual, strict=True)
+    return next((n for n, there in pairs if n and n != there and n in known and names.index(n) != usual.index(n)), "")
+
+
 def _is_one_unit(declared: str, stated: str) -> bool:
     """However it is spelt: `N*m` and `Nm`, or `millimetre` and `mm`."""
     if "".join(filter(str.isalnum, declared)) == "".join(filter(str.isalnum, stated)):

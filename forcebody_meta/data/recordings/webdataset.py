@@ -50,6 +50,8 @@ def _add_recording(fields: Fields, name: str, part: File) -> None:
         key = name if format and own == (format.main or SINGLE) else f"{name}.{own}"
         fields.add_unread(key, dtype, shape, partial(_value, part, own), axes, description, **stated)
     fields.doubts += [f"`{part.name}`: {doubt}" for doubt in found.doubts]
+    for omitted in found.left_out:
+        fields.leave_out(f"{omitted} in `.{name}`")
 
 
 def _value(part: File, name: str) -> Any:

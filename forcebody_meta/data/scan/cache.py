@@ -17,7 +17,7 @@ from forcebody_meta.data.recordings.layout import Layout
 
 from .visit import Facts, Request
 
-_FORMAT = 3
+_FORMAT = 4
 # A file written in the same clock tick as our read could change again without a new ctime.
 _SETTLED_NANOSECONDS = 20_000_000
 _KEYS_A_QUERY = 500

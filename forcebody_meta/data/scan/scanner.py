@@ -11,11 +11,12 @@ from typing import Any
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.limits import MIB
-from forcebody_meta.core.text import counted
+from forcebody_meta.core.text import counted, listing
 from forcebody_meta.core.workers import Progress, executor, silent
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.layout import Layout
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of, locate
+from forcebody_meta.formats.recording import NotSupported
 from forcebody_meta.storage.base import Store
 
 from .cache import Cache
@@ -106,13 +107,21 @@ def _batches(requests: Iterable[Request]) -> Iterator[tuple[list[Request], int]]
 
 def problems(facts: Mapping[str, Facts]) -> Iterator[Finding]:
     unread: dict[str, list[str]] = {}
+    unsupported: dict[str, list[str]] = {}  # by cause, as the files of one device share theirs
     for path, known in facts.items():
         if known.problem and known.problem[0] == MISSING_EXTRA:
             unread.setdefault(known.problem[1], []).append(path)
+        elif known.problem and known.problem[0] == NotSupported.code:
+            unsupported.setdefault(known.problem[1], []).append(path)
         elif known.problem:
             yield Finding(*known.problem, path)
         elif known.layout:
             yield from (Finding("doubtful-file", doubt, path) for doubt in known.layout.doubts)
+            if known.layout.left_out:
+                unsupported.setdefault(f"Its fields leave out {listing(known.layout.left_out)}.", []).append(path)
+    for cause, paths in unsupported.items():
+        others = f" The same holds for {counted(len(paths) - 1, 'other file')}." if len(paths) > 1 else ""
+        yield Finding(NotSupported.code, cause + others, paths[0])
     for extra, paths in unread.items():
         message = f"Without the `{extra}` extra, {counted(len(paths), 'file')} such as this can only be listed."
         yield Finding(

@@ -16,7 +16,7 @@ from forcebody_meta.data.recordings.shapes import (
     oddities,
     survey_set,
 )
-from forcebody_meta.data.recordings.stated import mixed_units, once_a_file, with_what_files_state
+from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units, once_a_file, with_what_files_state
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
@@ -120,6 +120,7 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     if states:
         file_set = _with_symbols(file_set, fields, found, data, log)
         log.extend(mixed_units(fields, found))
+        log.extend(mixed_channels(found))
         fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
     fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
