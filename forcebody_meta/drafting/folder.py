@@ -32,7 +32,7 @@ from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import suffix
 
 from .entries import set_entry, shortened, table_entry
-from .layout import FolderLayout, lay_out
+from .inference import Outline, infer
 from .probes import is_documentation
 from .sidecars import column_facts, dataset_facts
 from .split_lists import split_lists
@@ -76,29 +76,29 @@ def draft_folder(
     store = LocalStore(folder)
     generated = built | {CROISSANT, CARD, MD5SUMS}
     paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
-    layout = lay_out(store, paths, progress)
-    contents = layout.contents()
-    findings = [*store.findings, *layout.findings, *_exceptions(contents)]
+    outline = infer(store, paths, progress)
+    contents = outline.contents()
+    findings = [*store.findings, *outline.findings, *_exceptions(contents)]
     contents = replace(contents, release=with_relations(contents, 1))
     comments = dict(_COMMENTS)
     document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(folder, given, store, comments, findings)}
-    document["tables"] = {r.name: _table(r, layout, comments, findings) for r in _main_first(contents, layout)}
+    document["tables"] = {r.name: _table(r, outline, comments, findings) for r in _main_first(contents, outline)}
     for section, is_described in (("arrays", True), ("files", False)):
         sets = [file_set for file_set in contents.release.file_sets if file_set.holds_arrays == is_described]
         document[section] = {file_set.name: _set(file_set, contents) for file_set in sets}
     document |= _hand_made(store, built, findings)
     if len(document["tables"]) > 1:
         document["card"] = {"default_config": next(iter(document["tables"]))} | document.get("card", {})
-    if any("{" in str(own.get("path", own.get("derive", ""))) for own in layout.located.values()):
+    if any("{" in str(own.get("path", own.get("derive", ""))) for own in outline.located.values()):
         comments["tables"] += _ON_PATTERNS
     for key in (key for key in ("license", "creators") if not document["dataset"][key]):
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
     comments = {key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)}
-    summary = f"{output}: {counted(len(document['tables']), 'table')}, {counted(len(layout.file_sets), 'file set')}."
+    summary = f"{output}: {counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}."
     return (
         commented(without_empty(document), _HEADING, comments),
         findings,
-        f"{summary} {_coverage(layout, document, findings)}",
+        f"{summary} {_coverage(outline, document, findings)}",
     )
 
 
@@ -113,23 +113,25 @@ def _exceptions(contents: Contents) -> Iterator[Finding]:
     yield from habits.in_recordings(mostly)
 
 
-def _main_first(contents: Contents, layout: FolderLayout) -> list[RecordSet]:
+def _main_first(contents: Contents, outline: Outline) -> list[RecordSet]:
     tied = {file_set.row.table for file_set in contents.release.file_sets if file_set.row}
 
     def weight(table: RecordSet) -> tuple[object, ...]:
         has_splits, rows = bool(table.splits.by or table.splits.files), contents.tables[table.name].rows
-        is_manifest = table.name in tied and "derive" not in layout.located[table.name]
+        is_manifest = table.name in tied and "derive" not in outline.located[table.name]
         return has_splits, is_manifest, len(table.splits.files), rows
 
     main = max(contents.release.record_sets, key=weight, default=None)
     return sorted(contents.release.record_sets, key=lambda table: (table is not main, table.paths))
 
 
-def _table(record_set: RecordSet, layout: FolderLayout, comments: dict[str, str], findings: list[Finding]) -> Json:
-    located, table = layout.located[record_set.name], layout.tables[record_set.name]
+def _table(record_set: RecordSet, outline: Outline, comments: dict[str, str], findings: list[Finding]) -> Json:
+    located, table = outline.located[record_set.name], outline.tables[record_set.name]
     entry = table_entry(record_set, None)
     splits = (
-        entry.get("splits", {}) | located.get("splits", {}) | split_lists(layout.store, layout.paths, record_set, table)
+        entry.get("splits", {})
+        | located.get("splits", {})
+        | split_lists(outline.store, outline.paths, record_set, table)
     )
     names = [*map(str, queries.tally(table, splits["by"])), *splits.get("files", ())] if "by" in splits else []
     for name in dict.fromkeys(name for name in names if hub_split_name(name) != name):
@@ -137,7 +139,7 @@ def _table(record_set: RecordSet, layout: FolderLayout, comments: dict[str, str]
         message = f"`{name}` cannot name a split on the Hub, so the card will call it `{other}`."
         findings.append(Finding("split-name", message, table.label, fix="See `splits.rename`.", severity="warning"))
     said = {
-        n: own for n, own in column_facts(layout.store, layout.paths, record_set.paths).items() if n in table.columns
+        n: own for n, own in column_facts(outline.store, outline.paths, record_set.paths).items() if n in table.columns
     }
     for column, (facts, _) in said.items():
         entry["columns"][column] |= {key: escape(text) for key, text in facts.items()}
@@ -178,17 +180,17 @@ def _with_plain_symbols(file_set: FileSet) -> FileSet:
     return replace(file_set, fields=tuple(fields), dims={names.get(s, s): link for s, link in file_set.dims.items()})
 
 
-def _coverage(layout: FolderLayout, document: Json, findings: list[Finding]) -> str:
+def _coverage(outline: Outline, document: Json, findings: list[Finding]) -> str:
     """How many files are described, and why the others are not."""
-    described = {path for record_set in layout.record_sets for path in record_set.paths} | layout.companions
-    described |= {path for path, facts in layout.facts.items() if facts.layout and not facts.layout.left_out}
+    described = {path for record_set in outline.record_sets for path in record_set.paths} | outline.companions
+    described |= {path for path, facts in outline.facts.items() if facts.layout and not facts.layout.left_out}
     described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
-    shards = [path for own in layout.members.values() for path in own if is_archive(path)]
+    shards = [path for own in outline.members.values() for path in own if is_archive(path)]
     sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
     reasons: dict[str, list[str]] = {}
-    for path in (path for path in layout.paths if path not in described):
-        reasons.setdefault(_why_only_listed(path, layout, sidecars), []).append(path)
-    total = len(layout.paths) + len(shards)
+    for path in (path for path in outline.paths if path not in described):
+        reasons.setdefault(_why_only_listed(path, outline, sidecars), []).append(path)
+    total = len(outline.paths) + len(shards)
     lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
     if in_part := reasons.pop(_IN_PART, None):
         lines.append(f"Described only in part: {listing(in_part, 2)}.")
@@ -196,8 +198,8 @@ def _coverage(layout: FolderLayout, document: Json, findings: list[Finding]) -> 
     return "\n".join(lines)
 
 
-def _why_only_listed(path: str, layout: FolderLayout, sidecars: set[str | None]) -> str:
-    format, facts = recording_format(path), layout.facts.get(path)
+def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> str:
+    format, facts = recording_format(path), outline.facts.get(path)
     if is_documentation(path) or path in sidecars:
         return "as documentation"
     if format and not format.is_installed:
@@ -207,7 +209,7 @@ def _why_only_listed(path: str, layout: FolderLayout, sidecars: set[str | None])
     if facts and facts.problem and facts.problem[0] == NotSupported.code:
         return "as a variant that is not supported"
     if facts:
-        return "as damaged" if layout.store.size_of(path) else "as empty"
+        return "as damaged" if outline.store.size_of(path) else "as empty"
     if table_format(path) or suffix(path).lower() == ".txt":
         return "as no table was found in them"
     return f"as there is no reader for {f'`{suffix(path)}`' if suffix(path) else 'files without an extension'}"

@@ -40,7 +40,7 @@ _AS_TABLE, _AS_SAMPLES = Kind("table"), Kind("webdataset")
 
 
 @dataclass
-class FolderLayout:
+class Outline:
     store: Store
     paths: list[str]  # with the members of archives
     findings: list[Finding] = field(default_factory=list)
@@ -68,52 +68,52 @@ class FolderLayout:
         return found
 
 
-def lay_out(store: Store, paths: list[str], progress: Progress) -> FolderLayout:
-    layout = FolderLayout(store, [])
-    samples = _open_archives(layout, paths)
+def infer(store: Store, paths: list[str], progress: Progress) -> Outline:
+    outline = Outline(store, [])
+    samples = _open_archives(outline, paths)
     probes: list[Probe] = []
-    for done, path in enumerate(layout.paths, 1):
-        probes += probes_of(store, path, layout.findings)
-        progress("Looking for tables", done, len(layout.paths))
+    for done, path in enumerate(outline.paths, 1):
+        probes += probes_of(store, path, outline.findings)
+        progress("Looking for tables", done, len(outline.paths))
     groups = table_groups(probes)
     trials = [[probe.path for probe in group] for group in groups if _are_trials(group)]
     for group in sorted((g for g in groups if not _are_trials(g)), key=lambda group: len(group) > 1):
-        for own in ([probe] for probe in group) if _are_copies(group, layout) else [group]:
-            _add_table(layout, own)
-    used = {path for r in layout.record_sets for path in r.paths} | {path for group in trials for path in group}
-    rest = [path for path in layout.paths if path not in used and not is_documentation(path)]
+        for own in ([probe] for probe in group) if _are_copies(group, outline) else [group]:
+            _add_table(outline, own)
+    used = {path for r in outline.record_sets for path in r.paths} | {path for group in trials for path in group}
+    rest = [path for path in outline.paths if path not in used and not is_documentation(path)]
     kinds = dict.fromkeys(filter(recording_format, rest), BY_EXTENSION) | {p: _AS_TABLE for g in trials for p in g}
     requests = [request(store, path, (), kind=kind) for path, kind in kinds.items()]
-    layout.companions = {path for wanted in requests for path, _ in wanted.companions}
-    layout.facts = scan(requests, job_count(None), progress=progress)
-    layout.findings += problems(layout.facts)
+    outline.companions = {path for wanted in requests for path, _ in wanted.companions}
+    outline.facts = scan(requests, job_count(None), progress=progress)
+    outline.findings += problems(outline.facts)
     for members in trials:
-        _add_set(layout, members, _AS_TABLE)
-    for members in set_groups([path for path in rest if path not in layout.companions], layout.facts, store):
+        _add_set(outline, members, _AS_TABLE)
+    for members in set_groups([path for path in rest if path not in outline.companions], outline.facts, store):
         if not all(split_in(path) and suffix(path) == ".txt" for path in members):  # those list the splits
-            _add_set(layout, members, BY_EXTENSION)
+            _add_set(outline, members, BY_EXTENSION)
     for archives in grouped(samples, lambda path: (path.count("/"), suffix(path))):
-        name = claim(_name_of(archives, propose(archives)), layout.taken)
+        name = claim(_name_of(archives, propose(archives)), outline.taken)
         globs = tuple(globs_for(archives, paths))
-        layout.file_sets.append(FileSet(name, name, globs, holds_arrays=True, format=_AS_SAMPLES.format))
-        layout.members[name] = archives
-    return layout
+        outline.file_sets.append(FileSet(name, name, globs, holds_arrays=True, format=_AS_SAMPLES.format))
+        outline.members[name] = archives
+    return outline
 
 
-def _open_archives(layout: FolderLayout, paths: list[str]) -> list[str]:
+def _open_archives(outline: Outline, paths: list[str]) -> list[str]:
     """Lists the members in place of their archives. Returns the WebDataset shards, which stay whole."""
     shards = []
     for path in paths:
         try:
-            members = list(layout.store.members(path)) if is_archive(path) else [path]
+            members = list(outline.store.members(path)) if is_archive(path) else [path]
         except Unreadable as error:
-            layout.findings.append(error.finding)
+            outline.findings.append(error.finding)
             continue
         stems = Counter(re.sub(r"\.[^/]*$", "", member[len(path) :]) for member in members)
         if ".zip" not in path.lower() and len(members) >= 2 * len(stems) > 2:
             shards.append(path)
         else:
-            layout.paths += [member for member in members if member == path or not is_archive(member)]
+            outline.paths += [member for member in members if member == path or not is_archive(member)]
     return shards
 
 
@@ -122,13 +122,13 @@ def _are_trials(group: list[Probe]) -> bool:
     return len(group) > 1 and 2 * signals > len(group) and not all(_is_shard(probe.path) for probe in group)
 
 
-def _are_copies(group: list[Probe], layout: FolderLayout) -> bool:
+def _are_copies(group: list[Probe], outline: Outline) -> bool:
     """Such as manifest_train.csv and manifest_test.csv beside manifest.csv. The inference ties them to that."""
-    parents = [table for table in layout.tables.values() if set(table.names) == group[0].names]
+    parents = [table for table in outline.tables.values() if set(table.names) == group[0].names]
     if not parents or len(group) < 2 or len({split_in(probe.path) for probe in group} - {None}) < len(group):
         return False
     try:
-        parts = {probe.path: read_table(layout.store.open, [probe.path], Reading()) for probe in group}
+        parts = {probe.path: read_table(outline.store.open, [probe.path], Reading()) for probe in group}
     except Unreadable:
         return False
     return any(len(split_files_of(parent, parts, MOSTLY)) == len(group) for parent in parents)
@@ -158,36 +158,36 @@ def _shared_words(members: Sequence[str]) -> list[str]:
     return [word for word in first if word.isalpha() and len(word) > 1 and others and all(word in o for o in others)]
 
 
-def _add_table(layout: FolderLayout, group: list[Probe]) -> None:
+def _add_table(outline: Outline, group: list[Probe]) -> None:
     members, records = [probe.path for probe in group], group[0].records
-    pattern = propose(members, layout.keys()) if len(members) > 1 else None
-    if pattern and not is_exact(pattern, members, layout.paths):
-        pattern = stretched(members, layout.keys()) or pattern
-    located = _locate(members, pattern, layout.paths)
+    pattern = propose(members, outline.keys()) if len(members) > 1 else None
+    if pattern and not is_exact(pattern, members, outline.paths):
+        pattern = stretched(members, outline.keys()) or pattern
+    located = _locate(members, pattern, outline.paths)
     if located is None:  # no one pattern finds just these
         for probe in group:
-            _add_table(layout, [probe])
+            _add_table(outline, [probe])
         return
     files = located.get("splits", {}).get("files", {})
     split_of = {path: split for split, wanted in files.items() for path in matching([wanted], members)}
     has_parts = len(members) > 1 and PART.search(located.get("path", ""))
     reading = Reading(records=records, pattern=located["path"] if has_parts else None)
     try:
-        table = read_table(layout.store.open, members, replace(reading, split_column="split", split_of=split_of))
+        table = read_table(outline.store.open, members, replace(reading, split_column="split", split_of=split_of))
     except Unreadable as error:
         for probe in group if len(group) > 1 else ():
-            _add_table(layout, [probe])
-        layout.findings += [error.finding] if len(group) == 1 else []
+            _add_table(outline, [probe])
+        outline.findings += [error.finding] if len(group) == 1 else []
         return
-    layout.findings += table.findings
+    outline.findings += table.findings
     name = str(records).rpartition(".")[2] if records not in (None, WHOLE_FILE) else _name_of(members, pattern)
-    if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in layout.paths):
+    if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in outline.paths):
         name += "_sidecars"
-    name = claim(identifier(name), layout.taken)
+    name = claim(identifier(name), outline.taken)
     by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
     inferred = frozenset({"table"} if records is None else ())
-    layout.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))
-    layout.tables[name], layout.located[name] = table, located | ({"records": records} if records else {})
+    outline.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))
+    outline.tables[name], outline.located[name] = table, located | ({"records": records} if records else {})
 
 
 def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Json | None:
@@ -214,31 +214,31 @@ def _vary_in_folders(members: list[str], splits: list[str] | None) -> bool:
     return len({path.rpartition("/")[0] for path in members}) > len(set(splits or [""]))
 
 
-def _add_set(layout: FolderLayout, members: list[str], kind: Kind) -> None:
+def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
     is_media = media_type(members[0]).partition("/")[0] in _BY_MEDIUM or (
         suffix(members[0]) == ".txt" and not any(kind)
     )
-    keys = layout.keys()
+    keys = outline.keys()
     pattern = propose(members, keys, is_media) if len(members) > 1 else None
     name, row = _name_of(members, pattern), None
-    is_tied = row_link(members, layout.record_sets, layout.tables, 1) is not None
-    pattern = pattern if pattern and not is_tied and is_exact(pattern, members, layout.paths) else None
-    partner = next((s for s in layout.file_sets if pattern and _pair_up(pattern, layout.patterns.get(s.name))), None)
+    is_tied = row_link(members, outline.record_sets, outline.tables, 1) is not None
+    pattern = pattern if pattern and not is_tied and is_exact(pattern, members, outline.paths) else None
+    partner = next((s for s in outline.file_sets if pattern and _pair_up(pattern, outline.patterns.get(s.name))), None)
     if partner and pattern:
-        row = _add_column(layout, partner, name, members, pattern)
+        row = _add_column(outline, partner, name, members, pattern)
     elif pattern:
-        is_listed = any(split_in(path) and suffix(path) == ".txt" and path not in members for path in layout.paths)
+        is_listed = any(split_in(path) and suffix(path) == ".txt" and path not in members for path in outline.paths)
         if pattern.repeating() or is_listed or set(pattern.parts) & {"split", *keys}:
-            row = _add_derived_table(layout, name, members, pattern)
+            row = _add_derived_table(outline, name, members, pattern)
     is_first = row and not partner
     name = claim(
-        f"{row.table if row and is_first else name}_files" if is_first or name in layout.taken else name, layout.taken
+        f"{row.table if row and is_first else name}_files" if is_first or name in outline.taken else name, outline.taken
     )
     is_described = bool(kind.format or recording_format(members[0]))
-    globs = tuple(globs_for(members, layout.paths))
-    layout.file_sets.append(FileSet(name, name, globs, row=row, holds_arrays=is_described, format=kind.format))
-    layout.members[name] = members
-    layout.patterns |= {name: pattern} if pattern else {}
+    globs = tuple(globs_for(members, outline.paths))
+    outline.file_sets.append(FileSet(name, name, globs, row=row, holds_arrays=is_described, format=kind.format))
+    outline.members[name] = members
+    outline.patterns |= {name: pattern} if pattern else {}
 
 
 def _pair_up(pattern: Pattern, other: Pattern | None) -> bool:
@@ -249,31 +249,31 @@ def _pair_up(pattern: Pattern, other: Pattern | None) -> bool:
     return own == theirs
 
 
-def _add_column(layout: FolderLayout, partner: FileSet, name: str, members: list[str], pattern: Pattern) -> Link:
+def _add_column(outline: Outline, partner: FileSet, name: str, members: list[str], pattern: Pattern) -> Link:
     """Gives the files a column in the table of their partners, which is made if need be."""
-    theirs = layout.patterns[partner.name]
-    row = partner.row or _add_derived_table(layout, "records", layout.members[partner.name], theirs)
-    layout.file_sets[layout.file_sets.index(partner)] = replace(partner, row=row)
-    table = layout.tables[row.table]
+    theirs = outline.patterns[partner.name]
+    row = partner.row or _add_derived_table(outline, "records", outline.members[partner.name], theirs)
+    outline.file_sets[outline.file_sets.index(partner)] = replace(partner, row=row)
+    table = outline.tables[row.table]
     column = claim(f"{name}_path", set(table.names))
     by_parts = dict(zip(zip(*(pattern.parts[part] for part in theirs.parts), strict=True), members, strict=True))
     paths = [by_parts[parts] for parts in zip(*theirs.parts.values(), strict=True)]  # the first partner made the rows
     columns = dict(zip(table.names, (c.combine_chunks() for c in table.gathered(table.names).columns), strict=True))
-    layout.tables[row.table] = Table.of(table.label, columns | {column: paths})
-    layout.located[row.table]["derive"]["files"][column] = pattern.text
+    outline.tables[row.table] = Table.of(table.label, columns | {column: paths})
+    outline.located[row.table]["derive"]["files"][column] = pattern.text
     return Link(row.table, column)
 
 
-def _add_derived_table(layout: FolderLayout, name: str, members: list[str], pattern: Pattern) -> Link:
+def _add_derived_table(outline: Outline, name: str, members: list[str], pattern: Pattern) -> Link:
     """A row for each file, with the parts of its path. `build` will write it."""
-    in_use = {stem(path) for path in layout.paths if "/" not in path}
-    name = claim(name if name not in layout.taken | in_use else f"{name}_index", layout.taken)
+    in_use = {stem(path) for path in outline.paths if "/" not in path}
+    name = claim(name if name not in outline.taken | in_use else f"{name}_index", outline.taken)
     column = claim("path", set(pattern.parts))
     content = csv_bytes([*pattern.parts, column], zip(*pattern.parts.values(), members, strict=True))
     numbers = {part: "integer" for part in pattern.parts if f"{{{part}:d}}" in pattern.text}
     reading = Reading(guesses=False).with_types(numbers)
-    layout.tables[name] = read_table(lambda _: io.BytesIO(content), [f"{name}.csv"], reading)
+    outline.tables[name] = read_table(lambda _: io.BytesIO(content), [f"{name}.csv"], reading)
     splits = Splits("split" if "split" in pattern.parts else None)
-    layout.record_sets.append(RecordSet(name, paths=(f"{name}.csv",), key=(column,), splits=splits))
-    layout.located[name] = {"derive": {"files": {column: pattern.text}}}
+    outline.record_sets.append(RecordSet(name, paths=(f"{name}.csv",), key=(column,), splits=splits))
+    outline.located[name] = {"derive": {"files": {column: pattern.text}}}
     return Link(name, column)
