@@ -6,11 +6,12 @@ python docs/generate.py
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 from api_reference import reference
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.codes import GROUPS
+from forcebody_meta.core.codes import Topic, all_codes, topic_of
 from forcebody_meta.core.resources import bundled_json
 from forcebody_meta.core.text import as_list, markdown_table
 from forcebody_meta.data.figures.functions import FUNCTIONS
@@ -51,10 +52,13 @@ def _functions() -> str:
 
 def _findings() -> str:
     header = ["Code", "Severity", "Meaning", "Fix"]
-    tables = {
-        title: markdown_table(header, ([f"`{c}`", *entry] for c, entry in g.items())) for title, g in GROUPS.items()
-    }
-    return "\n\n".join(f"## {title}\n\n{table}" for title, table in tables.items())
+    sections = []
+    for topic in get_args(Topic):
+        codes = [code for code in all_codes().values() if topic_of(code.name) == topic]
+        if codes and topic != "Plug-ins":
+            rows = ([f"`{code.name}`", code.severity, code.meaning, code.fix] for code in codes)
+            sections.append(f"## {topic}\n\n{markdown_table(header, rows)}")
+    return "\n\n".join(sections)
 
 
 def _limits() -> str:

@@ -10,7 +10,7 @@ from PIL import Image
 
 import forcebody_meta
 from forcebody_meta.cli.commands import app
-from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.codes import all_codes
 
 
 def plain(value):
@@ -49,5 +49,5 @@ def interface(folder):
             name: parameters(thing) if inspect.isfunction(thing) or inspect.ismethod(thing) else []
             for name, thing in things.items()
         },
-        "codes": sorted(CODES),
+        "codes": sorted(all_codes()),
     }

@@ -9,9 +9,9 @@ import typer
 from helpers import ROOT
 
 import forcebody_meta
-from forcebody_meta.checks.rules import RULES
+from forcebody_meta.checks.registry import all_rules
 from forcebody_meta.cli.commands import app
-from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.codes import all_codes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -38,8 +38,9 @@ def test_links_commands_and_flags_exist(page):
 
 def test_every_code_is_used_and_tested():
     source, tests = text_of("forcebody_meta", "codes.py"), text_of("tests")
-    assert [code for code in CODES if f'"{code}"' not in source or f"{code}" not in tests] == []
-    assert len(listed := [code for rule in RULES for code in rule.codes]) == len(set(listed) & set(CODES))
+    source = re.sub(r'Code\(\s*"[\w-]+"', "", source)  # to declare a code is not to use it
+    assert [code for code in all_codes() if f'"{code}"' not in source or f"{code}" not in tests] == []
+    assert len(listed := [code for rule in all_rules() for code in rule.codes]) == len(set(listed) & set(all_codes()))
 
 
 def test_the_public_names_exist():

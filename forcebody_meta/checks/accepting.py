@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.codes import lookup
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import as_list
 from forcebody_meta.storage.paths import matching
@@ -44,7 +44,7 @@ class Accepted:
 
     def reason(self, code: str, file: str | None, field: str | None, severity: str = "") -> str | None:
         """A release cannot excuse its own errors."""
-        if (severity or CODES[code].severity) != "warning":
+        if (severity or lookup(code).severity) != "warning":
             return None
         return next((one.reason for one in self.entries if one.code == code and one.covers(file, field)), None)
 

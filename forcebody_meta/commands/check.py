@@ -12,7 +12,8 @@ from forcebody_meta.checks.coverage import coverage_of
 from forcebody_meta.checks.evidence import Evidence, Options
 from forcebody_meta.checks.metadata.neurips import profile_names
 from forcebody_meta.checks.mlcroissant import round_trip
-from forcebody_meta.checks.rules import RULES, run_rules, with_ignores
+from forcebody_meta.checks.registry import all_rules
+from forcebody_meta.checks.rules import run_rules, with_ignores
 from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable
 from forcebody_meta.core.text import as_list, suggest
 from forcebody_meta.core.workers import Progress, executor, job_count, silent
@@ -108,7 +109,8 @@ def examine(
     try:
         published = Published(store, croissant)
     except Unreadable as error:
-        outcomes = [Outcome(code, "skipped", f"{croissant} cannot be read") for rule in RULES for code in rule.codes]
+        reason = f"{croissant} cannot be read"
+        outcomes = [Outcome(code, "skipped", reason) for rule in all_rules() for code in rule.codes]
         summary = f"{store.label}: {croissant} cannot be read."
         return Report([error.finding], outcomes, [], summary, Coverage(), options.strict), None
     if croissant is None and not published.sums:

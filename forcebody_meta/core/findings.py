@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from . import notebook
-from .codes import CODES
+from .codes import lookup
 from .text import counted
 
 SEVERITIES = ("error", "warning", "note")
@@ -42,7 +42,7 @@ class Finding:
     also: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        entry = CODES[self.code]
+        entry = lookup(self.code)
         object.__setattr__(self, "severity", self.severity or entry.severity)
         object.__setattr__(self, "also", tuple(self.also))  # JSON gives a list back
         object.__setattr__(self, "fix", self.fix or entry.fix)

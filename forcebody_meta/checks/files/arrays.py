@@ -1,6 +1,7 @@
 """The rule on recordings: that their fields are those which SCHEMA gives."""
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import counted
@@ -9,6 +10,7 @@ from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units
 from forcebody_meta.data.scan.scanner import is_examined, layouts_of
 
 
+@rule("missing-field", "wrong-shape", "wrong-dtype", "odd-file", "mixed-units", "mixed-channels")
 def fields(evidence: Evidence) -> Results:
     if not evidence.release.array_sets:
         raise Idle("nothing to check: there are no array files")

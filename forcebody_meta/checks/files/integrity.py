@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code, declare
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import CARD
@@ -29,6 +31,10 @@ def half_downloaded(paths: list[str]) -> list[Finding]:
     ]
 
 
+@rule(
+    Code("unportable-name", "warning", "A name will not survive a copy to Windows or macOS.", "Rename the file."),
+    sees=Contents,
+)
 def names(contents: Contents) -> Results:
     yield from unportable(contents.paths)
     yield Examined(len(contents.paths), "name")
@@ -52,6 +58,7 @@ def unportable(paths: Iterable[str]) -> Iterator[Finding]:
             path = folder
 
 
+@rule("damaged-file", "empty-file", "doubtful-file", "not-supported", "odd-member")
 def unopened(evidence: Evidence) -> Results:
     """`listing_faults` gives the findings of the scan. This says which files it could not look into."""
     evidence.need_data()
@@ -64,6 +71,24 @@ def unopened(evidence: Evidence) -> Results:
             yield Unverified(code, f"{counted(len(unread), 'file')} {why}")
 
 
+declare(
+    "Files",
+    Code(
+        "no-data",
+        "warning",
+        "Only the metadata could be checked.",
+        "Name the data folder with --data, or pass --fetch.",
+    ),
+)
+
+
+@rule(
+    "unreadable-file",
+    "outside-link",
+    "lfs-pointer",
+    Code("partial-download", "warning", "A file looks half downloaded.", "Finish the download, or remove it."),
+    "damaged-array",
+)
 def listing_faults(evidence: Evidence) -> Results:
     if not evidence.has_data:
         yield Finding("no-data", "None of the data files is here, so the metadata is checked alone.")
@@ -73,6 +98,7 @@ def listing_faults(evidence: Evidence) -> Results:
     yield Examined(len(evidence.published.paths), "file")
 
 
+@rule("checksum-list")
 def checksum_lists(evidence: Evidence) -> Results:
     if not evidence.published.sums:
         raise Idle("there is no checksum list")
@@ -81,6 +107,7 @@ def checksum_lists(evidence: Evidence) -> Results:
         yield Examined(1, "checksum list")
 
 
+@rule("missing-file", "empty-pattern")
 def missing(evidence: Evidence) -> Results:
     evidence.need_data()
     published = evidence.published
@@ -104,6 +131,15 @@ def missing(evidence: Evidence) -> Results:
             yield Unverified(code, f"{counted(len(elsewhere), 'file')} at other addresses, such as {elsewhere[0].url}")
 
 
+@rule(
+    Code("extra-file", "error", "A file was added after the build.", "Remove it, or build again."),
+    Code(
+        "no-checksum",
+        "warning",
+        "Nothing gives a file's digest.",
+        "Give it a line in a checksum list, such as MD5SUMS.txt.",
+    ),
+)
 def extra(evidence: Evidence) -> Results:
     evidence.need_data()
     published = evidence.published
@@ -125,6 +161,14 @@ def extra(evidence: Evidence) -> Results:
                 yield Finding("no-checksum", "Neither the Croissant file nor a checksum list has its digest.", path)
 
 
+@rule(
+    "digest-mismatch",
+    Code("size-mismatch", "error", "A file differs from its contentSize.", "Restore the file, or correct the size."),
+    Code(
+        "card-edited", "error", "The card changed after it was hashed.", "Put the edit in the source, and build again."
+    ),
+    Code("output-mismatch", "error", "The outputs are not of one build.", "Run `build`."),
+)
 def changed(evidence: Evidence) -> Results:
     evidence.need_data()
     store, unseen = evidence.store, 0

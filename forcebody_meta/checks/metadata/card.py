@@ -5,8 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from forcebody_meta.checks.evidence import Evidence, Metadata
+from forcebody_meta.checks.registry import rule
+from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.model import CARD, Json, plain_text
+from forcebody_meta.core.model import CARD, EXTENSION, Json, plain_text
 from forcebody_meta.core.text import as_list, listing, shown, slug, suggest
 from forcebody_meta.core.vocabulary import (
     ANNOTATION_CREATORS,
@@ -19,8 +23,12 @@ from forcebody_meta.core.vocabulary import (
     size_category,
 )
 from forcebody_meta.croissant.card import Card
+from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import segments
+from forcebody_meta.formats.registry import table_format
 from forcebody_meta.storage.paths import is_safe, matching
+
+from .card_values import refused_values
 
 _VOCABULARIES = {
     "license": HUB_LICENCES,
@@ -147,3 +155,61 @@ def hub_limits(sizes: dict[str, int], severity: str = "") -> Findings:
     if len(sizes) > _ADVISED_FILES:
         message = f"The release has {len(sizes):,} files, and the Hub advises at most {_ADVISED_FILES:,}."
         yield Finding("hub-limit", message, fix="Pack them into shards with `export`.", severity="warning")
+
+
+def card_of(seen: Metadata) -> Card:
+    if seen.card is None:
+        raise Idle("there is no dataset card")
+    return seen.card
+
+
+@rule(
+    "card-front-matter",
+    Code("card-vocabulary", "error", "The Hub does not know a value.", "Use one from the Hub's list."),
+    sees=Metadata,
+)
+def front_matter_is_valid(seen: Metadata) -> Results:
+    yield from front_matter(card_of(seen))
+    own = seen.document.get(EXTENSION)
+    if not own or own.get("hub"):  # a hand-made card may have gone up before the Hub grew strict
+        yield from refused_values(card_of(seen), "error" if own else "warning")
+    yield Examined(1, "card")
+
+
+@rule(
+    Code("card-config", "error", "A config cannot be loaded.", "Correct the entry under `configs`."),
+    "split-name",
+    sees=Metadata,
+)
+def configs_can_load(seen: Metadata) -> Results:
+    yield from configs(card_of(seen), seen.paths)
+    yield Examined(1, "card")
+    if seen.paths is None:
+        yield Unverified("card-config", "the data is not at hand")
+
+
+@rule(
+    Code("licence-mismatch", "error", "The card and the Croissant file differ in licence.", "Give both the same one."),
+    Code("size-category", "warning", "`size_categories` fits no table.", "Correct it: it counts rows."),
+)
+def agrees_with_croissant(evidence: Evidence) -> Results:
+    absent = [f.path or f.url for f in evidence.published.declared.files if not evidence.store.has(f.path or "")]
+    has_tables = evidence.has_data and not any(map(table_format, absent))
+    rows = [table.rows for table in evidence.tables.values()] if has_tables else []
+    sets = [len(evidence.published.members(s)) for s in evidence.published.declared.file_sets] if rows else []
+    yield from agreement(card_of(evidence.metadata), evidence.document, [*rows, *sets])
+    yield Examined(1, "card")
+    if not rows:
+        yield Unverified("size-category", "not every table is at hand" if evidence.tables else "no table is at hand")
+
+
+@rule(
+    Code("hub-limit", "error", "The Hub would refuse the layout.", "Spread the files over subfolders."),
+    sees=Contents,
+    needs_hub=True,
+)
+def fits_the_hub(contents: Contents) -> Results:
+    if contents.release.extension and not contents.release.extension.get("hub"):
+        raise Idle("only for a release on the Hub")
+    yield from hub_limits({path: contents.store.files[path].size for path in contents.paths}, "warning")
+    yield Examined(len(contents.paths), "file")

@@ -6,7 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Json, plain_text
 from forcebody_meta.core.text import as_list, listing, shown
@@ -17,10 +19,13 @@ from forcebody_meta.data.infer.summary import is_numeric, summary
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 
+from .document_rule import document_rule
+
 _MEAN_TOLERANCE = 5e-6  # half a unit of the sixth digit, at most
 _ROUNDING_OF_SUMS = 1e-11
 
 
+@rule(Code("wrong-statistic", "error", "The data contradicts a count or a statistic.", "Correct it, or build again."))
 def statistics(evidence: Evidence) -> Results:
     stated = [found for record_set in nodes(evidence.document, "recordSet") for found in _stated(record_set)]
     if not stated:
@@ -88,6 +93,7 @@ def _tolerance(kind: str, value: Decimal, scale: float) -> Decimal:
     return max(half_a_digit, abs(value) * Decimal(_MEAN_TOLERANCE), Decimal(scale * _ROUNDING_OF_SUMS))
 
 
+@rule(Code("enumeration-mismatch", "error", "A column has a value that its enumeration lacks.", "Correct either."))
 def enumerations(evidence: Evidence) -> Results:
     """Those that name their column by `about`. A reference to one is checked like any other."""
     owners = {field.id: r.name for r in evidence.published.declared.record_sets for field in r.fields}
@@ -109,6 +115,7 @@ def enumerations(evidence: Evidence) -> Results:
             yield Finding("enumeration-mismatch", message, evidence.file, field=field)
 
 
+@rule(Code("variable-mismatch", "error", "`variableMeasured` and SCHEMA disagree.", "Build again."))
 def measured_variables(evidence: Evidence) -> Results:
     """Against SCHEMA, whose fields the rule on arrays compares with every file."""
     stated = {text(node, "propertyID"): node for node in nodes(evidence.document, "variableMeasured")}
@@ -132,6 +139,11 @@ def measured_variables(evidence: Evidence) -> Results:
                 yield Finding("variable-mismatch", message, evidence.file, field=id)
 
 
+@document_rule(
+    Code("bad-doi", "warning", "An identifier is no DOI.", "Write it as https://doi.org/10.1234/name."),
+    Code("usage-conflict", "warning", "The licence allows what `usageInfo` forbids.", "Choose a licence that agrees."),
+    at_build=True,
+)
 def terms(document: Json, file: str) -> Iterator[Finding]:
     for identifier in map(plain_text, as_list(get(document, "identifier"))):
         if re.match(r"doi:|https?://(dx\.)?doi\.org/", identifier, re.IGNORECASE):

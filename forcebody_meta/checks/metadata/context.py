@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CROISSANT, EXTENSION, Json
 from forcebody_meta.core.text import in_words, shown
@@ -17,6 +18,8 @@ from forcebody_meta.croissant.jsonld import (
     walk,
 )
 
+from .document_rule import document_rule
+
 _PREFIXES = ("@vocab", "sc", "cr")
 # Without its entry in the context, each is taken for a property of schema.org, which mlcroissant passes over.
 NEEDED_TERMS = (
@@ -25,6 +28,11 @@ NEEDED_TERMS = (
 )
 
 
+@document_rule(
+    Code("bad-context", "error", "The context or type hides the whole file.", "Use the standard Croissant context."),
+    at_build=True,
+    needs_context=False,
+)
 def context(document: Json, file: str = CROISSANT) -> Iterator[Finding]:
     """Only the first is reported."""
     if fault := next(_faults(document), None):

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from forcebody_meta.checks.evidence import Metadata
+from forcebody_meta.checks.registry import rule
+from forcebody_meta.checks.results import Examined, Results, Skipped
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CARD, MD5SUMS, SHA256SUMS
 from forcebody_meta.core.text import as_list, listing
@@ -9,6 +13,8 @@ from forcebody_meta.croissant.card import Card
 from forcebody_meta.croissant.schema import is_schema_name
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata
 from forcebody_meta.storage.paths import is_safe, matching
+
+from .card import card_of
 
 _NAME_THE_DATA = "Name the data's files under `configs`; in a source, set `card.media: true`."
 
@@ -47,3 +53,19 @@ def _files(entry: dict, paths: Sequence[str]) -> list[str]:
     patterns = [str(p) for files in splits for p in as_list(files.get("path") if isinstance(files, dict) else files)]
     folder = f"{entry['data_dir']}/" if entry.get("data_dir") else ""
     return matching((folder + pattern for pattern in patterns if is_safe(folder + pattern)), paths)
+
+
+@rule(
+    Code(
+        "card-misleads-datasets",
+        "warning",
+        "`datasets` would fail, or load something else than the data.",
+        "Name the data's files under `configs`.",
+    ),
+    sees=Metadata,
+)
+def datasets_loads_the_data(seen: Metadata) -> Results:
+    if seen.paths is None:
+        raise Skipped("the data is not at hand")
+    yield from misleads_datasets(card_of(seen), seen.paths, seen.file)
+    yield Examined(1, "card")

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
+from forcebody_meta.core.codes import Code, declare
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CROISSANT, EXTENSION, Json
 from forcebody_meta.core.text import as_list, counted, listing, nearest, shown, suggest
@@ -15,6 +16,7 @@ from forcebody_meta.croissant.sums import hex_digest
 from forcebody_meta.storage.paths import is_safe
 
 from .context import context as context
+from .document_rule import document_rule
 
 _REQUIRED = ("name", "description", "conformsTo", "license", "url", "creator", "datePublished", "distribution")
 _PINNED_BY_NAME = ("main", "master")
@@ -29,6 +31,11 @@ _READABLE = {
 Findings = Iterator[Finding]
 
 
+@document_rule(
+    Code("missing-property", "warning", "A required property is absent.", "Add it; in a source, under `dataset`."),
+    Code("invalid-property", "warning", "A version or date has the wrong form.", "Correct it."),
+    at_build=True,
+)
 def properties(document: Json, file: str = CROISSANT) -> Findings:
     for name in _REQUIRED:
         if not (get(document, name) or document.get(f"dct:{name}")):
@@ -55,6 +62,11 @@ def _is_date(value: str) -> bool:
         return False
 
 
+@document_rule(
+    Code("unknown-rai-key", "error", "An RAI key is misspelt, so tools ignore it.", "Correct it."),
+    Code("rai-value", "error", "An RAI value has the wrong form.", "Join the texts: mlcroissant keeps only one."),
+    at_build=True,
+)
 def rai_properties(document: Json, file: str = CROISSANT) -> Findings:
     given, meant = document.get("@context", {}).get("rai"), STANDARD_CONTEXT["rai"]
     if given != meant and any(key.startswith("rai:") for key in document):
@@ -91,6 +103,11 @@ def placeholders(document: Json, file: str = CROISSANT) -> Findings:
         yield Finding("placeholder", message, file, field="distribution", fix="Write the address, or a relative path.")
 
 
+@document_rule(
+    Code("bad-id", "error", "An @id is repeated or holds whitespace.", "Rename it, and what points at it."),
+    Code("dangling-id", "error", "Something points at an @id that is not there.", "Point it at one that is."),
+    at_build=True,
+)
 def identifiers(document: Json, file: str = CROISSANT) -> Findings:
     holders, record_sets = nodes(document, "distribution"), nodes(document, "recordSet")
     fields = [field for record_set in record_sets for field in all_fields(record_set)]
@@ -119,6 +136,9 @@ def identifiers(document: Json, file: str = CROISSANT) -> Findings:
                 yield Finding("dangling-id", message, file, field=key, fix=fix, severity="warning")
 
 
+@document_rule(
+    Code("repeated-source", "warning", "Two fields read one column.", "Correct the `column` of the one that is named.")
+)
 def repeated_sources(document: Json, file: str = CROISSANT) -> Findings:
     """A field that was copied from its neighbour, and still reads the neighbour's column."""
     for record_set in nodes(document, "recordSet"):
@@ -140,6 +160,16 @@ def _last_name(field: Json) -> str:
     return (text(field, "name") or node_id(field)).rpartition("/")[2]
 
 
+declare(
+    "Metadata",
+    Code("repository-not-hashed", "note", "A git repository has no digest.", "A checksum list can cover its files."),
+)
+
+
+@document_rule(
+    Code("bad-digest", "error", "A sha256 or md5 is no digest.", "Give the file's digest in lower-case hex."),
+    "unsafe-path",
+)
 def digests(document: Json, file: str = CROISSANT) -> Findings:
     for node in (n for n in nodes(document, "distribution") if not has_type(n, "FileSet")):
         id, url = node_id(node), text(node, "contentUrl")
@@ -161,6 +191,7 @@ def digests(document: Json, file: str = CROISSANT) -> Findings:
                 )
 
 
+@document_rule(Code("unpinned-url", "warning", "A URL follows a branch.", "Point it at the version's tag."))
 def pinned_urls(document: Json, file: str = CROISSANT) -> Findings:
     moving = []
     for node in nodes(document, "distribution"):
@@ -176,6 +207,10 @@ def pinned_urls(document: Json, file: str = CROISSANT) -> Findings:
         yield Finding("unpinned-url", message, file)
 
 
+@document_rule(
+    Code("no-record-set", "warning", "Nothing loads through the file.", "Describe a table or a set of array files."),
+    Code("unloadable-file-set", "warning", "No record set reads a file set.", "In a source, `records: true` adds one."),
+)
 def loadability(document: Json, file: str = CROISSANT) -> Findings:
     fields = [field for record_set in nodes(document, "recordSet") for field in all_fields(record_set)]
     used = {target(get(field, term)) for field in fields for term in ("source", "references")}
@@ -191,6 +226,9 @@ def loadability(document: Json, file: str = CROISSANT) -> Findings:
             yield Finding("unloadable-file-set", message, file, field=node_id(node), severity=severity)
 
 
+@document_rule(
+    Code("mlcroissant-trap", "warning", "Stock mlcroissant mishandles a construct.", "Use the form that it loads.")
+)
 def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
     """What validates, and then goes wrong in stock mlcroissant."""
 

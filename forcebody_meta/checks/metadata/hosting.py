@@ -6,13 +6,16 @@ The stores for the network are imported late, as a local release never needs the
 from urllib.parse import quote
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Skipped, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.vocabulary import version_branch
 
 LINK_CODES = ("dead-link", "login-page", "private-address")
 
 
+@rule(*LINK_CODES)
 def links(evidence: Evidence) -> Results:
     store = evidence.store
     if evidence.options.fetch == 0:
@@ -32,6 +35,14 @@ def links(evidence: Evidence) -> Results:
         yield from (Unverified(code, f"{untried:,} not tried; see --fetch") for code in LINK_CODES)
 
 
+@rule(
+    Code(
+        "branch-mismatch",
+        "error",
+        "A version's branch is absent, or not at its tag.",
+        "Delete the branch on the Hub, and publish again.",
+    )
+)
 def branch_beside_tag(evidence: Evidence) -> Results:
     """mlcroissant takes tables from the tag and file sets from the branch, so the two must be one commit."""
     declared = evidence.published.declared

@@ -3,7 +3,9 @@
 import re
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import plain_text
 from forcebody_meta.core.resources import bundled, bundled_json
@@ -18,6 +20,18 @@ def profile_names() -> list[str]:
     return sorted(path.stem for path in bundled("metadata/profiles").glob("*.json"))
 
 
+@rule(
+    Code(
+        "neurips-field", "error", "A minimal RAI or provenance field is absent.", "Add it, under `rai` or `provenance`."
+    ),
+    Code("neurips-url", "warning", "The venue's checker cannot follow a relative URL.", "Set `dataset.hub`."),
+    Code(
+        "neurips-sample",
+        "warning",
+        "A release above 4 GB links to no sample.",
+        "Make one with `sample`, and link it in the card.",
+    ),
+)
 def profile(evidence: Evidence) -> Results:
     if evidence.options.profile is None:
         raise Idle("only with --profile")

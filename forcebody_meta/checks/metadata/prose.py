@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CARD, Release
 from forcebody_meta.core.text import identifier
@@ -75,6 +77,15 @@ def _totals_by_noun(release: Release, rows: dict[str, int]) -> dict[str, dict[st
     return totals
 
 
+@rule(
+    Code(
+        "stale-count",
+        "warning",
+        "The data contradicts a count in prose.",
+        "Correct it, or let `import --link-figures` compute it.",
+    ),
+    reads_tables=True,
+)
 def stale_counts(evidence: Evidence) -> Results:
     if not evidence.tables:
         raise Idle("nothing to check: there is no table")

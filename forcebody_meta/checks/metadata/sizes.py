@@ -3,7 +3,9 @@
 import re
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import FileSet, plain_text
 from forcebody_meta.core.text import human_size
@@ -13,6 +15,7 @@ _SIZE = re.compile(r"(?:~|about |approx\. ?)?([0-9][0-9,]{0,20}(?:\.[0-9]{1,9})?
 _MOST_OFF = 1.5  # as a factor
 
 
+@rule(Code("wrong-size", "warning", "A rounded contentSize is far off.", "Give the size in bytes, as in `1024 B`."))
 def rounded_sizes(evidence: Evidence) -> Results:
     evidence.need_data()
     published, store = evidence.published, evidence.store

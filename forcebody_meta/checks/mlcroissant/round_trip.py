@@ -13,7 +13,9 @@ import pyarrow as pa
 
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.metadata import document as metadata
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Skipped, Unverified
+from forcebody_meta.core.codes import Code, declare
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import FileSet, RecordSet
@@ -237,6 +239,7 @@ class RoundTrip:
             yield Unverified("value-mismatch", f"only the first {seen} fields of `{name}` (--quick)")
 
 
+@rule(Code("mlcroissant-invalid", "error", "`mlcroissant validate` objects.", "Mend what its message names."))
 def validation(evidence: Evidence) -> Results:
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
@@ -247,6 +250,20 @@ def validation(evidence: Evidence) -> Results:
     yield Examined(1, "Croissant file")
 
 
+declare(
+    "mlcroissant", Code("inexact-floats", "note", "This pandas rounds some floats.", "pandas 3 reads them exactly.")
+)
+
+
+@rule(
+    Code("load-failed", "error", "mlcroissant cannot load a record set.", "Mend the field or the file that it names."),
+    Code(
+        "value-mismatch",
+        "error",
+        "mlcroissant alters values.",
+        "Serve the table as Parquet, as `build` does by default.",
+    ),
+)
 def round_trip(evidence: Evidence) -> Results:
     declared, most = evidence.published.declared, evidence.options.most_records
     if not evidence.document.get("recordSet") and not declared.record_sets:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding
 from forcebody_meta.core.personal import EMAIL, HOME, TELLTALES, personal_field, redacted
 from forcebody_meta.core.text import counted, listing
@@ -34,6 +36,17 @@ class _Seen(NamedTuple):
     line: int | None = None
 
 
+@rule(
+    Code(
+        "personal-data",
+        "warning",
+        "Data, a name or a header holds personal data.",
+        "Remove it, or say why it may stay under `accept`.",
+    ),
+    Code(
+        "secret", "warning", "Something looks like an access token or a private key.", "Revoke it, and then remove it."
+    ),
+)
 def exposure(evidence: Evidence) -> Results:
     inspection = evidence.inspection
     contents, searcher = inspection.contents, Searcher(list(_TELLTALES))

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding, capped
 from forcebody_meta.core.model import Json, Release, plain_text
 from forcebody_meta.core.text import as_list, shown
@@ -77,6 +79,14 @@ def _search_release(evidence: Evidence, code: str, searches: list[Search]) -> Re
         yield Unverified(code, "the data is not at hand")
 
 
+@rule(
+    Code(
+        "identity-trace",
+        "error",
+        "Something names an author.",
+        "Remove it, or replace it under `anonymous` in the source.",
+    )
+)
 def anonymity(evidence: Evidence) -> Results:
     if not evidence.options.anonymous:
         raise Idle("only with --anonymous")
@@ -87,6 +97,7 @@ def anonymity(evidence: Evidence) -> Results:
     )
 
 
+@rule(Code("trace-found", "error", "A value that should be absent is there.", "Remove it, and build again."))
 def absence(evidence: Evidence) -> Results:
     if not evidence.options.absent:
         raise Idle("only with --absent")

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Results
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import FileSet, RecordSet, Splits
@@ -35,6 +36,7 @@ from . import structure as tables
 _NEARLY_ALL = 0.9
 
 
+@rule()
 def exceptions(evidence: Evidence) -> Results:
     """Its findings have the codes of the rules that would report them had they been declared."""
     if not evidence.has_data or not evidence.published.croissant:
@@ -45,8 +47,8 @@ def exceptions(evidence: Evidence) -> Results:
         record_sets = tuple(map(_only_inferred, contents.release.record_sets))
         file_sets = tuple(own for own in contents.release.file_sets if own.inferred and own.row)
         inferred = replace(contents, release=replace(contents.release, record_sets=record_sets, file_sets=file_sets))
-        for rule in tables.keys, tables.references, splits.leaks, tables.rows_against_files:
-            yield from (one for one in rule(inferred) if isinstance(one, Finding) and one.severity == "warning")
+        for check in tables.keys, tables.references, splits.leaks, tables.rows_against_files:
+            yield from (one for one in check(inferred) if isinstance(one, Finding) and one.severity == "warning")
     yield from in_recordings(contents)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import RecordSet
@@ -21,6 +22,7 @@ Findings = Iterator[Finding]
 Parts = Mapping[str, Table]
 
 
+@rule("split-mismatch", sees=Contents, reads_tables=True)
 def agreement(contents: Contents) -> Results:
     for record_set, table in contents.readable():
         by, parts = record_set.splits.by, {}
@@ -88,6 +90,7 @@ def _row_faults(
             yield table, row, f"The row with {label(key[:3], values)} is not in {part.label}."
 
 
+@rule("split-leak", sees=Contents, reads_tables=True)
 def leaks(contents: Contents) -> Results:
     for record_set, table in contents.readable():
         splits = record_set.splits

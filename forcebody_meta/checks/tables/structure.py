@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results, Skipped, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
 from forcebody_meta.core.model import FileSet, Link
 from forcebody_meta.core.text import counted, shown, suggest
@@ -37,6 +39,19 @@ def remembered(tables: Sequence[Table], question: object, find: Callable[[], Ite
     return (Finding(**kept) for kept in answers.plain(question, lambda: list(map(asdict, capped(find())))))
 
 
+@rule(
+    "unreadable-table",
+    "duplicate-header",
+    "ragged-row",
+    "wrong-type",
+    "missing-column",
+    Code("row-count", "error", "A table's length changed since the build.", "Restore the table, or build again."),
+    "bad-source",
+    "unclear-source",
+    "transform-failed",
+    sees=Contents,
+    reads_tables=True,
+)
 def reading(contents: Contents) -> Results:
     is_ours = bool(contents.release.extension)
     for record_set, table in contents.readable():
@@ -57,6 +72,12 @@ def reading(contents: Contents) -> Results:
         yield Examined(1, "table")
 
 
+@rule(
+    "duplicate-key",
+    Code("missing-key-value", "error", "A row has no key.", "Fill it in."),
+    sees=Contents,
+    reads_tables=True,
+)
 def keys(contents: Contents) -> Results:
     for record_set, table in contents.readable():
         if record_set.key and set(record_set.key) <= set(table.flat):
@@ -83,6 +104,16 @@ def _repeated_keys(table: Table, key: Sequence[str], severity: str) -> Findings:
         yield Finding("duplicate-key", message, *table.place(row), key[0], severity=severity)
 
 
+@rule(
+    Code(
+        "broken-reference",
+        "error",
+        "A value is not in the table that it refers to.",
+        "Add the row there, or remove this one.",
+    ),
+    sees=Contents,
+    reads_tables=True,
+)
 def references(contents: Contents) -> Results:
     for record_set, table in contents.readable():
         for column, link in record_set.references.items():
@@ -103,6 +134,15 @@ def _orphans(table: Table, column: str, parent: Table, link: Link, severity: str
         yield Finding("broken-reference", message, *table.place(row), column, severity=severity)
 
 
+@rule(
+    Code("row-without-file", "error", "A row names a file that is absent.", "Restore the file, or remove the row."),
+    Code("file-without-row", "error", "No row names a file.", "Add its row, or remove the file."),
+    Code(
+        "missing-partner", "warning", "A row has no file in a set.", "Add the file; until then its fields load as None."
+    ),
+    sees=Contents,
+    reads_tables=True,
+)
 def rows_against_files(contents: Contents) -> Results:
     linked = [file_set for file_set in contents.release.file_sets if file_set.row]
     if not linked and any(file_set.inferred for file_set in contents.release.array_sets) and contents.tables:

@@ -8,7 +8,9 @@ import numpy as np
 
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import codes_of, rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, RecordSet
 from forcebody_meta.core.personal import redacted
@@ -31,7 +33,6 @@ from .oddities import Oddity, grouped
 BOUNDS = ("out-of-range", "value-not-allowed", "nan-not-allowed")
 VALIDITY = ("not-a-number", "missing-code", "empty-values")
 MEASURES = ("odd-scale", "absurd-value")
-FAULTS = (*VALIDITY, *MEASURES, "dead-signal", "mask-contradicts-flag", "label-near-miss")
 
 
 def _accepted(inspection: Inspection) -> Accepted:
@@ -104,6 +105,11 @@ def bounds_at_build(inspection: Inspection) -> Iterator[Finding]:
     yield from (result for result in bounds_in(inspection, cohorts) if isinstance(result, Finding))
 
 
+@rule(
+    Code("out-of-range", "error", "A value lies outside the declared `range`.", "Correct the value or the range."),
+    Code("value-not-allowed", "error", "A value is not among the declared `values`.", "Correct it, or add it to them."),
+    Code("nan-not-allowed", "error", "A value is NaN or blank despite `nan: false`.", "Fill it in, or mask it."),
+)
 def bounds(evidence: Evidence) -> Results:
     release = evidence.published.release
     owned = [*(one.fields for one in release.record_sets), *(one.fields for one in release.file_sets)]
@@ -113,6 +119,38 @@ def bounds(evidence: Evidence) -> Results:
     yield from _gaps(evidence.inspection, BOUNDS)
 
 
+@rule(
+    Code(
+        "not-a-number",
+        "warning",
+        "NaN or infinity stands where the data claims to be valid.",
+        "Mend it or mask it. If NaN is meant, declare `nan: true`.",
+    ),
+    Code(
+        "missing-code",
+        "warning",
+        "A number such as -999 stands for a missing value.",
+        "Write NaN or a blank in its place, or list it under the column's `missing`.",
+    ),
+    Code("empty-values", "warning", "An array or a column has no value.", "Fill it in, or leave it out."),
+    Code(
+        "odd-scale",
+        "warning",
+        "A level, scale or axis is unlike the rest.",
+        "Convert it. If it is right, say why under `accept`.",
+    ),
+    Code("absurd-value", "warning", "A value cannot be in its unit.", "Convert the value, or correct the `unit`."),
+    Code(
+        "dead-signal",
+        "warning",
+        "A signal never changes, or freezes.",
+        "Restore it, or rule it out with a `mask` or a `flag`.",
+    ),
+    Code("mask-contradicts-flag", "warning", "A usable field has no valid frame.", "Correct the mask or the flag."),
+    Code(
+        "label-near-miss", "warning", "A label is nearly a common one.", "Respell it, or declare the column's `values`."
+    ),
+)
 def faults(evidence: Evidence) -> Results:
     inspection = evidence.inspection
     for record_set, table in inspection.tables:
@@ -128,7 +166,7 @@ def faults(evidence: Evidence) -> Results:
         scalars = cohort.scalars_table([n for n in cohort.profile.scalars if n not in cohort.profile.details])
         yield from _in_columns(scalars, dict(cohort.fields), profile_table(scalars), "field")
     yield from inspection.lone.damage
-    yield from _gaps(inspection, FAULTS)
+    yield from _gaps(inspection, codes_of(faults))
 
 
 def _in_columns(table: Table, fields: dict[str, Field], profiles: dict, noun: str) -> Results:
@@ -155,6 +193,14 @@ def _in_recordings(cohort: Cohort) -> Iterator[Oddity | Examined]:
         yield Examined(len(signal.files) * bool(signal.unit), "array", "absurd-value")
 
 
+@rule(
+    Code(
+        "duplicate-content",
+        "warning",
+        "A recording, image or row is there twice.",
+        "Remove the copy, or say why it stays under `accept`.",
+    )
+)
 def repeated(evidence: Evidence) -> Results:
     if (
         evidence.options.quick
@@ -227,6 +273,9 @@ def _joined(tables: list[Table]) -> Table:
     return replace(joined, known_rows=int(starts[-1]), locate=place)
 
 
+@rule(
+    Code("contradicts-row", "warning", "A file or a row contradicts the row that it refers to.", "Correct one of them.")
+)
 def contradicted(evidence: Evidence) -> Results:
     inspection, tables = evidence.inspection, evidence.inspection.contents.tables
     for record_set, table in inspection.tables:

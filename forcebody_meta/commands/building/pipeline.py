@@ -15,7 +15,7 @@ from forcebody_meta.checks.mlcroissant.messages import refusals
 from forcebody_meta.checks.privacy import traces as privacy
 from forcebody_meta.checks.rules import findings_in, with_ignores
 from forcebody_meta.checks.values.rules import bounds_at_build
-from forcebody_meta.core.codes import CODES
+from forcebody_meta.core.codes import all_codes
 from forcebody_meta.core.findings import CannotRun, Finding, Report, has_errors
 from forcebody_meta.core.model import CARD, CROISSANT, Json
 from forcebody_meta.core.text import as_list, counted, human_size, suggest
@@ -91,8 +91,8 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
     source, secrets = _without_authors(source) if settings.anonymous else (source, None)
     log = Log(source)
     excused = [*source.spec.ignore, *(entry["code"] for entry in source.spec.accept if "code" in entry)]
-    for code in (code for code in excused if code not in CODES):
-        log.report("invalid-value", f"`{code}` is no finding code.", code, suggest(code, CODES))
+    for code in (code for code in excused if code not in all_codes()):
+        log.report("invalid-value", f"`{code}` is no finding code.", code, suggest(code, all_codes()))
     data, resolved = read_data(source, store, out, settings, log)
 
     def refusal(*but: str) -> Report:

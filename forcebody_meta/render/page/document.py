@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from forcebody_meta.core.codes import GROUPS
+from forcebody_meta.core.codes import topic_of
 from forcebody_meta.core.findings import Finding, Report
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import Field, FileSet, Json, RecordSet, Release, plain_text, shape_text
@@ -92,7 +92,12 @@ class _Data:
         return {id: Recordings(own, read, rates, self.report.findings) for id, own in self.inspection.cohorts.items()}
 
     def beside(self, finding: Finding) -> list[Exhibit]:
-        if self.room_beside_findings <= 0 or finding.code not in GROUPS["Values"] | {"split-leak": None}:
+        is_about_values = topic_of(finding.code) == "Values" or finding.code in (
+            "split-leak",
+            "personal-data",
+            "secret",
+        )
+        if self.room_beside_findings <= 0 or not is_about_values:
             return []
         found = [exhibit for own in self.recordings.values() for exhibit in own.beside(finding)]
         for record_set, table in self.tables:

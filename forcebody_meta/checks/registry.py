@@ -1,0 +1,76 @@
+"""The `@rule` decorator. Every module under `checks/` is searched for rules, so a new one needs no list."""
+
+import functools
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, TypeVar
+
+from forcebody_meta.core.codes import Code, Topic, declare
+
+from .evidence import Evidence
+from .results import Results
+
+RuleFunction = TypeVar("RuleFunction", bound=Callable[[Any], Results])
+
+# The folders of rules, in the order in which they run. mlcroissant's passes go on meanwhile, so it comes last.
+_SUBJECTS: dict[str, Topic] = {
+    "metadata": "Metadata",
+    "tables": "Tables",
+    "files": "Files",
+    "values": "Values",
+    "privacy": "Privacy",
+    "mlcroissant": "mlcroissant",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    run: Callable[[Any], Results]
+    codes: tuple[str, ...]
+    sees: type
+    reads_tables: bool = False
+    needs_hub: bool = False
+
+
+_rules_by_module: dict[str, list[Rule]] = {}
+
+
+def rule(
+    *codes: Code | str, sees: type = Evidence, reads_tables: bool = False, needs_hub: bool = False
+) -> Callable[[RuleFunction], RuleFunction]:
+    """Registers a function that yields findings and says what it `Examined`. The function is left as it is.
+
+    Args:
+        codes: Those whose outcome it decides: a `Code` to declare one, or the name of one from a `codes.py`.
+        sees: What it is called with. With `Contents` or `Metadata` it runs in `build` too, not only in `check`.
+        reads_tables: A table that cannot be read is a gap in it.
+        needs_hub: It is idle on a hand-made release that is not meant for the Hub.
+    """
+
+    def register(function: RuleFunction) -> RuleFunction:
+        subject = function.__module__.removeprefix(f"{__package__}.").partition(".")[0]
+        declare(_SUBJECTS[subject], *(code for code in codes if isinstance(code, Code)))
+        names = tuple(code.name if isinstance(code, Code) else code for code in codes)
+        entry = Rule(run=function, codes=names, sees=sees, reads_tables=reads_tables, needs_hub=needs_hub)
+        _rules_by_module.setdefault(function.__module__, []).append(entry)
+        return function
+
+    return register
+
+
+@functools.cache
+def all_rules() -> tuple[Rule, ...]:
+    """By subject, then module name, then place in the module, whatever was imported first."""
+    rules: list[Rule] = []
+    for subject in _SUBJECTS:
+        package = import_module(f"{__package__}.{subject}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+            rules += _rules_by_module.get(module.name, ())
+    return tuple(rules)
+
+
+def codes_of(function: Callable[[Any], Results]) -> tuple[str, ...]:
+    return next(entry.codes for entry in _rules_by_module[function.__module__] if entry.run is function)

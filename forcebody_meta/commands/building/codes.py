@@ -1,0 +1,15 @@
+"""The codes of findings about the files that `build` writes."""
+
+from forcebody_meta.core.codes import Code, declare
+
+declare(
+    "Outputs",
+    Code("stale-output", "error", "An output is not what a build would write.", "Run `build`."),
+    Code(
+        "would-overwrite",
+        "error",
+        "A hand-made file is in the way.",
+        "Keep its content with `import`, or pass --force.",
+    ),
+    Code("file-replaced", "warning", "An edited output was replaced.", "Make lasting changes in the source."),
+)

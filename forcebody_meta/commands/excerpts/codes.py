@@ -1,0 +1,8 @@
+"""The codes of findings of `sample` and `export`."""
+
+from forcebody_meta.core.codes import Code, declare
+
+declare(
+    "Outputs",
+    Code("left-out", "warning", "An export lacks some of the release.", "Export the rest with --record-set."),
+)
