@@ -42,6 +42,7 @@ SourceOut = Annotated[
 ]
 MaxRecords = Annotated[int | None, Option(metavar="N", help="Compare at most this many records of each set.")]
 NewFolder = Annotated[Path, Option("-o", "--output", help="A new folder.")]
+Partial = Annotated[bool, Option("--partial", help="Take what is there, if rows or files of the release are absent.")]
 Hub = Annotated[str | None, Option(metavar="OWNER/NAME", help="The Hub repository that it will live in.")]
 
 
@@ -273,13 +274,14 @@ def sample(
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the draw.")] = 0,
     table: Annotated[str | None, Option(help="The table to draw from. Default: the first.")] = None,
+    partial: Partial = False,
     data: Data = None,
     hub: Hub = None,
 ) -> None:
     """Write a small release, drawn from a large one."""
     from forcebody_meta.commands.sample import sample
 
-    report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, data=data, hub=hub)
+    report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, partial=partial, data=data, hub=hub)
     _finish(report, next_step=_next("check", output))
 
 
@@ -293,6 +295,7 @@ def export(
     shard_size: Annotated[int, Option(min=1, metavar="MB", help="Array data in each shard.")] = 64,
     allow_pickle: Annotated[bool, Option("--allow-pickle", help="Unpickle, which runs code from the files.")] = False,
     trim: Annotated[bool, Option("--trim", help="Cut a pair of unequal length to the shorter.")] = False,
+    partial: Partial = False,
     data: Data = None,
     hub: Hub = None,
 ) -> None:
@@ -310,6 +313,7 @@ def export(
             shard_size=shard_size,
             allow_pickle=allow_pickle,
             trim=trim,
+            partial=partial,
             data=data,
             hub=hub,
             progress=progress,

@@ -28,6 +28,7 @@ def export(
     shard_size: float = 64,
     allow_pickle: bool = False,
     trim: bool = False,
+    partial: bool = False,
     data: Address | None = None,
     hub: str | None = None,
     progress: Progress = silent,
@@ -43,13 +44,14 @@ def export(
         shard_size: The megabytes of array data in each shard.
         allow_pickle: Unpickle what needs it, which runs code from the files.
         trim: Cut arrays that should be of one length to the shortest.
+        partial: Take what is there, where rows or files that the release records are absent.
         data: The folder that contains the data, if it lies elsewhere.
         hub: The Hub repository that it will live in, as `OWNER/NAME`.
         progress: Called with a task's name, the work done and the total.
     """
     if shard_size <= 0:
         raise CannotRun("The size of a shard must be above 0 MB.")
-    dataset, out = load(release, data, allow_pickle=allow_pickle), Path(output)
+    dataset, out = load(release, data, partial=partial, allow_pickle=allow_pickle), Path(output)
     selection = Selection(record_set, strings(fields), split, trim, round(shard_size * 10**6))
     with new_folder(out):
         with warnings.catch_warnings(record=True) as caught:

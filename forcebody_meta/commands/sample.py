@@ -7,8 +7,11 @@ from forcebody_meta.commands.building.pipeline import Settings, build_source, re
 from forcebody_meta.commands.excerpts.drawing import Draw, draw_sample
 from forcebody_meta.commands.excerpts.sampling import write_sample
 from forcebody_meta.core.findings import CannotRun, Report, has_errors
+from forcebody_meta.core.model import CROISSANT
 from forcebody_meta.core.text import strings, suggest
 from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.loading.completeness import Completeness
 from forcebody_meta.render.card.front_matter import main_table
 from forcebody_meta.source.loader import load_source
 from forcebody_meta.source.log import Log
@@ -29,6 +32,7 @@ def sample(
     by: Iterable[str] = (),
     seed: int = 0,
     table: str | None = None,
+    partial: bool = False,
     data: Address | None = None,
     hub: str | None = None,
 ) -> Report:
@@ -41,23 +45,26 @@ def sample(
         by: Columns to stratify by, besides the split.
         seed: The seed of the draw.
         table: The table to draw from. By default, the first.
+        partial: Take what is there, where rows or files that the release records are absent.
         data: The folder that contains the data, if it lies elsewhere.
         hub: The Hub repository that it will live in, as `OWNER/NAME`.
     """
     if rows < 1:
         raise CannotRun("A sample needs 1 row or more.")
     draw = Draw(rows, tuple(strings(by)), seed, table)
-    return _write_sample(Path(source), None if data is None else Path(data), Path(output), draw, hub)
+    return _write_sample(Path(source), None if data is None else Path(data), Path(output), draw, hub, partial)
 
 
-def _write_sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None) -> Report:
+def _write_sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None, partial: bool) -> Report:
     source = load_source(_source_in(path) if path.is_dir() else path)
     store, log = LocalStore(folder or source.path.parent), Log(source)
     if out.resolve().is_relative_to(store.roots[0]):
         raise CannotRun(
             f"{out} lies inside the data folder, and would become part of that release. Name one beside it."
         )
-    _, resolved = read_data(source, store, Path(store.roots[0]), Settings(), log)
+    root = Path(store.roots[0])
+    _, resolved = read_data(source, store, root, Settings(), log)
+    _require_as_built(path if path.is_dir() else root, root, resolved.contents, partial)
     if has_errors(log.findings):
         return Report(log.findings, summary="The whole release has errors, so no sample was drawn.")
     tables = resolved.release.tables
@@ -68,6 +75,19 @@ def _write_sample(path: Path, folder: Path | None, out: Path, draw: Draw, hub: s
         document = write_sample(source, resolved.contents, drawn, out, hub)
         (out / SOURCE).write_text(commented(document, "Written by `forcebody-meta sample`.", {}), encoding="utf-8")
         return build_source(load_source(out / SOURCE), out, out, Settings(cache=False, lenient=True))
+
+
+def _require_as_built(built: Path, data: Path, contents: Contents, partial: bool) -> None:
+    """Data that has not been built has no record to fall short of."""
+    if not (built / CROISSANT).is_file():
+        return
+    published = Published.open(built, data)
+    completeness = Completeness(published, partial=partial)
+    if published.is_ours:
+        completeness.require_every_file()
+        for name, table in contents.tables.items():
+            if name in published.declared.tables:
+                completeness.require_rows(published.declared.tables[name], table.rows)
 
 
 def _source_in(folder: Path) -> Path:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
+
 from forcebody_meta.core.findings import CannotRun, ReleaseWarning, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import Field, FileSet, Link, RecordSet, Release
@@ -18,6 +20,7 @@ from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.data.splitting import with_splits
 from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.columns import missing_in
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.lookups import Lookup, selected
 from forcebody_meta.data.tables.reader import is_parquet, options_for, read_table
@@ -29,13 +32,15 @@ from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.paths import stem, tidy
 
 from .adapters import FieldInfo
+from .completeness import Completeness
 from .conditions import as_test
 from .fallback import StockRecords
 from .files import Files
 from .planner import Planner, expand, info_of, origins
-from .records import Records
+from .records import Plan, Records
 
 _LARGE_BYTES = 2 * MIB  # of a table whose first record should not wait for its last
+_WHOLE_PATH = "\0path in "  # starts the name of a column that no field shows
 
 
 def load(
@@ -43,6 +48,7 @@ def load(
     data: Address | None = None,
     *,
     verify: bool | None = None,
+    partial: bool = False,
     allow_pickle: bool = False,
     download: bool = False,
     allow_private: bool = False,
@@ -54,6 +60,7 @@ def load(
         release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
         data: The folder that contains the data, if it lies elsewhere.
         verify: Compare each file with its digest before it is used. By default that is done for downloads only.
+        partial: Give the records that are there, where rows or files that the release records are absent.
         allow_pickle: Unpickle what needs it, which runs code from the files.
         download: Fetch the files that the Croissant file names by URL, where they are not at hand.
         allow_private: With `download`, also fetch from addresses that are not on the public internet.
@@ -66,7 +73,8 @@ def load(
 
         published = with_downloads(published, Fetching(allow_private, verify=verify is not False))
     verifies = published.store.is_remote if verify is None else verify
-    return Dataset(published, Files(published.store, published.digests if verifies else None, allow_pickle), download)
+    files = Files(published.store, published.digests if verifies else None, allow_pickle)
+    return Dataset(published, files, download, partial=partial)
 
 
 class Dataset:
@@ -77,8 +85,9 @@ class Dataset:
         version: Its version.
     """
 
-    def __init__(self, published: Published, files: Files, download: bool) -> None:
+    def __init__(self, published: Published, files: Files, download: bool, *, partial: bool) -> None:
         self._published, self._files, self._download = published, files, download
+        self._completeness = Completeness(published, partial=partial)
         self._tables: dict[str, Table] = {}
         self._by_recipe: set[str] = set()  # the record sets of plain columns that had to be read so
         self.name, self.version = published.declared.name, published.declared.version
@@ -143,15 +152,36 @@ class Dataset:
         if is_of_files or lacks_splits or not declared or not {*(wanted or ()), *where} <= set(own):
             release = self._release
         planner = Planner(*self._find(release, record_set), self._read)
-        plan = planner.plan(
-            split, (own if own and not is_of_files else ["*"]) if wanted is None else wanted, where, masked, trim
-        )
+        if wanted is None:
+            wanted = own if own and not is_of_files else ["*"]
+        plan = planner.plan(split, wanted, where, masked, trim)
+        if self._completeness.allows_partial and plan.joins and not is_of_files:
+            plan = planner.plan(split, wanted, where, masked, trim, self._rows_with_files(release, planner.table, plan))
+        for join in plan.joins:  # a short name of a deleted file would pass for that of no file
+            if join.file_set.row and join.file_set.row.column.startswith(_WHOLE_PATH):
+                self._completeness.require_members(join.file_set)
         if planner.record_set.is_extracted or record_set in self._by_recipe:
             _report_faults(planner.table, {*plan.keys, *where})
         return Records(plan, self._files)
 
+    def _rows_with_files(self, release: Release, table: Table, plan: Plan) -> np.ndarray:
+        """A mask without the rows that name a file which a partial copy lacks."""
+        kept = np.ones(table.rows, bool)
+        for join in plan.joins:
+            declared = next(file_set for file_set in release.file_sets if file_set.id == join.file_set.id)
+            assert declared.row and join.file_set.row
+            is_there = files_of_rows(table, join.file_set.row.column, self._published.members(declared)) >= 0
+            kept &= is_there | queries.mask(table, declared.row.column, missing_in)
+        return kept
+
+    def _with_present_shards(self, record_set: RecordSet) -> RecordSet:
+        paths = _read_paths(record_set)
+        present = self._completeness.require_shards(record_set, paths)
+        return record_set if present == paths else replace(record_set, paths=present)
+
     def _can_read(self, record_set: RecordSet) -> bool:
         """If not, mlcroissant may: it knows a few other formats."""
+        record_set = self._with_present_shards(record_set)
         if not record_set.is_extracted:
             return record_set.is_plain and all(map(self._files.store.contains, _read_paths(record_set)))
         try:
@@ -205,7 +235,7 @@ class Dataset:
         """Where rows name their files in short, the table gains a column of whole paths, which no field shows."""
         assert file_set.row
         record_set, column, store = release.tables[file_set.row.table], file_set.row.column, self._files.store
-        table, whole = self._read(record_set), f"\0path in {file_set.id}"
+        table, whole = self._read(record_set), _WHOLE_PATH + file_set.id
         first = (
             next((v for v in queries.present_values(table, column) if len(v)), None) if column in table.flat else None
         )
@@ -214,6 +244,7 @@ class Dataset:
         if whole not in table.columns:
             # A twin does not tell in which folder a row's own file lies.
             own = self._opened(replace(record_set, twin=None)) if record_set.twin else table
+            self._completeness.require_rows(record_set, own.rows)
             members = self._published.members(file_set)
             if (
                 (found := files_of_rows(own, column, members)).max(initial=-1) < 0
@@ -227,6 +258,7 @@ class Dataset:
 
     def _as_table(self, release: Release, file_set: FileSet) -> tuple[Release, RecordSet]:
         """A set of files as a table with a row for each, which refers to the file's row in the manifest."""
+        self._completeness.require_members(file_set)
         paths = self._published.members(file_set)
         columns = {"path": paths, "id": list(map(stem, paths))}
         if file_set.labels:
@@ -238,6 +270,7 @@ class Dataset:
 
     def _read(self, record_set: RecordSet) -> Table:
         if record_set.name not in self._tables:
+            record_set = self._with_present_shards(record_set)
             if record_set.is_extracted:
                 table = self._published.extraction(record_set, self._files.open).table()
             elif record_set.inline is not None:
@@ -251,6 +284,7 @@ class Dataset:
             faults = [f for f in table.findings if f.severity == "error" and not (has_own_faults and f.field)]
             if faults:
                 raise Unreadable(faults[0])
+            self._completeness.require_rows(record_set, table.rows)
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
 

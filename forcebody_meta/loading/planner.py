@@ -117,7 +117,8 @@ class Planner:
             return self._named(self._alone(Origin(Field("", header=splits.by))), split, self.table, self.record_set)
         if split not in splits.files:
             raise CannotRun(f"`{self.record_set.name}` has no split `{split}`. {suggest(split, splits.files)}")
-        part = self.read(replace(self.record_set, name=splits.files[split], paths=(splits.files[split],), twin=None))
+        path = splits.files[split]
+        part = self.read(replace(self.record_set, name=path, paths=(path,), twin=None, rows=None))
         key = list(self.record_set.key) or [name for name in self.table.flat if name in part.flat]
         return queries.matches(self.table, key, part, with_missing=True) >= 0
 
@@ -131,9 +132,11 @@ class Planner:
                 raise CannotRun(f"`{self.record_set.name}` has no split `{split}`. {suggest(split, known)}")
         return mask
 
-    def _rows(self, split: str | None, where: Mapping[str, Any]) -> np.ndarray | None:
+    def _rows(self, split: str | None, where: Mapping[str, Any], among: np.ndarray | None) -> np.ndarray | None:
         """None for all rows, which are then not read until they are asked for."""
         masks = [] if split is None else [self.split_rows(split)]
+        if among is not None:
+            masks.append(among)
         for key, condition in where.items():
             origin = self.origins[expand([key], [], self.origins, self.record_set.name)[0]]
             if origin.file_set or origin.field.shape:
@@ -145,8 +148,15 @@ class Planner:
         return np.flatnonzero(np.logical_and.reduce(masks)) if masks else None
 
     def plan(
-        self, split: str | None, wanted: Iterable[str], where: Mapping[str, Any], masked: bool, trim: bool
+        self,
+        split: str | None,
+        wanted: Iterable[str],
+        where: Mapping[str, Any],
+        masked: bool,
+        trim: bool,
+        among: np.ndarray | None = None,
     ) -> Plan:
+        """`among` is a mask of the rows to choose from."""
         name = self.record_set.name
         own = [key for key, origin in self.origins.items() if not origin.via and origin.is_usual]
         keys = expand(wanted, own, self.origins, name)
@@ -155,7 +165,7 @@ class Planner:
             raise CannotRun("masked=True would do nothing: the release declares no mask or flag for these fields.")
         needed = dict.fromkeys([*keys, *(condition for conditions in masks.values() for condition in conditions)])
         info = {key: info_of(key, self.origins[key].field, name) for key in needed}
-        rows = self._rows(split, where)
+        rows = self._rows(split, where, among)
         table = self.table if rows is None else self.table.at(rows)
         columns: dict[str, str | Lookup] = {}
         joins: dict[str, FileJoin] = {}

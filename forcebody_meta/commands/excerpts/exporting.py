@@ -40,7 +40,10 @@ def write_export(dataset: Dataset, out: Path, selection: Selection, hub: str | N
     """Writes the shards, and returns their source."""
     files = dataset._files
     dataset = Dataset(
-        dataset._published, StoredFiles(files.store, files.digests, files.allow_pickle), dataset._download
+        dataset._published,
+        StoredFiles(files.store, files.digests, files.allow_pickle),
+        dataset._download,
+        partial=dataset._completeness.allows_partial,
     )
     release = dataset._release
     linked = [s.row.table if s.row else s.name for s in release.array_sets]
