@@ -1,15 +1,14 @@
 """A source as frozen, typed values. A field has the name of its key, which metadata/source.schema.json explains."""
 
 from dataclasses import dataclass, field, fields, is_dataclass
-from fnmatch import fnmatchcase
 from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from forcebody_meta.core.model import Json
+from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import as_list
-from forcebody_meta.storage.paths import is_glob, matching
 
 Words = str | list[str] | None  # written out as they were given, as one text or as a list
 
@@ -131,8 +130,7 @@ class TableSpec:
 
     def column(self, header: str) -> ColumnSpec:
         """Its own entry, or else that of the first pattern that it fits."""
-        families = (own for name, own in self.columns.items() if is_glob(name) and matching([name], [header]))
-        return self.columns.get(header) or next(families, ColumnSpec())
+        return entry_for(header, self.columns, ColumnSpec())
 
 
 @dataclass(frozen=True)
@@ -155,8 +153,7 @@ class SetSpec:
 
     def field(self, name: str) -> FieldSpec:
         """Its own entry, or else that of the first pattern that it fits."""
-        families = (own for key, own in self.fields.items() if is_glob(key) and fnmatchcase(name, key))
-        return self.fields.get(name) or next(families, FieldSpec())
+        return entry_for(name, self.fields, FieldSpec())
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,18 @@ import fnmatch
 import glob
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import lru_cache
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
 _UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
 _SUFFIX = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$")
-_GLOB_PARTS = re.compile(r"\*\*/|\*\*|\*|\?|\[!?\]?[^\]]*\]|.", re.S)
-_GLOB_REGEX = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_ZARR_METADATA = {".zarray", ".zattrs", ".zgroup", ".zmetadata"}
+_STARS_WITHIN_A_NAME = re.compile(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])")
+_MOST_EXPANSIONS = 8  # each may double the number of patterns
+_NOTHING = "(?!)"
+# A last step for both pattern and path. Without it, a pattern that matches a folder would match all below that too.
+END = "/\0"
 
 
 def is_safe(path: str) -> bool:
@@ -30,7 +35,7 @@ def composed(path: str) -> str:
 
 
 def is_hidden_name(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in _CLUTTER
+    return (name.startswith((".", "~$")) and name not in _ZARR_METADATA) or name in _CLUTTER
 
 
 def is_hidden(path: str) -> bool:
@@ -52,33 +57,66 @@ def stem(path: str) -> str:
 
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """As a shell matches: `*` stays in one folder and `**` goes to any depth."""
+    """The files that the patterns select, from the root. `*` stays in one folder and `**` goes to any depth."""
     wanted = {composed(tidy(pattern)) for pattern in patterns}
-    if not wanted:
-        return []
-    fits: Callable[[str], object] = wanted.__contains__
-    if any(map(is_glob, wanted)):
-        fits = re.compile("|".join(map(_as_regex, sorted(wanted))), re.S).fullmatch
-    listed = list(paths)
-    if all(map(str.isascii, listed)):  # the usual case, at a third of the cost
-        return list(filter(fits, listed))
-    return [path for path in listed if fits(composed(path))]
+    globs = tuple(sorted(filter(is_glob, wanted)))
+    names = wanted.difference(globs)
+    if not globs:
+        return [path for path in paths if composed(path) in names] if names else []
+    fits = _selector(globs).match
+    return [path for path in paths if fits((plain := composed(path)) + END) or plain in names]
 
 
-def _as_regex(pattern: str) -> str:
-    return "".join(_GLOB_REGEX.get(part) or _class_or_literal(part) for part in _GLOB_PARTS.findall(pattern))
+@lru_cache(maxsize=256)
+def _selector(globs: tuple[str, ...]) -> re.Pattern[str]:
+    """A backslash is a character here, as it is in Croissant and in a card. `glob.escape` thus serves all three."""
+    spelt = (pattern.replace("\\", "\\\\") for given in globs for pattern in with_whole_stars(given))
+    return re.compile("|".join(map(path_regex, spelt)), re.S)
 
 
-def _class_or_literal(part: str) -> str:
-    return fnmatch.translate(part)[:-2] if len(part) > 1 else re.escape(part)
+def path_regex(pattern: str) -> str:
+    """For a pattern with the wildcards of .gitignore. It matches a whole path with `END` appended."""
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    pattern = pattern.replace("[[]", "\\[")  # the same, but `re` warns of the former
+    if pattern.rpartition("/")[2] == "**":
+        pattern += "/*"  # what is in the folder, and not the folder
+    try:
+        regex = GitIgnoreBasicPattern.pattern_to_regex(f"/{pattern}{END}")[0] or _NOTHING
+        return re.compile(regex).pattern
+    except (ValueError, re.error):  # such as `[z-a]`, which matches nothing in git either
+        return _NOTHING
+
+
+def with_whole_stars(pattern: str) -> list[str]:
+    """`img/**.png` means any depth to those who write it, which .gitignore spells `img/**/*.png`."""
+    patterns = [pattern]
+    for _ in range(_MOST_EXPANSIONS):
+        patterns = [spelt for given in patterns for spelt in _first_stars_expanded(given)]
+    return patterns
+
+
+def _first_stars_expanded(pattern: str) -> list[str]:
+    stars = _STARS_WITHIN_A_NAME.search(pattern)
+    if not stars:
+        return [pattern]
+    before, after = pattern[: stars.start()], pattern[stars.end() :]
+    if not before or before.endswith("/"):
+        return [f"{before}**/*{after}"]
+    return [f"{before}*{after}", f"{before}*/**{after}" if after.startswith("/") else f"{before}*/**/*{after}"]
 
 
 def included(includes: Iterable[str], paths: Iterable[str]) -> list[str]:
     """As mlcroissant matches a FileSet's `includes`: `*` crosses folders."""
     patterns = list(includes)
     literal = {pattern for pattern in patterns if not is_glob(pattern)}
-    wild = re.compile("|".join(fnmatch.translate(p) for p in patterns if p not in literal) or "(?!)")
+    wild = re.compile("|".join(fnmatch.translate(p) for p in patterns if p not in literal) or _NOTHING)
     return [path for path in paths if path in literal or wild.match(path)]
+
+
+def patterns_of_includes(includes: Iterable[str]) -> tuple[str, ...]:
+    """Patterns for `matching` that reach as far as these `includes` of a FileSet."""
+    return tuple(re.sub(r"\*+", "**", pattern) for pattern in includes)
 
 
 def includes_for(patterns: Iterable[str], members: list[str], paths: Iterable[str]) -> tuple[str, ...]:

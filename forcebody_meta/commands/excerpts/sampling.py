@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.text import without_empty
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables import queries
@@ -15,7 +16,7 @@ from forcebody_meta.data.tables.writing import csv_lines, write_parquet
 from forcebody_meta.formats.registry import table_format
 from forcebody_meta.source.loader import Source
 from forcebody_meta.source.specs import READING_KEYS
-from forcebody_meta.storage.paths import is_glob, matching, suffix
+from forcebody_meta.storage.paths import suffix
 
 from .drawing import Drawn
 from .repacking import copy_files
@@ -90,13 +91,8 @@ def _columns(entry: Json, table: Table, as_parquet: bool) -> Json:
     dropped = () if "derive" in entry else ("missing", "date_format", "type")
     if as_parquet:
         return {name: {k: v for k, v in own.items() if k not in dropped} for name, own in declared.items()}
-
-    def entry_of(header: str) -> Json:
-        families = (own for name, own in declared.items() if is_glob(name) and matching([name], [header]))
-        return declared[header] if header in declared else next(families, {})
-
     return {
-        name: {k: v for k, v in entry_of(name).items() if k not in dropped} | {"type": column.type}
+        name: {k: v for k, v in entry_for(name, declared, {}).items() if k not in dropped} | {"type": column.type}
         for name, column in table.columns.items()
     }
 

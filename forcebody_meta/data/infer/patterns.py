@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from forcebody_meta.core.text import claim, identifier
@@ -84,23 +84,35 @@ def is_exact(pattern: Pattern, members: Sequence[str], paths: Sequence[str]) -> 
     return sum(1 for _ in filter(pattern_regex(pattern.text).fullmatch, paths)) == len(members)
 
 
-def globs_for(members: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """Few and plain patterns that match these of the paths and no other; at worst, their names."""
-    if len(members) == 1:
-        return [glob.escape(members[0])]
+def globs_for(members: Sequence[str], paths: Iterable[str], allowed: Iterable[str] = ()) -> list[str]:
+    """Few and plain patterns that match the members and, of the other paths, at most the allowed ones.
+
+    At worst, they are the members' names.
+    """
+    if len(members) > 1:
+        wanted = {*members, *allowed}
+        others = [path for path in paths if path not in wanted]
+        for candidate in _candidate_globs(members):
+            patterns = list(dict.fromkeys(candidate))
+            if not matching(patterns, others):
+                return patterns
+    return list(map(glob.escape, members))
+
+
+def _candidate_globs(members: Sequence[str]) -> Iterator[Iterable[str]]:
+    """From the plainest to the most particular."""
     by_depth: dict[tuple[int, str], list[str]] = {}
     by_top: dict[tuple[str, int, str], list[str]] = {}
+    by_folder: dict[tuple[str, str], list[str]] = {}
     for path in members:
-        by_depth.setdefault((path.count("/"), suffix(path)), []).append(path)
-        by_top.setdefault((path[: path.find("/") + 1], path.count("/"), suffix(path)), []).append(path)
-    plain = [_plain_glob(group) for group in by_depth.values()]
-    close = [own.glob if (own := propose(group)) else _plain_glob(group) for group in by_depth.values()]
-    by_folder = [_plain_glob([path, path.replace(suffix(path), "~" + suffix(path))]) for path in members]
-    candidates = (
-        list(dict.fromkeys(patterns)) for patterns in (plain, close, map(_plain_glob, by_top.values()), by_folder)
-    )
-    exact = (patterns for patterns in candidates if len(matching(patterns, paths)) == len(members))
-    return next(exact, None) or list(map(glob.escape, members))
+        depth, extension = path.count("/"), suffix(path)
+        by_depth.setdefault((depth, extension), []).append(path)
+        by_top.setdefault((path[: path.find("/") + 1], depth, extension), []).append(path)
+        by_folder.setdefault((path.rpartition("/")[0], extension), []).append(path)
+    yield map(_plain_glob, by_depth.values())
+    yield (pattern.glob if (pattern := propose(group)) else _plain_glob(group) for group in by_depth.values())
+    yield map(_plain_glob, by_top.values())
+    yield map(_plain_glob, by_folder.values())
 
 
 def _plain_glob(members: Sequence[str]) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from forcebody_meta.core.findings import Finding, Unreadable, has_errors
+from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import ColumnReading, Reading
 from forcebody_meta.core.text import listing
 from forcebody_meta.formats.registry import table_reader
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
-from forcebody_meta.storage.paths import is_glob, matching
 
 from .answers import Answers
 from .column_types import TextColumns, Typed
@@ -46,8 +46,7 @@ class Survey:
 
 def column_reading(reading: Reading, header: str) -> ColumnReading:
     """A header's own entry, or else that of the first pattern that it fits."""
-    patterns = (own for name, own in reading.columns.items() if is_glob(name) and matching([name], [header]))
-    return reading.columns.get(header) or next(patterns, ColumnReading())
+    return entry_for(header, reading.columns, ColumnReading())
 
 
 def text_table(files: TextFiles, answers: Answers) -> Table:

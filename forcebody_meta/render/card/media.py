@@ -15,13 +15,14 @@ import pyarrow.compute as pc
 
 from forcebody_meta.core.model import CROISSANT, MD5SUMS, FileSet, RecordSet
 from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata, split_in
 from forcebody_meta.source.resolve.release import Resolved
-from forcebody_meta.storage.paths import matching, suffix
+from forcebody_meta.storage.paths import suffix
 
 from .data_files import Config
 from .front_matter import main_table
@@ -66,7 +67,7 @@ def _of_shards(file_set: FileSet, contents: Contents) -> Config:
     files: dict[str, list[str]] = {}
     for path in file_set.archives:
         files.setdefault(split_in(path) or "train", []).append(path)
-    return Config({split: patterns_for(paths, contents.paths) for split, paths in files.items()}, None, settings={})
+    return Config({split: _data_files(paths, contents.paths) for split, paths in files.items()}, None, settings={})
 
 
 def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents: Contents) -> Config:
@@ -88,7 +89,7 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
             every = [path for file_set in sets for path in contents.members[file_set.id]]
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
             files[split] = [
-                *patterns_for(used if len(used) > _MOST_NAMED else every, contents.paths, every),
+                *_data_files(used if len(used) > _MOST_NAMED else every, contents.paths, every),
                 glob.escape(path),
             ]
             copies[path] = label, _as_table(label, rows.filter(pa.array(chosen)))
@@ -134,17 +135,8 @@ def classes(table: Table, column: str) -> dict[Any, int]:
     return dict(sorted((queries.counts(table, column, _MOST_CLASSES) or {}).items())) if is_discrete else {}
 
 
-def patterns_for(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
-    """Few patterns that match the wanted files, and beyond those at most the allowed ones."""
-    kinds = {(path[: path.rfind("/") + 1], suffix(path)) for path in wanted}
-    steps = [[*map(glob.escape, folder.split("/")[:-1]), f"*{extension}"] for folder, extension in kinds]
-    for kept_folders in (1, 2, 3) if len(wanted) > _MOST_NAMED else ():
-        patterns = sorted(
-            {"/".join(s[:kept_folders] + ["*"] * len(s[kept_folders:-1]) + s[kept_folders:][-1:]) for s in steps}
-        )
-        if set(matching(patterns, paths)) <= {*wanted, *allowed}:
-            return patterns
-    return list(map(glob.escape, wanted))
+def _data_files(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
+    return globs_for(wanted, paths, allowed) if len(wanted) > _MOST_NAMED else list(map(glob.escape, wanted))
 
 
 def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
@@ -154,4 +146,4 @@ def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: 
     if not ours.intersection(guessed_files([*data, *ours])) or not (before or resolved.spec.card.media):
         return {}
     name, paths = ("default", before) if before else ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
-    return {name: Config({"train": patterns_for(paths, [*data, *ours])}, None, settings={})}
+    return {name: Config({"train": _data_files(paths, [*data, *ours])}, None, settings={})}

@@ -1,12 +1,12 @@
 """Gives every file in the data folder its place: in a table, in a set, or on its own."""
 
-import glob
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, nearest
 from forcebody_meta.data.infer.groups import file_groups
+from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
 from forcebody_meta.source.log import Log
@@ -164,9 +164,7 @@ def _plan_companions(
     """Such as the signal files of WFDB headers. They load with their record, and form a set for other readers."""
     beside = (other for path in plan.members for other in companions_of(store, path, plan.kind))
     if plan.holds_arrays and (members := sorted({path for path in beside if path in free})):
-        patterns = sorted(
-            {glob.escape(path.rpartition("/")[0]) + "/" * ("/" in path) + "*" + suffix(path) for path in members}
-        )
+        patterns = globs_for(members, inventory.paths)
         inventory.sets[claim(f"{name}_companions", taken)] = SetPlan(None, patterns, members, False, serves=name)
         for path in members:
             del free[path]
