@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .data_types import DataType, data_type_named
+from .field_sources import Source
 from .findings import Finding
-from .recipe import Recipe
 
 Json = dict[str, Any]
 
@@ -44,7 +45,7 @@ class Field:
     """A table column or an array field: one row of the SCHEMA file."""
 
     name: str
-    dtype: str = ""
+    dtype: str = ""  # as SCHEMA spells it: a DataType, or NumPy's name for an array. Empty where it is not known
     shape: tuple[str, ...] | None = ()  # None where it is not known
     description: str = ""
     unit: str = ""
@@ -65,10 +66,27 @@ class Field:
     rate: float | Link | None = None  # frames a second
     channels: tuple[str, ...] = ()  # the names along its second axis, where all files agree on them
     parts: tuple["Field", ...] = ()  # of a struct. Their names are dotted, and their shapes lie within its own
+    # Only a field that was read from a Croissant file has these.
+    source: Source | None = None
+    constant: Any = field(default=None, hash=False)
+    joins_on: Source | None = None  # the target of its `references`
+    nests: tuple[str, str] | None = None  # `parentField`: the key field of the nested records, and of their parents
+
+    @property
+    def data_type(self) -> DataType | None:
+        return data_type_named(self.dtype)
+
+    @property
+    def depth(self) -> int:
+        """Of the lists that its values lie in."""
+        return len(self.shape or ())
+
+    def key_of(self, part: "Field") -> str:
+        return part.name.removeprefix(f"{self.name}.")
 
     @property
     def is_flat(self) -> bool:
-        return not self.shape and self.dtype not in ("binary", "struct", "map")
+        return not self.shape and self.data_type not in (DataType.BINARY, DataType.STRUCT, DataType.MAP)
 
     def with_descendants(self) -> Iterator["Field"]:
         """Itself and its parts at any depth, each with the shape that it has in a record."""
@@ -113,7 +131,12 @@ class RecordSet:
     needs: tuple[str, ...] = ()  # ids of the files and file sets that mlcroissant opens for it
     is_twin_respelt: bool = False  # the twin has some values as text, so our loader reads the author's files
     inferred: frozenset[str] = frozenset()  # which of key, splits and `references:<header>` nobody declared
-    is_extracted: bool = False  # its table is made by following its recipe, and has a column for each field
+    is_extracted: bool = False  # its table is made by following the fields' sources, and has a column for each
+    data: tuple[Json, ...] | None = None  # Croissant's inline records as they are written, for extraction
+
+    @property
+    def all_fields(self) -> list[Field]:
+        return [descendant for top in self.fields for descendant in top.with_descendants()]
 
     @property
     def is_table(self) -> bool:
@@ -179,7 +202,6 @@ class Release:
     ledger: tuple[Json, ...] = ()
     extension: Json = field(default_factory=dict)  # empty in a hand-made release
     document: Json = field(default_factory=dict)  # all of croissant.json, where it was read
-    recipes: dict[str, Recipe] = field(default_factory=dict)  # likewise, by record set
     notes: tuple[Finding, ...] = ()  # on how its files were found
 
     @property
@@ -193,6 +215,10 @@ class Release:
     @property
     def tables(self) -> dict[str, RecordSet]:
         return {r.name: r for r in self.record_sets if r.is_table}
+
+    @property
+    def recipes(self) -> dict[str, RecordSet]:
+        return {r.name: r for r in self.record_sets}
 
     @property
     def distribution(self) -> list[FileObject | FileSet]:

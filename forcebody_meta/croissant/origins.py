@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from forcebody_meta.core import limits
+from forcebody_meta.core.field_sources import Origin
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.model import FileObject, FileSet, Release
-from forcebody_meta.core.recipe import Origin
 from forcebody_meta.formats.tabular.text_stream import packing_of
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import is_safe, tidy

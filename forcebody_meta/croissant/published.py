@@ -194,11 +194,10 @@ class Published:
         """Raises Unavailable where its files are not at hand."""
         declared = self.declared
         origins = Origins(declared, self.store, self.members)
-        needed = [id for id in origins_needed(record_set.name, declared.recipes) if id in origins.holders]
-        pairs = zip(declared.recipes[record_set.name].fields, record_set.fields, strict=False)  # some may be inferred
-        headers = {recipe.id: str(field.header) for recipe, field in pairs}
+        record_sets = {r.name: r for r in declared.record_sets}
+        needed = [id for id in origins_needed(record_set.name, record_sets) if id in origins.holders]
         found = {id: origins.of(id) for id in needed}
-        return Extraction(record_set.name, declared.recipes, found, open_file or self.store.open, headers)
+        return Extraction(record_set.name, record_sets, found, open_file or self.store.open)
 
     def table(self, record_set: RecordSet) -> Table | None:
         """None if it is absent or unreadable. `unread` then says why, and `problems` has any fault."""
@@ -224,8 +223,8 @@ class Published:
         return self.extraction(record_set).table() if self.needs_casts(record_set, table) else table
 
     def needs_casts(self, record_set: RecordSet, table: Table) -> bool:
-        """Whether a hand-made record set is plain columns, but declares types that only its recipe gives them."""
-        if self.is_ours or record_set.name not in self.declared.recipes or record_set.is_extracted:
+        """Whether a hand-made record set is plain columns, but declares types that only extraction gives them."""
+        if self.is_ours or record_set.name not in self.declared.tables or record_set.is_extracted:
             return False
         misfits = {finding.field for finding in table.findings if finding.code == "wrong-type"}
         declared = self.declared.tables[record_set.name].fields

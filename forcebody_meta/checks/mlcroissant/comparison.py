@@ -59,6 +59,9 @@ class Comparison:
     """The files of a set come in an order that Croissant leaves open, so records are paired by their values."""
 
     def __init__(self, record_set: RecordSet, table: Table, most: int | None, is_ordered: bool) -> None:
+        if record_set.is_extracted:  # a struct is then compared as a whole
+            whole = tuple(dataclasses.replace(field, parts=()) for field in record_set.fields)
+            record_set = dataclasses.replace(record_set, fields=whole)
         self.record_set, self.table, self.most, self.is_ordered = record_set, table, most, is_ordered
         self.columns = [field for field in record_set.fields if field.header in table.columns]
         self.fields = [leaf for column in self.columns for leaf in subfields.leaves(column)]

@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forcebody_meta.core.recipe import JSON_PATH, FieldRecipe
+from forcebody_meta.core.field_sources import JSON_PATH
+from forcebody_meta.core.model import Field
 from forcebody_meta.data.tables.columns import changed, column_of, is_list
 from forcebody_meta.data.tables.table import Table
 
@@ -16,7 +17,7 @@ from .json_paths import parse_path
 _SERVES = {"image": ("binary",), "date": ("date", "datetime"), "text": ("text", "binary")}
 
 
-def as_stored(table: Table, column: str, field: FieldRecipe) -> Derived | None:
+def as_stored(table: Table, column: str, field: Field) -> Derived | None:
     """None if the values must be transformed or cast one by one."""
     steps = field.source.transforms if field.source else ()
     if any(step.kind != JSON_PATH for step in steps):
@@ -28,7 +29,7 @@ def as_stored(table: Table, column: str, field: FieldRecipe) -> Derived | None:
             return None
         empty = _part(key, empty)
     found = column_of(column, empty.type)
-    if found.depth < field.depth or (field.type and found.type not in _SERVES.get(field.type, (field.type,))):
+    if found.depth < field.depth or (field.dtype and found.type not in _SERVES.get(field.dtype, (field.dtype,))):
         return None
     if not keys:
         return taken(table, column)

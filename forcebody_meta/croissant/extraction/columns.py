@@ -13,8 +13,9 @@ from typing import Any
 import pyarrow as pa
 
 from forcebody_meta.core import limits
+from forcebody_meta.core.field_sources import Source
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.recipe import FieldRecipe, Source
+from forcebody_meta.core.model import Field
 from forcebody_meta.core.text import counted, shown
 from forcebody_meta.data.tables import dates
 from forcebody_meta.data.tables.conversion import Conversion
@@ -47,18 +48,18 @@ _NONE = type(None)
 
 
 class ColumnBuilder:
-    def __init__(self, field: FieldRecipe, spool: Spool) -> None:
+    def __init__(self, field: Field, spool: Spool) -> None:
         self.field, self._spool, source = field, spool, field.source or Source()
         self._transforms = [transform_of(step, self._note_miss) for step in source.transforms]
         self._transforms += [spelt_list] if field.depth else []
         self._odd_dates: set[str] = set()  # the texts of a date field that have no format and are not ISO 8601
-        self._cast = for_each_item(self._checked(cast_to(field.type, source.format)))
+        self._cast = for_each_item(self._checked(cast_to(field.dtype, source.format)))
         self._slots: list[Slot] = []
         self._ready: set[int] = set()  # the slots that hold single values of the declared type, and no pickle
         self._starts = [0]
         self._depths: set[int] = set()
         self._shape = Shape()  # where no type is declared
-        self._moment = int(field.type == "datetime")  # in _MOMENTS
+        self._moment = int(field.dtype == "datetime")  # in _MOMENTS
         self._row = 0  # that is being worked on
         self._faults: Counter[str] = Counter()
         self._first_faults: dict[str, tuple[int, Any]] = {}
@@ -76,7 +77,7 @@ class ColumnBuilder:
             self._slots.append(self._spool.put(array))
             return
         try:
-            if self.field.type:
+            if self.field.dtype:
                 self._depths |= _depths(values)
             else:
                 values = json.loads(json.dumps(values, default=as_text))
@@ -84,14 +85,14 @@ class ColumnBuilder:
         except RecursionError:
             message = f"A value of `{self.field.name}` is nested more than {limits.NESTING} levels deep."
             raise Unreadable(Finding("limit-exceeded", message, field=self.field.name)) from None
-        if self.field.type in ("date", "datetime") and not (self.field.source and self.field.source.format):
+        if self.field.dtype in ("date", "datetime") and not (self.field.source and self.field.source.format):
             texts = (value.strip() for value in set(filter(lambda value: type(value) is str, values)))
             self._odd_dates |= {text for text in texts if dates.DATELIKE.fullmatch(text)}
         self._slots.append(self._spool.put(pa.array([pickle.dumps(values)], pa.large_binary())))
 
     def finish(self, place: Callable[[int], Place]) -> list[Finding]:
         doubts = self._settle_date_format(place) if self._odd_dates else []
-        convert = self._typed if self.field.type else self._untyped
+        convert = self._typed if self.field.dtype else self._untyped
         for number, slot in enumerate(self._slots):
             array = self._spool.get(slot)
             if number not in self._ready:
@@ -107,7 +108,7 @@ class ColumnBuilder:
         """Where day and month could be either way round, the month comes first, as it does for mlcroissant."""
         formats = sorted(dates.fitting_formats(sorted(self._odd_dates)), key=lambda format: not format.startswith("%m"))
         if formats:
-            self._cast = for_each_item(self._checked(cast_to(self.field.type, formats[0])))
+            self._cast = for_each_item(self._checked(cast_to(self.field.dtype, formats[0])))
         message = f"The dates of `{self.field.name}` can be read in two ways. The month is taken to come first."
         fix = "Give its source a `format`, such as MM/dd/yyyy."
         return [Finding("table-guess", message, place(0)[0], None, self.field.name, fix)] if len(formats) > 1 else []
@@ -138,7 +139,7 @@ class ColumnBuilder:
         return Conversion("nested", plan=self._shape.plan()).values(texts)
 
     def _typed(self, values: list[Any], start: int) -> Any:
-        kind, depth = self.field.type, max([self.field.depth, *self._depths])
+        kind, depth = self.field.dtype, max([self.field.depth, *self._depths])
         if kind == "text" and not self.field.depth and 0 in self._depths:
             depth = 0  # the lists among single texts stay JSON text
         if len(self._depths | {depth}) > 1:
@@ -152,7 +153,7 @@ class ColumnBuilder:
 
     def _as_they_are(self, values: list[Any], depth: int) -> Any:
         """None if they need a cast, which also finds out which of them are at fault."""
-        if set(map(type, _items(values, depth))) <= _READY.get(self.field.type, set()) | {_NONE}:
+        if set(map(type, _items(values, depth))) <= _READY.get(self.field.dtype, set()) | {_NONE}:
             with suppress(pa.ArrowException, OverflowError, UnicodeError):
                 return pa.array(values, self._arrow_type(depth))
         return None
@@ -164,7 +165,7 @@ class ColumnBuilder:
         return at_midnight(values) if self._moment else values
 
     def _arrow_type(self, depth: int) -> Any:
-        kind = _ARROW.get(self.field.type, _MOMENTS[self._moment])
+        kind = _ARROW.get(self.field.dtype, _MOMENTS[self._moment])
         for _ in range(depth):
             kind = pa.list_(kind)  # type: ignore[call-overload]
         return kind
@@ -201,7 +202,7 @@ class ColumnBuilder:
         if fault == "fraction":
             message = f"`{name}` is declared an integer, so {shown(value)} loses its fraction.{more}"
             return Finding("wrong-type", message, *place(row), name, "Declare it sc:Float.", "warning")
-        noun = _NOUNS.get(self.field.type, self.field.type or "text")
+        noun = _NOUNS.get(self.field.dtype, self.field.dtype or "text")
         return Finding("wrong-type", f"`{name}` is {shown(value)}, which is no {noun}.{more}", *place(row), name)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core import limits
+from forcebody_meta.core.field_sources import COLUMN, FILE_PROPERTY, JSON_PATH, Origin, Step, key_step
 from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import Field
 from forcebody_meta.core.reading import EITHER_QUOTING, ColumnReading, Reading
-from forcebody_meta.core.recipe import COLUMN, FILE_PROPERTY, JSON_PATH, FieldRecipe, Origin, Step
 from forcebody_meta.core.text import listing, suggest
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.spool import Spool
@@ -42,11 +43,15 @@ class Unsupported(Unreadable):
     """A format from which we take no columns."""
 
 
-def extract_of(field: FieldRecipe) -> Step:
+def extract_of(field: Field) -> Step:
     return (field.source and field.source.extract) or Step(FILE_PROPERTY, "content")
 
 
-def table_frame(table: Table, columns: Sequence[tuple[FieldRecipe, str]], spool: Spool) -> Frame:
+def is_guessed(field: Field) -> bool:
+    return field.source is not None and field.source.is_guessed
+
+
+def table_frame(table: Table, columns: Sequence[tuple[Field, str]], spool: Spool) -> Frame:
     """Each field from the named column of a table."""
     frame, builders = Frame(table), []
     for field, column in columns:
@@ -66,7 +71,7 @@ def table_frame(table: Table, columns: Sequence[tuple[FieldRecipe, str]], spool:
     return frame
 
 
-def inline_frame(label: str, records: Sequence[dict[str, Any]], fields: Sequence[FieldRecipe], spool: Spool) -> Frame:
+def inline_frame(label: str, records: Sequence[dict[str, Any]], fields: Sequence[Field], spool: Spool) -> Frame:
     frame = Frame(Table.of(label, {_FILE: pa.nulls(len(records))}))
     for field in fields:
         builder = ColumnBuilder(field, spool)
@@ -82,26 +87,26 @@ def _add_built(frame: Frame, builder: ColumnBuilder) -> None:
     )
 
 
-def _absent(field: FieldRecipe, spool: Spool) -> Derived:
+def _absent(field: Field, spool: Spool) -> Derived:
     builder = ColumnBuilder(field, spool)
     builder.finish(lambda _: ("", None))
     return Derived(builder.type, lambda _, batch: pa.nulls(len(batch), builder.type))
 
 
-def _missing(field: FieldRecipe, message: str, file: str, known: Iterable[str]) -> Finding:
+def _missing(field: Field, message: str, file: str, known: Iterable[str]) -> Finding:
     fix = suggest(extract_of(field).argument.rpartition(".")[2], known) if known else ""
-    return Finding("missing-column", message, file, None, field.name, fix, "warning" if field.is_guessed else "")
+    return Finding("missing-column", message, file, None, field.name, fix, "warning" if is_guessed(field) else "")
 
 
 class FileFrames:
     """A row is a row of a table, a record of a document, a line or a whole file, as the fields ask."""
 
-    def __init__(self, origin: Origin, fields: Sequence[FieldRecipe], open_file: Opener, spool: Spool) -> None:
+    def __init__(self, origin: Origin, fields: Sequence[Field], open_file: Opener, spool: Spool) -> None:
         self.origin, self.fields, self.open_file, self.spool = origin, fields, open_file, spool
         self.of_rows = [field for field in fields if extract_of(field).kind != FILE_PROPERTY]
         self._keys: dict[str, None] = {}  # some that the records of a document have
 
-    def _asking_for(self, *properties: str) -> list[FieldRecipe]:
+    def _asking_for(self, *properties: str) -> list[Field]:
         return [field for field in self.fields if extract_of(field) in [(FILE_PROPERTY, name) for name in properties]]
 
     @cached_property
@@ -216,9 +221,9 @@ class FileFrames:
                 yield [line.removesuffix("\r") for line in whole]
             yield [rest] if rest else []
 
-    def _built(self, fields: Sequence[FieldRecipe], batches: Iterator[Rows]) -> Frame:
+    def _built(self, fields: Sequence[Field], batches: Iterator[Rows]) -> Frame:
         builders, paths = [ColumnBuilder(field, self.spool) for field in fields], self.origin.paths
-        places = ColumnBuilder(FieldRecipe(_FILE, _FILE, "integer"), self.spool)
+        places = ColumnBuilder(Field(_FILE, "integer", id=_FILE), self.spool)
         lines = ColumnBuilder(places.field, self.spool)
         starts = [0]
         for values, files, numbers in (batch for batch in batches if batch[1]):
@@ -249,7 +254,7 @@ class FileFrames:
             if named.rpartition(".")[2] not in self._keys and (rows or extract_of(field).kind == JSON_PATH):
                 yield _missing(field, f"No record has `{named}`.", self.origin.paths[0], self._keys)
 
-    def _numbered(self, field: FieldRecipe, base: Table) -> ColumnBuilder:
+    def _numbered(self, field: Field, base: Table) -> ColumnBuilder:
         builder, last, number = ColumnBuilder(field, self.spool), None, 0
         for files in base.arrays(_FILE):
             numbers = []
@@ -259,9 +264,9 @@ class FileFrames:
             builder.add(numbers)
         return builder
 
-    def _of_each_file(self, field: FieldRecipe, findings: list[Finding]) -> Derived:
+    def _of_each_file(self, field: Field, findings: list[Finding]) -> Derived:
         wanted, paths = extract_of(field).argument, self.origin.paths
-        is_as_it_is = field.type in ("text", "binary", "image", "") and not (field.source and field.source.transforms)
+        is_as_it_is = field.dtype in ("text", "binary", "image", "") and not (field.source and field.source.transforms)
         if wanted == "content" and is_as_it_is:
             return Derived(pa.large_binary(), self._contents, (_FILE,), is_heavy=True, is_complete=True)
         builder = ColumnBuilder(field, self.spool)
@@ -285,20 +290,20 @@ class FileFrames:
             return file.read()
 
 
-def _as_column(field: FieldRecipe) -> FieldRecipe:
+def _as_column(field: Field) -> Field:
     """In a table, `$.a.b` and `$[*].a.b` mean the part `b` of the column `a`."""
     if field.source is None or extract_of(field).kind == COLUMN:
         return field
     path = parse_path(extract_of(field).argument)
     first, *rest = [segment for segment in path if isinstance(segment, str)] or [""]
-    steps = (*(Step(JSON_PATH, f"$[{key!r}]") for key in rest), *field.source.transforms)
+    steps = (*(key_step(key) for key in rest), *field.source.transforms)
     return replace(field, source=replace(field.source, extract=Step(COLUMN, first), transforms=steps))
 
 
-def _column_readings(columns: Sequence[tuple[FieldRecipe, str]]) -> dict[str, ColumnReading]:
+def _column_readings(columns: Sequence[tuple[Field, str]]) -> dict[str, ColumnReading]:
     """A column is typed as any table's is if all its fields take it as it is and agree. Otherwise it is text."""
     kinds: dict[str, set[str]] = {}
     for field, column in columns:
         is_plain = field.source and not (field.source.transforms or field.source.format or field.depth)
-        kinds.setdefault(column, set()).add(field.type if is_plain and field.type in _TYPED_BY_TABLES else "text")
+        kinds.setdefault(column, set()).add(field.dtype if is_plain and field.dtype in _TYPED_BY_TABLES else "text")
     return {name: ColumnReading((own.pop() or None) if len(own) == 1 else "text") for name, own in kinds.items()}

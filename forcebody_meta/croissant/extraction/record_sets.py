@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from forcebody_meta.core import limits
+from forcebody_meta.core.field_sources import Origin, Source
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.recipe import FieldRecipe, Origin, Recipe, Source
+from forcebody_meta.core.model import Field, RecordSet
 from forcebody_meta.core.text import listing
 from forcebody_meta.data.tables.spool import Spool
 from forcebody_meta.data.tables.table import Numbered, Place, Table, Wanted
 from forcebody_meta.data.tables.text_files import Opener
 
 from .derived import Derived, Frame
-from .frames import FileFrames, inline_frame, table_frame
+from .frames import FileFrames, inline_frame, is_guessed, table_frame
 from .joins import joined, nested
 from .nesting import struct_of
 
@@ -35,10 +36,9 @@ class Extraction:
     """All that it takes to read one record set. It can be sent to another process."""
 
     name: str
-    recipes: Mapping[str, Recipe]
+    record_sets: Mapping[str, RecordSet]
     origins: Mapping[str, Origin]  # at least those of `origins_needed`
     open_file: Opener
-    headers: Mapping[str, str]  # the name of each field's column, by the field's id
 
     def table(self) -> Table:
         """Raises Unreadable where no table can be had. Lesser faults are in its findings."""
@@ -58,9 +58,10 @@ class _Rows:
 
     def table(self) -> Table:
         if self._made is None or self._made[0] != os.getpid():
-            own = self.extraction
-            frame = _Reader(own.recipes, own.origins, own.open_file).frame(own.name, ())
-            columns = {header: frame.columns[id] for id, header in own.headers.items()}
+            extraction = self.extraction
+            frame = _Reader(extraction.record_sets, extraction.origins, extraction.open_file).frame(extraction.name, ())
+            fields = extraction.record_sets[extraction.name].fields
+            columns = {str(field.header): frame.columns[field.id] for field in fields}
             self._made = os.getpid(), Frame(frame.base, columns, frame.findings).table()
         return self._made[1]
 
@@ -71,13 +72,13 @@ class _Rows:
         return self.table().place(row)
 
 
-def origins_needed(name: str, recipes: Mapping[str, Recipe]) -> list[str]:
+def origins_needed(name: str, record_sets: Mapping[str, RecordSet]) -> list[str]:
     """The files and file sets that give a record set its values. What it only refers to is not among them."""
-    owners = _owners(recipes)
+    owners = _owners(record_sets)
     pending = [name]
     origins: dict[str, None] = {}
-    for own in pending:
-        for source in (field.source for field in recipes[own].all_fields if field.source):
+    for reached in pending:
+        for source in (field.source for field in record_sets[reached].all_fields if field.source):
             if source.origin:
                 origins[source.origin] = None
             elif source.field in owners and owners[source.field][0] not in pending:
@@ -85,14 +86,14 @@ def origins_needed(name: str, recipes: Mapping[str, Recipe]) -> list[str]:
     return list(origins)
 
 
-def _owners(recipes: Mapping[str, Recipe]) -> dict[str, tuple[str, FieldRecipe]]:
-    return {field.id: (name, field) for name, recipe in recipes.items() for field in recipe.all_fields}
+def _owners(record_sets: Mapping[str, RecordSet]) -> dict[str, tuple[str, Field]]:
+    return {field.id: (name, field) for name, record_set in record_sets.items() for field in record_set.all_fields}
 
 
 class _Reader:
-    def __init__(self, recipes: Mapping[str, Recipe], origins: Mapping[str, Origin], open_file: Opener) -> None:
-        self.recipes, self.origins, self.open_file = recipes, origins, open_file
-        self.owners, self.spool = _owners(recipes), Spool()
+    def __init__(self, record_sets: Mapping[str, RecordSet], origins: Mapping[str, Origin], open_file: Opener) -> None:
+        self.record_sets, self.origins, self.open_file = record_sets, origins, open_file
+        self.owners, self.spool = _owners(record_sets), Spool()
         self._frames: dict[str, Frame] = {}
 
     def frame(self, name: str, waiting: tuple[str, ...]) -> Frame:
@@ -100,33 +101,33 @@ class _Reader:
         if name in waiting or len(waiting) > limits.NESTING:
             raise _fault("bad-source", name, "takes its fields from itself, by way of another record set")
         if name not in self._frames:
-            self._frames[name] = _RecordSet(self, self.recipes[name], (*waiting, name)).frame()
+            self._frames[name] = _FrameBuilder(self, self.record_sets[name], (*waiting, name)).frame()
         return self._frames[name]
 
 
-class _RecordSet:
-    def __init__(self, reader: _Reader, recipe: Recipe, waiting: tuple[str, ...]) -> None:
-        self.reader, self.recipe, self.waiting, self.name = reader, recipe, waiting, recipe.name
-        self.leaves = [self._with_own_source(leaf) for field in recipe.fields for leaf in _leaves(field)]
-        self.wanted: dict[str, list[FieldRecipe]] = {}  # by frame
+class _FrameBuilder:
+    def __init__(self, reader: _Reader, record_set: RecordSet, waiting: tuple[str, ...]) -> None:
+        self.reader, self.record_set, self.waiting, self.name = reader, record_set, waiting, record_set.name
+        self.leaves = [self._with_own_source(leaf) for field in record_set.fields for leaf in _leaves(field)]
+        self.wanted: dict[str, list[Field]] = {}  # by frame
         for field in self.leaves:
-            if field.source or (recipe.data is not None and field.value is None):
+            if field.source or (record_set.data is not None and field.constant is None):
                 self.wanted.setdefault(self._frame_of(field.source), []).append(field)
 
     def frame(self) -> Frame:
-        nests = [field for field in self.recipe.all_fields if field.nests]
+        nests = [field for field in self.record_set.all_fields if field.nests]
         keys = [self._key(Source(field=field.nests[1]), field) for field in nests if field.nests]
         frame = self._joined()
         for field in (field for field in self.leaves if field.id not in frame.columns):
             frame.columns[field.id] = self._constant(field, frame)
         for field, key in zip(nests, keys, strict=True):
             frame.columns[field.id] = self._nested(field, frame, key)
-        for field in self.recipe.fields:
+        for field in self.record_set.fields:
             _assemble(field, frame)
         self._judge_the_guess(frame)
         return frame
 
-    def _with_own_source(self, field: FieldRecipe) -> FieldRecipe:
+    def _with_own_source(self, field: Field) -> Field:
         """A field that is made from another of this record set has that one's source, and its transforms first."""
         for _ in range(limits.NESTING):
             source = field.source
@@ -135,8 +136,8 @@ class _RecordSet:
             other = self.reader.owners[source.field][1]
             if other.source is None:
                 break
-            transforms = other.source.transforms + source.transforms
-            field = replace(field, type=field.type or other.type, source=replace(other.source, transforms=transforms))
+            source = replace(other.source, transforms=other.source.transforms + source.transforms)
+            field = replace(field, dtype=field.dtype or other.dtype, source=source)
         raise _fault("bad-source", self.name, f"has the field `{field.name}`, whose sources lead to no file")
 
     def _frame_of(self, source: Source | None) -> str:
@@ -148,12 +149,12 @@ class _RecordSet:
             raise _fault("unclear-source", self.name, f"reads `{source.origin or source.field}`, which nothing defines")
         return self.reader.owners[source.field][0]
 
-    def _key(self, target: Source, of: FieldRecipe) -> tuple[str, str] | None:
+    def _key(self, target: Source, of: Field) -> tuple[str, str] | None:
         """The frame and the column that a reference points at, if any field is taken from that frame."""
         owner, field = self.reader.owners.get(target.field, ("", None))
         if owner == self.name and field:
-            return None if of.references is target else (self.name, field.id)
-        key = FieldRecipe(f"\0key of {of.id}", of.name, field.type if field else of.type, source=target)
+            return None if of.joins_on is target else (self.name, field.id)
+        key = Field(of.name, _leaf_type(field or of), id=f"\0key of {of.id}", source=target)
         if field and field.source and owner not in self.wanted:
             key = replace(key, source=field.source)  # the file itself is read, and not the record set over it
         frame = owner if owner and owner in self.wanted else key.source.origin if key.source else ""
@@ -165,16 +166,17 @@ class _RecordSet:
     def _joins(self) -> list[Join]:
         joins = []
         for frame, field in [(frame, field) for frame, fields in self.wanted.items() for field in fields]:
-            key = field.references and len(self.wanted) > 1 and self._key(field.references, field)
+            key = field.joins_on and len(self.wanted) > 1 and self._key(field.joins_on, field)
             if key and key[0] != frame:
                 joins.append(Join(frame, field.id, *key))
         return joins
 
     def _joined(self) -> Frame:
         if not self.wanted:
-            if self.recipe.data is None and all(field.value is None for field in self.leaves):
+            if self.record_set.data is None and all(field.constant is None for field in self.leaves):
                 raise _fault("unclear-source", self.name, "has no field with a source")
-            return inline_frame(self.name, self.recipe.data if self.recipe.data is not None else [{}], [], Spool())
+            records = [{}] if self.record_set.data is None else self.record_set.data
+            return inline_frame(self.name, records, [], Spool())
         joins = self._joins()
         first = next((name for name in self.wanted if all(join.other != name for join in joins)), None)
         reached = [next(iter(self.wanted)) if first is None else first]
@@ -193,10 +195,10 @@ class _RecordSet:
             frame = joined(frame, join.key, self._read(join.other, self.wanted[join.other]), join.other_key)
         return frame
 
-    def _read(self, name: str, fields: Sequence[FieldRecipe]) -> Frame:
+    def _read(self, name: str, fields: Sequence[Field]) -> Frame:
         reader = self.reader
         if name == _INLINE:
-            return inline_frame(self.name, self.recipe.data or (), fields, reader.spool)
+            return inline_frame(self.name, self.record_set.data or (), fields, reader.spool)
         if name in reader.origins and fields[0].source and fields[0].source.origin:
             return FileFrames(reader.origins[name], fields, reader.open_file, reader.spool).frame()
         other = reader.frame(name, self.waiting)
@@ -210,32 +212,32 @@ class _RecordSet:
         ]
         return frame
 
-    def _constant(self, field: FieldRecipe, frame: Frame) -> Derived:
+    def _constant(self, field: Field, frame: Frame) -> Derived:
         """A field with neither a source nor a value has missing values."""
-        one = inline_frame(self.name, [{field.id: field.value}], [field], self.reader.spool)
-        frame.findings += one.findings
-        if field.value is None:
+        single = inline_frame(self.name, [{field.id: field.constant}], [field], self.reader.spool)
+        frame.findings += single.findings
+        if field.constant is None:
             message = f"`{field.name}` of `{self.name}` has neither a source nor a value, so it is empty."
             frame.findings.append(Finding("unclear-source", message, field=field.name))
-        value = one.table().gathered([field.id]).column(0).combine_chunks()
+        value = single.table().gathered([field.id]).column(0).combine_chunks()
         is_complete = not value.null_count
         return Derived(value.type, lambda _, batch: value.take(np.zeros(len(batch), np.int8)), is_complete=is_complete)
 
-    def _nested(self, field: FieldRecipe, frame: Frame, key: tuple[str, str] | None) -> Derived:
-        child_key = FieldRecipe("\0parent", field.name, source=Source(field=field.nests[0] if field.nests else ""))
+    def _nested(self, field: Field, frame: Frame, key: tuple[str, str] | None) -> Derived:
+        child_key = Field(field.name, id="\0parent", source=Source(field=field.nests[0] if field.nests else ""))
         parts = [leaf for part in field.parts for leaf in _leaves(part)]
         names = {self._frame_of(part.source) for part in (child_key, *parts)}
         if key is None or len(names) > 1:
             raise _fault("unclear-source", self.name, f"nests records in `{field.name}` by a key that it does not have")
         children = self._read(names.pop(), [*parts, child_key])
         frame.findings += children.findings
-        _assemble(replace(field, nests=None, depth=0), children)
+        _assemble(replace(field, nests=None, shape=()), children)
         return nested(frame, key[1], children, child_key.id, field.id)
 
     def _judge_the_guess(self, frame: Frame) -> None:
         """Fields without a source are looked for under their names, which proves right only if most are there."""
         absent = {finding.field for finding in frame.findings if finding.code == "missing-column"}
-        guessed = [field.name for field in self.leaves if field.is_guessed]
+        guessed = [field.name for field in self.leaves if is_guessed(field)]
         if len(guessed) == len(self.leaves) and 2 * len(absent.intersection(guessed)) >= len(guessed):
             reason = f"has no field with a source, and most of their names are not in {frame.base.label}"
             raise _fault("unclear-source", self.name, reason)
@@ -244,19 +246,24 @@ class _RecordSet:
             frame.findings.append(Finding("unclear-source", message, frame.base.label, severity="note"))
 
 
-def _leaves(field: FieldRecipe, depth: int = 0) -> Iterator[FieldRecipe]:
+def _leaf_type(field: Field) -> str:
+    return "" if field.parts else field.dtype
+
+
+def _leaves(field: Field, outer_shape: tuple[str, ...] = ()) -> Iterator[Field]:
     """A part of an array is an array too. Nested records are read apart."""
+    shape = (*outer_shape, *(field.shape or ()))
     if not field.parts:
-        yield replace(field, depth=field.depth + depth)
+        yield replace(field, shape=shape)
     for part in field.parts if not field.nests else ():
-        yield from _leaves(part, depth + field.depth)
+        yield from _leaves(part, shape)
 
 
-def _assemble(field: FieldRecipe, frame: Frame, depth: int = 0) -> None:
+def _assemble(field: Field, frame: Frame, depth: int = 0) -> None:
     if field.parts and not field.nests:
         for part in field.parts:
             _assemble(part, frame, depth + field.depth)
-        parts = {part.name: frame.columns[part.id] for part in field.parts}
+        parts = {field.key_of(part): frame.columns[part.id] for part in field.parts}
         frame.columns[field.id] = struct_of(parts, depth + field.depth)
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from forcebody_meta.core.recipe import REGEX, SEPARATOR, Step
+from forcebody_meta.core.field_sources import REGEX, SEPARATOR, Step
 
 from .casting import as_text
 from .json_paths import parse_path, value_at
