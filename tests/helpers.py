@@ -13,7 +13,7 @@ import forcebody_meta
 
 ROOT = Path(__file__).resolve().parents[1]
 HEAD = """\
-format: 1
+format: 2
 dataset:
   name: Tiny
   description: A synthetic dataset.

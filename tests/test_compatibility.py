@@ -5,9 +5,9 @@ import shutil
 
 import pinned
 import pytest
-from helpers import ROOT, codes, rebuild, status
+from helpers import ROOT, codes, croissant, edit, edit_croissant, rebuild, status
 
-from forcebody_meta import check
+from forcebody_meta import check, load
 
 RELEASES = ROOT / "tests/releases"
 STORED = sorted(path.parent for path in RELEASES.glob("*/*/croissant.json"))
@@ -38,6 +38,52 @@ def test_an_old_source_builds_a_sound_release_of_the_same_rows(old, stored):
     assert codes(check(old, quick=True), "error") == set()
     was, now = json.loads(stored.with_suffix(".json").read_text()), pinned.records_of(old)
     assert {name: len(now[name]) for name in was} == {name: len(records) for name, records in was.items()}
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_retired_keys_are_dropped_with_a_note(tmp_path, format):
+    old = shutil.copytree(RELEASES / "b4b5f67/old-keys", tmp_path / "old")
+    edit(old / "dataset.yaml", "format: 2", f"format: {format}")
+    notes = {f.field: f.line for f in rebuild(old).findings if f.code == "retired-key"}
+    assert notes == {
+        "tables.documents.types": 12,
+        "tables.listed.types": 13,
+        "hosting.clone": 17,
+        "outputs.recordings": 18,
+        "outputs.variables": 18,
+    }
+    assert next(iter(load(old).records("documents")))["tags"] == ["a", "b"]
+    assert "/tree/refs%2Fheads%2F" in croissant(old)["distribution"][0]["contentUrl"]
+
+
+def test_a_nested_column_can_be_declared_as_json_text(tmp_path):
+    old = shutil.copytree(RELEASES / "a0c4eb3/nested", tmp_path / "old")
+    edit(old / "dataset.yaml", "key: id", "key: id, columns: {tags: {type: text}}")
+    edit(old / "dataset.yaml", "{wave:", "{box: {type: text}, wave:")
+    assert rebuild(old).ok
+    assert next(iter(load(old).records("documents")))["tags"] == '["a", "b"]'
+    assert [record["box"] for record in load(old).records("signals")] == ['{"w": 1, "h": 2}', None]
+    assert codes(check(old), "error") == set()
+
+
+def test_check_notes_a_url_that_names_a_tag():
+    assert "tag-clone" in codes(check(RELEASES / "a0c4eb3/demo", quick=True), "note")
+
+
+@pytest.mark.parametrize(
+    "change, place",
+    [
+        ({"rows": -1}, "rows"),
+        ({"paths": [1]}, "paths[0]"),
+        ({"options": {"delimiter": "ab"}}, "options.delimiter"),
+        ({"options": {"columns": {"age": {"unit": "a"}}}}, "options.columns.age.unit"),
+    ],
+)
+def test_damaged_build_info_names_its_place(tmp_path, change, place):
+    old = shutil.copytree(RELEASES / "b4b5f67/demo", tmp_path / "old")
+    edit_croissant(old, lambda document: document["forcebodyMeta"]["tables"]["subjects"].update(change))
+    (finding,) = check(old, quick=True).findings
+    assert (finding.field, finding.fix) == (f"forcebodyMeta.tables.subjects.{place}", "Build the release again.")
 
 
 @pytest.mark.parametrize("release", sorted(RELEASES.glob("*/interface.json")), ids=lambda path: path.parent.name)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from forcebody_meta.core.codes import lookup
 from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import Release
 from forcebody_meta.core.text import as_list
 from forcebody_meta.storage.paths import matching
 
@@ -41,6 +42,10 @@ class Accepted:
                 if isinstance(entry, dict) and entry.get("reason")
             )
         )
+
+    @classmethod
+    def by(cls, release: Release) -> "Accepted":
+        return cls.of(list(release.build_info.accept) if release.build_info else [])
 
     def reason(self, code: str, file: str | None, field: str | None, severity: str = "") -> str | None:
         """A release cannot excuse its own errors."""

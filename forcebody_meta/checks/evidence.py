@@ -78,7 +78,7 @@ class Evidence:
         if self.options.quick:
             raise Skipped("--quick reads no values")
         contents = self.contents
-        if self.published.is_ours:  # `related` has only what its source declares
+        if self.published.build_info:  # `related` has only what its source declares
             contents = replace(contents, release=inference.with_relations(contents, inference.MOSTLY))
         return Inspection(contents, self.pool, progress=self.progress)
 

@@ -53,7 +53,7 @@ class _Tally:
 
 def _results(rule: Rule, evidence: Evidence) -> Iterator[Finding | Unverified | Examined]:
     published = evidence.published
-    if rule.needs_hub and not published.is_ours and not published.is_for_hub:
+    if rule.needs_hub and not published.build_info and not published.is_for_hub:
         raise Idle("only for a release on the Hub")
     if rule.reads_tables:
         unread = [name for name in evidence.related.tables if name not in evidence.tables]

@@ -135,9 +135,9 @@ def examine(
         evidence.round_trip = round_trip.RoundTrip(evidence, pool, Path(scratch))
         report = run_rules(evidence)
         evidence.pool = None
-    report.findings = Accepted.of(published.declared.extension.get("accept")).applied(report.findings)
-    by_author = published.declared.extension.get("ignore")
-    report.findings = with_ignores(report.findings, by_author if isinstance(by_author, dict) else {}, ignore)
+    report.findings = Accepted.by(published.declared).applied(report.findings)
+    by_author = published.build_info.ignore if published.build_info else {}
+    report.findings = with_ignores(report.findings, by_author, ignore)
     compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
     report.coverage, report.strict = coverage_of(evidence, compared), options.strict
     report.summary = _summary(report, f"{published.declared.name} {published.declared.version}".strip() or store.label)

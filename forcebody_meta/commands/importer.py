@@ -41,7 +41,7 @@ def import_release(
     """
     output = folder_of(release) / "dataset.yaml" if output is None else Path(output)
     published = Published.open(release, data)
-    if published.is_ours:
+    if published.build_info:
         raise CannotRun(f"{release} was built by forcebody-meta. Edit its source instead of importing it.")
     document, repairs = repaired(published)
     if remote := remote_contexts(document):

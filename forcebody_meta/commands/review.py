@@ -102,7 +102,7 @@ def _inspection(evidence: Evidence) -> Inspection:
 def _as_found(file_set: FileSet, evidence: Evidence) -> FileSet:
     """A hand-made set is shown with all that its files hold, whatever SCHEMA lists."""
     layouts = layouts_of(evidence.published.members(file_set), evidence.facts)
-    if evidence.published.is_ours or not layouts:
+    if evidence.published.build_info or not layouts:
         return file_set
     found = survey_set((), layouts)
     return replace(file_set, fields=complete_fields(file_set, found, dimension_sizes(file_set, found, evidence.tables)))

@@ -83,7 +83,7 @@ def _require_as_built(built: Path, data: Path, contents: Contents, partial: bool
         return
     published = Published.open(built, data)
     completeness = Completeness(published, partial=partial)
-    if published.is_ours:
+    if published.build_info:
         completeness.require_every_file()
         for name, table in contents.tables.items():
             if name in published.declared.tables:
@@ -91,8 +91,9 @@ def _require_as_built(built: Path, data: Path, contents: Contents, partial: bool
 
 
 def _source_in(folder: Path) -> Path:
-    name = Published.open(folder).declared.extension.get("source")
-    if not isinstance(name, str) or not is_safe(name):
+    built = Published.open(folder).build_info
+    name = built and built.source
+    if not name or not is_safe(name):
         raise CannotRun(
             "A sample's figures are computed anew, which takes the source. Name that, with --data. "
             "For a hand-made release, make one with `import --link-figures`."

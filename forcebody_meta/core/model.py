@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .build_info import BuildInfo
 from .data_types import DataType, data_type_named
 from .field_sources import Source
 from .findings import Finding
@@ -15,9 +16,8 @@ CARD = "README.md"
 MD5SUMS = "MD5SUMS.txt"
 SHA256SUMS = "SHA256SUMS.txt"
 
-# The key in croissant.json under which we record what Croissant has no words for, and its format.
+# The key in croissant.json under which the BuildInfo stands.
 EXTENSION = "forcebodyMeta"
-EXTENSION_FORMATS = (1, 2)
 
 
 # What a source, SCHEMA and the loader all say of a field in words.
@@ -200,7 +200,7 @@ class Release:
     file_sets: tuple[FileSet, ...] = ()
     record_sets: tuple[RecordSet, ...] = ()
     ledger: tuple[Json, ...] = ()
-    extension: Json = field(default_factory=dict)  # empty in a hand-made release
+    build_info: BuildInfo | None = None  # None in a hand-made release
     document: Json = field(default_factory=dict)  # all of croissant.json, where it was read
     notes: tuple[Finding, ...] = ()  # on how its files were found
 

@@ -41,14 +41,11 @@ class Reading:
     split_lists: dict[str, str] = field(default_factory=dict)  # a file for each split, with values of `split_key`
     split_key: str | None = None
     format: str | None = None  # where the extension does not say
-    types: str = "exact"  # or `simple`, under which nested values are JSON text
+    nan_is_missing: bool = False  # in Parquet's floats, as mlcroissant has it
+    lists_as_arrays: bool = False  # every regular list loads as an array, not only those of numbers
     columns: dict[str, ColumnReading] = field(default_factory=dict)  # by header, or by a pattern such as `id_*`
     # A release records what its build guessed. Reading it guesses nothing more, so a newer reader gives the same rows.
     guesses: bool = True
-
-    @property
-    def is_exact(self) -> bool:
-        return self.types == "exact"
 
     def column(self, header: str) -> ColumnReading:
         return self.columns.get(header, ColumnReading())
@@ -60,13 +57,12 @@ class Reading:
     def from_json(cls, given: dict[str, Any]) -> "Reading":
         """Raises TypeError or AttributeError where it has another form than `to_json` gives."""
         columns = {name: ColumnReading(**_tupled(own)) for name, own in given.get("columns", {}).items()}
-        return replace(cls(types="simple"), **_tupled(given | {"columns": columns}))
+        return cls(**_tupled(given | {"columns": columns}))
 
     def to_json(self) -> dict[str, Any]:
-        """What differs from the defaults. A release that names no `types` has the simple ones of format 1."""
+        """What differs from the defaults."""
         columns = {name: _set_fields(own) for name, own in self.columns.items()}
-        own = _set_fields(replace(self, columns={}, types="exact")) | ({"types": "exact"} if self.is_exact else {})
-        return own | ({"columns": columns} if columns else {})
+        return _set_fields(replace(self, columns={})) | ({"columns": columns} if columns else {})
 
 
 def _tupled(given: dict[str, Any]) -> dict[str, Any]:

@@ -7,11 +7,10 @@ from forcebody_meta.core.model import Field, Release
 
 
 def with_recorded_bounds(release: Release) -> Release:
-    """An edit by hand may have left anything there. What has the wrong form declares nothing."""
-    recorded = _entries(release.extension.get("bounds"))
+    recorded = release.build_info.bounds if release.build_info else {}
 
     def bounded(owner: Any) -> Any:
-        own = _entries(recorded.get(owner.name))
+        own = recorded.get(owner.name)
         return replace(owner, fields=tuple(_bounded(field, own) for field in owner.fields)) if own else owner
 
     return replace(
@@ -19,12 +18,9 @@ def with_recorded_bounds(release: Release) -> Release:
     )
 
 
-def _entries(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _bounded(field: Field, recorded: dict[str, Any]) -> Field:
-    own = _entries(recorded.get(field.header or field.name))
+    """A bound of the wrong form declares nothing."""
+    own = recorded.get(field.header or field.name, {})
     field = replace(field, parts=tuple(_bounded(part, recorded) for part in field.parts))
     match own.get("range"):
         case [int() | float() | None as least, int() | float() | None as greatest]:

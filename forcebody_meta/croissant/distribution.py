@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from forcebody_meta.core.build_info import BuildInfo, FileSetInfo
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import FileObject, FileSet, Json, Link, plain_text
-from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import as_list
-from forcebody_meta.formats.registry import FORMATS, array_format
+from forcebody_meta.formats.registry import array_format
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import included, is_glob, is_safe, tidy
 
@@ -18,12 +18,15 @@ _ARRAY_FORMATS = {"application/x-npz", "application/x-npy", "application/x-hdf5"
 
 
 class Distribution:
-    def __init__(self, document: Json, extension: Json, store: Store, croissant: str, searches: bool = True) -> None:
+    def __init__(
+        self, document: Json, build_info: BuildInfo | None, store: Store, croissant: str, searches: bool = True
+    ) -> None:
         self._nodes = {node_id(node): node for node in nodes(document, "distribution")}
-        self._extension, self._store = extension, store
+        self._recorded_sets = build_info.file_sets if build_info else {}
+        self._store = store
         self.files = {id: _file_object(node) for id, node in self._nodes.items() if not _is_set(node)}
-        hub = _home_repository(extension, list(self.files.values()))
-        self._locator = Locator(store, croissant, hub, bool(extension), searches)
+        hub = (build_info and build_info.hub) or _home_repository(list(self.files.values()))
+        self._locator = Locator(store, croissant, hub, build_info is not None, searches)
         patterns = {id: found for id, file in self.files.items() if (found := self._several(file))}
         self.files = {id: file for id, file in self.files.items() if id not in patterns}
         for file in list(self.files.values()):
@@ -68,7 +71,8 @@ class Distribution:
         return self._locator.file(file, name, archives[0]) if archives else None
 
     def _file_set(self, node: Json, pattern: str | None) -> FileSet:
-        own = self._extension.get("fileSets", {}).get(node_id(node), {})
+        is_built = node_id(node) in self._recorded_sets
+        recorded = self._recorded_sets.get(node_id(node), FileSetInfo())
         containers, formats = _containers(node), texts(node, "encodingFormat")
         includes = texts(node, "includes") or texts(node, "include")
         if not includes:
@@ -78,28 +82,27 @@ class Distribution:
         in_archive = not self._in_folder(containers)
         archives = self._absent_archives(containers) if in_archive else []
         root = None if in_archive else ""
-        if not own and (archives or not in_archive):
+        if not is_built and (archives or not in_archive):
             root = self._locator.root(includes, archives)
         in_archive = in_archive and root is None
         looks_like_arrays = bool(_ARRAY_FORMATS & set(formats)) or any(map(array_format, includes))
-        dims = own.get("dims", {})
         return FileSet(
             node_id(node),
-            str(own.get("name", node_id(node))),
+            recorded.name or node_id(node),
             includes,
             formats,
             plain_text(get(node, "description")),
             containers,
             in_archive,
-            int(own["count"]) if "count" in own else None,
+            recorded.count,
             int(size[1]) if size else None,
-            labels=bool(own.get("labels")),
-            row=Link.parse(own["row"]) if "row" in own else None,
-            holds_arrays=bool(own.get("arrays", looks_like_arrays and not in_archive)),
-            dims={k: Link.parse(v) if isinstance(v, str) else tuple(map(int, v)) for k, v in dims.items()},
-            archives=tuple(filter(None, (self.files[id].path for id in containers if own and id in self.files))),
-            format=_format(own),
-            options=dict(own.get("options", {})),
+            labels=recorded.labels,
+            row=Link.parse(recorded.row) if recorded.row else None,
+            holds_arrays=looks_like_arrays and not in_archive if recorded.arrays is None else recorded.arrays,
+            dims={k: Link.parse(v) if isinstance(v, str) else v for k, v in recorded.dims.items()},
+            archives=tuple(filter(None, (self.files[id].path for id in containers if is_built and id in self.files))),
+            format=recorded.format,
+            options=recorded.options,
             excludes=texts(node, "excludes"),
             root=root or "",
         )
@@ -113,12 +116,6 @@ def members_among(file_set: FileSet, paths: list[str], root: str | None = None) 
     found = included(filter(is_safe, includes), inside)
     left_out = set(included(expanded(file_set.excludes), found))
     return [root + path for path in found if path not in left_out]
-
-
-def _format(own: Json) -> str:
-    """Raises KeyError or TypeError where it is damaged, or from a newer version."""
-    Reading.from_json(own.get("options", {}))
-    return FORMATS[own["format"]].name if "format" in own else ""
 
 
 def _is_set(node: Json) -> bool:
@@ -144,7 +141,7 @@ def _file_object(node: Json) -> FileObject:
     )
 
 
-def _home_repository(extension: Json, files: list[FileObject]) -> str | None:
+def _home_repository(files: list[FileObject]) -> str | None:
     """The Hub repository that most URLs point into. A file in any other is no part of this folder."""
     repos = [match["repo"] for file in files if (match := HUB_URL.match(file.url))]
-    return extension.get("hub") or max(repos, key=repos.count, default=None)
+    return max(repos, key=repos.count, default=None)

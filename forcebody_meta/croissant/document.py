@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from forcebody_meta.core.build_info import BuildInfo, SplitsInfo, TableInfo
 from forcebody_meta.core.data_types import DataType
 from forcebody_meta.core.field_sources import COLUMN
 from forcebody_meta.core.model import EXTENSION, Field, Json, Link, RecordSet, Release, Splits
@@ -12,7 +13,7 @@ from forcebody_meta.formats.registry import declared_format
 from forcebody_meta.storage.base import Store
 
 from .distribution import Distribution, members_among
-from .extension import extension_of
+from .extension import read_build_info
 from .fields import declared_record_sets
 from .jsonld import get, node_id, nodes, short_type, text, texts
 
@@ -22,10 +23,10 @@ _SPLIT_TYPES = {"Split", "Q3985153"}
 
 
 def read_release(document: Json, store: Store, file: str) -> Release:
-    extension = extension_of(document, file)
-    distribution = Distribution(document, extension, store, file)
+    build_info = read_build_info(document, file)
+    distribution = Distribution(document, build_info, store, file)
     files, sets = distribution.files, distribution.sets
-    reader = _RecordSetReader(document, extension, distribution, store, file)
+    reader = _RecordSetReader(document, build_info, distribution, store, file)
     record_sets = reader.record_sets()
     used = {id for record_set in record_sets for id in record_set.needs}
     return Release(
@@ -33,8 +34,8 @@ def read_release(document: Json, store: Store, file: str) -> Release:
         tuple(files.values()),
         tuple(replace(s, has_records=s.id in used) for s in sets.values()),
         record_sets,
-        tuple({str(k): str(v) for k, v in entry.items()} for entry in extension.get("figures", ())),
-        extension,
+        build_info.figures if build_info else (),
+        build_info,
         document,
         tuple(distribution.notes),
     )
@@ -43,8 +44,11 @@ def read_release(document: Json, store: Store, file: str) -> Release:
 class _RecordSetReader:
     """Adds to each declared record set how its table is read, and how it relates to the others."""
 
-    def __init__(self, document: Json, extension: Json, distribution: Distribution, store: Store, file: str) -> None:
-        self.extension, self.files, self.sets = extension, distribution.files, distribution.sets
+    def __init__(
+        self, document: Json, build_info: BuildInfo | None, distribution: Distribution, store: Store, file: str
+    ) -> None:
+        self.recorded_tables = build_info.tables if build_info else {}
+        self.build_info, self.files, self.sets = build_info, distribution.files, distribution.sets
         self.store, self.file = store, file
         table_ids = [id for id in (*self.files, *self.sets) if self._format(id) and not self._is_output(id)]
         self.laid_out = list(map(self._with_layout, declared_record_sets(document, distribution.ids, table_ids)))
@@ -54,10 +58,6 @@ class _RecordSetReader:
     def record_sets(self) -> tuple[RecordSet, ...]:
         return tuple(map(self._completed, self.laid_out))
 
-    def _recorded(self, record_set: RecordSet) -> Json:
-        """What `build` recorded of a table. Empty for any other record set."""
-        return self.extension.get("tables", {}).get(record_set.name, {})
-
     def _with_layout(self, record_set: RecordSet) -> RecordSet:
         """With the header of each field, and its table files if it is just their columns."""
         origin, fields = self._table_origin(record_set), record_set.fields
@@ -65,48 +65,40 @@ class _RecordSetReader:
         headers = [_header(field) if record_set.data is None else field.name for field in fields]
         is_plain = None not in headers and len(set(headers)) == len(headers)
         is_inline = record_set.data is not None and not any(field.source for field in record_set.all_fields)
-        if self._is_built(record_set.name) or (self.extension and is_inline) or not fields:
+        if self._is_built(record_set.name) or (self.build_info and is_inline) or not fields:
             is_extracted = False
         elif is_plain and paths:
             has_lists = any(field.depth for field in fields) and self._format(origin) != "parquet"
             is_extracted = has_lists or self._format(origin) not in _READ_AS_THEY_ARE
         else:
             paths, headers, is_extracted = (), [field.name for field in fields], True
-        if self._recorded(record_set):  # a field is also a column where it is nested, or is taken from the paths
+        if (
+            record_set.name in self.recorded_tables
+        ):  # a field is also a column where it is nested, or is taken from the paths
             headers = [header or field.name for field, header in zip(fields, headers, strict=True)]
         return replace(
             record_set,
             fields=tuple(replace(field, header=header) for field, header in zip(fields, headers, strict=True)),
             paths=paths,
-            options={"types": "exact"} if is_extracted else options,
+            options={} if is_extracted else options,
             is_extracted=is_extracted,
         )
 
     def _completed(self, record_set: RecordSet) -> RecordSet:
-        recorded = self._recorded(record_set)
+        recorded = self.recorded_tables.get(record_set.name)
         fields = tuple(replace(field, references=self._link(field, recorded)) for field in record_set.fields)
         inline = None
         if record_set.data is not None and not record_set.is_extracted:
             inline = tuple({field.name: row.get(field.id) for field in fields} for row in record_set.data)
-        splits = recorded.get("splits", {})
-        return replace(
+        declared = replace(
             record_set,
             fields=fields,
-            paths=tuple(map(str, recorded.get("paths", record_set.paths))),
-            options=dict(recorded.get("options", {})) if recorded else record_set.options,
-            twin=recorded.get("twin"),
             key=self._key(record_set),
-            splits=Splits(
-                by=splits.get("by", self._split_column(record_set)),
-                group=splits.get("group"),
-                files=dict(splits.get("files", {})),
-                names=tuple(splits.get("names", ())),
-            ),
-            rows=int(recorded["rows"]) if "rows" in recorded else None,
+            splits=Splits(by=self._split_column(record_set)),
             inline=inline,
             needs=tuple(sorted(self._needs(record_set, set()))),
-            is_twin_respelt=bool(recorded.get("respelt")),
         )
+        return _as_built(declared, recorded) if recorded else declared
 
     def _key(self, record_set: RecordSet) -> tuple[str, ...]:
         headers = {field.id: field.header for field in record_set.fields}
@@ -121,12 +113,12 @@ class _RecordSetReader:
         return next((field.header for field in record_set.fields if field.name == "split" and not field.shape), None)
 
     def _is_output(self, id: str) -> bool:
-        return id in self.files and self.files[id].path in as_list(self.extension.get("outputs"))
+        return self.build_info is not None and id in self.files and self.files[id].path in self.build_info.outputs
 
     def _is_built(self, record_set: str) -> bool:
         """Whether `build` made it of a table or a set of files, which are then read as their source says."""
         of_files = any(s.name == record_set and s.count is not None for s in self.sets.values())
-        return of_files or record_set in self.extension.get("tables", {})
+        return of_files or record_set in self.recorded_tables
 
     def _table_origin(self, record_set: RecordSet) -> str | None:
         """The one file or file set that the record set takes columns from, if there is just one."""
@@ -150,13 +142,17 @@ class _RecordSetReader:
         return (file.path,) if file and file.path else ()
 
     def _options(self, origin: str | None) -> Json:
-        return {"format": "parquet"} if self._format(origin) == "parquet" else {"quoting": EITHER_QUOTING}
+        return (
+            {"format": "parquet", "nan_is_missing": True}
+            if self._format(origin) == "parquet"
+            else {"quoting": EITHER_QUOTING}
+        )
 
     def _referenced(self, field: Field) -> tuple[RecordSet, Field] | None:
         return self.owners.get(field.joins_on.field) if field.joins_on else None
 
-    def _link(self, field: Field, recorded: Json) -> Link | None:
-        if stated := recorded.get("references", {}).get(field.header):
+    def _link(self, field: Field, recorded: TableInfo | None) -> Link | None:
+        if recorded and (stated := recorded.references.get(field.header or "")):
             return Link.parse(stated)
         if not (referenced := self._referenced(field)):
             return None
@@ -188,6 +184,19 @@ class _RecordSetReader:
             elif id in self.owners and self.owners[id][0].name not in seen:
                 needs |= self._needs(self.owners[id][0], seen)
         return needs
+
+
+def _as_built(record_set: RecordSet, recorded: TableInfo) -> RecordSet:
+    splits = recorded.splits or SplitsInfo()
+    return replace(
+        record_set,
+        paths=recorded.paths or record_set.paths,
+        options=recorded.options,
+        twin=recorded.twin,
+        splits=Splits(by=splits.by or record_set.splits.by, group=splits.group, files=splits.files, names=splits.names),
+        rows=recorded.rows,
+        is_twin_respelt=recorded.respelt,
+    )
 
 
 def _header(field: Field) -> str | None:

@@ -22,7 +22,7 @@ _USUALLY_PRESENT = 0.75
 def with_relations(published: Published, agreement: float = MOSTLY) -> Release:
     """Adds the tables and columns that no record set reads, the relations among them, and links to files."""
     release = published.release
-    if published.is_ours:
+    if published.build_info:
         return release
     release = replace(release, record_sets=(*release.record_sets, *_undeclared_tables(published)))
     release = replace(release, file_sets=(*release.file_sets, *_undeclared_array_sets(published)))
@@ -58,7 +58,7 @@ def with_array_fields(
     published: Published, release: Release, facts: Mapping[str, Facts], agreement: float = MOSTLY
 ) -> Release:
     """Gives each array set the rows of a hand-made SCHEMA that are about it, and ties its dimensions to columns."""
-    if published.is_ours:
+    if published.build_info:
         return release
     contents = published.contents(release, facts)
     columns = {name for table in contents.tables.values() for name in table.names}

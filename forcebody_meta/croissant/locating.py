@@ -64,8 +64,8 @@ def expanded(patterns: Iterable[str]) -> tuple[str, ...]:
 class Locator:
     """`searches` is whether a file may be looked for in other places than the one that is named."""
 
-    def __init__(self, store: Store, croissant: str, hub: str | None, is_ours: bool, searches: bool) -> None:
-        self.store, self.croissant, self.hub, self.is_ours = store, croissant, hub, is_ours
+    def __init__(self, store: Store, croissant: str, hub: str | None, is_built: bool, searches: bool) -> None:
+        self.store, self.croissant, self.hub, self.is_built = store, croissant, hub, is_built
         self.searches = searches
         self.folder = croissant[: croissant.rfind("/") + 1]
         self._bases = list(dict.fromkeys([self.folder, ""]))
@@ -88,14 +88,14 @@ class Locator:
         if archive is None and (offered := self.store.path_of_url(file.url)):
             return offered
         expected = self._expected(file.url, name) if archive is None else None
-        if self.is_ours and expected and not file.containers:
+        if self.is_built and expected and not file.containers:
             return expected
         for path, how in self._candidates(file.url, name, expected, archive):
             if is_safe(path) and self.store.has(path):
                 if how:
                     self._note(how, path)
                 return path
-        may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_ours and expected)
+        may_have_moved = self.searches and is_safe(expected or ".") and not (self.is_built and expected)
         moved = self._moved(file) if may_have_moved else None
         top = tidy(file.url).partition("/")[0] + "/"
         is_likelier = top in self._folders or ("/" in tidy(file.url) and not self._has_subfolders)
@@ -103,7 +103,7 @@ class Locator:
         return moved or (joined("", file.url) if is_from_root else expected)
 
     def _without_stand_in(self, url: str) -> str:
-        is_literal = self.is_ours or url.partition("/")[0] + "/" in self._folders
+        is_literal = self.is_built or url.partition("/")[0] + "/" in self._folders
         return url if is_literal else URL_STAND_IN.sub("", url)
 
     def _expected(self, url: str, name: str) -> str | None:
@@ -111,7 +111,7 @@ class Locator:
             return joined(self.folder, url) or None
         if (match := HUB_URL.match(url)) and match["repo"] == self.hub:
             return unquote(match["path"])
-        return name if self.is_ours and name and url_path(url).endswith("/" + name) else None
+        return name if self.is_built and name and url_path(url).endswith("/" + name) else None
 
     def _candidates(
         self, url: str, name: str, expected: str | None, archive: FileObject | None
@@ -188,7 +188,7 @@ class Locator:
 
     def several(self, url: str) -> str | None:
         """A pattern for the files of a FileObject whose `contentUrl` is a folder or a pattern."""
-        if self.is_ours:
+        if self.is_built:
             return None
         url = self._without_stand_in(url)
         tree = re.search(r"/tree/[^/]+/(.+)", url_path(url))

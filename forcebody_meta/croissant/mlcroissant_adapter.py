@@ -72,7 +72,7 @@ def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] |
     located = {name: at or str(store.local(members[name])) for name, at in located.items()}
     archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
     # No record depends on our list of variables, and mlcroissant would parse it again for each pass.
-    document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.is_ours}
+    document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.build_info}
     return StockInput(document, record_set.name, files, located, unpacked=archives)
 
 

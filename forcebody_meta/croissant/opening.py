@@ -52,7 +52,7 @@ def _project_root(folder: Path) -> Path | None:
 
 def _found(document: Json, store: Store, croissant: str) -> int:
     """How many files and file sets lie where they are named. A bare `*.csv` fits any folder, so it tells nothing."""
-    distribution = Distribution(document, {}, store, croissant, searches=False)
+    distribution = Distribution(document, None, store, croissant, searches=False)
     files = [file for file in distribution.files.values() if file.path and store.has(file.path)]
     sets = [s for s in distribution.sets.values() if any(not is_glob(tidy(p).partition("/")[0]) for p in s.includes)]
     return len(files) + sum(bool(members_among(file_set, list(store.files))) for file_set in sets)

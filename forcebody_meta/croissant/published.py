@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
 from forcebody_meta.core.model import CARD, Field, FileSet, Json, RecordSet, Release
-from forcebody_meta.core.text import as_list
 from forcebody_meta.croissant.extraction.frames import Unsupported
 from forcebody_meta.croissant.extraction.record_sets import Extraction, origins_needed
 from forcebody_meta.data.contents import Contents, OpenTables
@@ -58,18 +58,14 @@ class Published:
         return cls(store, croissant)
 
     @property
-    def is_ours(self) -> bool:
-        return bool(self.declared.extension)
+    def build_info(self) -> BuildInfo | None:
+        return self.declared.build_info
 
     @cached_property
     def all_paths(self) -> list[str]:
         """The files that are published, with any code that stands beside the dataset."""
-        extension = self.declared.extension
-        left_out = {
-            *matching(map(str, as_list(extension.get("exclude"))), self.store.files),
-            str(extension.get("source")),
-        }
-        left_out -= {self.croissant, *map(str, as_list(extension.get("outputs")))}
+        built = self.build_info or BuildInfo()
+        left_out = {*matching(built.exclude, self.store.files), built.source} - {self.croissant, *built.outputs}
         return [path for path in self.store.files if path not in left_out]
 
     @cached_property
@@ -90,7 +86,7 @@ class Published:
     @cached_property
     def holds_code(self) -> bool:
         """Whether it is a project's repository, of which the dataset is only a part."""
-        if self.is_ours or not self.croissant or (self.readme and self.readme.has_front_matter):
+        if self.build_info or not self.croissant or (self.readme and self.readme.has_front_matter):
             return False
         return any(is_code(path) and path not in self.named_paths for path in self.all_paths)
 
@@ -105,7 +101,7 @@ class Published:
     def concerns(self, finding: Finding) -> bool:
         """Whether a fault of a file is one of the dataset. Beside a hand-made one, any other file may lie."""
         path = finding.file or ""
-        if self.is_ours or not self.croissant or path in self.named_paths or path in self.metadata_paths:
+        if self.build_info or not self.croissant or path in self.named_paths or path in self.metadata_paths:
             return True
         is_member = any(members_among(file_set, [path]) for file_set in self.declared.file_sets)
         is_data = path not in self.store.files or array_format(path)  # the former were left out of the listing
@@ -118,7 +114,7 @@ class Published:
     @cached_property
     def card(self) -> Card | None:
         """The README of a repository that is not meant for the Hub is no dataset card."""
-        return self.readme if self.is_ours or self.is_for_hub else None
+        return self.readme if self.build_info or self.is_for_hub else None
 
     @cached_property
     def sums(self) -> list[ChecksumList]:
@@ -139,13 +135,13 @@ class Published:
 
     @cached_property
     def metadata_paths(self) -> set[str]:
-        outputs = map(str, as_list(self.declared.extension.get("outputs")))
+        outputs = self.build_info.outputs if self.build_info else ()
         return {CARD, self.croissant or "", self.schema_path or "", *outputs, *(sums.path for sums in self.sums)}
 
     @cached_property
     def schema_path(self) -> str | None:
-        if self.is_ours:
-            table = self.declared.tables.get(str(self.declared.extension.get("schema")))
+        if self.build_info:
+            table = self.declared.tables.get(self.build_info.schema or "")
             return table.paths[0] if table else None
         listed = [file.path for file in self.declared.files if file.path]
         return next((p for p in (*listed, *reversed(self.all_paths)) if is_schema_name(p) and self.store.has(p)), None)
@@ -154,7 +150,11 @@ class Published:
     def schema(self) -> dict[str, list[Field]]:
         try:
             has_one = self.schema_path and self.store.has(self.schema_path)
-            return read_schema(self.store, self.schema_path, self.is_ours) if self.schema_path and has_one else {}
+            return (
+                read_schema(self.store, self.schema_path, is_built=bool(self.build_info))
+                if self.schema_path and has_one
+                else {}
+            )
         except Unreadable as error:
             self.problems.append(error.finding)
             return {}
@@ -163,7 +163,7 @@ class Published:
     def release(self) -> Release:
         """What Croissant declares, with what SCHEMA adds. Nothing is inferred."""
         declared = self.declared
-        if not self.is_ours:
+        if not self.build_info:
             return declared
         described = replace(
             declared,
@@ -224,7 +224,7 @@ class Published:
 
     def needs_casts(self, record_set: RecordSet, table: Table) -> bool:
         """Whether a hand-made record set is plain columns, but declares types that only extraction gives them."""
-        if self.is_ours or record_set.name not in self.declared.tables or record_set.is_extracted:
+        if self.build_info or record_set.name not in self.declared.tables or record_set.is_extracted:
             return False
         misfits = {finding.field for finding in table.findings if finding.code == "wrong-type"}
         declared = self.declared.tables[record_set.name].fields

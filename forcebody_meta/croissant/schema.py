@@ -33,22 +33,22 @@ def is_schema_name(path: str) -> bool:
     return bool(_NAME.fullmatch(path))
 
 
-def read_schema(store: Store, path: str, is_ours: bool) -> dict[str, list[Field]]:
+def read_schema(store: Store, path: str, is_built: bool) -> dict[str, list[Field]]:
     """Fields by container. A hand-made file has one container, with an empty name."""
-    options = {"columns": {name: {"type": "text"} for name in _HEADINGS}} | ({"header_row": 1} if is_ours else {})
+    options = {"columns": {name: {"type": "text"} for name in _HEADINGS}} | ({"header_row": 1} if is_built else {})
     table = read_table(store.open, [path], replace(Reading.from_json(options), guesses=False))
     names = [name for name in _HEADINGS if name in table.flat]
     fields = defaultdict(list)
     for cells in table.tuples(names):
         row: dict[str, Any] = defaultdict(
-            str, {n: (c or "").removeprefix("'" if is_ours else "") for n, c in zip(names, cells, strict=True)}
+            str, {n: (c or "").removeprefix("'" if is_built else "") for n, c in zip(names, cells, strict=True)}
         )
         name = row["field"] or row["name"] or row["key"]
-        if name and (is_ours or "shape" in names):
-            fields[row["container"] if is_ours else ""].append(
+        if name and (is_built or "shape" in names):
+            fields[row["container"] if is_built else ""].append(
                 Field(
                     name,
-                    row["dtype"] if is_ours or _DTYPE.fullmatch(row["dtype"]) else "",
+                    row["dtype"] if is_built or _DTYPE.fullmatch(row["dtype"]) else "",
                     _shape(row["shape"]),
                     **{key: row[key] for key in FIELD_TEXTS},
                     optional=row["presence"] == "optional",

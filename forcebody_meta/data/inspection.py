@@ -47,7 +47,8 @@ class Inspection:
     @cached_property
     def tables(self) -> list[tuple[RecordSet, Table]]:
         """Those that hold data, and so not SCHEMA."""
-        schema = self.contents.release.extension.get("schema")
+        build_info = self.contents.release.build_info
+        schema = build_info and build_info.schema
         return [(own, table) for own, table in self.contents.readable() if own.name != schema]
 
     def columns(self, table: Table) -> dict[str, ColumnProfile]:

@@ -114,15 +114,12 @@ class Adapters:
 
     def to_datasets(self, streaming: bool = False) -> Any:
         """A Hugging Face Dataset in memory or, with `streaming`, an IterableDataset."""
-        datasets, source = extra("datasets"), self._for_datasets()._without_maps()
+        datasets, source = extra("datasets"), self._without_maps()
         features = datasets.Features.from_arrow_schema(source.schema)
         if streaming:
             return datasets.IterableDataset.from_generator(source._stored_records, features=features)
         table = pa.Table.from_batches(source.batches(), source.schema)
         return datasets.Dataset(table, datasets.DatasetInfo(features=features))
-
-    def _for_datasets(self) -> "Adapters":
-        return self
 
     def _without_maps(self) -> "Adapters":
         return self
@@ -142,20 +139,6 @@ def in_groups(records: Iterator[Record]) -> Iterator[list[Record]]:
             group, size = [], 0
     if group:
         yield group
-
-
-class AsLoaded(Adapters):
-    """Records in the types that they have in Python, so with dates as text."""
-
-    def __init__(self, records: Adapters) -> None:
-        self._records = records
-
-    @property
-    def fields(self) -> dict[str, FieldInfo]:
-        return self._records.fields
-
-    def __iter__(self) -> Iterator[Record]:
-        return iter(self._records)
 
 
 def extra(name: str) -> Any:

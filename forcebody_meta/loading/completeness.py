@@ -24,7 +24,7 @@ class Completeness:
 
     def require_rows(self, record_set: RecordSet, rows: int) -> None:
         if record_set.rows is None:
-            for path in record_set.paths if self.published.is_ours else ():
+            for path in record_set.paths if self.published.build_info else ():
                 self._require_size(path)
         elif rows < record_set.rows:
             message = f"`{record_set.name}` has {counted(rows, 'row')}, and the release records {record_set.rows:,}."
@@ -43,7 +43,7 @@ class Completeness:
         if present:
             self._require_none(record_set.name, [path for path in paths if path not in present])
         declared = self.published.declared
-        if not self.published.is_ours and record_set.name in declared.recipes:
+        if not self.published.build_info and record_set.name in declared.recipes:
             origins = origins_needed(record_set.name, declared.recipes)
             for file_set in declared.file_sets:
                 if file_set.id in origins and self.published.members(file_set):

@@ -196,7 +196,7 @@ class Dataset:
         release = with_relations(self._published)
         return (
             release
-            if self._published.is_ours
+            if self._published.build_info
             else replace(release, file_sets=tuple(map(self._peeked, release.file_sets)))
         )
 
@@ -291,7 +291,7 @@ class Dataset:
     def _is_better_by_recipe(self, record_set: RecordSet, table: Table) -> bool:
         """A recipe casts to the declared types, and lets the other fields load where one is at fault."""
         published = self._published
-        if published.is_ours or record_set.is_extracted or record_set.name not in published.declared.recipes:
+        if published.build_info or record_set.is_extracted or record_set.name not in published.declared.recipes:
             return False
         is_faulty = any(finding.code == "wrong-type" for finding in table.findings)
         is_incomplete = any(field.header not in table.columns for field in record_set.fields)
@@ -302,7 +302,7 @@ class Dataset:
         paths, reading = _read_paths(record_set), options_for(record_set)
         self._files.store.prefetch(paths)
         if paths != record_set.paths:
-            return replace(read_table(self._files.open, paths, Reading(types=reading.types), looks=False), stored=None)
+            return replace(read_table(self._files.open, paths, Reading(), looks=False), stored=None)
         is_one_text = (
             len(paths) == 1 and not is_parquet(paths, reading) and not reading.split_column and not reading.pattern
         )

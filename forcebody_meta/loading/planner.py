@@ -179,16 +179,16 @@ class Planner:
             else:
                 columns[key] = self._column(table, self.origins[key])
         chosen = selected(table, columns)
-        is_exact = self.record_set.options.get("types") == "exact"
+        reading = options_for(self.record_set)
         # JSON's lists are lists. Parquet's lists of numbers are how arrays are stored.
-        is_typed = bool(self.record_set.paths) and is_parquet(self.record_set.paths, options_for(self.record_set))
+        is_typed = bool(self.record_set.paths) and is_parquet(self.record_set.paths, reading)
         is_typed = is_typed or self.record_set.is_extracted  # its fields declare their arrays
-        converters = {n: converter(chosen, n, is_exact=is_exact, lists_are_arrays=is_typed) for n in chosen.names}
+        converters = {
+            n: converter(chosen, n, all_lists=reading.lists_as_arrays, numeric_lists=is_typed) for n in chosen.names
+        }
         contents = [key for key in needed if key in columns and chosen.columns[key].type == "binary"]
         decoders = {key: decode for key in contents if (decode := DECODERS.get(info[key].dtype))}
-        plan = Plan(
-            name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim, is_exact
-        )
+        plan = Plan(name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim)
         plan.decoded = frozenset(decoders)
         if length := self._length_column([self.origins[key] for key in plan.timed]):
             plan.lengths = selected(table, {_VALUE: length})

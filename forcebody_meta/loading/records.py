@@ -16,7 +16,7 @@ from forcebody_meta.data.tables.lookups import RowReader, selected
 from forcebody_meta.data.tables.stock_forms import without_maps
 from forcebody_meta.data.tables.table import Table, aligned, sliced
 
-from .adapters import Adapters, AsLoaded, FieldInfo, Record, extra, in_groups
+from .adapters import Adapters, FieldInfo, Record, extra, in_groups
 from .arrow import to_arrow
 from .files import Files
 from .indexing import Indexed
@@ -49,7 +49,6 @@ class Plan:
     masks: dict[str, list[str]] = field(default_factory=dict)
     lengths: Table | None = None  # of the time axis, where a column gives it
     trim: bool = False
-    is_exact: bool = False
     decoded: frozenset[str] = frozenset()  # the columns of bytes whose records have an image or a text
 
     @property
@@ -173,9 +172,6 @@ class Records(Adapters, Indexed):
     def _batches_of(self, fields: Sequence[Any]) -> Iterator[Any]:
         for group in in_groups(iter(self)):
             yield pa.record_batch({f.name: to_arrow(f.name, [r[f.name] for r in group], f.type) for f in fields})
-
-    def _for_datasets(self) -> Adapters:
-        return self if self._plan.is_exact else AsLoaded(self)
 
     def _without_maps(self) -> Adapters:
         table = self._plan.table

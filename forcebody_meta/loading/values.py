@@ -16,15 +16,15 @@ Convert = Callable[[Any], list[Any]]  # of an Arrow array
 _NUMERIC = ("integer", "float", "boolean")
 
 
-def converter(table: Table, name: str, *, is_exact: bool, lists_are_arrays: bool) -> Convert:
-    """Under `types: simple`, every regular list is an array. Otherwise only one of numbers can be."""
+def converter(table: Table, name: str, *, all_lists: bool, numeric_lists: bool) -> Convert:
+    """`all_lists` and `numeric_lists` say which regular lists become arrays."""
     column = table.columns[name]
+    if column.depth and column.type != "struct" and all_lists:
+        return _arrays
     stored = table.stored and table.stored.schema.field(name).type
     if isinstance(stored, pa.FixedShapeTensorType):
         return partial(_tensors, stored)
-    if column.depth and column.type != "struct" and not is_exact:
-        return _arrays
-    if column.depth and column.type in _NUMERIC and lists_are_arrays:
+    if column.depth and column.type in _NUMERIC and numeric_lists:
         return _whole_arrays
     return _flat if column.is_flat else _nested
 

@@ -4,6 +4,9 @@ import io
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from msgspec import structs
+
+from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.model import (
     CARD,
     CROISSANT,
@@ -95,9 +98,9 @@ class _Outputs:
 
 
 def render_outputs(
-    resolved: Resolved, derived: dict[str, bytes], stage: Stage, recorded: Json, log: Log
+    resolved: Resolved, derived: dict[str, bytes], stage: Stage, log: Log, *, source_path: str | None, seal: str
 ) -> tuple[dict[str, Output], bytes]:
-    """All outputs but croissant.json, and its text. `recorded` goes into the extension of that."""
+    """All outputs but croissant.json, and its text."""
     outputs, contents, release = _Outputs(resolved, stage), resolved.contents, resolved.release
     tables = dict(contents.tables)
     for path, content in (derived | resolved.pictures).items():
@@ -115,12 +118,17 @@ def render_outputs(
     outputs.add(CARD, render_card(listed, configs, _example(contents), log))
     outputs.write_parquet()
     outputs.add_sums()
-    extension = release.extension | recorded | {"outputs": list(outputs.made)}
     if schema:
         tables[schema[0].name] = schema[1]
         release = replace(release, record_sets=(*release.record_sets, schema[0]))
-        extension["schema"] = schema[0].name
-    release = replace(release, files=outputs.hashed_files(), extension=extension)
+    build_info = structs.replace(
+        release.build_info or BuildInfo(),
+        source=source_path,
+        seal=seal,
+        outputs=tuple(outputs.made),
+        schema=schema[0].name if schema else None,
+    )
+    release = replace(release, files=outputs.hashed_files(), build_info=build_info)
     paths = [*contents.paths, *outputs.made, CROISSANT]
     return outputs.made, render_croissant(release, tables, resolved.hosting, resolved.spec, paths)
 

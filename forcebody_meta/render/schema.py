@@ -30,7 +30,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 def schema_columns(release: Release) -> dict[str, str]:
     has_channels = any(field.channels for file_set in release.array_sets for field in file_set.fields)
-    return COLUMNS | (CHANNELS if has_channels else {}) | (EXTREMES if release.extension.get("ranges") else {})
+    has_ranges = release.build_info and release.build_info.ranges
+    return COLUMNS | (CHANNELS if has_channels else {}) | (EXTREMES if has_ranges else {})
 
 
 def schema_rows(release: Release) -> Iterator[dict[str, str]]:

@@ -11,6 +11,7 @@ declare(
     Code("expectation-failed", "error", "An `expect:` line is false.", "Reword what it guards, or mend the data."),
     Code("unknown-representation", "warning", "A field's tag is not built in.", "Declare it in the collection file."),
     Code("undescribed-fields", "warning", "Fields have no description.", "Describe them under `columns` or `fields`."),
+    Code("retired-key", "note", "A key of an earlier release has no effect.", "Remove it."),
     Code("undeclared-table", "note", "A table file has no record set.", "Add it under `tables` to make it loadable."),
 )
 declare(
@@ -22,7 +23,6 @@ declare(
         "mlcroissant cannot fetch a file set as it was released.",
         "Use the Hub, and leave `hosting.revision` out.",
     ),
-    Code("tag-clone", "note", "File sets are cloned at a tag.", "Set `hosting.clone: branch` with the next version."),
     Code("split-name", "error", "The Hub refuses a split's name.", "Use letters, digits and underscores."),
 )
 declare(

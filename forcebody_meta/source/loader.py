@@ -13,7 +13,7 @@ from forcebody_meta.core.resources import bundled_json
 from forcebody_meta.core.yaml_nodes import line_of, parse
 
 from .specs import SourceSpec, spec_of
-from .upgrade import upgraded
+from .upgrade import upgrade
 from .validation import validated
 
 _NO_PROSE = {"stated", "figures", "expect", "imported", "exclude", "ignore", "accept", "anonymous", "hosting"}
@@ -61,8 +61,9 @@ def read_yaml(path: Path, schema_name: str) -> Yaml:
     except OSError as error:
         raise CannotRun(f"Cannot read {path}: {error.strerror}.") from None
     root, text, duplicates = parse(content, str(path))
+    notes = upgrade(root, str(path)) if schema_name == "source" else []
     document, findings = validated(root, bundled_json(f"metadata/{schema_name}.schema.json"), str(path))
-    return Yaml(document, tuple(text.split("\n")), (*duplicates, *findings))
+    return Yaml(document, tuple(text.split("\n")), (*duplicates, *notes, *findings))
 
 
 def load_source(path: Path) -> Source:
@@ -74,7 +75,7 @@ def load_source(path: Path) -> Source:
         spell_out(table.get("columns", {}), "description")
     for arrays in document.get("arrays", {}).values():
         spell_out(arrays.get("fields", {}), "description")
-    return Source(path, upgraded(document), lines, findings)
+    return Source(path, document, lines, findings)
 
 
 def spell_out(entries: Json, key: str) -> None:

@@ -59,7 +59,6 @@ class HostingSpec:
     endpoint: str | None = None
     base_url: str | None = None
     relative: bool = False
-    clone: str = "branch"
 
 
 @dataclass(frozen=True)
@@ -210,9 +209,7 @@ class CardSpec:
 class OutputsSpec:
     sha256sums: bool = False
     twins: bool = True
-    variables: bool = True
     statistics: bool = True
-    recordings: bool = True
     ranges: bool = False
 
 

@@ -243,6 +243,6 @@ def test_last_digit_differences_are_a_note(tmp_path, monkeypatch):
 
 
 def test_a_newer_format_is_refused_clearly(demo):
-    edit_croissant(demo, lambda d: d["forcebodyMeta"].update(format=3))
+    edit_croissant(demo, lambda d: d["forcebodyMeta"].update(format=4))
     with pytest.raises(CannotRun, match="newer"):
         check(demo)

@@ -200,10 +200,9 @@ def test_a_misspelt_condition_or_doi(tmp_path):
     assert "bad-doi" in codes(make(tmp_path, "croissant: {identifier: 'https://doi.org/TBA'}\n", head=NEW))
 
 
-def test_format_1_gets_none_of_it_unasked(tmp_path):
-    files = ROWS | {"1.npz": npz(v=1)}
-    assert make(tmp_path, KEYED + "arrays: {r: '*.npz'}\n", files, NEW.replace("format: 2", "format: 1")).ok
-    assert not {"citeAs", "variableMeasured"} & set(croissant(tmp_path))
+def test_statistics_and_the_citation_can_be_left_out(tmp_path):
+    assert make(tmp_path, KEYED + "outputs: {statistics: false}\n", ROWS, NEW + '  citation: ""\n').ok
+    assert "citeAs" not in croissant(tmp_path)
     assert statistics(croissant(tmp_path), "t") == {}
 
 

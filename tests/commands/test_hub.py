@@ -322,7 +322,6 @@ def test_stock_mlcroissant_clones_the_version_and_not_main(published, hub, tmp_p
     [
         ("base_url: 'https://example.org/data'", "file-set-hosting", "only from a downloaded copy"),
         (f"revision: {'a' * 40}", "file-set-hosting", "cannot clone a commit"),
-        ("clone: tag", "tag-clone", "annotated"),
     ],
 )
 def test_build_says_when_a_file_set_is_not_pinned(demo, hosting, code, words):

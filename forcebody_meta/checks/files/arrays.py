@@ -19,7 +19,7 @@ def fields(evidence: Evidence) -> Results:
         found = survey_set([field.name for field in file_set.fields], layouts_of(members, evidence.facts))
         sizes = dimension_sizes(file_set, found, evidence.tables)
         yield from contradictions(file_set, found, sizes)
-        if not evidence.published.is_ours:
+        if not evidence.published.build_info:
             yield from oddities(found, file_set.fields, sizes)
         elif unlisted := sorted(set(found.forms) - {field.name for field in file_set.fields}):
             for name in (n for n in unlisted if not found.is_opaque and not found.is_incidental(n)):

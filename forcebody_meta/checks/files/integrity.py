@@ -148,14 +148,14 @@ def extra(evidence: Evidence) -> Results:
             if published.members(file_set):
                 message = f"The files of `{file_set.id}` have no digests, as there is no checksum list."
                 yield Finding("no-checksum", message, evidence.file, field=file_set.id)
-        if published.is_ours:
+        if published.build_info:
             yield Unverified("extra-file", "there is no checksum list")
         return
     yield Examined(len(published.paths), "file")
     exempt = {published.croissant, *(sums.path for sums in published.sums)}
     for path in published.paths:
         if path not in evidence.published.digests and path not in exempt:
-            if published.is_ours:
+            if published.build_info:
                 yield Finding("extra-file", "It was not there when the release was built.", path)
             elif path in published.named_paths or published.is_for_hub or not published.croissant:
                 yield Finding("no-checksum", "Neither the Croissant file nor a checksum list has its digest.", path)
@@ -229,7 +229,7 @@ def _change_code(evidence: Evidence, path: str) -> str:
         return "card-edited"
     return (
         "output-mismatch"
-        if evidence.published.is_ours and path in evidence.published.metadata_paths
+        if evidence.published.build_info and path in evidence.published.metadata_paths
         else "digest-mismatch"
     )
 

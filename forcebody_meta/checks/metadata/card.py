@@ -209,7 +209,7 @@ def agrees_with_croissant(evidence: Evidence) -> Results:
     needs_hub=True,
 )
 def fits_the_hub(contents: Contents) -> Results:
-    if contents.release.extension and not contents.release.extension.get("hub"):
+    if contents.release.build_info and not contents.release.build_info.hub:
         raise Idle("only for a release on the Hub")
     yield from hub_limits({path: contents.store.files[path].size for path in contents.paths}, "warning")
     yield Examined(len(contents.paths), "file")

@@ -121,7 +121,7 @@ def measured_variables(evidence: Evidence) -> Results:
     stated = {text(node, "propertyID"): node for node in nodes(evidence.document, "variableMeasured")}
     sets = {file_set.name for file_set in evidence.published.declared.array_sets}
     stated = {id: node for id, node in stated.items() if id.partition("/")[0] in sets}
-    if not evidence.published.is_ours or not stated:
+    if not evidence.published.build_info or not stated:
         raise Idle("the Croissant file lists no field of a recording")
     expected = {node["propertyID"]: node for node in variables(evidence.published.release)}
     if not expected:

@@ -227,7 +227,8 @@ def loadability(document: Json, file: str = CROISSANT) -> Findings:
 
 
 @document_rule(
-    Code("mlcroissant-trap", "warning", "Stock mlcroissant mishandles a construct.", "Use the form that it loads.")
+    Code("mlcroissant-trap", "warning", "Stock mlcroissant mishandles a construct.", "Use the form that it loads."),
+    Code("tag-clone", "note", "File sets are cloned at a tag.", "Name a branch in the URL, as `build` does."),
 )
 def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
     """What validates, and then goes wrong in stock mlcroissant."""
@@ -259,7 +260,10 @@ def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
             re.search(r"/datasets/[^/]+/[^/]+/(tree/(?!refs%2F)|resolve/)", text(node, "contentUrl"))
             and "git+https" in formats
         ):
-            yield trap(node, "mlcroissant cannot clone this URL.", "End it in /tree/refs%2Ftags%2F and the tag.")
+            yield trap(node, "mlcroissant cannot clone this URL.", "End it in /tree/refs%2Fheads%2F and a branch.")
+        elif "git+https" in formats and "/tree/refs%2Ftags%2F" in text(node, "contentUrl"):
+            message = "mlcroissant clones a tag for the file sets. If the tag is annotated, it crashes or loads main."
+            yield Finding("tag-clone", message, file, field=node_id(node))
     if both := [node_id(node) for node in nodes(document, "distribution") if get(node, "md5") and get(node, "sha256")]:
         message = f"mlcroissant verifies only the md5, and not the sha256, of {listing((f'`{id}`' for id in both), 3)}."
         yield Finding("mlcroissant-trap", message, file, field=both[0], fix="Keep the sha256 alone.")

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Skipped, Unverified
+from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.vocabulary import version_branch
@@ -46,7 +47,8 @@ def links(evidence: Evidence) -> Results:
 def branch_beside_tag(evidence: Evidence) -> Results:
     """mlcroissant takes tables from the tag and file sets from the branch, so the two must be one commit."""
     declared = evidence.published.declared
-    repo, tag = declared.extension.get("hub"), str(declared.extension.get("revision")).removeprefix("refs/tags/")
+    built = declared.build_info or BuildInfo()
+    repo, tag = built.hub, (built.revision or "main").removeprefix("refs/tags/")
     if not evidence.store.is_remote or not repo:
         raise Idle("only for a release of ours on the Hub")
     from forcebody_meta.storage.hub import HubStore, commit_if_any

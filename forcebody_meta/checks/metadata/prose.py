@@ -56,7 +56,7 @@ class _Counts:
         is_partial = any(
             formats.intersection(kinds) for kinds in [s.formats for s in unread] + [f.formats for f in unread_files]
         )
-        is_hand_made = not published.is_ours or any(record_set.is_extracted for record_set in release.record_sets)
+        is_hand_made = not published.build_info or any(record_set.is_extracted for record_set in release.record_sets)
         self.totals = {} if is_partial and is_hand_made else _totals_by_noun(release, self.rows)
 
     def is_true(self, number: int) -> bool:

@@ -24,7 +24,7 @@ def rounded_sizes(evidence: Evidence) -> Results:
         holder, stated = holders[node_id(node)], plain_text(get(node, "contentSize")).strip()
         is_set = isinstance(holder, FileSet)
         paths = published.members(holder) if isinstance(holder, FileSet) else [holder.path or ""]
-        is_compared_exactly = holder.size is not None and (published.is_ours or not is_set)
+        is_compared_exactly = holder.size is not None and (published.build_info or not is_set)
         is_known = bool(paths) and all(path in store.files and store.knows_size(path) for path in paths)
         if is_known and not is_compared_exactly and (size := _SIZE.fullmatch(stated)):
             actual, unit = (

@@ -45,7 +45,7 @@ def seconds(evidence: Evidence) -> float:
     if most is not None and most < 1000:
         return len(declared.record_sets) / 4
     cells = sum(len(record_set.fields) * (record_set.rows or 0) for record_set in declared.record_sets)
-    size = sum(entry.size for entry in evidence.store.files.values()) if not evidence.published.is_ours else 0
+    size = sum(entry.size for entry in evidence.store.files.values()) if not evidence.published.build_info else 0
     return cells / 1e5 + size / 1e6 + sum(s.count or 0 for s in declared.file_sets if s.has_records) / 500
 
 
@@ -134,7 +134,7 @@ class RoundTrip:
         is_cuttable = wanted and paths and record_set.is_plain and pieces.can_be_cut(paths)
         is_cuttable = is_cuttable and not self.evidence.store.archive_of(paths[0])
         if not is_cuttable or (len(groups) == 1 and self._is_small(given, record_set)):
-            is_ordered = len(paths) < 2 or self.evidence.published.is_ours
+            is_ordered = len(paths) < 2 or self.evidence.published.build_info is not None
             ours = self._saved(table, record_set, 0, wanted)
             yield Pass(given, record_set, wanted, self.most, ours, is_ordered=is_ordered)
             return

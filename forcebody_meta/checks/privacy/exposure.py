@@ -65,7 +65,7 @@ def exposure(evidence: Evidence) -> Results:
         for hit in hits
     ]
     seen += chain(_name_columns(inspection), *map(_personal_fields, profiles))
-    yield from _grouped(seen, Accepted.of(contents.release.extension.get("accept")))
+    yield from _grouped(seen, Accepted.by(contents.release))
     yield Examined(len(contents.paths), "file")
     for profile in profiles:
         for path, _, why in profile.unexamined:

@@ -42,7 +42,7 @@ def exceptions(evidence: Evidence) -> Results:
     if not evidence.has_data or not evidence.published.croissant:
         return
     contents = evidence.contents
-    if evidence.published.is_ours and not evidence.options.quick:
+    if evidence.published.build_info and not evidence.options.quick:
         contents = evidence.inspection.contents
         record_sets = tuple(map(_only_inferred, contents.release.record_sets))
         file_sets = tuple(own for own in contents.release.file_sets if own.inferred and own.row)
@@ -60,8 +60,8 @@ def in_recordings(contents: Contents) -> Iterator[Finding]:
             sizes = dimension_sizes(file_set, found, contents.tables)
             broken = {one.file for one in contradictions(file_set, found, sizes)}  # each has its error
             completed = replace(file_set, fields=complete_fields(file_set, found, sizes))
-            is_ours = bool(contents.release.extension)  # or else each symbol in SCHEMA is the author's own
-            meant = set(file_set.dims if is_ours else sizes)
+            # In a hand-made release, each symbol in SCHEMA is the author's own.
+            meant = set(file_set.dims if contents.release.build_info else sizes)
             yield from (one for one in _in_files(completed, found, contents, meant) if one.file not in broken)
 
 

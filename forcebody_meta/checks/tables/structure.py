@@ -53,13 +53,12 @@ def remembered(tables: Sequence[Table], question: object, find: Callable[[], Ite
     reads_tables=True,
 )
 def reading(contents: Contents) -> Results:
-    is_ours = bool(contents.release.extension)
     for record_set, table in contents.readable():
         is_declared = "table" not in record_set.inferred
         for finding in table.findings:
             if finding.severity == "error":
                 yield finding if is_declared else replace(finding, severity="warning")
-            elif is_declared and not is_ours:  # our author hears of it when the source is resolved
+            elif is_declared and not contents.release.build_info:  # our author hears of it when the source is resolved
                 yield finding
         for field in record_set.fields:
             if field.header is not None and field.header not in table.columns and record_set.inline is None:

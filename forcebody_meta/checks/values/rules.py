@@ -36,7 +36,7 @@ MEASURES = ("odd-scale", "absurd-value")
 
 
 def _accepted(inspection: Inspection) -> Accepted:
-    return Accepted.of(inspection.contents.release.extension.get("accept"))
+    return Accepted.by(inspection.contents.release)
 
 
 def _discreet(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -101,11 +101,10 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
     if has_errors(log.findings):
         return refusal("parquet-twin", "undescribed-fields")
     own_path, contents = _own_path(source, store), resolved.contents
-    recorded = {**({"source": own_path} if own_path else {}), "seal": UNSEALED}
     name = f"{resolved.release.name} {resolved.release.version}"
     with staging(out, is_trial=settings.check) as place:
         stage = Stage(place, data.cache)
-        outputs, croissant = render_outputs(resolved, data.derived, stage, recorded, log)
+        outputs, croissant = render_outputs(resolved, data.derived, stage, log, source_path=own_path, seal=UNSEALED)
         outputs[CROISSANT] = stage.text(CROISSANT, sealed(croissant))
         log.extend(_output_faults(outputs, contents, secrets))
         if _could_break_validation(source.spec.croissant):

@@ -29,7 +29,7 @@ class _Side:
     def __init__(self, published: Published, progress: Progress) -> None:
         self.published, self.progress = published, progress
         self.release = with_relations(published)
-        generated = self.release.extension.get("schema")
+        generated = self.release.build_info and self.release.build_info.schema
         self.record_sets = {name: r for name, r in self.release.tables.items() if r.paths and name != generated}
 
     @cached_property

@@ -51,13 +51,13 @@ def write_export(dataset: Dataset, out: Path, selection: Selection, hub: str | N
     records = _records(dataset, table, selection)
     joined = ((key, name, join.file_set) for join in records._plan.joins for key, name in join.fields.items())
     media = {key: feature for key, name, file_set in joined if (feature := feature_of(name, file_set))}
-    schema, done = with_features(records._for_datasets().schema, media), 0
+    schema, done = with_features(records.schema, media), 0
     if selection.record_set is None:
         _mention_the_rest(dataset, table)
 
     def batches(part: Records) -> Iterator[Any]:
         nonlocal done
-        for batch in part._for_datasets().batches():
+        for batch in part.batches():
             yield (batch if batch.schema == schema else batch.cast(schema)).replace_schema_metadata(schema.metadata)
             progress("Exporting", done := done + len(batch), len(records))
 

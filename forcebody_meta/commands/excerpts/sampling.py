@@ -59,7 +59,7 @@ def _write_table(
             files[path] = {key: value for key, value in files.pop(name).items() if key in ("id", "description")}
         return path
 
-    for key in READING_KEYS - {"types"}:
+    for key in READING_KEYS:
         entry.pop(key, None)
     chosen = table.where(rows)
     entry["path"] = write(table.label if len(record_set.paths) == 1 else record_set.name, chosen)

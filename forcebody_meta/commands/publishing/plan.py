@@ -89,12 +89,12 @@ class Plan:
 
 def destination(published: Published) -> tuple[str, str | None]:
     """The repository and the tag that the release's URLs name."""
-    extension = published.declared.extension
+    built = published.build_info
     places = {
         (m["repo"], unquote(m["revision"])) for f in published.declared.files if f.path and (m := HUB_URL.match(f.url))
     }
-    if "hub" in extension:
-        places = {(str(extension["hub"]), str(extension.get("revision", "main")))}
+    if built and built.hub:
+        places = {(built.hub, built.revision or "main")}
     if len(places) != 1:
         raise CannotRun("The release names no one Hub repository. Set `dataset.hub` in the source, and build again.")
     repo, revision = places.pop()

@@ -86,7 +86,7 @@ class _Typer:
         if kind is None and self.declared.date_format:
             kind = "date" if dates.stated_by(self.declared.date_format) == "day" else "datetime"
         if self.shape and self.shape.is_nested:
-            result = self._nested(self.shape) if self.reading.is_exact and kind != "text" else None
+            result = self._nested(self.shape) if kind != "text" else None
         elif kind is not None:
             result = None if kind == "text" else self._declared(kind)
         else:

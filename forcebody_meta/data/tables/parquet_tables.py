@@ -23,6 +23,7 @@ from .path_columns import path_columns, regex_for
 from .stock_forms import as_json_text, is_rounded_by_pandas, respelt_for_stock
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Opener, refuse_pointer, union_findings
+from .text_tables import column_reading
 
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # of the years 1 and 9999, counted from 1970
 _PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
@@ -126,7 +127,6 @@ def _pandas_metadata(schema: Any) -> dict[str, Any]:
 class _Survey:
     complete: list[str] = field(default_factory=list)
     large: list[str] = field(default_factory=list)  # with integers that a float cannot hold
-    long_decimals: list[str] = field(default_factory=list)  # with digits that a float would lose
     findings: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -137,28 +137,28 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
     respellings = {own.name: how for own in files.schema if (how := _plain_form(own))}
     plain = _respelt(stored, respellings)
     survey = _Survey()
-    if looks or (not reading.is_exact and any(column.type == "decimal" for column in plain.flat.values())):
+    if looks:
         survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain))))
-    simpler = {} if reading.is_exact else _simple_forms(plain, survey)
+    casts = _declared_casts(plain, reading)
     has_nullable_types = any(
         str(c.get("numpy_type")) in ("Int64", "UInt64") for c in files.for_pandas.get("columns", [])
     )
     rounded = [n for n in survey.large if n not in plain.flat or not (n in survey.complete or has_nullable_types)]
     schemas = [footer.schema for footer in files.footers.values()]
     table = replace(
-        _respelt(plain, simpler),
+        _respelt(plain, casts),
         findings=files.findings + [Finding(**finding) for finding in survey.findings],
         complete=frozenset(survey.complete),
-        rounded=frozenset(name for name in rounded if simpler.get(name) is not _as_text),
+        rounded=frozenset(name for name in rounded if casts.get(name) is not _as_text),
         answers=answers,
-        stored=replace(stored, answers=answers.derived("stored")) if reading.is_exact else None,
+        stored=None if casts else replace(stored, answers=answers.derived("stored")),
         from_paths=files.from_paths,
         file_schema=schemas[0] if all(schema == schemas[0] for schema in schemas) else None,
     )
     if looks:
-        uncast = {*respelt_for_stock(table), *(name for name, how in simpler.items() if how is _as_text)}
+        uncast = {*respelt_for_stock(table), *(name for name, how in casts.items() if how is _as_text)}
         uncast |= {own.name for own in files.schema if _extension_name(own).startswith(("pandas.", "arrow.uuid"))}
-        if reading.is_exact and len(paths) > 1:
+        if len(paths) > 1:
             found = {name: regex_for(name, paths, values) for name, values in files.from_paths.items()}
             table.path_regexes = {name: regex for name, regex in found.items() if regex}
         table.stock_trouble = _trouble(files, table, uncast)
@@ -196,7 +196,6 @@ def _surveyed(files: _Files, table: Table) -> _Survey:
         for name, array in zip(to_read, batch.columns, strict=True):
             incomplete |= {name} if missing_in(array).true_count else set()
             survey.large += [name] if name not in survey.large and is_rounded_by_pandas(array) else []
-            survey.long_decimals += [name] if name not in survey.long_decimals and _is_long_decimal(array) else []
             if name not in faults and any(map(_is_out_of_range, leaves(array))):
                 message = f"`{name}` has a date outside the years 1 to 9999, which Python and pandas cannot express."
                 fix = "Correct it, or store the column as integers or text."
@@ -213,14 +212,6 @@ def _is_out_of_range(array: Any) -> bool:
     per_day = 1 if kind == pa.date32() else _PER_DAY[getattr(kind, "unit", "ms")]
     ends = pc.min_max(array.view(pa.int32() if kind == pa.date32() else pa.int64())).as_py().values()
     return any(end is not None and not _FIRST_DAY <= end // per_day <= _LAST_DAY for end in ends)
-
-
-def _is_long_decimal(array: Any) -> bool:
-    """Whether a value has more than the 15 digits that a float always keeps."""
-    if not pa.types.is_decimal(array.type):
-        return False
-    digits = pc.replace_substring_regex(array.cast(pa.string()), r"E.*|[-.]", "")
-    return (pc.max(pc.binary_length(pc.utf8_trim(digits, "0"))).as_py() or 0) > 15
 
 
 def _extension_name(own: Any) -> str:
@@ -248,18 +239,19 @@ def _periods_as_text(frequency: str, array: Any) -> Any:
     return by_value(lambda n: str(pandas.Period(ordinal=n, freq=frequency)), pa.string())(changed(array, plainer))
 
 
-def _simple_forms(table: Table, survey: _Survey) -> dict[str, Respelling]:
-    """Under `types: simple`. A value that text or a float would spoil keeps its type all the same."""
-    forms: dict[str, Respelling] = {}
+def _declared_casts(table: Table, reading: Reading) -> dict[str, Respelling]:
+    """Where a column is declared with another type than it is stored in. Bytes never become text."""
+    casts: dict[str, Respelling] = {}
+    as_floats = ("decimal", "float") if reading.nan_is_missing else ("decimal",)
     for name, column in table.columns.items():
-        has_bytes = any(
-            column_of("", leaf.type).type == "binary" for leaf in leaves(pa.nulls(0, table.schema.field(name).type))
-        )
-        if column.type in ("struct", "map", "time", "duration") and not has_bytes:
-            forms[name] = _as_text
-        elif column.is_flat and column.type in ("float", "decimal") and name not in survey.long_decimals:
-            forms[name] = _as_floats
-    return forms
+        declared = column_reading(reading, name).type
+        if declared == "text" and column.type in ("struct", "map", "time", "duration"):
+            parts = leaves(pa.nulls(0, table.schema.field(name).type))
+            if all(column_of("", part.type).type != "binary" for part in parts):
+                casts[name] = _as_text
+        elif column.is_flat and column.type in as_floats and declared == "float":
+            casts[name] = _as_floats
+    return casts
 
 
 def _as_text(array: Any) -> Any:

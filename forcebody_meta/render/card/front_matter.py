@@ -86,5 +86,4 @@ def _features(resolved: Resolved, name: str, config: Config) -> list[Json]:
         return []
     if config.format != "parquet":
         return text_features(resolved.contents.tables[name])
-    is_exact = resolved.spec.tables[name].reading.is_exact
-    return parquet_features(config.schema) if is_exact and config.schema is not None else []
+    return parquet_features(config.schema) if config.schema is not None else []

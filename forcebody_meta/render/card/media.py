@@ -40,7 +40,7 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
     if not main:
         shards = [s for s in contents.release.file_sets if s.format == "webdataset" and s.archives]
         is_plain = all(builder_of(path) == "webdataset" for s in shards for path in s.archives)
-        return {s.name: _of_shards(s, contents) for s in shards} if is_plain and resolved.spec.card.media else {}
+        return {s.name: _of_shards(s, contents) for s in shards} if is_plain else {}
     sets = [(s, builder) for s in contents.release.file_sets if s.row and (builder := _builder(s, contents))]
     builder = next((builder for s, builder in sets if s.row and s.row.table == main.name), None)
     # A table that `datasets` knows by its name gave it the media before there was a card.
@@ -143,7 +143,7 @@ def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: 
     """Without any config, `datasets` may take our files for the data. Then the card names what it took before."""
     data, ours = resolved.contents.paths, {*outputs, CROISSANT, MD5SUMS}
     before = guessed_files(data)
-    if not ours.intersection(guessed_files([*data, *ours])) or not (before or resolved.spec.card.media):
+    if not ours.intersection(guessed_files([*data, *ours])):
         return {}
     name, paths = ("default", before) if before else ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
     return {name: Config({"train": _data_files(paths, [*data, *ours])}, None, settings={})}

@@ -15,8 +15,6 @@ from .media import class_column, classes
 
 
 def media_values(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
-    if not resolved.spec.card.media:
-        return {"recording": None, "has_media_config": False, "classes": []}
     has_media_config = any("metadata_filenames" in (config.settings or {}) for config in configs.values())
     return {"recording": _recording(resolved), "has_media_config": has_media_config, "classes": _classes(resolved)}
 

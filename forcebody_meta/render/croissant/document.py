@@ -7,7 +7,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release
+from msgspec import structs
+
+from forcebody_meta.core.build_info import BuildInfo, FileSetInfo, SplitsInfo, TableInfo
+from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release, Splits
 from forcebody_meta.core.text import claim, without_empty
 from forcebody_meta.core.vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
 from forcebody_meta.croissant.variables import variables
@@ -31,8 +34,7 @@ _SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", 
 def render_croissant(
     release: Release, tables: Mapping[str, Table], hosting: Hosting, spec: SourceSpec, paths: list[str]
 ) -> bytes:
-    if spec.outputs.variables:
-        release = replace(release, about=release.about | without_empty({"variableMeasured": variables(release)}))
+    release = replace(release, about=release.about | without_empty({"variableMeasured": variables(release)}))
     document = _Writer(release, tables, hosting, spec.croissant, paths).document()
     if spec.outputs.statistics:
         add_statistics(document, release, tables)
@@ -95,7 +97,7 @@ class _Writer:
             **self.release.about,
             "distribution": [*containers, *map(_file_object, self.release.files), *sets],
             "recordSet": record_sets,
-            EXTENSION: _extension(self.release),
+            EXTENSION: _build_info(self.release).to_json(),
         }
 
     def _file_set(
@@ -310,35 +312,32 @@ def _id_regex(includes: tuple[str, ...], paths: list[str]) -> str:
     return r"(?:.*/)?([^/]+?)(?:\.[^./]*)?$"
 
 
-def _extension(release: Release) -> Json:
+def _build_info(release: Release) -> BuildInfo:
     tables = {
-        table.name: without_empty(
-            {
-                "paths": list(table.paths),
-                "options": table.options,
-                "twin": table.twin,
-                "respelt": table.is_twin_respelt or None,
-                "rows": table.rows,
-                "splits": without_empty(vars(table.splits)),
-                "references": {name: str(link) for name, link in table.references.items()},
-            }
+        table.name: TableInfo(
+            paths=table.paths,
+            options=table.options,
+            twin=table.twin,
+            respelt=table.is_twin_respelt,
+            rows=table.rows,
+            splits=None if table.splits == Splits() else SplitsInfo(**vars(table.splits)),
+            references={name: str(link) for name, link in table.references.items()},
         )
         for table in release.record_sets
     }
-    sets = {
-        s.id: without_empty(
-            {
-                "name": s.name,
-                "count": s.count,
-                "arrays": s.holds_arrays,
-                "format": s.format,
-                "options": s.options,
-                "labels": s.labels or None,
-                "row": s.row and str(s.row),
-                "dims": {symbol: str(size) if isinstance(size, Link) else size for symbol, size in s.dims.items()},
-            }
+    file_sets = {
+        file_set.id: FileSetInfo(
+            name=file_set.name,
+            count=file_set.count,
+            arrays=file_set.holds_arrays,
+            format=file_set.format,
+            options=file_set.options,
+            labels=file_set.labels,
+            row=str(file_set.row) if file_set.row else None,
+            dims={symbol: str(size) if isinstance(size, Link) else size for symbol, size in file_set.dims.items()},
         )
-        for s in release.file_sets
+        for file_set in release.file_sets
     }
-    described = without_empty({"tables": tables, "fileSets": sets, "figures": release.ledger})
-    return release.extension | described
+    return structs.replace(
+        release.build_info or BuildInfo(), tables=tables, file_sets=file_sets, figures=release.ledger
+    )

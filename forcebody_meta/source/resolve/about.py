@@ -48,18 +48,18 @@ def hosting_of(spec: SourceSpec) -> Hosting:
     if hosting.relative or hosting.base_url or not hub:
         base = "" if hosting.relative or not hosting.base_url else hosting.base_url.rstrip("/") + "/"
         return Hosting(base, hub, revision, home)
-    ref = _cloned_ref(revision, hosting.clone)
+    ref = _cloned_ref(revision)
     repository = f"{home}/tree/{quote(ref, safe='')}" if ref else home
     return Hosting(f"{home}/resolve/{quote(revision, safe='')}/", hub, revision, home, repository)
 
 
-def _cloned_ref(revision: str, clone: str) -> str | None:
+def _cloned_ref(revision: str) -> str | None:
     """mlcroissant can pin a clone only to a full ref, so not to a commit. It crashes on an annotated tag."""
     if revision == "main" or _COMMIT.fullmatch(revision):
         return None
     ref = revision if revision.startswith("refs/") else f"refs/tags/{revision}"
     is_tag = ref.startswith("refs/tags/")
-    return f"refs/heads/{version_branch(ref.removeprefix('refs/tags/'))}" if is_tag and clone == "branch" else ref
+    return f"refs/heads/{version_branch(ref.removeprefix('refs/tags/'))}" if is_tag else ref
 
 
 def report_unpinned_sets(spec: SourceSpec, hosting: Hosting, sets: list[str], log: Log) -> None:
@@ -74,9 +74,6 @@ def report_unpinned_sets(spec: SourceSpec, hosting: Hosting, sets: list[str], lo
         message = f"mlcroissant cannot clone a commit, so it loads {names} from main, whatever is there by then."
         fix = "Remove `hosting.revision`, so that the version's tag and branch are used."
         log.report("file-set-hosting", message, spec.hosting.revision, fix, "hosting.revision")
-    elif "/refs%2Ftags%2F" in (hosting.repository or ""):
-        message = f"mlcroissant clones a tag for {names}. If the tag is annotated, it crashes or loads main."
-        log.report("tag-clone", message, None, key="hosting.clone")
 
 
 def licences_of(dataset: DatasetSpec, paths: list[str], log: Log) -> list[Licence]:

@@ -78,7 +78,7 @@ def describe_set(
     if found is None:
         return file_set
     is_array_set = not plan.kind.format and all(map(array_format, plan.members))
-    file_set = _with_fields(spec, file_set, data, found, source.outputs.recordings or not is_array_set, log)
+    file_set = _with_fields(spec, file_set, data, found, log)
     return file_set if is_array_set else _with_unread_files(file_set, plan, found)
 
 
@@ -103,8 +103,7 @@ def _with_unread_files(file_set: FileSet, plan: SetPlan, found: Survey) -> FileS
     return replace(file_set, fields=tuple(replace(field, optional=True) for field in file_set.fields or usual))
 
 
-def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, states: bool, log: Log) -> FileSet:
-    """`states` is whether the units, rates and symbols that the files state are taken over."""
+def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, log: Log) -> FileSet:
     declared = [
         replace(described_field(name, own, log), dtype=own.dtype, optional=own.optional)
         for name, own in spec.fields.items()
@@ -117,11 +116,10 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, st
     if not found.paths:
         return replace(file_set, fields=tuple(replace(field, verified=False) for field in file_set.fields))
     fields = complete_fields(file_set, found, sizes)
-    if states:
-        file_set = _with_symbols(file_set, fields, found, data, log)
-        log.extend(mixed_units(fields, found))
-        log.extend(mixed_channels(found))
-        fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
+    file_set = _with_symbols(file_set, fields, found, data, log)
+    log.extend(mixed_units(fields, found))
+    log.extend(mixed_channels(found))
+    fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
     fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
     if pickled := [field.name for field in fields if not field.verified]:

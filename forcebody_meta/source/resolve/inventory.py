@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from forcebody_meta.core.findings import has_errors
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, nearest
 from forcebody_meta.data.infer.groups import file_groups
@@ -73,7 +74,7 @@ def take_inventory(spec: SourceSpec, paths: list[str], store: Store, log: Log) -
     for name, plan in list(inventory.sets.items()):
         _plan_companions(inventory, name, plan, free, taken, store)
     for name, (patterns, members) in file_groups(list(free), taken).items():
-        inventory.sets[name] = SetPlan(None, patterns, members, _is_described(members, spec))
+        inventory.sets[name] = SetPlan(None, patterns, members, _is_described(members))
         for path in members:
             del free[path]
     inventory.singles = list(dict.fromkeys([*alone, *free]))
@@ -93,7 +94,7 @@ def _plan_table(inventory: Inventory, name: str, table: TableSpec, store: Store,
         members = _find(table.path, paths, log)
     else:
         members = in_splits if all(by_split.values()) else []
-        is_reported = any(f.field and f.field.startswith(f"tables.{name}.") for f in log.source.findings)
+        is_reported = has_errors([f for f in log.source.findings if (f.field or "").startswith(f"tables.{name}.")])
         if not by_split and not is_reported:
             log.report("missing-key", f"`tables.{name}.path` is missing.", name, "Name the table's file.")
     if members:
@@ -106,8 +107,8 @@ def _plan_table(inventory: Inventory, name: str, table: TableSpec, store: Store,
     ]
 
 
-def _is_described(members: list[str], spec: SourceSpec) -> bool:
-    return bool(members) and all(map(recording_format if spec.outputs.recordings else array_format, members))
+def _is_described(members: list[str]) -> bool:
+    return bool(members) and all(map(recording_format, members))
 
 
 def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], store: Store, log: Log) -> None:
@@ -128,7 +129,7 @@ def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, No
 
 
 def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], store: Store, log: Log) -> None:
-    source, entry = log.source.spec, plan.spec or SetSpec()
+    entry = plan.spec or SetSpec()
     plan.kind = Kind(entry.format or "", entry.reading if entry.reading != Reading() else None)
     found = matching(plan.patterns, free)
     through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
@@ -145,12 +146,11 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
             log.report("invalid-value", "A set lies either in archives or outside them.", through[0], "Make two sets.")
         found = inner
     if not plan.holds_arrays:
-        plan.members, plan.holds_arrays = found, _is_described(found, source)
+        plan.members, plan.holds_arrays = found, _is_described(found)
     elif plan.kind.format:
         plan.members = found
     else:
-        arrays = [] if source.outputs.recordings else list(filter(array_format, found))
-        plan.members = arrays or list(filter(recording_format, found))
+        plan.members = list(filter(recording_format, found))
         if not plan.members:  # nothing else could be meant of CSV or plain text
             plan.kind = plan.kind._replace(format="table")
             plan.members = [path for path in found if table_format(path) or suffix(path).lower() == ".txt"]

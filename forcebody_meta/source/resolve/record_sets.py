@@ -102,11 +102,16 @@ def _column(table_name: str, spec: TableSpec, column: Column, data: Data, ids: s
     table, header, own = data.tables[table_name], column.name, spec.column(column.name)
     if is_parquet([table.label], spec.reading) and own.type not in (None, column.type):
         message = f"`{header}` is stored as {column.type}, not {own.type}."
-        log.report("wrong-type", message, own.type, "A Parquet column keeps its own type. Remove `type`.", header)
-    may_lack_values = column.is_flat or spec.reading.is_exact
+        log.report(
+            "wrong-type",
+            message,
+            own.type,
+            "Remove `type`. In Parquet, only a struct, map, time or duration can be `text`, and a decimal `float`.",
+            header,
+        )
     return replace(
         _field(spec, column, f"{table_name}/{slug(header) or 'column'}", ids, log),
-        optional=may_lack_values and queries.present(table, header) < table.rows,
+        optional=queries.present(table, header) < table.rows,
         header=header,
         references=checked_link(own.references, data.tables, log) if column.is_flat else None,
         rate=checked_rate(own.rate, data.tables, log),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import (
     CARD,
@@ -10,7 +11,6 @@ from forcebody_meta.core.model import (
     SHA256SUMS,
     FileObject,
     FileSet,
-    Json,
     RecordSet,
     Release,
     picture_path,
@@ -80,17 +80,12 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     paths = [*data.inventory.paths, *outputs]
     file_sets = tuple(describe_set(spec, n, data, surveys.get(n), paths, log) for n in data.inventory.sets)
     report_unpinned_sets(spec, hosting, read_from_sets(record_sets, file_sets), log)
-    extension = {"format": spec.format, "hub": hosting.hub, "revision": hosting.hub and hosting.revision}
     release = Release(
         describe_dataset(spec, hosting, licences, log),
         file_sets=file_sets,
         record_sets=record_sets,
         ledger=tuple(figures.ledger.values()),
-        extension=without_empty(
-            extension
-            | _on_values(spec, (*record_sets, *file_sets))
-            | {"ignore": spec.ignore, "exclude": list(spec.exclude)}
-        ),
+        build_info=_build_info(spec, hosting, (*record_sets, *file_sets)),
     )
     default = spec.card.default_config
     if default is not None and default not in spec.tables:
@@ -106,13 +101,21 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     return Resolved(contents, finished, hosting, licences, pictures)
 
 
-def _on_values(spec: SourceSpec, owners: tuple[RecordSet | FileSet, ...]) -> Json:
-    """What `check` needs to hold the values against."""
+def _build_info(spec: SourceSpec, hosting: Hosting, owners: tuple[RecordSet | FileSet, ...]) -> BuildInfo:
+    """What the source decides of it. Rendering adds the rest."""
     bounds = {
         owner.name: {own.name: own.bounds for field in owner.fields for own in field.with_descendants() if own.bounds}
         for owner in owners
     }
-    return {"bounds": without_empty(bounds), "accept": list(spec.accept), "ranges": spec.outputs.ranges or None}
+    return BuildInfo(
+        hub=hosting.hub,
+        revision=hosting.hub and hosting.revision,
+        bounds=without_empty(bounds),
+        accept=spec.accept,
+        ranges=spec.outputs.ranges,
+        ignore=spec.ignore,
+        exclude=spec.exclude,
+    )
 
 
 def read_from_sets(record_sets: tuple[RecordSet, ...], file_sets: tuple[FileSet, ...]) -> list[str]:
