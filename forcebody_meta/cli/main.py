@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import sys
 from typing import NoReturn
@@ -25,7 +26,16 @@ def _with_fetch_value(words: list[str]) -> list[str]:
     ]
 
 
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), err=True)
+
+
+_LOG_HANDLER = _ToStandardError()
+
+
 def main() -> None:
+    logging.getLogger("forcebody_meta").addHandler(_LOG_HANDLER)
     gc.set_threshold(RARE_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices, and its threads are slow to start
     atexit.register(gc.freeze)  # nothing is gained by collecting on the way out

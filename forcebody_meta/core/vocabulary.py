@@ -98,7 +98,7 @@ def find_licence(text: str) -> Licence | None:
     """A well-known licence, from its Hub id, its SPDX id, its name or one of its usual URLs."""
     wanted = _licence_key(text)
     for hub_id, (name, url) in _KNOWN["licences"].items():
-        if wanted in map(_licence_key, (hub_id, name, url)):
+        if wanted in map(_licence_key, (hub_id, name, url, *_KNOWN["licence_pages"].get(hub_id, ()))):
             return Licence(hub_id, name, url)
     return None
 
@@ -106,4 +106,4 @@ def find_licence(text: str) -> Licence | None:
 def _licence_key(text: str) -> str:
     text = re.sub(r"^https?://(www\.)?", "", text.strip().lower())
     text = re.sub(r"^(spdx\.org|choosealicense\.com|opensource\.org)/licenses?/", "", text)
-    return re.sub(r"/legalcode.*|/deed.*|\.html$|-only$|[\s/-]", "", text)
+    return re.sub(r"/legalcode.*|/deed.*|\.(html|txt|php)$|\.en(?=\.html$)|-only$|[\s/-]", "", text)

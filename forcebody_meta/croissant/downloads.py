@@ -35,11 +35,11 @@ def _named_files(published: Published) -> Iterator[tuple[str, Wanted]]:
     paths: dict[str, str] = {}
     for file in published.declared.files:
         url = _absolute(file.url, store.url)
-        is_at_hand = file.path is not None and (store.has(file.path) or not is_safe(file.path))
-        if url is None or is_at_hand or file.containers or file.is_repository:
+        path = file.path if file.path and is_safe(file.path) else None  # `../a.csv` has an address, but no place here
+        if url is None or (path and store.has(path)) or file.containers or file.is_repository:
             continue
         if url not in paths:
-            paths[url] = file.path or _free_path(_file_name(file), taken)
+            paths[url] = path or _free_path(_file_name(file), taken)
         given = {"sha256": hex_digest(file.sha256, "sha256"), "md5": hex_digest(file.md5, "md5")}
         digests = {algorithm: digest for algorithm, digest in given.items() if digest}
         yield file.url, Wanted(url, paths[url], digests, file.size, "text/html" in file.formats)
@@ -49,9 +49,9 @@ def _absolute(url: str, base: str | None) -> str | None:
     """None for what is not to be had over http or https."""
     if is_web(url):
         return url
-    if base is None or "://" in url or not is_safe(url):
+    if base is None or not url or "://" in url or url.startswith("file:"):
         return None
-    return urljoin(base, "./" + quote(url, safe="/%"))
+    return urljoin(base, quote(url, safe="/%"))
 
 
 def _file_name(file: FileObject) -> str:

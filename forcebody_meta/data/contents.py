@@ -42,7 +42,7 @@ class OpenTables:
     def _stamp(self, paths: Sequence[str]) -> list[tuple[int, ...]] | None:
         entries = [self.store.files[path] for path in paths if path in self.store.files] if self.cache else []
         is_settled = len(entries) == len(paths) and all(0 < e.ctime < self._settled_before for e in entries)
-        return [(e.size, e.mtime, e.ctime) for e in entries] if is_settled else None
+        return [e.stamp for e in entries] if is_settled else None
 
     def of(self, record_set: RecordSet) -> Table:
         if record_set.inline is not None:

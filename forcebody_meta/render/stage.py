@@ -12,8 +12,7 @@ from forcebody_meta.data.scan.scanner import scan
 from forcebody_meta.data.scan.visit import Request
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import has_rows_of, write_parquet
-from forcebody_meta.storage.base import Entry
-from forcebody_meta.storage.local import LocalStore, change_time
+from forcebody_meta.storage.local import LocalStore, entry_of
 from forcebody_meta.storage.writing import Staging
 
 _ALGORITHMS = ("md5", "sha256")
@@ -45,8 +44,7 @@ class Stage:
 
     def _hashed(self, store: LocalStore, path: str) -> Output:
         location = store.local(path)
-        status = location.stat()
-        entry = Entry(status.st_size, status.st_mtime_ns, change_time(status), str(location))
+        entry = entry_of(location.stat(), str(location))
         facts = scan([Request(path, entry, _ALGORITHMS, False)], cache=self.cache)[path]
         return Output(location, entry.size, facts.digests, False)
 

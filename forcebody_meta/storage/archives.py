@@ -26,6 +26,7 @@ _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7
 _FAULTS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 _HEADER_FAULTS = (NotImplementedError, ValueError, OverflowError, RuntimeError)  # of numbers and names that are damaged
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_OTHER_ZIP_METHODS = {1: "Shrink", 6: "Implode", 9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 _IN_MEMORY_BYTES = 8 * limits.MIB
 _MOST_OPEN = 16
 
@@ -39,6 +40,10 @@ class BadArchive(OSError):
 
 class OversizedArchive(BadArchive):
     pass
+
+
+class UnsupportedArchive(BadArchive):
+    """It may well be sound."""
 
 
 class Listing(NamedTuple):
@@ -134,6 +139,8 @@ class _Zip:
 
     def entries(self) -> _Listed:
         for index, info in enumerate(self._zip.infolist()):
+            if method := _OTHER_ZIP_METHODS.get(info.compress_type):
+                raise UnsupportedArchive(f"it is packed with {method}, which is not supported")
             flaw = "is encrypted" if info.flag_bits & _ENCRYPTED else ""
             yield _zip_name(info), info.file_size, index, flaw
 

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 
-from .archives import BadArchive, OversizedArchive, list_members, open_entry
+from .archives import BadArchive, OversizedArchive, UnsupportedArchive, list_members, open_entry
 from .entry import Entry as Entry
 from .paths import is_safe
 
@@ -79,6 +79,9 @@ class Store(ABC):
         if archive not in self._members:
             try:
                 listing = list_members(self.entry(archive))
+            except UnsupportedArchive as error:
+                message, fix = f"It cannot be read: {error.strerror}.", "Unpack it, or pack it again with Deflate."
+                raise Unreadable(Finding("not-supported", message, archive, fix=fix, severity="error")) from None
             except BadArchive as error:
                 code = "limit-exceeded" if isinstance(error, OversizedArchive) else "unreadable-file"
                 fix = "" if isinstance(error, OversizedArchive) else "Restore the archive."

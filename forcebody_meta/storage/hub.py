@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,8 +18,9 @@ from forcebody_meta.core.findings import CannotRun, Finding
 from forcebody_meta.core.resources import cache_folder, timeout
 
 from .base import Entry, Store
-from .hub_requests import NotOnHub, Patience, Unreachable, ask, send
+from .hub_requests import Gated, NotOnHub, Unreachable, ask, send
 from .paths import is_hidden, is_safe
+from .retries import ATTEMPTS
 
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(.+?))?/?")
 _DOWNLOADS_AT_ONCE = 8
@@ -30,10 +31,10 @@ class Snapshot(NamedTuple):
     listing: dict[str, Entry]  # hidden files too
 
 
-def commit_at(repo: str, revision: str | None = None, patience: Patience | None = None, anonymous: bool = False) -> str:
+def commit_at(repo: str, revision: str | None = None, attempts: int = ATTEMPTS, anonymous: bool = False) -> str:
     """The commit that a branch or a tag leads to. The list of refs would give an annotated tag's own id."""
     api = HfApi(token=False if anonymous else None)
-    return str(ask(repo, partial(api.dataset_info, repo, revision=revision, timeout=timeout()), patience).sha)
+    return str(ask(repo, partial(api.dataset_info, repo, revision=revision, timeout=timeout()), attempts).sha)
 
 
 def commit_if_any(repo: str, revision: str | None = None) -> str | None:
@@ -73,7 +74,8 @@ class HubStore(Store):
         self._fetched: dict[str, Path] = {}
         remembered = self._recall()
         try:
-            commit = commit_at(repo, revision, Patience(attempts=1) if remembered else None, anonymous)
+            with self._without_advice_to_log_in():
+                commit = commit_at(repo, revision, 1 if remembered else ATTEMPTS, anonymous)
         except Unreachable as outage:
             if remembered is None:
                 raise
@@ -82,7 +84,8 @@ class HubStore(Store):
             message = f"The Hub cannot be reached, so the cached copy of commit {self.commit[:8]} is used."
             self.findings.append(Finding("cached-copy", message))
         else:
-            self.commit, self.listing = commit, listing_at(repo, commit, anonymous)
+            with self._without_advice_to_log_in():
+                self.commit, self.listing = commit, listing_at(repo, commit, anonymous)
             self._remember()
 
     @classmethod
@@ -140,7 +143,23 @@ class HubStore(Store):
                 self.repo, path, repo_type="dataset", revision=self.commit, etag_timeout=timeout(), tqdm_class=_NoBar
             )
 
-        return Path(ask(self.repo, request))
+        with self._without_advice_to_log_in():
+            return Path(ask(self.repo, request))
+
+    @contextmanager
+    def _without_advice_to_log_in(self) -> Iterator[None]:
+        """A login cannot help where no token is sent."""
+        try:
+            yield
+        except (Gated, NotOnHub) as fault:
+            if not self._anonymous:
+                raise
+            state = "is gated" if isinstance(fault, Gated) else f"is private, or has no revision {self.revision}"
+            raise type(fault)(
+                f"The repository {self.repo} {state}, and your token is never sent to an address that a Croissant file "
+                f"names. If you have access, run `hf download {self.repo} --repo-type dataset --local-dir FOLDER`, "
+                "and name that folder with --data."
+            ) from None
 
     def _locate(self, path: str) -> Path | None:
         self.prefetch([path])

@@ -1,42 +1,38 @@
-"""Requests to the Hub: time limits, retries, waits for a rate limit, and failures in plain words.
+"""Requests to the Hub: time limits, waits for a rate limit, and failures in plain words.
 
 huggingface_hub's session and progress bars belong to the program that imports us, and are left as they are.
 """
 
 import json
 import re
-import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from threading import Thread
-from time import sleep
 from typing import Any, TypeVar
 
 import httpx2
 from huggingface_hub import constants, errors, get_session, get_token
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, parse_ratelimit_headers
 
-from forcebody_meta.core import limits
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.resources import timeout
 
+from .retries import ATTEMPTS, TRANSIENT_STATUSES, RequestFault, retry_after, retrying
+
 T = TypeVar("T")
 
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_ATTEMPTS = 4
-_RATE_LIMIT_WAITS = 15
 _WINDOW_SECONDS = 300  # of the Hub's rate limits
 _SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600}
 
 
-class HubFault(CannotRun):
-    """`may_pass` says that the same request may succeed later, and `wait` how many seconds the Hub asked for."""
-
-    def __init__(self, message: str, may_pass: bool = False, wait: int | None = None) -> None:
+class HubFault(RequestFault, CannotRun):
+    def __init__(self, message: str, *, is_transient: bool = False, wait: int | None = None) -> None:
         token = get_token()
-        super().__init__(message.replace(token, "<token>") if token else message)
-        self.may_pass, self.wait = may_pass, wait
+        super().__init__(message.replace(token, "<token>") if token else message, is_transient=is_transient, wait=wait)
+
+
+class Gated(HubFault):
+    """The repository's files need an account that has accepted its terms."""
 
 
 class NotOnHub(HubFault):
@@ -48,51 +44,12 @@ class Unreachable(HubFault):
 
 
 class RateLimited(HubFault):
-    """The request was turned away unread."""
+    is_rate_limit = True
 
 
-@dataclass
-class Patience:
-    """What is left of the retries of one request. A wait for a rate limit uses up no attempt."""
-
-    attempts: int = _ATTEMPTS
-    failures: int = 0
-    waits: int = 0
-
-    def wait_out(self, fault: HubFault) -> None:
-        """Returns when the request should be sent again. Raises the fault if it should not."""
-        if isinstance(fault, RateLimited):
-            self.waits += 1
-            is_spent = self.waits > _RATE_LIMIT_WAITS
-        else:
-            self.failures += 1
-            is_spent = self.failures >= self.attempts
-        if is_spent or not fault.may_pass or (fault.wait or 0) > limits.HUB_WAIT_SECONDS:
-            raise fault from None
-        if fault.wait is None:
-            sleep(2 ** (self.failures - 2))
-        else:
-            _count_down(fault.wait, str(fault))
-
-
-def _count_down(seconds: int, reason: str) -> None:
-    """In whole lines, which suit a terminal, a log and a notebook alike."""
-    while seconds > 0:
-        print(f"{reason} Resuming in {seconds // 60}:{seconds % 60:02}.".lstrip(), file=sys.stderr, flush=True)
-        step = 60 if seconds > 60 else 10
-        pause, reason = seconds % step or step, ""
-        sleep(pause)
-        seconds -= pause
-
-
-def ask(repo: str, request: Callable[[], T], patience: Patience | None = None) -> T:
+def ask(repo: str, request: Callable[[], T], attempts: int = ATTEMPTS) -> T:
     """Runs a request, and again for as long as its fault may pass."""
-    patience = patience or Patience()
-    while True:
-        try:
-            return ask_once(repo, request)
-        except HubFault as fault:
-            patience.wait_out(fault)
+    return retrying(attempts)(ask_once, repo, request)
 
 
 def ask_once(repo: str, request: Callable[[], T]) -> T:
@@ -130,7 +87,7 @@ def _explain(error: BaseException, repo: str) -> HubFault:
     if is_wrapper and error.__cause__:
         return _explain(error.__cause__, repo)
     if isinstance(error, errors.GatedRepoError):
-        return HubFault(f"{repo} is gated. Accept its terms on the Hub, then run `hf auth login`.")
+        return Gated(f"{repo} is gated. Accept its terms on the Hub, then run `hf auth login`.")
     if isinstance(error, errors.RepositoryNotFoundError):
         return NotOnHub(f"The Hub has no dataset {repo}, or it is private. Check the name, or run `hf auth login`.")
     if isinstance(error, errors.RevisionNotFoundError):
@@ -140,37 +97,42 @@ def _explain(error: BaseException, repo: str) -> HubFault:
     if isinstance(error, errors.OfflineModeIsEnabled):
         return Unreachable(f"{repo} cannot be reached offline. Unset HF_HUB_OFFLINE, or name a downloaded folder.")
     if isinstance(error, httpx2.TimeoutException | TimeoutError):
-        return Unreachable(f"The connection to the Hub stalled for {timeout():g} s. Try again later.", True)
+        return Unreachable(
+            f"The connection to the Hub stalled for {timeout():g} s. Try again later.", is_transient=True
+        )
     if isinstance(error, httpx2.TransportError):
-        return Unreachable(f"The Hub at {constants.ENDPOINT} cannot be reached. Are you offline? ({error})", True)
+        return Unreachable(
+            f"The Hub at {constants.ENDPOINT} cannot be reached. Are you offline? ({error})", is_transient=True
+        )
     if isinstance(error, json.JSONDecodeError):
-        return HubFault(f"{constants.ENDPOINT} answered with a web page in place of data. Try again later.", True)
+        return HubFault(
+            f"{constants.ENDPOINT} answered with a web page in place of data. Try again later.", is_transient=True
+        )
     return HubFault(f"{repo}: {error}")
 
 
 def _explain_answer(response: httpx2.Response, reason: str, repo: str) -> HubFault:
     status = response.status_code
     said = f": {reason.rstrip('.')}." if reason else "."
-    retry_after = response.headers.get("Retry-After", "")
-    wait = int(retry_after) if retry_after.isdecimal() else None
+    wait = retry_after(response.headers.get("Retry-After", ""))
     if status == 429:
         message = f"A rate limit of the Hub was reached (429){said}"
-        return RateLimited(message, True, _rate_limit_seconds(response, reason, wait))
-    if status in _PASSING_STATUSES:
-        return HubFault(f"The Hub answered {status} for {repo}{said}", True, wait)
+        return RateLimited(message, is_transient=True, wait=_rate_limit_seconds(response, reason, wait))
+    if status in TRANSIENT_STATUSES:
+        return HubFault(f"The Hub answered {status} for {repo}{said}", is_transient=True, wait=wait)
     is_about_storage = re.search("storage|quota", reason, re.IGNORECASE)
     needs_login = status == 401 or (status == 403 and not is_about_storage)
     advice = " Run `hf auth login` with a token that has the right." if needs_login else ""
     return HubFault(f"The Hub refused a request for {repo} ({status}){said}{advice}")
 
 
-def _rate_limit_seconds(response: httpx2.Response, reason: str, retry_after: int | None) -> int:
+def _rate_limit_seconds(response: httpx2.Response, reason: str, asked_for: int | None) -> int:
     """The quota of commits has no header: beside it, `RateLimit` tells of another limit that is not used up."""
     limit = parse_ratelimit_headers(response.headers)
     if limit and limit.remaining == 0:
         return limit.reset_in_seconds + 1  # the header rounds down
-    if retry_after is not None:
-        return retry_after
+    if asked_for is not None:
+        return asked_for
     stated = re.search(r"\bin (?:about )?(\d+) (second|minute|hour)", reason)
     # "In about 1 hour" is rough, so the Hub is asked again after a window at the latest.
     return min(int(stated[1]) * _SECONDS_IN[stated[2]], _WINDOW_SECONDS) if stated else _WINDOW_SECONDS

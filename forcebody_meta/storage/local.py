@@ -69,7 +69,7 @@ class LocalStore(Store):
                 self.findings.append(Finding("unreadable-file", f"It cannot be read: {error.strerror}.", path))
                 continue
             if stat.S_ISREG(status.st_mode):
-                found[path] = Entry(status.st_size, status.st_mtime_ns, change_time(status), location)
+                found[path] = entry_of(status, location)
             elif not stat.S_ISDIR(status.st_mode) or location in above:
                 self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
             elif location not in self.roots:
@@ -108,9 +108,10 @@ class LocalStore(Store):
             self.files = dict(sorted((spellings.get(composed(path), path), e) for path, e in self.files.items()))
 
 
-def change_time(status: os.stat_result) -> int:
-    """0 on Windows, where ctime is the time of creation and misses edits. No cache keeps a file that has none."""
-    return 0 if sys.platform == "win32" else status.st_ctime_ns
+def entry_of(status: os.stat_result, location: str) -> Entry:
+    if sys.platform == "win32":  # its ctime is the time of creation, and no cache keeps a file that has none
+        return Entry(status.st_size, status.st_mtime_ns, 0, location)
+    return Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, location, inode=status.st_ino)
 
 
 def has_changed(entry: Entry) -> bool:
@@ -120,4 +121,4 @@ def has_changed(entry: Entry) -> bool:
         now = os.stat(entry.location)
     except OSError:
         return True
-    return (now.st_size, now.st_mtime_ns, change_time(now)) != entry[:3]
+    return entry_of(now, entry.location).stamp != entry.stamp

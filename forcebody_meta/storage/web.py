@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import sleep
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 
@@ -20,12 +19,12 @@ from forcebody_meta.core.resources import cache_folder, timeout
 from forcebody_meta.core.text import human_size
 
 from .public import peer_watch, private_address
+from .retries import TRANSIENT_STATUSES, RequestFault, retry_after, retrying
 
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _LOGIN_STATUSES = (401, 403, 407)
-_ATTEMPTS = 4
 _LONGEST_PAUSE_SECONDS = 60
 _REDIRECTS = 10
+_GZIP_NAMES = (".gz", ".tgz")
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<!--[^>]*>\s*)*<(!doctype html|html|head)[\s>]", re.IGNORECASE)
 # Each header that tells of a file's version, with the one that asks whether it is still that.
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -58,22 +57,20 @@ def without_secrets(url: str) -> str:
     return re.sub(r"(?<=://)[^/?#]*@", "", re.split("[?#]", url)[0])
 
 
-def download(wanted: Wanted, fetching: Fetching) -> Path:
-    """The file on disk, alone in its folder. Raises Unreadable with the reason why it cannot be had."""
-    return _Download(wanted, fetching).run()
+class Downloaded(NamedTuple):
+    file: Path  # alone in its folder
+    url: str  # after any redirects, and so the base of the relative addresses in the file
 
 
-class _Passing(Exception):
-    """The same request may succeed later."""
-
-    def __init__(self, reason: str, retry_after: str = "") -> None:
-        super().__init__(reason)
-        self.pause = min(int(retry_after), _LONGEST_PAUSE_SECONDS) if retry_after.isdecimal() else None
+def download(wanted: Wanted, fetching: Fetching) -> Downloaded:
+    """Raises Unreadable with the reason why the file cannot be had."""
+    transfer = _Download(wanted, fetching)
+    return Downloaded(transfer.run(), transfer.final_url)
 
 
 class _Download:
     def __init__(self, wanted: Wanted, fetching: Fetching) -> None:
-        self.wanted, self.fetching = wanted, fetching
+        self.wanted, self.fetching, self.final_url = wanted, fetching, wanted.url
         key = hashlib.sha256(ascii((wanted.url, wanted.path)).encode()).hexdigest()[:32]
         self.folder = cache_folder() / "downloads" / key
         self.file = self.folder / "content" / re.sub(r"[^\w.-]", "_", wanted.path.rpartition("/")[2])[-60:]
@@ -83,21 +80,20 @@ class _Download:
         is_cached = self.file.is_file() and not self._wrong_digest()
         if is_cached and self.wanted.digests and not self.fetching.ask_again:
             return self.file
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                self._request(self._conditions() if is_cached else {})
-                break
-            except _Passing as fault:
-                if attempt == _ATTEMPTS:
-                    if is_cached and not self.fetching.ask_again:
-                        break
-                    raise self._fault("dead-link", str(fault)) from None
-                sleep(2 ** (attempt - 2) if fault.pause is None else fault.pause)
+        try:
+            retrying()(self._request, self._conditions() if is_cached else {})
+        except RequestFault as fault:
+            if not is_cached or self.fetching.ask_again:
+                raise Unreadable(Finding("dead-link", str(fault), self.wanted.path)) from None
         self._vet_content()
         return self.file
 
     def _fault(self, code: str, what: str, fix: str = "") -> Unreadable:
         return Unreadable(Finding(code, f"{without_secrets(self.wanted.url)} {what}.", self.wanted.path, fix=fix))
+
+    def _transient(self, what: str, wait: int | None = None) -> RequestFault:
+        wait = wait and min(wait, _LONGEST_PAUSE_SECONDS)
+        return RequestFault(f"{without_secrets(self.wanted.url)} {what}.", is_transient=True, wait=wait)
 
     def _conditions(self) -> dict[str, str]:
         with suppress(OSError, ValueError):
@@ -113,14 +109,15 @@ class _Download:
                     watch = self._vet_address(url)
                     with client.stream("GET", url.copy_with(userinfo=b""), extensions=watch) as response:
                         if response.next_request is None:
+                            self.final_url = str(response.url)
                             return self._receive(response, bool(conditions))
                         url = response.next_request.url
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):
             raise self._fault("dead-link", "is no valid address") from None
         except httpx2.TimeoutException:
-            raise _Passing(f"did not answer within {timeout():g} s") from None
+            raise self._transient(f"did not answer within {timeout():g} s") from None
         except httpx2.HTTPError as error:
-            raise _Passing(f"cannot be fetched: {str(error).rstrip('.')}") from None
+            raise self._transient(f"cannot be fetched: {str(error).rstrip('.')}") from None
         raise self._fault("dead-link", f"redirects more than {_REDIRECTS} times")
 
     def _vet_address(self, url: httpx2.URL) -> dict[str, Any]:
@@ -141,8 +138,11 @@ class _Download:
         status = response.status_code
         if status == 304 and is_conditional:
             return
-        if status in _PASSING_STATUSES:
-            raise _Passing(f"answers {status}", response.headers.get("Retry-After", ""))
+        if status in TRANSIENT_STATUSES:
+            raise self._transient(f"answers {status}", retry_after(response.headers.get("Retry-After", "")))
+        if response.headers.get("X-Error-Code") == "GatedRepo":
+            fix = "No token is sent to such an address. Download the files with `hf download`, and pass --data."
+            raise self._fault("login-page", "lies in a gated repository", fix)
         if status in _LOGIN_STATUSES:
             raise self._fault("login-page", f"answers {status}, so it is not open to everyone")
         if status != 200:
@@ -163,10 +163,12 @@ class _Download:
     def _save(self, response: httpx2.Response) -> None:
         """The cached file is at any moment wholly old or wholly new."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
+        # Servers label a stored .gz file with `Content-Encoding: gzip`. Its digest is that of the packed bytes.
+        chunks = response.iter_raw() if self.wanted.path.lower().endswith(_GZIP_NAMES) else response.iter_bytes()
         with tempfile.TemporaryDirectory(dir=self.folder) as staging:
             staged = Path(staging, "file")
             with staged.open("wb") as file:
-                for chunk in response.iter_bytes():
+                for chunk in chunks:
                     self._vet_size(file.tell() + len(chunk))
                     file.write(chunk)
             self.validators.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
 from forcebody_meta.core.model import CROISSANT
 
 from .base import Entry, Store
-from .local import LocalStore, change_time
+from .local import LocalStore, entry_of
 from .paths import is_hidden
 from .web import Fetching, Wanted, download, without_secrets
 
@@ -25,14 +25,14 @@ def croissant_at(url: str, data: Path | None, follow_links: bool) -> tuple[Store
     try:
         host, name = urlsplit(url).hostname, urlsplit(url).path.rpartition("/")[2]
         wanted = Wanted(url, name if re.fullmatch(r"\w[\w.-]{0,50}\.json(ld)?", name) else CROISSANT)
-        file = download(wanted, Fetching(ask_again=True, typed_host=host, most_bytes=limits.METADATA_BYTES))
+        file, final_url = download(wanted, Fetching(ask_again=True, typed_host=host, most_bytes=limits.METADATA_BYTES))
     except ValueError:
         raise CannotRun(f"{without_secrets(url)} is no valid address.") from None
     except Unreadable as error:
         advice = "Name the Croissant file itself, or a dataset's page on the Hugging Face Hub."
         raise CannotRun(f"{error.finding.message} {advice}") from None
     store = LocalStore(file.parent, *([data] if data else []), follow_links=follow_links)
-    store.url, store.label = url, without_secrets(url) + (f" or {data}" if data else "")
+    store.url, store.label = final_url, without_secrets(url) + (f" or {data}" if data else "")
     return store, file.name
 
 
@@ -93,13 +93,12 @@ class WebStore(Store):
 
     def _fetch(self, path: str) -> None:
         try:
-            location = self._fetched[path] = download(self.offered[path], self.fetching)
+            location = self._fetched[path] = download(self.offered[path], self.fetching).file
         except Unreadable as error:
             self.failures[path] = error.finding
         else:
             if path in self._files:
-                status = location.stat()
-                self._files[path] = Entry(status.st_size, status.st_mtime_ns, change_time(status), str(location))
+                self._files[path] = entry_of(location.stat(), str(location))
 
     def _locate(self, path: str) -> Path | None:
         if path not in self.offered:

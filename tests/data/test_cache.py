@@ -1,7 +1,11 @@
+import os
+import shutil
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from helpers import codes, croissant, make, rebuild, write
 
 from forcebody_meta.data.scan.cache import Cache
 
@@ -46,3 +50,23 @@ def test_a_cache_that_cannot_be_written_recalls_nothing(folder):
     cache = Cache("a")
     cache.remember("key", b"value")
     assert cache.recall("key") is None
+
+
+def test_swapped_folders_get_their_own_digests(tmp_path):
+    release, body = tmp_path / "release", "tables: {t: a/t.csv}\n"
+    for _ in range(1000):  # until both files are written in one tick of the clock, as unpacking does it
+        shutil.rmtree(release, ignore_errors=True)
+        write(release, {"a/t.csv": "n\n1\n2\n", "b/t.csv": "n\n333\n"})
+        times = {(s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, release.glob("*/t.csv"))}
+        if len(times) == 1:
+            break
+    else:
+        pytest.skip("this file system gives every write its own time")
+    time.sleep(0.05)  # only files that have settled are cached
+    assert make(release, body, {}).ok
+    for old, new in ("ac", "ba", "cb"):
+        (release / old).rename(release / new)
+    assert "stale-output" in codes(rebuild(release, check=True))
+    assert rebuild(release).ok
+    subprocess.run(["md5sum", "--check", "--quiet", "MD5SUMS.txt"], cwd=release, check=True)
+    assert croissant(release)["forcebodyMeta"]["tables"]["t"]["rows"] == 1

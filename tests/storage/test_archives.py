@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
-from helpers import write
+from helpers import make, said, write
 from recording_files import tarred, zipped
 
 from forcebody_meta.core import limits
@@ -92,3 +92,16 @@ def test_fuzz_damage_gives_members_or_a_finding(tmp_path, name):
                 assert len(store.open(path).read()) == entry.size
         except Unreadable as error:
             assert error.finding.file.startswith(name)
+
+
+def test_a_deflate64_zip_is_not_called_damaged(tmp_path):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("t.csv", "a\n1\n")  # so short a stream is the same in both methods
+    content = bytearray(packed.getvalue())
+    content[8] = content[content.index(b"PK\1\2") + 10] = 9
+    files = {"t.csv": "a\n1\n", "d.zip": bytes(content)}
+    listed = make(tmp_path / "listed", files=files)
+    assert listed.ok and "Deflate64" in said(listed, "not-supported")
+    opened = make(tmp_path / "opened", "tables: {t: d.zip/t.csv}\n", files)
+    assert not opened.ok and "Deflate64" in said(opened, "not-supported")
+    assert "damaged" not in f"{listed} {opened}"

@@ -1,5 +1,6 @@
 """Releases named by URL. Every server is on loopback, and the refusal of other addresses is tested as a decision."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -11,13 +12,13 @@ from unittest.mock import Mock
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from helpers import codes, edit, rebuild, said, snapshot, status, write
+from helpers import HEAD, codes, edit, make, rebuild, said, snapshot, status, write
 from loopback_hub import Repo
 
 from forcebody_meta import CannotRun, check, load
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.render.croissant.document import CONTEXT
-from forcebody_meta.storage import web
+from forcebody_meta.storage import retries
 from forcebody_meta.storage.hub_pages import hub_page
 from forcebody_meta.storage.public import is_public, peer_watch, private_address
 from forcebody_meta.storage.web import Fetching, Wanted, download
@@ -64,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(web, "sleep", lambda seconds: None)
+    monkeypatch.setattr(retries, "sleep", lambda seconds: None)
     server = Site()
     yield server
     server.shutdown()
@@ -166,8 +167,8 @@ def test_a_private_address_is_refused_before_any_connection(site, monkeypatch):
 
 def test_a_web_page_is_a_fault_unless_it_is_the_file(site):
     site.pages, url = {"page": LOGIN}, f"{site.url}/page"
-    assert download(Wanted(url, "a.html", is_page=True), TRUSTING).read_bytes() == LOGIN
-    assert download(Wanted(url, "a.txt", {"md5": hashlib.md5(LOGIN).hexdigest()}), TRUSTING).read_bytes() == LOGIN
+    assert download(Wanted(url, "a.html", is_page=True), TRUSTING).file.read_bytes() == LOGIN
+    assert download(Wanted(url, "a.txt", {"md5": hashlib.md5(LOGIN).hexdigest()}), TRUSTING).file.read_bytes() == LOGIN
     with pytest.raises(Unreadable) as refusal:
         download(Wanted(url, "a.csv"), TRUSTING)
     assert refusal.value.finding.code == "login-page"
@@ -197,7 +198,7 @@ def test_a_redirect_is_vetted_like_the_first_address(site):
 def test_passing_faults_and_redirects_are_ridden_out(site):
     cut_short = (200, TABLE[:5], {"Content-Length": len(TABLE)})
     site.pages = {"old": [(503, b"", {}), (301, b"", {"Location": "new"})], "new": [cut_short, (200, TABLE, {})]}
-    assert download(Wanted(f"{site.url}/old", "t.csv"), TRUSTING).read_bytes() == TABLE
+    assert download(Wanted(f"{site.url}/old", "t.csv"), TRUSTING).file.read_bytes() == TABLE
 
 
 def test_no_credentials_are_sent_or_shown(site, tmp_path, monkeypatch):
@@ -222,7 +223,7 @@ def test_a_file_without_a_digest_is_cached_until_it_changes(site):
     wanted = Wanted(f"{site.url}/t.csv", "t.csv")
     for content in (TABLE, TABLE, b"new"):
         site.pages = {"t.csv": content}
-        assert download(wanted, TRUSTING).read_bytes() == content
+        assert download(wanted, TRUSTING).file.read_bytes() == content
     assert site.sent == ["t.csv"] * 2
 
 
@@ -376,3 +377,53 @@ def test_a_page_without_a_croissant_file_gives_the_one_that_the_hub_derives(hub)
     )
     assert list(load(page, download=True).records("t")) == ROWS
     assert [request for request in hub.signed if "/resolve/" in request or "convert" in request] == []
+
+
+def test_relative_addresses_start_from_where_a_redirect_ends(site):
+    moved = [(302, b"", {"Location": "v2/c.json"})]
+    site.pages = {"latest": moved, "v2/c.json": tables_at(t="t.csv"), "v2/t.csv": TABLE}
+    assert records(f"{site.url}/latest") == ROWS
+    assert codes(fetched(f"{site.url}/latest")) == set()
+
+
+@pytest.mark.parametrize("spelling", ["../data/t.csv", "{root}/data/t.csv"])
+def test_an_address_outside_the_croissant_files_folder(site, spelling):
+    site.pages = {"meta/c.json": tables_at(t=spelling.format(root=urlsplit(site.url).path)), "data/t.csv": TABLE}
+    assert records(f"{site.url}/meta/c.json") == ROWS
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv"])
+def test_content_encoding_is_undone_unless_the_file_itself_is_packed(site, name):
+    packed = gzip.compress(TABLE)
+    meant = packed if name.endswith(".gz") else TABLE
+    site.pages = {name: [(200, packed, {"Content-Encoding": "gzip"})]}
+    wanted = Wanted(f"{site.url}/{name}", name, {"md5": hashlib.md5(meant).hexdigest()})
+    assert download(wanted, TRUSTING).file.read_bytes() == meant
+
+
+@pytest.mark.parametrize("is_cloned", [True, False])
+def test_a_gated_repository_is_named_without_advice_to_log_in(hub, tmp_path, is_cloned):
+    repo = hub.repos[name := f"tests/{uuid.uuid4().hex}"] = Repo(gated=True)
+    repo.commit({"t.csv": TABLE})
+    clone = file_object("repo", f"{hub.url}/datasets/{name}", b"", "git+https")
+    parts = {"@type": "cr:FileSet", "@id": "parts", "containedIn": {"@id": "repo"}, "includes": "*.csv"}
+    cloned = document([clone, parts | {"encodingFormat": "text/csv"}], [record_set("t", {"fileSet": {"@id": "parts"}})])
+    direct = tables_at(t=f"{hub.url}/datasets/{name}/resolve/main/t.csv")
+    write(tmp_path, {"croissant.json": json.dumps(cloned) if is_cloned else direct})
+    with pytest.raises(CannotRun, match="gated.*hf download") as refusal:
+        records(tmp_path)
+    assert "auth login" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "url, hub_id",
+    [
+        ("https://www.apache.org/licenses/LICENSE-2.0", "apache-2.0"),
+        ("http://www.apache.org/licenses/LICENSE-2.0.txt", "apache-2.0"),
+        ("https://www.gnu.org/licenses/gpl-3.0.en.html", "gpl-3.0"),
+        ("https://www.apache.org/licenses/LICENSE-1.1", "other"),
+    ],
+)
+def test_a_licence_is_known_by_its_stewards_address(tmp_path, url, hub_id):
+    assert make(tmp_path, head=HEAD.replace("license: mit", f"license: {url}")).ok
+    assert f"\nlicense: {hub_id}\n" in (tmp_path / "README.md").read_text()

@@ -11,9 +11,12 @@ from functools import partial
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
+from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.workers import Progress
 from forcebody_meta.storage.hub import commit_at, listing_at
-from forcebody_meta.storage.hub_requests import HubFault, Patience, RateLimited, ask, ask_once, in_time
+from forcebody_meta.storage.hub_requests import HubFault, RateLimited, ask, ask_once, in_time
+from forcebody_meta.storage.local import has_changed
+from forcebody_meta.storage.retries import retrying
 
 from .plan import Plan
 
@@ -46,9 +49,7 @@ class Uploader:
         while waiting:
             waiting = self._commit_some(waiting)
         if last := self._stored([path for path in self.plan.uploads if path in metadata]):
-            patience = Patience()
-            while not self._try_commit(last, f"Release {self.title}", patience):
-                pass
+            retrying()(self._commit, last, f"Release {self.title}")
 
     def _lots(self, paths: list[str]) -> Iterator[list[str]]:
         lot: list[str] = []
@@ -67,6 +68,9 @@ class Uploader:
         if not paths:
             return []
         repo, store = self.plan.repo, self.plan.published.store
+        for path in paths:
+            if has_changed(store.entry(path)):
+                raise Unreadable(Finding("file-changed", "It changed after it was checked, and was not sent.", path))
         additions = [CommitOperationAdd(path, store.local(path)) for path in paths]
         ask(repo, partial(HfApi().preupload_lfs_files, repo, additions, repo_type="dataset"))
         self._sent += sum(self.plan.size(path) + 1 for path in paths)
@@ -75,17 +79,20 @@ class Uploader:
 
     def _commit_some(self, waiting: list[Operation]) -> list[Operation]:
         """Returns the rest. Batches grow while the Hub is quick, and shrink when it fails."""
-        patience = Patience()
-        while True:
-            batch, failures, started = self._first_batch(waiting), patience.failures, time.monotonic()
-            if self._try_commit(batch, f"Files of {self.title}, part {self.commits + 1}", patience):
-                break
-            if patience.failures > failures:
-                self._batch_files = max(len(batch) // 2, _FEWEST_FILES)
-        if not patience.failures and time.monotonic() - started < _QUICK_SECONDS:
+        has_failed = False
+        for attempt in retrying():
+            with attempt:
+                batch, started = self._first_batch(waiting), time.monotonic()
+                try:
+                    self._commit(batch, f"Files of {self.title}, part {self.commits + 1}")
+                except HubFault as fault:
+                    if not fault.is_rate_limit:
+                        has_failed, self._batch_files = True, max(len(batch) // 2, _FEWEST_FILES)
+                    raise
+        if not has_failed and time.monotonic() - started < _QUICK_SECONDS:
             self._batch_files = min(self._batch_files * 2, _MOST_FILES)
         rest = waiting[len(batch) :]
-        if patience.failures:  # the larger batch that seemed lost may have landed late
+        if has_failed:  # the larger batch that seemed lost may have landed late
             listed = listing_at(self.plan.repo, self.head)
             return [operation for operation in rest if not self.plan.has_landed(operation.path_in_repo, listed)]
         return rest
@@ -98,8 +105,8 @@ class Uploader:
                 return waiting[:count]
         return waiting[: self._batch_files]
 
-    def _try_commit(self, batch: list[Operation], message: str, patience: Patience) -> bool:
-        """False if the commit is to be sent again. One whose reply is lost may have landed, so the Hub is asked."""
+    def _commit(self, batch: list[Operation], message: str) -> None:
+        """A commit whose reply is lost may have landed, so the Hub is asked."""
         repo = self.plan.repo
         # The client marks what it has committed, even in a call that we have stopped waiting for.
         operations = [copy(operation) for operation in batch]
@@ -113,20 +120,17 @@ class Uploader:
         )
         try:
             head = str(ask_once(repo, partial(in_time, commit, _inline_bytes(batch) / _SLOW_BYTES_A_SECOND)).oid)
-        except RateLimited as fault:
-            patience.wait_out(fault)
-            return False
-        except HubFault as fault:
+        except RateLimited:
+            raise
+        except HubFault:
             head = commit_at(repo)
             if head == self.head:
-                patience.wait_out(fault)
-                return False
+                raise
             listed = listing_at(repo, head)
             if not all(self.plan.has_landed(operation.path_in_repo, listed) for operation in batch):
                 raise HubFault(f"Someone else changed {repo} meanwhile.") from None
         self.head = head
         self.commits += 1
-        return True
 
 
 def _inline_bytes(operations: list[Operation]) -> int:

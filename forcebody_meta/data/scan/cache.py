@@ -140,9 +140,9 @@ class Cache:
 
 def _stamp(request: Request) -> list[object]:
     entry = request.entry
-    beside = [[path, *other[:3]] for path, other in request.companions]
+    beside = [[path, *other.stamp] for path, other in request.companions]
     kind = repr(request.kind) if any(request.kind) else ""
-    return [entry.size, entry.mtime, entry.ctime, request.structure, beside, kind]
+    return [*entry.stamp, request.structure, beside, kind]
 
 
 def _encoded(key: str) -> bytes:
