@@ -15,6 +15,7 @@ from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
 from forcebody_meta.formats.registry import format_of, table_format
 from forcebody_meta.formats.tabular import parquet
+from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.formats.tabular.json_records import record_lists
 from forcebody_meta.storage.base import Store
@@ -86,7 +87,7 @@ def _of_json(store: Store, path: str) -> Iterator[Probe]:
 
 def _numbers(chunk: Chunk, name: str) -> Any:
     try:
-        return pc.utf8_trim_whitespace(chunk.column(name)).cast(pa.float64())
+        return pc.utf8_trim_whitespace(as_text(chunk.column(name))).cast(pa.float64())
     except pa.ArrowException:
         return None
 

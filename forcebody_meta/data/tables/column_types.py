@@ -1,7 +1,7 @@
-"""Gives each column of text its type, from all of its cells. In doubt a column stays text, and says why."""
+"""Gives each column its type, from all of its cells. In doubt a column stays text, and says why."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
+from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, Unreadable, capped
 from forcebody_meta.core.reading import ColumnReading, Reading
 from forcebody_meta.core.text import listing, shown
+from forcebody_meta.formats.tabular.cells import as_text, first_present
 from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape, untyped_parts
 
 from . import dates, numbers
+from .columns import column_of
 from .conversion import Conversion
+from .stated_types import FAMILIES, AsStated, converted, family_of, stated_values, text_beside, widened
 from .stock_csv import PANDAS_MISSING, is_read_alike, text_trouble
 from .stock_forms import is_rounded_by_pandas
 from .table import Place
@@ -33,7 +36,7 @@ _CELLS_SEARCHED_FOR_CODES = 20_000
 class Typed:
     """What is settled about one column."""
 
-    conversion: Conversion
+    conversion: Conversion | AsStated
     kept: list[Any] = field(default_factory=list)  # for each batch, what `keep` made of its values
     is_complete: bool = True
     is_rounded: bool = False
@@ -51,14 +54,19 @@ class TextColumns:
     raw: Callable[[str], Iterator[Any]]
     place: Callable[[int], Place]
     keep: Callable[[Any], Any]  # is given each batch of values, so that they need not be converted twice
+    stated: Mapping[str, Collection[pa.DataType]] = field(default_factory=dict)  # the types of a column's typed cells
 
     def typed(self, name: str, declared: ColumnReading) -> Typed:
         return _Typer(self, name, declared).typed()
 
+    def texts(self, name: str, markers: Collection[str], family: str | None) -> Texts:
+        """Of the cells that are not typed cells of that family."""
+        return Texts(lambda: (text_beside(family, cells) for cells in self.raw(name)), markers)
+
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark, if some columns can have only that one and none the other."""
-        columns = (Texts(lambda name=name: self.raw(name), _MISSING) for name in self.grid.names)  # type: ignore[misc]
+        columns = (self.texts(name, _MISSING, "number") for name in self.grid.names)
         settled = {marks[0] for texts in columns if len(marks := _possible_marks(texts)) == 1}
         return settled.pop() if len(settled) == 1 else None
 
@@ -72,7 +80,8 @@ class _Typer:
         self.table, self.name, self.declared, self.reading = table, name, declared, table.reading
         self.separator, self.shape = table.grid.separator, table.grid.shapes.get(name)
         self.markers = {*self.reading.missing, *declared.missing}
-        self.texts = Texts(lambda: table.raw(name), self.markers | _MISSING)
+        self.stated = list(table.stated.get(name, ()))
+        self.texts = table.texts(name, self.markers | _MISSING, None)
         self.date_format = declared.date_format or self.reading.date_format
         self.findings: list[Finding] = []
 
@@ -85,15 +94,52 @@ class _Typer:
         kind = self.declared.type
         if kind is None and self.declared.date_format:
             kind = "date" if dates.stated_by(self.declared.date_format) == "day" else "datetime"
+        families = set(map(family_of, self.stated))
+        if self.table.grid.states_types and (as_stated := self._as_stated(kind)):
+            return as_stated
         if self.shape and self.shape.is_nested:
             result = self._nested(self.shape) if kind != "text" else None
+        elif kind == "text":
+            result = None
         elif kind is not None:
-            result = None if kind == "text" else self._declared(kind)
+            self.texts = self.table.texts(self.name, self.texts.markers, FAMILIES.get(kind))
+            result = self._declared(kind)
+        elif families:
+            result = self._inferred_beside(families.pop()) if len(families) == 1 else None
         else:
             result = self._inferred() if self.texts.first is not None else None
         return replace(result or self._text(), findings=self.findings)
 
+    def _as_stated(self, kind: str | None) -> Typed | None:
+        """None where the source asks for another type, or names missing values."""
+        schemas = [pa.schema({"": arrow_type}) for arrow_type in self.stated or [pa.string()]]
+        try:
+            conversion = AsStated(pa.unify_schemas(schemas, promote_options="permissive").field(0).type)
+            column = column_of("", conversion.type)
+            is_parsed = column.is_flat and (column.type == "text" or column.type in FAMILIES)
+            if is_parsed and (self.markers or kind not in (None, column.type)):
+                return None
+            return self._kept(conversion, (converted(conversion, cells) for cells in self.table.raw(self.name)))
+        except pa.ArrowException:
+            message = f"No one type fits the values of `{self.name}`, which are {listing(map(str, self.stated))}."
+            raise Unreadable(Finding("unreadable-table", message, self.table.grid.path, field=self.name)) from None
+
+    def _inferred_beside(self, family: str | None) -> Typed | None:
+        """For typed cells of one family. Any text cells among them have to spell values of it."""
+        all_texts, self.texts = self.texts, self.table.texts(self.name, self.texts.markers, family)
+        has_text = self.texts.first is not None
+        conversion = (self._inferred_number() or self._inferred_date()) if has_text else None
+        typed = None
+        if not has_text or (conversion and FAMILIES[conversion.kind] == family and conversion.states != "zoned"):
+            typed = self._converted(widened(conversion, self.stated))
+        self.texts = all_texts
+        if not typed:
+            self._explain_text()
+        return typed
+
     def _text(self) -> Typed:
+        if self.stated:
+            self.texts = self.table.texts(self.name, self.texts.markers, None)
         keeps_empty = self.shape is not None and (self.reading.guesses or bool(self.reading.empty_text))
         conversion = Conversion("text", tuple(sorted(self.markers | {""} - {"" if keeps_empty else None})))
         conversion = replace(conversion, trims=bool(self.reading.trim))
@@ -104,13 +150,13 @@ class _Typer:
             typed.trouble = f"`{self.name}` {reason}"
         return typed
 
-    def _kept(self, conversion: Conversion, batches: Iterator[Any]) -> Typed:
+    def _kept(self, conversion: Conversion | AsStated, batches: Iterator[Any]) -> Typed:
         typed, has_large = Typed(conversion), False
         for values in batches:
             typed.kept.append(self.table.keep(values))
             typed.is_complete &= not values.null_count
             has_large = has_large or is_rounded_by_pandas(values)
-        typed.is_rounded = has_large and (bool(conversion.plan) or not typed.is_complete)
+        typed.is_rounded = has_large and (pa.types.is_nested(conversion.type) or not typed.is_complete)
         return typed
 
     def _nested(self, shape: Shape) -> Typed | None:
@@ -128,16 +174,18 @@ class _Typer:
 
         def batches() -> Iterator[Any]:
             nonlocal misfits
+            stated = self.table.raw(self.name) if self.stated else None
             for texts in self.texts:
-                values = conversion.of_cleaned(texts)
-                if misfits := values.null_count - texts.null_count:
+                parts = [(texts, conversion.of_cleaned(texts))]
+                parts += stated_values(conversion, next(stated)) if stated else []
+                if misfits := sum(values.null_count - cells.null_count for cells, values in parts):
                     return
-                yield values
+                yield first_present([values for _, values in parts])
 
         typed = self._kept(conversion, batches())
         if misfits:
             return None
-        if self.shape is None and not is_read_alike(self.texts, conversion, typed.is_rounded):
+        if self.shape is None and not self.stated and not is_read_alike(self.texts, conversion, typed.is_rounded):
             typed.trouble = f"`{self.name}` holds {conversion.kind} values that it would alter or refuse"
         return typed
 
@@ -232,6 +280,7 @@ class _Typer:
         misfits = self.texts.find(
             lambda texts: pc.and_(texts.is_valid(), conversion.of_cleaned(texts).is_null()), MOST_PER_COLUMN + 1
         )
+        misfits = misfits or self._stated_misfits(conversion)
         setting = "`date_format`" if kind.startswith("date") else "`decimal`"
         fix = f"Correct the cell or the column's `type`, list the text under `missing`, or set {setting}."
         name = self.name
@@ -265,6 +314,14 @@ class _Typer:
         if len(formats) == 1:
             return Conversion(kind, states=dates.stated_by(formats[0]), date_format=formats[0])
         return Conversion(kind, pattern=f"{dates.ISO['day']}|{dates.ISO['naive']}", states="naive")
+
+    def _stated_misfits(self, conversion: Conversion) -> dict[str, int]:
+        def misfits() -> Iterator[pa.Array]:
+            for cells in self.table.raw(self.name):
+                parts = [pc.if_else(values.is_null(), part, None) for part, values in stated_values(conversion, cells)]
+                yield first_present([pa.nulls(len(cells), pa.string()), *map(as_text, parts)])
+
+        return Texts(misfits, ()).find(pc.is_valid, MOST_PER_COLUMN + 1)
 
     def _explain_text(self) -> None:
         """Warns where a column is text by accident, and where spaces make two values of one."""

@@ -35,15 +35,18 @@ class _Files:
     """The rows as the files store them, over the union of their columns."""
 
     def __init__(self, open_file: Opener, paths: Sequence[str], reading: Reading) -> None:
-        self.open_file, self.paths, self.footers = open_file, paths, {}
-        for path in paths:
-            with open_file(path) as file:
-                refuse_pointer(path, file)
-                self.footers[path] = parquet.footer(path, file)
+        self.open_file, self.paths, self.int96_unit = open_file, paths, "ns"
+        self.footers = {path: self._footer(path) for path in paths}
+        if any(self._has_far_int96(path) for path, footer in self.footers.items() if footer.has_int96):
+            self.int96_unit = "us"
+            self.footers = {path: self._footer(path) for path in paths}
         self.ends = list(accumulate(sum(footer.group_rows) for footer in self.footers.values()))
         first = self.footers[paths[0]].schema
         fields = self._union()
         self.findings = union_findings({p: footer.schema.names for p, footer in self.footers.items()}, list(fields))
+        if self.int96_unit == "us":
+            message = "Its INT96 timestamps are read to the microsecond, as some lie outside the years 1677 to 2262."
+            self.findings.append(Finding("table-tidied", message, paths[0]))
         self.for_pandas = _pandas_metadata(first)
         for name in self.for_pandas.get("index_columns", []):
             if isinstance(name, str) and name.startswith("__index_level_") and fields.pop(name, None):
@@ -55,6 +58,15 @@ class _Files:
         }
         fields |= {name: pa.field(name, array_of(values).type) for name, values in self.from_paths.items()}
         self.schema = pa.schema(fields.values(), first.metadata)
+
+    def _footer(self, path: str) -> parquet.Footer:
+        with self.open_file(path) as file:
+            refuse_pointer(path, file)
+            return parquet.footer(path, file, self.int96_unit)
+
+    def _has_far_int96(self, path: str) -> bool:
+        with self.open_file(path) as file:
+            return parquet.has_far_int96(path, file)
 
     def _union(self) -> dict[str, Any]:
         fields: dict[str, Any] = {}
@@ -89,7 +101,7 @@ class _Files:
                 yield from ((at, self._filled(number, names, None, footer.group_rows[g])) for g, at in groups.items())
             elif groups:
                 with self.open_file(path) as file:
-                    for group, offset, batch in parquet.batches(path, file, own, list(groups)):
+                    for group, offset, batch in parquet.batches(path, file, own, list(groups), self.int96_unit):
                         yield groups[group] + offset, self._filled(number, names, batch, len(batch))
 
     def _filled(self, number: int, names: Sequence[str], batch: Any, rows: int) -> Any:
@@ -174,6 +186,8 @@ def _trouble(files: _Files, table: Table, uncast: set[str]) -> list[str]:
     kinds = [dict(zip(footer.schema.names, footer.schema.types, strict=True)) for footer in files.footers.values()]
     if lacking := sum(set(table.names) - set(files.from_paths) > set(own) & set(table.names) for own in kinds):
         reasons.append(f"{counted(lacking, 'file')} lack some of its columns")
+    if files.int96_unit != "ns":
+        reasons.append("it has INT96 timestamps that pandas would wrap around")
     if {"index", "level_0"} <= set(table.names):
         reasons.append("pandas cannot name its index beside the columns `index` and `level_0`")
     return reasons

@@ -1,4 +1,4 @@
-"""The rows of a table's text files, as text: parsed as a stream, or spooled for more than one pass."""
+"""The cells of a table's files: parsed as a stream, or spooled for more than one pass."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +12,13 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.formats.registry import table_reader
+from forcebody_meta.formats.registry import format_of, table_reader
+from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
 from forcebody_meta.formats.tabular.grid import Batch, Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape
 from forcebody_meta.storage.base import LFS_POINTER
 
+from .columns import changed, plainer
 from .spool import Slot, Spool
 from .table import Place
 
@@ -67,17 +69,31 @@ class TextFiles:
     def _batches(self, grid: Grid) -> Iterator[Batch]:
         with self.open_file(grid.path) as file:
             refuse_pointer(grid.path, file)
-            yield from table_reader(grid.path, self.reading.format).batches(file, grid, self.reading)
+            for batch in table_reader(grid.path, self.reading.format).batches(file, grid, self.reading):
+                yield batch if isinstance(batch, Batch) else _from_arrow(batch, grid)
+        if (format := format_of(grid.path)) and not format.stock and not grid.quirks:
+            grid.quirks.append(f"it has no reader for {format.name}")
+        if not grid.names:
+            raise Unreadable(Finding("unreadable-table", "It holds no records.", grid.path))
 
     def under(self, **settled: Any) -> "TextFiles":
         return replace(self, reading=replace(self.reading, **settled))
+
+
+def _from_arrow(batch: pa.RecordBatch, grid: Grid) -> Batch:
+    names = batch.schema.names
+    if len(set(names)) < len(names):
+        raise Unreadable(Finding("duplicate-header", "Two columns have one name.", grid.path))
+    grid.names, grid.states_types = list(dict.fromkeys([*grid.names, *names])), True
+    columns = {name: changed(column, plainer) for name, column in zip(names, batch.columns, strict=True)}
+    return Batch(columns, np.zeros(len(batch), int))
 
 
 def _joined(chunks: list[Chunk]) -> Chunk:
     if len(chunks) == 1:
         return chunks[0]
     names = dict.fromkeys(name for chunk in chunks for name in chunk.columns)
-    columns = {name: pa.concat_arrays([chunk.column(name) for chunk in chunks]) for name in names}
+    columns = {name: concatenated([chunk.column(name) for chunk in chunks]) for name in names}
     return Chunk(columns, np.concatenate([c.lines for c in chunks]), np.concatenate([c.files for c in chunks]))
 
 
@@ -90,6 +106,7 @@ def merged_grid(grids: list[Grid]) -> Grid:
     findings = [finding for grid in grids for finding in grid.findings]
     findings += union_findings({grid.path: grid.names for grid in grids}, names)
     whole = Grid(first.path, names, findings, ["it is in several files"], separator=first.separator)
+    whole.states_types = all(grid.states_types for grid in grids)
     for grid in grids:
         whole.settled |= grid.settled
         for name, shape in grid.shapes.items():
@@ -119,9 +136,13 @@ class Spooled:
         self.paths, self.spool = paths, Spool()
         self.starts = [0]
         self.slots: list[dict[str, Slot]] = []
+        self.types: dict[str, dict[pa.DataType, None]] = {}  # by column: those of its cells that are not text
         self._places: list[tuple[Slot, Slot]] = []
         self._last_places: tuple[int, Any, Any] | None = None
         for chunk in chunks:
+            for name, cells in chunk.columns.items():
+                for part in (part for part in parts_of(cells) if not is_text(part)):
+                    self.types.setdefault(name, {})[part.type] = None
             self.slots.append({name: self.spool.put(array) for name, array in chunk.columns.items()})
             self._places.append((self.spool.put(pa.array(chunk.files)), self.spool.put(pa.array(chunk.lines))))
             self.starts.append(self.starts[-1] + len(chunk.lines))
@@ -140,4 +161,5 @@ class Spooled:
         index, last = bisect_right(self.starts, row) - 1, self._last_places
         if last is None or last[0] != index:
             last = self._last_places = index, self.files(index), self.spool.get(self._places[index][1])
-        return self.paths[last[1][row - self.starts[index]].as_py()], last[2][row - self.starts[index]].as_py()
+        file, line = (array[row - self.starts[index]].as_py() for array in last[1:])
+        return self.paths[file], line or None

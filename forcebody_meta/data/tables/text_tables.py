@@ -19,6 +19,7 @@ from .answers import Answers
 from .column_types import TextColumns, Typed
 from .conversion import Conversion
 from .path_columns import path_columns
+from .stated_types import AsStated, conversion_from_json, conversion_to_json, converted
 from .stock_forms import respelt_for_stock
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Chunk, Spooled, TextFiles, merged_grid
@@ -31,16 +32,20 @@ class Survey:
     """What reading every row has shown. It is small, and is what a rebuild remembers."""
 
     rows: int
-    conversions: dict[str, Conversion]
+    conversions: dict[str, Conversion | AsStated]
     complete: list[str] = field(default_factory=list)
     rounded: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     trouble: list[str] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)
 
+    def to_json(self) -> dict[str, Any]:
+        conversions = {name: conversion_to_json(conversion) for name, conversion in self.conversions.items()}
+        return asdict(replace(self, conversions={})) | {"conversions": conversions}
+
     @classmethod
     def from_json(cls, kept: dict[str, Any]) -> "Survey":
-        conversions = {name: Conversion(**own) for name, own in kept["conversions"].items()}
+        conversions = {name: conversion_from_json(own) for name, own in kept["conversions"].items()}
         return replace(cls(**kept), conversions=conversions, findings=[Finding(**f) for f in kept["findings"]])
 
 
@@ -55,7 +60,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
     def look() -> dict[str, Any]:
         nonlocal spooled
         found, spooled = _surveyed(files)
-        return asdict(found)
+        return found.to_json()
 
     survey = Survey.from_json(answers.plain("survey", look))
     rows = _Rows(files.under(**survey.settled), survey.conversions, spooled, answers)
@@ -71,7 +76,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         survey.settled,
         frozenset([*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]),
         frozenset(survey.rounded),
-        {name: conversion.kind for name, conversion in survey.conversions.items() if conversion.states},
+        {name: how.kind for name, how in survey.conversions.items() if isinstance(how, Conversion) and how.states},
         answers=answers,
     )
     table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
@@ -99,7 +104,7 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
     if len(grids) > 1 and any(own.settled != grids[0].settled for own in grids) and "header_row" in grid.settled:
         # One file's first row cannot be data while the same row of another is a header.
         return _survey_as_asked(files.under(header_row=0 if all("header_row" in g.settled for g in grids) else 1))
-    columns = TextColumns(grid, files.reading, spooled.arrays, spooled.place, spooled.spool.put)
+    columns = TextColumns(grid, files.reading, spooled.arrays, spooled.place, spooled.spool.put, spooled.types)
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS, len(spooled.slots) or 1)) as threads:
         found = threads.map(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
         typed = dict(zip(grid.names, found, strict=True))
@@ -136,7 +141,7 @@ class _Rows:
     """From the spool if there is one. Otherwise the first pass streams from the files, and a later one spools."""
 
     def __init__(
-        self, files: TextFiles, conversions: dict[str, Conversion], spooled: Spooled | None, answers: Answers
+        self, files: TextFiles, conversions: dict[str, Conversion | AsStated], spooled: Spooled | None, answers: Answers
     ) -> None:
         self.files, self.conversions, self.spooled, self.answers = files, conversions, spooled, answers
         found = path_columns(files.paths, files.reading, has_partitions=False)
@@ -151,7 +156,7 @@ class _Rows:
     def _converted(self, names: Sequence[str]) -> Iterator[Chunk]:
         own = [name for name in names if name in self.conversions]
         for chunk in self.files.chunks([]):
-            yield chunk._replace(columns={name: self.conversions[name].values(chunk.column(name)) for name in own})
+            yield chunk._replace(columns={name: converted(self.conversions[name], chunk.column(name)) for name in own})
 
     def _spooled(self) -> Spooled:
         with self._lock:
@@ -206,8 +211,12 @@ def _typed_alone(files: TextFiles, chunk: Chunk, names: Sequence[str] | None = N
     columns = TextColumns(grid, files.reading, lambda n: iter([chunk.column(n)]), lambda _: (grid.path, None), _same)
     typed = {n: columns.typed(n, files.reading.column(n)) for n in (grid.names if names is None else names)}
     is_declared = all(files.reading.column(name).type for name in typed)
-    is_plain = not any(has_errors(t.findings) or t.conversion.mark or t.conversion.date_format for t in typed.values())
+    is_plain = all(not has_errors(t.findings) and _is_plain(t.conversion) for t in typed.values())
     return typed if is_declared and is_plain else None
+
+
+def _is_plain(conversion: Conversion | AsStated) -> bool:
+    return isinstance(conversion, Conversion) and not conversion.mark and not conversion.date_format
 
 
 def _same(values: Any) -> Any:

@@ -16,6 +16,7 @@ from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, Unreadable, c
 from forcebody_meta.core.reading import NO_HEADER, Reading
 from forcebody_meta.core.text import claim, counted, shown, spelling
 
+from .cells import as_text, cells_of_row_texts, is_text, parts_of
 from .headers import SAMPLE_ROWS, Row, filled, find_header, is_data
 from .json_shapes import Shape
 
@@ -37,17 +38,25 @@ class Grid:
     settled: dict[str, Any] = field(default_factory=dict)  # the reading keys that were guessed
     separator: str = ""
     shapes: dict[str, Shape] = field(default_factory=dict)  # of the values of each JSON key
+    states_types: bool = False  # of every column, so that even text needs no inference
 
     def guess(self, message: str, line: int | None, fix: str, **settled: Any) -> None:
         self.findings.append(Finding("table-guess", message, self.path, line, fix=fix))
         self.settled |= settled
 
+    def from_rows(self, rows: Iterable[Row], reading: Reading) -> Iterator["Batch"]:
+        """The table in rows of text, one for each line of the file."""
+        sample, numbered = sampled(enumerate(rows, 1), reading)
+        header = find_header_in(self, sample, reading)
+        tidier = Tidier(self, header, reading)
+        return tidier.tidied(tidier.batched(islice(numbered, header.rows_to_skip, None)))
+
 
 class Batch(NamedTuple):
-    """Some rows as Arrow arrays of text, before any type is given to them."""
+    """Some rows, before their columns' types are settled. `cells.py` says what a column holds."""
 
-    columns: dict[str, Any]
-    lines: np.ndarray
+    columns: dict[str, pa.Array]
+    lines: np.ndarray  # 0 for a row without a line of its own
 
     def take(self, rows: Any) -> "Batch":
         """`rows` is a slice or a mask."""
@@ -180,7 +189,7 @@ class Tidier:
     def _batch(self, rows: list[Numbered]) -> Batch:
         width = len(self.names)
         even = (row if len(row) == width else [*row, *[""] * width][:width] for _, row in rows)
-        columns = [pa.array(cells, pa.string()) for cells in zip(*even, strict=True)]
+        columns = [cells_of_row_texts(cells) for cells in zip(*even, strict=True)]
         return Batch(dict(zip(self.names, columns, strict=True)), np.array([line for line, _ in rows]))
 
     def tidied(self, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -234,12 +243,16 @@ def respelt(grid: Grid, names: list[str], reading: Reading) -> list[str]:
     return names
 
 
-def _blanks(column: Any) -> np.ndarray:
-    return pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).to_numpy(zero_copy_only=False)
+def _blanks(column: pa.Array) -> np.ndarray:
+    is_blank = np.ones(len(column), bool)
+    for part in parts_of(column):
+        is_empty = pc.or_(pc.equal(part, pa.scalar("")), pc.utf8_is_space(part)) if is_text(part) else part.is_null()
+        is_blank &= is_empty.fill_null(True).to_numpy(zero_copy_only=False)
+    return is_blank
 
 
 def _is_total(batch: Batch) -> bool:
-    cells = (column[-1].as_py() for column in batch.columns.values())
+    cells = (as_text(column[-1:])[0].as_py() or "" for column in batch.columns.values())
     return bool(_TOTAL.fullmatch(next((cell for cell in cells if cell.strip()), "")))
 
 

@@ -15,6 +15,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import WHOLE_FILE, Reading
 from forcebody_meta.core.text import listing, suggest
 
+from .cells import cells_of
 from .grid import Batch, Grid, respelt
 from .json_cursor import Cursor, TooLong
 from .json_shapes import Shape
@@ -81,10 +82,10 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
             if width > limits.TABLE_COLUMNS or width * rows > max(most_cells, 50 * cursor.position):
                 raise Unreadable(Finding("limit-exceeded", f"Its records have {width:,} different keys.", grid.path))
             columns = {
-                names.by_key[key]: _as_text(grid, names.by_key[key], [record.get(key) for record in records])
+                names.by_key[key]: _cells(grid, names.by_key[key], [record.get(key) for record in records])
                 for key in keys
             }
-            yield Batch(columns, np.array(lines))
+            yield Batch(columns, np.array(lines) if len(set(lines)) == len(lines) else np.zeros(len(lines), int))
     grid.names = list(names.by_key.values())
     grid.findings += decoding.findings
     if not grid.names:
@@ -165,11 +166,11 @@ def _each_as_json(values: list[Any]) -> list[str]:
     return texts if len(texts) == len(values) else list(map(_to_json, values))
 
 
-def _as_text(grid: Grid, name: str, values: list[Any]) -> Any:
+def _cells(grid: Grid, name: str, values: list[Any]) -> pa.Array:
+    """Lists and objects wait as JSON until all rows have shown their shape."""
     shape = grid.shapes.setdefault(name, Shape())
     shape.add(values)
-    if not shape.kinds <= {"text"}:
-        others = [value for value in values if value is not None and type(value) is not str]
-        spelt = iter(map(str, others) if shape.kinds == {"integer"} else _each_as_json(others))
-        values = [value if value is None or type(value) is str else next(spelt) for value in values]
-    return pa.array(values, pa.string())
+    if shape.is_nested and (nested := [value for value in values if type(value) in (list, dict)]):
+        spelt = iter(_each_as_json(nested))
+        values = [next(spelt) if type(value) in (list, dict) else value for value in values]
+    return cells_of(values)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from forcebody_meta.core import limits
@@ -15,6 +16,7 @@ from .text_stream import too_expansive
 
 _BATCH_BYTES = 8 * limits.MIB
 _MOST_BATCH_ROWS = 1 << 16
+_NANOSECONDS_END_MS = 2**63 // 10**6
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,41 @@ class Footer:
     schema: Any
     group_rows: tuple[int, ...]  # these are trusted: some writers leave the file's own count at 0
     nulls: dict[str, bool]  # whether it has any, for the columns whose statistics say
+    has_int96: bool
 
 
 @contextmanager
-def _opened(path: str, file: BinaryIO, column: str | None = None) -> Iterator[Any]:
+def _opened(path: str, file: BinaryIO, int96_unit: str, column: str | None = None) -> Iterator[Any]:
     try:
-        yield pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False)
+        yield pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit)
     except (pa.ArrowException, OSError, ValueError) as error:
         message = f"It is no readable Parquet file: {' '.join(str(error).split())}"
         raise Unreadable(Finding("unreadable-table", message, path, field=column)) from None
 
 
-def footer(path: str, file: BinaryIO) -> Footer:
+def has_far_int96(path: str, file: BinaryIO) -> bool:
+    """Whether a timestamp of Spark or Impala lies outside 1677 to 2262, where Arrow's nanoseconds wrap around."""
+    with _opened(path, file, "ms") as parquet:
+        for leaf in (leaf.path for leaf in parquet.schema if leaf.physical_type == "INT96"):
+            for batch in parquet.iter_batches(columns=[leaf], use_threads=False):
+                if any(abs(end or 0) >= _NANOSECONDS_END_MS for end in _extremes(batch.column(0))):
+                    return True
+    return False
+
+
+def _extremes(array: Any) -> list[int | None]:
+    if pa.types.is_struct(array.type):
+        return [end for child in array.flatten() for end in _extremes(child)]
+    if pa.types.is_nested(array.type):
+        return _extremes(array.values)
+    return list(pc.min_max(array.cast(pa.int64())).as_py().values()) if pa.types.is_timestamp(array.type) else []
+
+
+def footer(path: str, file: BinaryIO, int96_unit: str = "ns") -> Footer:
     most = limits.expansion(file.seek(0, 2))
-    with _opened(path, file) as parquet:
+    with _opened(path, file, int96_unit) as parquet:
         schema = parquet.schema_arrow
+        has_int96 = any(leaf.physical_type == "INT96" for leaf in parquet.schema)
         groups = [parquet.metadata.row_group(i) for i in range(parquet.metadata.num_row_groups)]
         nulls: dict[str, list[int | None]] = {}
         for chunk in (group.column(i) for group in groups for i in range(group.num_columns)):
@@ -54,12 +76,14 @@ def footer(path: str, file: BinaryIO) -> Footer:
     # A leaf counts the nulls above it too, so one without any vouches for its nested column.
     nested = [own.name for own in schema if pa.types.is_nested(own.type)]
     vouched = [n for n in nested if any(leaf.startswith(f"{n}.") and not has for leaf, has in has_nulls.items())]
-    return Footer(schema, rows, has_nulls | dict.fromkeys(vouched, False))
+    return Footer(schema, rows, has_nulls | dict.fromkeys(vouched, False), has_int96)
 
 
-def batches(path: str, file: BinaryIO, names: Sequence[str], groups: Sequence[int]) -> Iterator[tuple[int, int, Any]]:
+def batches(
+    path: str, file: BinaryIO, names: Sequence[str], groups: Sequence[int], int96_unit: str = "ns"
+) -> Iterator[tuple[int, int, Any]]:
     """The rows of these row groups: each batch with its group, and the number of its first row in that."""
-    with _opened(path, file, names[0] if len(names) == 1 else None) as parquet:
+    with _opened(path, file, int96_unit, names[0] if len(names) == 1 else None) as parquet:
         for number in groups:
             group = parquet.metadata.row_group(number)
             # Repeated values take next to nothing in the file, and at least a word each in memory.

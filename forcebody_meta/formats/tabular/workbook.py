@@ -14,6 +14,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing, suggest
 
+from .cells import ShownCell
 from .grid import Batch, Grid, Numbered, ReadAgain, Tidier, find_header_in, sampled
 from .headers import SAMPLE_ROWS, filled
 from .text_stream import too_expansive
@@ -78,22 +79,22 @@ def _rows(path: str, sheet: Any, with_formulas: Any, most: int) -> Iterator[Numb
                 message = f"The formula in {formula.coordinate} has no stored result."
                 fix = "Open the workbook in a spreadsheet program and save it."
                 raise Unreadable(Finding("unreadable-table", message, path, formula.row, fix=fix))
-        row = [_as_text(cell) for cell in cells]
+        row = [_cell(cell) for cell in cells]
         width = max(width, len(row) if filled(row) else 0)
         if width * line > most // 8:
             raise too_expansive(path, most)
         yield line, row if filled(row) else []
 
 
-def _as_text(cell: Any) -> str:
+def _cell(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
     if isinstance(value, datetime.datetime):
-        return str(value.date() if value.time() == datetime.time() else value)
+        return ShownCell.of(value.date() if value.time() == datetime.time() else value)
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))  # an id shown with its leading zeros
-    return str(value)
+    return ShownCell.of(value) if type(value) in (bool, int, float, datetime.date) else str(value)
 
 
 def _merged_ranges(sheet: Any) -> dict[int, set[tuple[int, int]]]:
