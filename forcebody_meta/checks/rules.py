@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, replace
 from forcebody_meta.checks.privacy.credentials import without_credentials
 from forcebody_meta.core.codes import all_codes
 from forcebody_meta.core.findings import CannotRun, Finding, Outcome, Report, Unreadable
+from forcebody_meta.core.personal import redacted_message
 from forcebody_meta.core.text import suggest
 from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.privacy import PrivacyFilter
 
 from .evidence import Evidence, Metadata
 from .registry import Rule, all_rules
@@ -83,13 +85,20 @@ def run_rules(evidence: Evidence) -> Report:
     findings = [
         replace(f, message=without_credentials(f.message)) for f in tally.findings + evidence.published.problems
     ]
-    findings = list(dict.fromkeys(findings))
+    findings = _privacy_filter(evidence).findings(dict.fromkeys(findings))
     failed = {finding.code for finding in findings if finding.severity != "note"}
     return Report(findings, [tally.outcome(code, code in failed) for rule in all_rules() for code in rule.codes])
 
 
+def _privacy_filter(evidence: Evidence) -> PrivacyFilter:
+    try:
+        return PrivacyFilter.of(evidence.contents)
+    except (Skipped, Unreadable):  # then no rule has read a value
+        return PrivacyFilter()
+
+
 def _reason(reasons: list[str] | None) -> str | None:
-    unique = list(dict.fromkeys(map(without_credentials, reasons or ())))
+    unique = list(dict.fromkeys(redacted_message(without_credentials(reason)) for reason in reasons or ()))
     return "; ".join(unique[:4]) + (f"; and {len(unique) - 4} more" if len(unique) > 4 else "") or None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import notebook
 from .codes import lookup
+from .personal import redacted_message
 from .text import counted
 
 SEVERITIES = ("error", "warning", "note")
@@ -44,8 +45,11 @@ class Finding:
     def __post_init__(self) -> None:
         entry = lookup(self.code)
         object.__setattr__(self, "severity", self.severity or entry.severity)
-        object.__setattr__(self, "also", tuple(self.also))  # JSON gives a list back
-        object.__setattr__(self, "fix", self.fix or entry.fix)
+        object.__setattr__(self, "also", tuple(map(redacted_message, self.also)))
+        object.__setattr__(self, "fix", redacted_message(self.fix) or entry.fix)
+        for name in ("message", "file", "field"):  # here, so that no rule can repeat a secret or an address
+            if isinstance(text := getattr(self, name), str):
+                object.__setattr__(self, name, redacted_message(text))
 
     @property
     def place(self) -> str:
@@ -131,6 +135,9 @@ class Report:
     summary: str = ""
     coverage: Coverage | None = None
     strict: bool = False
+
+    def __post_init__(self) -> None:
+        self.summary = redacted_message(self.summary)
 
     @property
     def ok(self) -> bool:

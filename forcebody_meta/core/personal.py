@@ -1,5 +1,6 @@
-"""Personal data and secrets in a text: how they are told, and how they are hidden."""
+"""Personal data and secrets that a text's form gives away. `personal_fields` has those that need a header."""
 
+import os
 import re
 from typing import NamedTuple
 
@@ -15,11 +16,19 @@ _NO_DOMAINS = (  # as in icon@2x.png
     "png|jpe?g|gif|svg|webp|bmp|tiff?|wav|flac|ogg|mp[34]|csv|tsv|txt|json|np[yz]|mat|trc|mot|sto|bvh|nii|dcm|hea|dat"
     "|js|css|service"
 )
+_NOBODY = (  # the mailbox of a role, or of an example
+    r"git|no-?reply|info|support|contact|help|sales|admin|root|ubuntu|ec2-user|webmaster|postmaster|hello|office|team"
+    r"|(?:user|test|example|e-?mail|recipient|sender)\d?|user_?name|name|me|you|your[\w.-]{0,20}|someone|foo|abc|xyz|x+"
+    r"|first(?:name)?[._]last(?:name)?"
+)
+_NOWHERE = (
+    r"(?:your|my)[_-]?(?:server|domain|host|company|site|org|e-?mail)\w{0,9}\.|(?:domain|host|hostname|server)\.com\b"
+)
 EMAIL = Telltale(
     "personal-data",
     "an e-mail address",
     re.compile(
-        r"(?<![\w.+-])(?!git@|no-?reply@)[\w.+-]{1,64}@"
+        rf"(?<![\w.+-])(?!(?i:{_NOBODY})@)[\w.+-]{{1,64}}@(?!(?i:{_NOWHERE}))"
         rf"(?!\dx\.)[^\W_][\w-]{{0,62}}(?:\.[\w-]{{1,63}}){{0,5}}?\.(?!(?:{_NO_DOMAINS})\b)[A-Za-z]{{2,24}}\b"
     ),
     r"\S@\S+\.[A-Za-z]{2}",
@@ -29,7 +38,8 @@ HOME = Telltale(
     "the path of someone's home folder",
     re.compile(
         r"(?:(?<![\w.])/(?:home|Users)/|\b(?i:[a-z]:[\\/]+(?:Users|Documents and Settings))[\\/]+)"
-        r"(?!(?i:shared|public|default|all users|user|username|me|you|runner|ubuntu|jovyan)\b(?![.-]\w))\w[\w.-]*"
+        r"(?!(?i:shared|public|default|all users|user\d?|user_?name|name|me|you|your[\w-]{0,9}|x+|admin|administrator"
+        r"|runner|ubuntu|ec2-user|jovyan)\b(?![.-]\w))\w[\w.-]*(?: \w[\w.-]{0,40}(?=\\))?"
     ),
     r"/home/|(?i:[\\/](?:Users|Documents and Settings)[\\/])",
 )
@@ -44,46 +54,44 @@ _TOKENS = (
     r"\bsk[-_](?:(?:proj|ant|live)[-_][\w-]{24,}|[A-Za-z0-9]{32,})",
     r"\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
     r"\b(?:access_token|api_key|apikey|token)=[A-Za-z_-]{0,30}\d[\w-]{19,}",
-    r"://[\w.-]{1,64}:[^\s/@:${<]{6,64}@",
+    r"\bnpm_[A-Za-z0-9]{36}",
+    r"\bpypi-AgE[\w-]{50,}",
+    r"\bSG\.[\w-]{22}\.[\w-]{43}",
+    r"hooks\.slack\.com/services/T\w{8,}/B\w{8,}/\w{20,}",
+    r"(?i:aws_?secret_?access_?key)\W{1,5}[A-Za-z0-9/+]{40}",
+    r"\bAccountKey=[A-Za-z0-9/+]{80,}",
+    r"://[\w.-]{1,64}:[^\s/@:${<\"]{6,64}@",
 )
-TOKEN = Telltale("secret", "an access token or a password", re.compile("|".join(_TOKENS)), "|".join(_TOKENS))
-_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
-PRIVATE_KEY = Telltale("secret", "a private key", re.compile(_KEY + r"[\s\w+/=\\]*"), _KEY)
-TELLTALES = (TOKEN, PRIVATE_KEY, EMAIL, HOME)
+_STAND_IN = (
+    r"[\w-]{0,40}?(?i:x{8}|example|your[_-])|(?i:aws)\w{0,20}\W{1,5}[\w/+]{0,40}EXAMPLE"
+    r"|://[\w.-]{1,64}:(?i:(?:my|your)?[_-]?(?:password|passwd|secret|token)|x+|\*+)@"
+)
+_ANY_TOKEN = "|".join(_TOKENS)
+TOKEN = Telltale(
+    "secret",
+    "an access token or a password",
+    re.compile(f"(?={_ANY_TOKEN})(?!{_STAND_IN})(?:{_ANY_TOKEN})", re.ASCII),
+    _ANY_TOKEN,
+)
+_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d: [\w-]+"
+# Code that only names the key's first line has a quote after it.
+PRIVATE_KEY = Telltale("secret", "a private key", re.compile(rf"(?:{_KEY})(?![\"'`])[\s\w+/=\\]*"), _KEY)
+SECRETS = (TOKEN, PRIVATE_KEY)
+TELLTALES = (*SECRETS, EMAIL, HOME)
 HIDDEN = "[hidden]"
-
-_NAME_FIELD = re.compile(
-    r"(^|[\W_])((patient|participant|subject|physician|operator)s?[\W_]?names?|event_subjects)$", re.I
-)
-_OTHER_FIELDS = {
-    "a place, by GPS": re.compile(r"^gps_(latitude|longitude)$"),
-    "a date of birth": re.compile(r"patient[\W_]?birth[\W_]?date$", re.I),
-    "a patient's address or telephone number": re.compile(r"patient[\W_]?(address|telephone)", re.I),
-}
-_NO_NAME = re.compile(
-    r"anon|subj|patient|participant|volunt|unknown|remov|redact|de-?id|phantom|pseudo|blind"
-    r"|\b(test|none|null|name|no|na|n/a|sub|model|skeleton|actor|default|demo|sample|dummy|static|patient|x+)\b",
-    re.I,
-)
+# In every match of a telltale. Most text has none of it, and this is many times faster than the patterns.
+_WORTH_A_LOOK = re.compile(r"@|/home/|(?i:users|documents and)|PRIVATE KEY|[\w/+-]{19}")
 
 
 def redacted(text: str) -> str:
-    for telltale in TELLTALES:
-        text = telltale.pattern.sub(HIDDEN, text)
+    """The text with `[hidden]` for each secret, e-mail address and home folder. Call it before shortening a text."""
+    if _WORTH_A_LOOK.search(text):
+        for telltale in TELLTALES:
+            text = telltale.pattern.sub(HIDDEN, text)
     return text
 
 
-def personal_field(name: str, value: object) -> str | None:
-    """What a header's field gives away, unless it is blank or holds a code in place of a name."""
-    text = "" if value is None or value != value or value == 0 else str(value).strip(" ^")
-    if text and _NAME_FIELD.search(name):
-        return "a person's name" if _is_a_name(text) else None
-    is_blank = not text or _NO_NAME.search(text) or re.fullmatch(r"\d{4}0101|0+", text)  # as anonymisers leave a date
-    return None if is_blank else next((what for what, field in _OTHER_FIELDS.items() if field.search(name)), None)
-
-
-def _is_a_name(text: str) -> bool:
-    words = re.findall(r"[^\W_]+", text)
-    if _NO_NAME.search(" ".join(words)) or not all(map(str.isalpha, words)) or not words:
-        return False
-    return len(words) > 1 and max(map(len, words)) > 2 or len(words[0]) > 2 and not words[0].isupper()
+def redacted_message(text: str) -> str:
+    """As `redacted`, but a path in the reader's own home folder stays usable."""
+    home = os.path.expanduser("~") + os.sep
+    return home.join(map(redacted, text.split(home))) if HOME.pattern.match(home) else redacted(text)

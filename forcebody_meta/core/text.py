@@ -6,6 +6,10 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from .personal import redacted
+
+_REDACTED_MARGIN = 2000  # past the cut, so that no secret is cut into something unrecognisable
+
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The closest choice, with case and separators ignored so that `data_bias` finds `dataBiases`."""
@@ -44,7 +48,11 @@ def counted(number: int, noun: str) -> str:
 
 
 def shown(value: object, most: int = 80) -> str:
-    text = repr(value) if isinstance(value, str | bytes) else str(value)
+    """A value for a message: quoted, short, and without secrets or addresses."""
+    if isinstance(value, str):
+        text = repr(redacted(value[: most + _REDACTED_MARGIN]))
+    else:
+        text = redacted(str(value)[: most + _REDACTED_MARGIN])
     return text if len(text) <= most else text[: most - 3] + "..."
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import Json, plain_text
+from forcebody_meta.core.personal import redacted
 from forcebody_meta.core.text import as_list, without_empty
 from forcebody_meta.core.vocabulary import HUB_LICENCES, find_licence
 from forcebody_meta.storage.base import Store
@@ -110,7 +111,10 @@ def column_facts(store: Store, paths: Sequence[str], members: Sequence[str]) -> 
             words = plain_text(said.get("description") or said.get("longname") or said.get("title")).strip()
             description = f"{words.rstrip('.')}. {meanings}.".lstrip(". ") if meanings else words
             if own := without_empty(
-                {"description": description, "unit": plain_text(said.get("units", said.get("unit")))}
+                {
+                    "description": redacted(description),
+                    "unit": redacted(plain_text(said.get("units", said.get("unit")))),
+                }
             ):
                 facts[column] = own, path
     return facts

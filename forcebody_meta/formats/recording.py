@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import BinaryIO, NamedTuple, Protocol
 
 from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.core.reading import Reading
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
@@ -93,6 +94,18 @@ class Stated(NamedTuple):
     description: str = ""
     rate_field: str = ""  # the scalar that gives the rate, for sets whose files differ in it
     incidental: bool = False  # a header's detail: it is not odd that some files lack it, or differ in its form
+    personal: str = (
+        ""  # a `Personal` kind, if it is about a person: it is then hidden, and reported unless it is a code
+    )
+
+
+class HeaderText(NamedTuple):
+    """A module whose fields are only a part of the header also has `header_texts(file)`, which lists all of it."""
+
+    name: str
+    value: str
+    personal: Personal | None = None
+    admits: str = ""  # what it says the file has, where no search could see that, such as "a face"
 
 
 class Description(NamedTuple):

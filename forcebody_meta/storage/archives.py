@@ -49,11 +49,12 @@ class UnsupportedArchive(BadArchive):
 class Listing(NamedTuple):
     members: dict[str, Entry]  # by name, sorted
     left_out: list[str]  # a sentence for each
+    hidden: dict[str, Entry]  # such as `.env`: no data, but published with the archive all the same
 
 
 def list_members(archive: Entry) -> Listing:
     """Raises BadArchive."""
-    members, left_out = {}, []
+    members, left_out, hidden = {}, [], {}
     room = most = limits.expansion(archive.outermost.size)
     with _faults():
         for count, (given, size, at, flaw) in enumerate(_opened(archive, os.getpid()).entries(), 1):
@@ -65,13 +66,17 @@ def list_members(archive: Entry) -> Listing:
                 raise OversizedArchive(f"it unpacks to more than {human_size(most)}, over {ratio} times its size")
             name = tidy(given.replace("\\", "/"))
             flaw = flaw or ("" if is_safe(name) else "leads out of the archive")
-            if name.endswith("/") or not name or (is_safe(name) and is_hidden(name)):
+            if name.endswith("/") or not name:
+                continue
+            if is_safe(name) and is_hidden(name):
+                if not flaw:
+                    hidden[name] = Entry(size, archive.mtime, archive.ctime, archive=archive, at=at)
                 continue
             if flaw or name in members:
                 left_out.append(f"Its member {shown(name)} {flaw or 'comes again later'}, and is left out.")
             if not flaw:
                 members[name] = Entry(size, archive.mtime, archive.ctime, archive=archive, at=at)
-    return Listing(dict(sorted(members.items())), left_out)
+    return Listing(dict(sorted(members.items())), left_out, hidden)
 
 
 def open_entry(entry: Entry) -> BinaryIO:

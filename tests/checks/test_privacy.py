@@ -18,7 +18,8 @@ from forcebody_meta.checks.privacy import searching
 from forcebody_meta.checks.privacy import traces as privacy
 from forcebody_meta.checks.results import Unverified
 from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.personal import personal_field, redacted
+from forcebody_meta.core.personal import redacted
+from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.formats.tabular import text_stream
 
@@ -205,5 +206,5 @@ def test_what_only_looks_personal_raises_nothing(tmp_path):
     assert make(write(tmp_path, {"CONTACT.txt": "Write to lab@example.org."}), files=files).ok
     assert value_findings(tmp_path) == []
     for name in ("Anonymous", "S03", "Subject^One", "", "ABC", "PATIENT"):
-        assert personal_field("patient_name", name) is None
+        assert not Personal.NAME.is_in(name)
     assert redacted(f"{TOKEN}, zoe@example.org and /Users/zq/x") == "[hidden], [hidden] and [hidden]/x"

@@ -1,39 +1,29 @@
 """Personal data and secrets in cells, names and headers. No finding repeats what it found."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results, Unverified
 from forcebody_meta.core.codes import Code
-from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding
-from forcebody_meta.core.personal import EMAIL, HOME, TELLTALES, personal_field, redacted
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.model import CARD
+from forcebody_meta.core.personal import EMAIL, HOME, SECRETS, TELLTALES, redacted
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.privacy import personal_fields
 from forcebody_meta.data.profiles.sets import SetProfile
-from forcebody_meta.data.tables import queries
+from forcebody_meta.data.recordings.headers import has_header_texts
 from forcebody_meta.formats.registry import recording_format, table_format
 
+from .disclosures import Disclosure, Disclosures
 from .searching import Hit, Search, Searcher
 from .sweep import Sweep
 
-_TELLTALES = {Search(telltale.pattern, telltale.hint): telltale for telltale in TELLTALES}
-_NAME_COLUMN = re.compile(r"(patient|participant)[\W_]?name", re.I)  # a `subject_name` is often a school subject
-_MOST_APART = 3
-
-
-class _Seen(NamedTuple):
-    code: str
-    what: str
-    holder: str
-    field: str | None
-    file: str
-    line: int | None = None
+_TELLTALES = {Search(each.pattern, each.hint, in_binary=each in SECRETS): each for each in TELLTALES}
+_MOST_FILES_APART = 3
 
 
 @rule(
@@ -48,29 +38,61 @@ class _Seen(NamedTuple):
     ),
 )
 def exposure(evidence: Evidence) -> Results:
+    """The rules on values have read the recordings, so their texts are taken from the profiles."""
     inspection = evidence.inspection
-    contents, searcher = inspection.contents, Searcher(list(_TELLTALES))
     profiles = [*(cohort.profile for cohort in inspection.cohorts.values()), inspection.lone]
-    paths = {path for profile in profiles for path in profile.paths}
-    sweep = Sweep(contents, searcher, evidence.at_hand, paths)
-    in_data = {*paths, *(p for own, _ in inspection.tables for p in own.paths)}
+    yield from _search(evidence, profiles)
+
+
+def search(evidence: Evidence) -> Results:
+    """The same for a quick check, which has no profiles. Of recordings it reads only the text."""
+    return _search(evidence, []) if evidence.options.quick else exposure(evidence)
+
+
+def _search(evidence: Evidence, profiles: Sequence[SetProfile]) -> Results:
+    contents, searcher, disclosures = evidence.contents, Searcher(list(_TELLTALES)), Disclosures()
+    profiled = {path for profile in profiles for path in profile.paths}
+    in_data = {path for path, facts in contents.facts.items() if facts.layout}
+    in_data |= {path for record_set, _ in contents.readable() for path in record_set.paths}
+    in_data -= {evidence.published.schema_path}
     # Outputs repeat the source and the tables. The Croissant file has a rule of its own.
-    left_out = evidence.published.metadata_paths - ({"README.md"} | in_data)
+    left_out = evidence.published.metadata_paths - {CARD} - in_data
+    sweep = Sweep(contents, searcher, evidence.at_hand, profiled, disclosures)
     hits = [hit for hit in sweep.hits(left_out) if _is_unmeant(hit, in_data)]
-    told = {(hit.file, hit.search) for hit in hits}
+    reported = {(hit.file, hit.search) for hit in hits}
     for profile in profiles:
-        hits += [hit for hit in _in_fields(profile, searcher) if (hit.file, hit.search) not in told]
-    seen = [
-        _Seen(*_TELLTALES[hit.search][:2], f"`{hit.field}`" if hit.field else hit.part, hit.field, hit.file, hit.line)
-        for hit in hits
-    ]
-    seen += chain(_name_columns(inspection), *map(_personal_fields, profiles))
-    yield from _grouped(seen, Accepted.by(contents.release))
-    yield Examined(len(contents.paths), "file")
-    for profile in profiles:
+        hits += [hit for hit in _in_texts(profile, searcher) if (hit.file, hit.search) not in reported]
+        _add_personal_fields(profile, contents, disclosures)
         for path, _, why in profile.unexamined:
             searcher.unsearched[f"a field is {why}"].append(path)
+    yield from _grouped([*map(_disclosure, hits), *disclosures.seen], Accepted.by(contents.release))
+    yield Examined(len(contents.paths), "file")
     yield from (Unverified(code, redacted(gap)) for code in ("personal-data", "secret") for gap in searcher.gaps())
+
+
+def in_outputs(contents: Contents, outputs: Mapping[str, str], source_text: str) -> Iterator[Finding]:
+    """For `build`: what its outputs, by path, must repeat or were told to, and so what no filter could hide.
+
+    That is the name of a file, a column or a split, and any value that a figure takes from a personal column.
+    """
+    searcher, disclosures = Searcher(list(_TELLTALES)), Disclosures()
+    sweep = Sweep(contents, searcher, disclosures=disclosures)
+    hits = list(sweep.in_names())
+    for table in contents.tables.values():
+        disclosures.in_table(table)
+    reported = {hit.found for hit in hits}
+    for path, text in outputs.items():
+        for at, search, match in searcher.in_strings(text.split("\n"), every_match=True):
+            is_contact = _TELLTALES[search] not in SECRETS and match in source_text
+            if not is_contact and not any(match in other or other in match for other in reported):
+                reported.add(match)
+                hits.append(Hit(search, match, path, at + 1))
+    return _grouped([*map(_disclosure, hits), *disclosures.seen], Accepted.by(contents.release))
+
+
+def _disclosure(hit: Hit) -> Disclosure:
+    telltale, holder = _TELLTALES[hit.search], f"`{hit.field}`" if hit.field else hit.part
+    return Disclosure(telltale.code, f"{holder} holds {telltale.what}.", hit.file, hit.field, hit.line)
 
 
 def _is_unmeant(hit: Hit, in_data: set[str]) -> bool:
@@ -81,49 +103,54 @@ def _is_unmeant(hit: Hit, in_data: set[str]) -> bool:
     return _TELLTALES[hit.search] is not EMAIL and not (_TELLTALES[hit.search] is HOME and hit.file.endswith(".md"))
 
 
-def _texts(profile: SetProfile) -> Iterator[tuple[str, int, object]]:
-    for name, column in profile.scalars.items():
-        if column.values.dtype == object or name.startswith("gps"):
-            yield from ((name, file, value) for file, value in zip(column.files, column.values.tolist(), strict=True))
-    for name, column in profile.texts.items():
+def _values(profile: SetProfile, name: str) -> Iterator[tuple[str, object]]:
+    """Each with its file's path."""
+    if column := profile.scalars.get(name):
+        yield from zip((profile.paths[file] for file in column.files), column.values.tolist(), strict=True)
+    if column := profile.texts.get(name):
         for file, items in zip(column.files, column.values, strict=True):
-            yield from ((name, file, item) for item in items)
+            yield from ((profile.paths[file], item) for item in items)
 
 
-def _in_fields(profile: SetProfile, searcher: Searcher) -> Iterator[Hit]:
-    texts = list({value for _, _, value in _texts(profile) if isinstance(value, str)})
-    found = defaultdict(list)
-    for at, search, _ in searcher.in_strings(texts):
-        found[texts[at]].append(search)
-    for name, file, value in _texts(profile) if found else ():
-        yield from (Hit(search, "", profile.paths[file], field=name) for search in found.get(str(value), ()))
+def _in_texts(profile: SetProfile, searcher: Searcher) -> Iterator[Hit]:
+    scalars = [name for name, column in profile.scalars.items() if column.values.dtype == object]
+    for name in dict.fromkeys([*scalars, *profile.texts]):
+        files = defaultdict(list)
+        for path, value in _values(profile, name):
+            files[str(value)].append(path)
+        texts = list(files)
+        for at, search, match in searcher.in_strings(texts):
+            yield from (Hit(search, match, path, field=name) for path in files[texts[at]])
 
 
-def _personal_fields(profile: SetProfile) -> Iterator[_Seen]:
-    names = {name for name in (*profile.scalars, *profile.texts) if personal_field(name, "Someone")}
-    for name, file, value in _texts(profile) if names else ():
-        if name in names and (what := personal_field(name, value)) and name != "gps_longitude":
-            yield _Seen("personal-data", what, f"`{name}`", name, profile.paths[file])
+def _add_personal_fields(profile: SetProfile, contents: Contents, disclosures: Disclosures) -> None:
+    """Where a format gives the whole header, the sweep has judged it by that."""
+    facts = {path: contents.facts[path] for path in profile.paths}
+    for name, kind in personal_fields(known.layout for known in facts.values() if known.layout).items():
+        for path, value in _values(profile, name):
+            if not has_header_texts(path, facts[path].kind.format):
+                disclosures.in_field(path, name, kind, [value])
 
 
-def _name_columns(inspection: Inspection) -> Iterator[_Seen]:
-    for _, table in inspection.tables:
-        for name in (name for name, column in table.flat.items() if _NAME_COLUMN.fullmatch(name)):
-            is_a_name = queries.python_test(lambda value: personal_field("patient_name", value))
-            for row in queries.first_rows(table, name, is_a_name, MOST_PER_COLUMN).values():
-                yield _Seen("personal-data", "a person's name", f"`{name}`", name, *table.place(row))
-
-
-def _grouped(seen: Iterable[_Seen], accepted: Accepted) -> Iterator[Finding]:
-    groups = defaultdict(list)
-    for one in dict.fromkeys(seen):
-        groups[one.code, one.what, one.holder, accepted.reason(one.code, one.file, one.field)].append(one)
-    for (code, what, holder, reason), alike in groups.items():
-        for first, *others in [alike] if len(alike) > _MOST_APART else ([one] for one in alike):
-            message = f"{holder} holds {what}."
-            if others:
-                places = (f"{one.file}:{one.line}" if one.line else one.file for one in others)
-                message += f" So it does in {counted(len(others), 'more place')}: {listing(dict.fromkeys(places), 3)}."
-            also = tuple(dict.fromkeys(redacted(one.file) for one in others if one.file != first.file))
-            file, field = redacted(first.file), first.field and redacted(first.field)
-            yield Finding(code, redacted(message), file, first.line, field, "", "note" if reason else "", reason, also)
+def _grouped(disclosures: Iterable[Disclosure], accepted: Accepted) -> Iterator[Finding]:
+    """One finding for each cause: for each file where there are few, and else for all."""
+    causes: dict[tuple[str, str | None], dict[str, list[Disclosure]]] = defaultdict(lambda: defaultdict(list))
+    for seen in dict.fromkeys(disclosures):
+        causes[seen.message, accepted.reason(seen.code, seen.file, seen.field)][seen.file].append(seen)
+    for (message, reason), by_file in causes.items():
+        groups = list(by_file.values())
+        if len(groups) > _MOST_FILES_APART:
+            groups = [[seen for group in groups for seen in group]]
+        for first, *others in groups:
+            places = dict.fromkeys(f"{seen.file}:{seen.line}" if seen.line else seen.file for seen in others)
+            more = f" So it does in {counted(len(others), 'more place')}: {listing(places, 3)}." if others else ""
+            yield Finding(
+                first.code,
+                message + more,
+                first.file,
+                first.line,
+                first.field,
+                severity="note" if reason else "",
+                ignored=reason,
+                also=tuple(dict.fromkeys(seen.file for seen in others if seen.file != first.file)),
+            )

@@ -1,11 +1,12 @@
 """Looks for patterns in all the text of a release, and keeps account of what it could not look into."""
 
 import codecs
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ _SNIFFED = 1 << 16
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _JSON_ESCAPE = re.compile(r"\\u(?!d[89a-f]|000a)([0-9a-f]{4})", re.I)
 _AS_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+_PRINTABLE_RUN = re.compile(rb"[\x20-\x7e]{20,}")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -35,6 +37,7 @@ class Search(NamedTuple):
     pattern: re.Pattern[str]
     hint: str  # for RE2: it matches wherever the pattern does
     in_numbers: bool = False  # whether an integer can match
+    in_binary: bool = False  # whether a match among arbitrary bytes is too unlikely to be chance
 
 
 class Hit(NamedTuple):
@@ -55,16 +58,40 @@ class Searcher:
     def gaps(self) -> list[str]:
         return [f"not searched, as {why}: {listing(dict.fromkeys(what), 3)}" for why, what in self.unsearched.items()]
 
-    def in_strings(self, strings: Iterable[str]) -> Iterator[tuple[int, Search, str]]:
-        """Each match with the number of its string."""
+    def in_strings(self, strings: Iterable[str], every_match: bool = False) -> Iterator[tuple[int, Search, str]]:
+        """The first match of each search in each string, with the number of the string."""
         plain = [text if text.isascii() else text.encode(errors="replace").decode() for text in strings]
-        return self._in_array(pa.array(plain, pa.large_string()))
+        return self._in_array(pa.array(plain, pa.large_string()), every_match)
 
-    def _in_array(self, strings: Any) -> Iterator[tuple[int, Search, str]]:
+    def _in_array(self, strings: Any, every_match: bool = False) -> Iterator[tuple[int, Search, str]]:
         hint = "|".join(f"(?:{search.hint})" for search in self.searches)
         for at in np.flatnonzero(as_mask(pc.match_substring_regex(strings, hint))).tolist():
             text = strings[at].as_py()
-            yield from ((at, search, found[0]) for search in self.searches if (found := search.pattern.search(text)))
+            for search in self.searches:
+                yield from (
+                    (at, search, match[0])
+                    for match in islice(search.pattern.finditer(text), None if every_match else 1)
+                )
+
+    def _narrowed(self, hit_counts: Counter[Search]) -> "Searcher | None":
+        """Without the searches that have found enough. A thousand addresses must not hide a key that follows them."""
+        searches = [search for search in self.searches if hit_counts[search] <= MOST_PER_COLUMN]
+        return Searcher(searches) if searches else None
+
+    def in_binary_file(self, store: Store, path: str, most_bytes: float = math.inf) -> Iterator[Hit]:
+        """In its runs of printable characters, as `strings` would list them."""
+        searcher = Searcher([search for search in self.searches if search.in_binary])
+        if not searcher.searches:
+            return
+        hint, tail = "|".join(f"(?:{search.hint})" for search in searcher.searches), b""
+        matches: dict[Search, str] = {}
+        with store.open(path) as file:
+            while most_bytes > 0 and (block := file.read(int(min(most_bytes, _LONGEST_LINE)))):
+                if pc.match_substring_regex(pa.array([tail + block], pa.large_binary()), hint).true_count:
+                    runs = (run.decode() for run in _PRINTABLE_RUN.findall(tail + block))
+                    matches |= {search: match for _, search, match in searcher.in_strings(runs)}
+                tail, most_bytes = block[-_OVERLAP:], most_bytes - len(block)
+        yield from (Hit(search, match, path) for search, match in matches.items())
 
     def in_table(self, table: Table) -> Iterator[Hit]:
         """Each different value once, at any depth. The header and the file's own metadata count too."""
@@ -82,17 +109,19 @@ class Searcher:
                 self.unsearched["it is binary"].append(f"`{column.name}` of {table.label}")
         seen: dict[str, set[tuple[Search, str]]] = {n: set() for n, c in table.columns.items() if c.type in kinds}
         for start, batch in table.numbered(list(seen)) if seen else ():
-            for name, own in seen.items():
+            for name, known in seen.items():
+                hit_counts = Counter(search for search, _ in known)
                 for texts, rows in self._leaves(batch.column(name), np.arange(start, start + len(batch))):
                     encoded = pc.dictionary_encode(texts)
-                    for at, search, found in self._in_array(encoded.dictionary) if len(own) <= MOST_PER_COLUMN else ():
-                        if (key := (search, encoded.dictionary[at].as_py())) not in own:
-                            own.add(key)
+                    searcher = self._narrowed(hit_counts)
+                    for at, search, found in searcher._in_array(encoded.dictionary) if searcher else ():
+                        key = search, encoded.dictionary[at].as_py()
+                        if key not in known and hit_counts[search] <= MOST_PER_COLUMN:
+                            known.add(key)
+                            hit_counts[search] += 1
                             row = int(rows[pc.index(encoded.indices, at).as_py()])
                             file, line = table.place(row)
                             yield Hit(search, found, file, line, name, None if line else row_in_file(table, row))
-                        if len(own) > MOST_PER_COLUMN:
-                            break
 
     def _leaves(self, array: Any, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
         kind = array.type
@@ -111,19 +140,22 @@ class Searcher:
     def in_text_file(self, store: Store, path: str) -> list[Hit] | None:
         """Of any size and in any usual encoding, packed or not. None if it is no text. Raises Unreadable."""
         hits: list[Hit] = []
+        hit_counts: Counter[Search] = Counter()
         with store.open(path) as file:
             blocks = unpacked_blocks(path, file)
             first = next(blocks, b"")
             if not is_text(first):
                 return None
             for line, text in _whole_lines(_decoded(first, blocks)):
+                if (searcher := self._narrowed(hit_counts)) is None:
+                    break
                 if "\\u" in text:
                     text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
                 lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-                for at, search, found in self._in_array(lines):
-                    hits.append(Hit(search, found, path, line + at))
-                    if len(hits) > MOST_PER_COLUMN:
-                        return hits
+                for at, search, found in searcher._in_array(lines):
+                    if hit_counts[search] <= MOST_PER_COLUMN:
+                        hit_counts[search] += 1
+                        hits.append(Hit(search, found, path, line + at))
         return hits
 
 

@@ -10,6 +10,7 @@ from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding, capped
 from forcebody_meta.core.model import Json, Release, plain_text
+from forcebody_meta.core.personal import TELLTALES
 from forcebody_meta.core.text import as_list, shown
 from forcebody_meta.data.contents import Contents
 
@@ -50,16 +51,19 @@ def identity_search(terms: Iterable[str]) -> Search:
 
 
 def value_search(value: str) -> Search:
-    """S1 is found in S1_walk, and not in S10."""
-    pattern = re.compile(rf"(?<![^\W_])(?<!\d\.){re.escape(value)}(?![^\W_]|\.\d)", re.I)
-    return Search(pattern, f"(?i:{re.escape(value)})", in_numbers=value.lstrip("-").isdigit())
+    """S1 is found in S1_walk, and not in S10. Jane Doe is also found as `Doe^Jane` and `jane_doe`."""
+    words = [re.escape(word) for word in re.split(r"[\s^]+", value.strip())]
+    spellings = "|".join(r"[\s^_,.-]{0,3}".join(order) for order in (words, words[-1:] + words[:-1]))
+    pattern = re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{spellings})(?![^\W_]|\.\d)", re.I)
+    return Search(pattern, f"(?i:{max(words, key=len)})", in_numbers=value.lstrip("-").isdigit())
 
 
 def traces(code: str, hits: Iterable[Hit]) -> Iterator[Finding]:
     for hit in hits:
         row = f" in row {hit.row + 1:,}" if hit.row is not None and hit.line is None else ""
         holder = f"`{hit.field}`" if hit.field else hit.part
-        yield Finding(code, f"{holder} holds {shown(hit.found)}{row}.", hit.file, hit.line, hit.field)
+        what = next((each.what for each in TELLTALES if each.pattern.search(hit.found)), shown(hit.found))
+        yield Finding(code, f"{holder} holds {what}{row}.", hit.file, hit.line, hit.field)
 
 
 def _everything(evidence: Evidence) -> Contents:

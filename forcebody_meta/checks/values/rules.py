@@ -13,7 +13,6 @@ from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, RecordSet
-from forcebody_meta.core.personal import redacted
 from forcebody_meta.core.text import counted, listing
 from forcebody_meta.core.vocabulary import split_role
 from forcebody_meta.data.infer.patterns import split_in
@@ -37,11 +36,6 @@ MEASURES = ("odd-scale", "absurd-value")
 
 def _accepted(inspection: Inspection) -> Accepted:
     return Accepted.by(inspection.contents.release)
-
-
-def _discreet(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A cell that is quoted may be an address or a token."""
-    return (replace(finding, message=redacted(finding.message)) for finding in findings)
 
 
 def _by_header(record_set: RecordSet) -> dict[str, Field]:
@@ -78,18 +72,18 @@ def bounds_in(inspection: Inspection, cohorts: Iterable[Cohort]) -> Results:
         for field in (own for whole in record_set.fields for own in whole.with_descendants() if own.has_bounds):
             name = field.header or field.name
             if name in table.columns:
-                yield from _discreet(declared.in_column(table, name, field))
+                yield from (declared.in_column(table, name, field))
             elif any(column.way_to(name) for column in table.columns.values()):
                 items, is_per_row = items_of(table, name)
                 placed = replace(items, locate=table.place) if is_per_row else items
-                yield from _discreet(declared.in_column(placed, name, field, is_by_row=is_per_row))
+                yield from (declared.in_column(placed, name, field, is_by_row=is_per_row))
             yield Examined(1, "field")
     for cohort in cohorts:
         fields = {name: field for name, field in cohort.fields.items() if field.has_bounds}
-        yield from _discreet(grouped(cohort, declared.in_recordings(cohort), Accepted()))
+        yield from (grouped(cohort, declared.in_recordings(cohort), Accepted()))
         scalars = cohort.scalars_table([name for name in fields if name in cohort.profile.scalars])
         for name in scalars.names:
-            yield from _discreet(declared.in_column(scalars, name, fields[name]))
+            yield from (declared.in_column(scalars, name, fields[name]))
         unseen = replace(
             cohort.profile, unexamined=[one for one in cohort.profile.unexamined if one[1] in ("", *fields)]
         )
@@ -170,7 +164,7 @@ def faults(evidence: Evidence) -> Results:
 
 
 def _in_columns(table: Table, fields: dict[str, Field], profiles: dict, noun: str) -> Results:
-    yield from _discreet(columns.faults(table, fields, profiles))
+    yield from (columns.faults(table, fields, profiles))
     numbers = sum(bool(one.numbers) for one in profiles.values())
     yield from (Examined(numbers, noun, code) for code in ("not-a-number", "missing-code", *MEASURES))
     yield Examined(len(profiles), noun, "empty-values")
@@ -285,11 +279,9 @@ def contradicted(evidence: Evidence) -> Results:
                 shared = contradictions.shared_columns(table, column, parent, link)
                 if shared and not contradictions.are_versions(record_set, table, column, shared):
                     profiles = inspection.columns(table)
-                    yield from _discreet(
-                        contradictions.rows_against_rows(table, column, parent, link, shared, profiles)
-                    )
+                    yield from (contradictions.rows_against_rows(table, column, parent, link, shared, profiles))
                     yield Examined(table.rows, "row")
     for cohort in inspection.cohorts.values():
-        yield from _discreet(grouped(cohort, contradictions.files_against_rows(cohort), _accepted(inspection)))
+        yield from (grouped(cohort, contradictions.files_against_rows(cohort), _accepted(inspection)))
         yield Examined(len(cohort.paths) * any(name in cohort.columns for name in cohort.profile.scalars), "file")
     yield from _gaps(inspection, ["contradicts-row"])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forcebody_meta.core.model import RecordSet
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 
@@ -62,7 +63,7 @@ def compare_rows(
 
     def named(table: Table, mask: np.ndarray) -> list[tuple[str, int]]:
         rows = np.flatnonzero(mask)[:MOST_NAMED].tolist()
-        return list(zip(map(_label, table.take(rows, identity)), rows, strict=True))
+        return list(zip(map(_label, PrivacyFilter([table]).rows(table, rows, identity)), rows, strict=True))
 
     return RowChanges(
         [label for label, _ in named(new, masks["added"])],

@@ -7,6 +7,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
+from forcebody_meta.core.person_names import redacted_label
+from forcebody_meta.core.personal import redacted
 from forcebody_meta.formats.recording import Damaged, File, Stated
 
 from .access import describe
@@ -45,6 +47,19 @@ def _outline(names: Sequence[str], dtypes: tuple[str, ...], axes: tuple[int, ...
 
 @functools.lru_cache(maxsize=256)
 def parse_stated(stated: str) -> dict[str, Stated]:
+    """Every output takes a file's units, descriptions and labels from here, so here they are filtered."""
+    return {
+        name: said._replace(
+            unit=redacted(said.unit),
+            description=redacted(said.description),
+            channels=tuple(map(redacted_label, said.channels)),
+        )
+        for name, said in parse_stated_unfiltered(stated).items()
+    }
+
+
+def parse_stated_unfiltered(stated: str) -> dict[str, Stated]:
+    """Only for the searches."""
     said = json.loads(stated or "{}")
     return {name: Stated._make(tuple(p) if isinstance(p, list) else p for p in parts) for name, parts in said.items()}
 

@@ -15,6 +15,8 @@ from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.formats.fields import Fields, snake_case
 from forcebody_meta.formats.recording import Damaged, Description, File
 
+from .dicom_header import header_texts as header_texts
+
 _TEXTS = """
     Modality Manufacturer ManufacturerModelName BodyPartExamined PhotometricInterpretation StudyDescription
     SeriesDescription StudyDate StudyInstanceUID SeriesInstanceUID SOPInstanceUID AccessionNumber PatientName PatientID

@@ -8,6 +8,7 @@ from forcebody_meta.core.text import claim
 from forcebody_meta.core.vocabulary import STATISTICS
 from forcebody_meta.croissant.jsonld import structure
 from forcebody_meta.data.infer.summary import Summary, is_numeric, summary
+from forcebody_meta.data.personal_columns import personal_columns
 from forcebody_meta.data.tables.table import Table
 
 _MOST_COLUMNS = 200  # mlcroissant parses each annotation whenever the file is opened
@@ -29,8 +30,8 @@ def add_statistics(document: Json, release: Release, tables: Mapping[str, Table]
 
 
 def _of_columns(record_set: RecordSet, table: Table) -> dict[str, Summary]:
-    """By the field's id. Keys and references are names, not quantities, and have none."""
-    labels = {*record_set.key, *record_set.references}
+    """By the field's id. Keys and references have none, as they are no quantities, and nor do personal columns."""
+    labels = {*record_set.key, *record_set.references, *personal_columns(table)}
     fields = [f for f in record_set.fields if f.name not in labels and is_numeric(table, f.name)]
     found = {f.id: summary(table, f.name) for f in fields} if len(fields) <= _MOST_COLUMNS else {}
     return {id: own._replace(mean=_rounded_mean(own)) for id, own in found.items() if own}

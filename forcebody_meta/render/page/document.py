@@ -9,17 +9,18 @@ from functools import cached_property, partial
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from forcebody_meta.core.codes import topic_of
 from forcebody_meta.core.findings import Finding, Report
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import Field, FileSet, Json, RecordSet, Release, plain_text, shape_text
-from forcebody_meta.core.personal import redacted
 from forcebody_meta.core.resources import bundled
 from forcebody_meta.core.text import as_list, counted, human_size
 from forcebody_meta.core.vocabulary import NEURIPS_FIELDS, RAI, rai_title
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.pictures.canvas import STYLE
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.tables.table import Table
 
@@ -30,19 +31,25 @@ from .exhibits import Exhibit, Recordings
 
 _PROV_TITLES = {"prov:wasDerivedFrom": "Sources", "prov:wasGeneratedBy": "Activities"}
 _FACTS = {"creator": "By", "license": "Licence", "datePublished": "Published", "url": "Home"}
+_EMBEDDED = re.compile(r"(data:\w+/[\w.+-]+;base64,[A-Za-z0-9+/=]+)")
 _PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have half as much again
 
 
 def render_page(report: Report, release: Release, inspection: Inspection | None, extras: Json) -> str:
     """`extras` has the `sizes` of files by path, the `members` of each set by id, and any `changes`."""
+    privacy = PrivacyFilter.of(inspection.contents) if inspection else PrivacyFilter()
     environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        finalize=partial(_filtered, privacy),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
-    environment.filters |= {"size_of": extras["sizes"].get, "redacted": redacted}
+    environment.filters |= {"size_of": extras["sizes"].get}
     environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline}
     environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE}
-    about, data = release.about, _Data(report, inspection, _PICTURE_BYTES // 2, _PICTURE_BYTES)
+    about, data = release.about, _Data(report, inspection, privacy, _PICTURE_BYTES // 2, _PICTURE_BYTES)
     keys = dict.fromkeys([*NEURIPS_FIELDS, *(f"rai:{key}" for key in RAI)])
     return environment.from_string(bundled("templates/review.html.j2").read_text(encoding="utf-8")).render(
         report=report,
@@ -59,11 +66,25 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
             for key in keys
         ],
         beside=data.beside,
-        charts=page_tables.composition(data.tables, data.hidden),
-        tables=[page_tables.summary(record_set, table, data.hidden) for record_set, table in data.tables],
+        charts=page_tables.composition(data.tables, privacy),
+        tables=[page_tables.summary(record_set, table, privacy) for record_set, table in data.tables],
         sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
         **extras,
     )
+
+
+def _filtered(privacy: PrivacyFilter, value: object) -> object:
+    """Everything that the template prints passes here. Text that is shortened first must be filtered before that."""
+    if isinstance(value, Markup):
+        return Markup(_around_pictures(privacy, str(value)))
+    return _around_pictures(privacy, value) if isinstance(value, str) else value
+
+
+def _around_pictures(privacy: PrivacyFilter, text: str) -> str:
+    """Base64 is long, and would match by chance."""
+    pieces = _EMBEDDED.split(text)
+    pieces[::2] = map(privacy.text, pieces[::2])
+    return "".join(pieces)
 
 
 @dataclass
@@ -72,13 +93,9 @@ class _Data:
 
     report: Report
     inspection: Inspection | None
+    privacy: PrivacyFilter
     room_beside_findings: int
     room_for_sets: int
-
-    @cached_property
-    def hidden(self) -> set[str]:
-        """Fields of names, which no pattern could blank out."""
-        return {one.field for one in self.report.findings if one.field and "a person's name" in one.message}
 
     @cached_property
     def tables(self) -> list[tuple[RecordSet, Table]]:
@@ -99,9 +116,13 @@ class _Data:
         )
         if self.room_beside_findings <= 0 or not is_about_values:
             return []
+        if self.privacy.hides_field(finding.field or ""):
+            return []
         found = [exhibit for own in self.recordings.values() for exhibit in own.beside(finding)]
         for record_set, table in self.tables:
-            if finding.file in (table.label, *record_set.paths):
+            if finding.file in (table.label, *record_set.paths) and not self.privacy.hides_column(
+                table, finding.field or ""
+            ):
                 unit = next((field.unit for field in record_set.fields if field.header == finding.field), "")
                 found += page_tables.beside(finding, table, unit)
         for own in self.recordings.values() if not found else ():
@@ -118,7 +139,7 @@ class _Data:
             return shown
         profile = own.cohort.profile
         fields = file_set.fields or [Field(name, shape=None) for name in (*profile.arrays, *profile.scalars)]
-        shown["fields"] = [(field, page_sets.field_values(own.cohort, field.name, self.hidden)) for field in fields]
+        shown["fields"] = [(field, page_sets.field_values(own.cohort, field.name, self.privacy)) for field in fields]
         if self.room_for_sets > 0:
             shown |= {"plots": list(own.fields()), "thumbnails": list(own.thumbnails()), "balance": list(own.balance())}
             self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])

@@ -1,13 +1,12 @@
 """What the review page lists of a set of recordings: the values of each field, in a few words."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from forcebody_meta.core.model import Json
-from forcebody_meta.core.personal import HIDDEN, personal_field, redacted
+from forcebody_meta.core.personal import HIDDEN
 from forcebody_meta.core.text import listing, shown
 from forcebody_meta.data.pictures import charts
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.cohort import Cohort
 
 from .tables import spark
@@ -15,10 +14,10 @@ from .tables import spark
 _SPARK_BINS = 16
 
 
-def field_values(cohort: Cohort, name: str, hidden: Collection[str]) -> Json:
+def field_values(cohort: Cohort, name: str, privacy: PrivacyFilter) -> Json:
     """Its range, its valid share, and how a scalar or an array's mean is spread over the files."""
     profile, is_on = cohort.profile, cohort.flagged_on(name)
-    if name in hidden or personal_field(name, "Someone"):
+    if privacy.hides_field(name):
         return {"values": HIDDEN, "valid": "", "spark": []}
     if name in profile.arrays:
         size = sum(found.each.size.sum() for found in profile.arrays[name])
@@ -40,7 +39,7 @@ def field_values(cohort: Cohort, name: str, hidden: Collection[str]) -> Json:
         return {"values": words, "valid": "", "spark": _spark(finite)}
     items = (item for value in values[:200].tolist() for item in (value if isinstance(value, tuple) else [value]))
     return {
-        "values": listing((shown(redacted(str(item)), 30) for item in dict.fromkeys(items)), 3),
+        "values": listing((shown(privacy.label(str(item)), 30) for item in dict.fromkeys(items)), 3),
         "valid": "",
         "spark": [],
     }

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from forcebody_meta.core.model import Field, Json, RecordSet
 from forcebody_meta.core.personal import HIDDEN, redacted
 from forcebody_meta.core.text import counted, human_size, shown
 from forcebody_meta.data.pictures import charts, thumbnails
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
@@ -36,7 +37,7 @@ def cell(value: Any) -> Json:
     content = value.get("bytes") if isinstance(value, dict) else value
     if isinstance(content, bytes):
         return {"text": human_size(len(content)), "image": thumbnails.of_bytes(content)}
-    text = redacted(_words(value)[: 20 * _LONGEST_CELL])
+    text = _words(value)
     return {"text": text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…", "image": None}
 
 
@@ -50,24 +51,21 @@ def _words(value: Any) -> str:
     return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def sample_rows(table: Table, hidden: Collection[str]) -> Json:
+def sample_rows(table: Table, privacy: PrivacyFilter) -> Json:
     """Spread evenly, as the first rows are often all of one kind."""
     names = table.names[:_MOST_SAMPLE_COLUMNS]
     rows = np.unique(np.linspace(0, table.rows - 1, min(_SAMPLE_ROWS, table.rows)).astype(int)).tolist()
-    cells = [
-        [cell(HIDDEN if name in hidden else value) for name, value in zip(names, values, strict=True)]
-        for values in table.take(rows, names)
-    ]
+    cells = [list(map(cell, values)) for values in privacy.rows(table, rows, names)]
     return {"names": names, "rows": list(zip(rows, cells, strict=True)), "left_out": len(table.names) - len(names)}
 
 
-def summary(record_set: RecordSet, table: Table, hidden: Collection[str]) -> Json:
+def summary(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> Json:
     fields = {field.header: field for field in record_set.fields}
     columns = [
-        {"name": name, "field": fields.get(name, Field(name)), **_column_summary(table, name, name in hidden)}
+        {"name": name, "field": fields.get(name, Field(name)), **_column_summary(table, name, privacy)}
         for name in table.names[:_MOST_COLUMNS]
     ]
-    sample = sample_rows(table, hidden)
+    sample = sample_rows(table, privacy)
     return {
         "record_set": record_set,
         "rows": table.rows,
@@ -82,8 +80,8 @@ def spark(counts: np.ndarray) -> list[int]:
     return np.ceil(100 * counts / counts.max()).astype(int).tolist() if np.count_nonzero(counts) > 1 else []
 
 
-def _column_summary(table: Table, name: str, is_hidden: bool) -> Json:
-    column = table.columns[name]
+def _column_summary(table: Table, name: str, privacy: PrivacyFilter) -> Json:
+    column, is_hidden = table.columns[name], privacy.hides_column(table, name)
     found: Json = {"type": column.type + "[]" * column.depth, "missing": "", "distinct": "", "values": "", "spark": []}
     if not column.is_flat:
         return found
@@ -100,8 +98,8 @@ def _column_summary(table: Table, name: str, is_hidden: bool) -> Json:
         mean = sum(float((values / present).sum()) for values in queries.floats(table, name))
         return found | {"values": f"{ends}, mean {mean:,.5g}", "spark": spark(bins[1]) if bins else []}
     commonest = queries.groups(table, name, most=3, commonest=True)
-    values = zip(table.take((group.first for group in commonest), [name]), commonest, strict=True)
-    words = ((redacted(value) if isinstance(value, str) else value, group.size) for (value,), group in values)
+    values = zip(privacy.rows(table, (group.first for group in commonest), [name]), commonest, strict=True)
+    words = ((value, group.size) for (value,), group in values)
     return found | {"values": ", ".join(shown(value, 40) + f" ({size:,})" * (size > 1) for value, size in words)}
 
 
@@ -112,7 +110,7 @@ def _labelled(counts: Mapping[Any, int]) -> dict[str, int]:
     return labelled
 
 
-def composition(tables: list[tuple[RecordSet, Table]], hidden: Collection[str]) -> list[Exhibit]:
+def composition(tables: list[tuple[RecordSet, Table]], privacy: PrivacyFilter) -> list[Exhibit]:
     splits: list[Exhibit] = []
     labels: dict[str, Exhibit] = {}
     for record_set, table in tables:
@@ -124,8 +122,12 @@ def composition(tables: list[tuple[RecordSet, Table]], hidden: Collection[str]) 
                 splits.append(Exhibit(f"{name}: {group} by split", charts.bars(_labelled(members))))
         for column in sorted(table.flat, key=lambda column: column.lower() not in _CLASS_NAMES):
             is_class = column.lower() in _CLASS_NAMES
-            is_new = column not in (by, group, *hidden, *labels) and len(labels) < _MOST_CHARTS
-            if is_new and (is_class or table.columns[column].type == "text"):
+            is_new = column not in (by, group, *labels) and len(labels) < _MOST_CHARTS
+            if (
+                is_new
+                and not privacy.hides_column(table, column)
+                and (is_class or table.columns[column].type == "text")
+            ):
                 counts = queries.counts(table, column, _MOST_CLASSES if is_class else _MOST_CATEGORIES)
                 if counts and 1 < len(counts) <= table.rows / 2:
                     labels[column] = Exhibit(f"{name}: {column}", charts.bars(_labelled(counts), 20 if is_class else 9))
@@ -141,7 +143,7 @@ def beside(finding: Finding, table: Table, unit: str) -> Iterator[Exhibit]:
         quoted = [
             value for value in counts if re.search(rf"(` has|` is|\),) {re.escape(shown(value))}", finding.message)
         ]
-        spelt = {redacted(shown(value)): count for value, count in counts.items()}
+        spelt = {shown(value): count for value, count in counts.items()}
         yield Exhibit(f"Rows by {name}", charts.bars(spelt, 8, map(shown, quoted)))
     elif finding.code in _ABOUT_NUMBERS and table.columns[name].type in NUMBERS:
         if whole := charts.binned(lambda: queries.floats(table, name)):

@@ -13,6 +13,8 @@ from forcebody_meta.core.model import Field, FileSet, Release
 from forcebody_meta.data.figures.columns import PER_FILE
 from forcebody_meta.data.figures.values import AlreadyReported, FigureError
 from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.personal_columns import personal_columns
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.cohort import Cohort
 from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.profiles.measure import Totals
@@ -75,12 +77,15 @@ class FieldFigures:
 def with_extremes(inspection: Inspection, log: Log) -> Release:
     """Of the finite values that no mask or flag rules out."""
     release, tables = inspection.contents.release, inspection.contents.tables
-    sets = []
+    sets, privacy = [], PrivacyFilter.of(inspection.contents)
     for file_set in release.file_sets:
         if file_set.fields:
             cohort = inspection.some_fields(file_set, None)
             log.extend(cohort.profile.damage)
-            fields = (replace(field, extremes=_of_field(cohort, field.name)) for field in file_set.fields)
+            fields = (
+                field if privacy.hides_field(field.name) else replace(field, extremes=_of_field(cohort, field.name))
+                for field in file_set.fields
+            )
             file_set = replace(file_set, fields=tuple(fields))
         sets.append(file_set)
     record_sets = (
@@ -104,7 +109,12 @@ def _of_field(cohort: Cohort, name: str) -> tuple[float, float] | None:
 
 
 def _of_column(table: Table, field: Field) -> Field:
-    if field.dtype not in NUMBERS or field.mask or field.flag:
+    if (
+        field.dtype not in NUMBERS
+        or field.mask
+        or field.flag
+        or (field.header or field.name) in personal_columns(table)
+    ):
         return replace(field, parts=tuple(_of_column(table, part) for part in field.parts))
     name = field.header or field.name
     items = items_of(table, name)[0]
