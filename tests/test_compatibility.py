@@ -23,6 +23,11 @@ def old(stored, tmp_path):
     return shutil.copytree(stored, tmp_path / stored.name)
 
 
+def data_files(folder):
+    outputs = json.loads((folder / "croissant.json").read_text())["forcebodyMeta"]["outputs"]
+    return {line[34:] for line in (folder / "MD5SUMS.txt").read_text().splitlines()} - set(outputs)
+
+
 def test_an_old_release_passes_check(old):
     report = check(old)
     assert codes(report, "error") == set()
@@ -34,7 +39,12 @@ def test_an_old_release_loads_the_same_records(old, stored):
 
 
 def test_an_old_source_builds_a_sound_release_of_the_same_rows(old, stored):
+    if "absent/**" in (old / "dataset.yaml").read_text():
+        assert codes(rebuild(old), "error") == {"empty-pattern"}
+        edit(old / "dataset.yaml", "absent/**", "{pattern: absent/**, optional: true}")  # the upgrade step
+    listed = data_files(old)
     assert codes(rebuild(old), "error") == set()
+    assert data_files(old) == listed
     assert codes(check(old, quick=True), "error") == set()
     was, now = json.loads(stored.with_suffix(".json").read_text()), pinned.records_of(old)
     assert {name: len(now[name]) for name in was} == {name: len(records) for name, records in was.items()}

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from forcebody_meta.core.codes import lookup
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Release
+from forcebody_meta.core.names import name_matches
 from forcebody_meta.core.text import as_list
 from forcebody_meta.storage.paths import matching
 
@@ -19,7 +19,7 @@ class Acceptance(NamedTuple):
     fields: tuple[str, ...]
 
     def covers(self, file: str | None, field: str | None) -> bool:
-        if self.fields and not any(field == name or fnmatchcase(field or "", name) for name in self.fields):
+        if self.fields and not any(name_matches(name, field or "") for name in self.fields):
             return False
         return not self.files or file in self.files or bool(file and matching(self.files, [file]))
 

@@ -5,17 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from forcebody_meta.commands.excerpts.exporting import Selection, write_export
+from forcebody_meta.commands.excerpts.finishing import finish
 from forcebody_meta.core.findings import CannotRun, Finding, ReleaseWarning, Report
 from forcebody_meta.core.text import strings
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.loading.dataset import load
-from forcebody_meta.source.writer import commented
 from forcebody_meta.storage.address import Address
-from forcebody_meta.storage.writing import new_folder
-
-from .build import build
-
-SOURCE = "dataset.yaml"
+from forcebody_meta.storage.destinations import new_folder
+from forcebody_meta.storage.local import folders_of
 
 
 def export(
@@ -51,14 +48,13 @@ def export(
     """
     if shard_size <= 0:
         raise CannotRun("The size of a shard must be above 0 MB.")
-    dataset, out = load(release, data, partial=partial, allow_pickle=allow_pickle), Path(output)
+    dataset = load(release, data, partial=partial, allow_pickle=allow_pickle)
     selection = Selection(record_set, strings(fields), split, trim, round(shard_size * 10**6))
-    with new_folder(out):
+    with new_folder(Path(output), folders_of(dataset._published.store)) as folder:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ReleaseWarning)
-            document = write_export(dataset, out, selection, hub, progress)
-        (out / SOURCE).write_text(commented(document, "Written by `forcebody-meta export`.", {}), encoding="utf-8")
-        report = build(out / SOURCE, cache=False, progress=progress)
+            document = write_export(dataset, folder.staged, selection, hub, progress)
+        report = finish(folder, document, "export", progress=progress)
     noticed = [w.message.args[0] for w in caught if isinstance(w.message, ReleaseWarning)]
     report.findings = [*dict.fromkeys(f for f in noticed if isinstance(f, Finding)), *report.findings]
     return report

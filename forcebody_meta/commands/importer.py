@@ -10,8 +10,8 @@ from forcebody_meta.croissant.published import Published
 from forcebody_meta.drafting.hand_made import draft_from_release
 from forcebody_meta.drafting.repairs import repaired
 from forcebody_meta.storage.address import Address, is_remote
-from forcebody_meta.storage.local import LocalStore
-from forcebody_meta.storage.writing import write_new
+from forcebody_meta.storage.destinations import write_source
+from forcebody_meta.storage.local import LocalStore, folders_of
 
 
 def folder_of(address: Address) -> Path:
@@ -49,5 +49,5 @@ def import_release(
     mended = Published(published.store, published.croissant, document)
     text, findings, summary = draft_from_release(mended, output, link_figures)
     findings = list(dict.fromkeys([*published.problems, *repairs, *findings]))
-    write_new(output, text, force)
+    write_source(output, text, force, folders_of(published.store))
     return Report(findings, written=[str(output)], summary=summary)

@@ -10,7 +10,7 @@ from forcebody_meta.core.text import strings
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.drafting.folder import draft_folder
 from forcebody_meta.storage.address import Address
-from forcebody_meta.storage.writing import write_new
+from forcebody_meta.storage.destinations import write_source
 
 
 def init(
@@ -42,6 +42,6 @@ def init(
     output = folder / "dataset.yaml" if output is None else Path(output)
     given = {"name": name, "description": description, "license": license, "creators": strings(creators), "hub": hub}
     text, findings, summary = draft_folder(folder, output, given, previous_outputs(folder).paths, progress)
-    write_new(output, text, force)
+    write_source(output, text, force, [folder])
     warnings = [replace(f, severity="warning") if f.severity == "error" else f for f in findings]
     return Report(warnings, written=[str(output)], summary=summary)

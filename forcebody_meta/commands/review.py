@@ -17,6 +17,8 @@ from forcebody_meta.data.recordings.shapes import complete_fields, dimension_siz
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.render.page.document import render_page
 from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.destinations import check_destination
+from forcebody_meta.storage.leftovers import REVIEW_PAGE
 from forcebody_meta.storage.writing import write_whole
 
 from .check import examine, options_of
@@ -74,6 +76,7 @@ def _write_review(
 ) -> Report:
     if output.suffix.lower() not in (".html", ".htm") or not output.resolve().parent.is_dir():
         raise CannotRun(f"-o takes an .html file in a folder that exists, not {output}.")
+    check_destination(output, REVIEW_PAGE, [address, data])
     report, evidence = examine(address, data, options, ignore, follow_links, jobs, progress)
     release, inspection = Release({}), None
     extras: Json = {"sizes": {}, "members": {}, "changes": None}

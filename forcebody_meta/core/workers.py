@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -65,6 +65,12 @@ def _processes(jobs: int) -> Iterator[Executor]:
         )
         try:
             yield pool
+        except BrokenExecutor:
+            pool.shutdown(kill_workers=True)
+            raise CannotRun(
+                "A worker process was killed, perhaps for want of memory. Nothing was written. "
+                "Run it again, with fewer --jobs if the command takes them."
+            ) from None
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
-from forcebody_meta.core.model import CARD, Field, FileSet, Json, RecordSet, Release
+from forcebody_meta.core.model import CARD, MD5SUMS, Field, FileSet, Json, RecordSet, Release
 from forcebody_meta.croissant.extraction.frames import Unsupported
 from forcebody_meta.croissant.extraction.record_sets import Extraction, origins_needed
 from forcebody_meta.data.contents import Contents, OpenTables
@@ -16,8 +16,10 @@ from forcebody_meta.data.tables.text_files import Opener
 from forcebody_meta.formats.registry import array_format, is_code
 from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.exclusions import excluded
+from forcebody_meta.storage.leftovers import leftovers, may_be_leftover
 from forcebody_meta.storage.members import members_in_archives
-from forcebody_meta.storage.paths import is_safe, matching
+from forcebody_meta.storage.paths import is_safe
 
 from .bounds import with_recorded_bounds
 from .card import Card, parse_card
@@ -28,7 +30,7 @@ from .locating import HUB_URL
 from .opening import open_release
 from .origins import Origins, Unavailable
 from .schema import is_schema_name, read_schema
-from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest
+from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest, hidden_paths, parse_sums
 
 _MOMENTS = ("date", "datetime")  # either serves for both
 
@@ -39,6 +41,7 @@ class Published:
         self.store, self.croissant = store, croissant
         self.problems: list[Finding] = []  # met while reading
         self.declared = Release({})
+        store.reveal(hidden_paths(store))
         store.spell_as(accented_paths(store))
         if croissant:
             document = document or parse_document(store.read_metadata(croissant), croissant)
@@ -64,9 +67,19 @@ class Published:
     @cached_property
     def all_paths(self) -> list[str]:
         """The files that are published, with any code that stands beside the dataset."""
-        built = self.build_info or BuildInfo()
-        left_out = {*matching(built.exclude, self.store.files), built.source} - {self.croissant, *built.outputs}
-        return [path for path in self.store.files if path not in left_out]
+        built, store = self.build_info, self.store
+        if built is None:
+            return list(store.files)
+        no_data = {self.croissant, built.source, *built.outputs}
+        others = [path for path in store.files if path not in no_data]
+        left_out = excluded(built.exclude, others)
+        if left_out or any(map(may_be_leftover, others)):
+            # What the build listed is in the release, whatever rules it was built by.
+            listed = parse_sums(MD5SUMS, store.read_metadata(MD5SUMS)).digests if store.has(MD5SUMS) else {}
+            left_out.difference_update(listed)
+            unlisted = [path for path in others if path not in listed and path not in left_out]
+            left_out |= {str(note.file) for note in leftovers(store, unlisted, built.source)}
+        return [path for path in store.files if path not in left_out and path != built.source]
 
     @cached_property
     def paths(self) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import MD5SUMS
 from forcebody_meta.storage.base import Store
-from forcebody_meta.storage.paths import is_safe, tidy
+from forcebody_meta.storage.paths import is_hidden, is_safe, tidy
 
 _LIST_NAME = re.compile(
     r"(md5|sha1|sha256|sha512)sums?(\.txt)?|checksums?(\.txt)?|[^/]*\.(md5|sha1|sha256|sha512)", re.I
@@ -39,6 +39,13 @@ def accented_paths(store: Store) -> Iterator[str]:
     content = store.read_metadata(MD5SUMS) if store.has(MD5SUMS) else b""
     if not content.isascii():
         yield from (path for path in parse_sums(MD5SUMS, content).digests if not path.isascii())
+
+
+def hidden_paths(store: Store) -> Iterator[str]:
+    """Those that our checksum list has. Nothing is read until one is asked for."""
+    content = store.read_metadata(MD5SUMS) if store.has(MD5SUMS) else b""
+    if b"  ." in content or b"/." in content:
+        yield from filter(is_hidden, parse_sums(MD5SUMS, content).digests)
 
 
 def parse_sums(name: str, content: bytes) -> ChecksumList:

@@ -1,23 +1,29 @@
-"""Patterns for a source's `exclude`, few enough to read."""
+"""Entries for a source's `exclude`, few enough to read."""
 
-import glob
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from glob import escape
 
-from forcebody_meta.storage.paths import suffix
+from forcebody_meta.core.model import Json
+from forcebody_meta.data.infer.patterns import globs_for
+from forcebody_meta.source.writer import OneLine
+from forcebody_meta.storage.exclusions import folders_above
 
 
-def patterns_for(unwanted: Iterable[str], kept: Collection[str]) -> list[str]:
-    """A whole folder where nothing in it is kept; else an extension where no kept file beside it has that."""
-    folders = {path[: at + 1] for path in kept for at, character in enumerate(path) if character == "/"}
-    kinds = {(path[: path.rfind("/") + 1], suffix(path)) for path in kept}
-    patterns = []
-    for path in unwanted:
-        above = [path[: at + 1] for at, character in enumerate(path) if character == "/"]
-        folder = above[-1] if above else ""
-        if whole := next((start for start in above if start not in folders), None):
-            patterns.append(glob.escape(whole) + "**")
-        elif suffix(path) and (folder, suffix(path)) not in kinds:
-            patterns.append(f"{glob.escape(folder)}*{suffix(path)}")
+def exclusions_for(unwanted: Iterable[str], kept: Collection[str]) -> list[Json]:
+    """A whole folder where nothing in it is kept. Each is optional, as another checkout may lack those files."""
+    folders = {folder for path in kept for folder in folders_above(path)}
+    patterns, by_folder = [], defaultdict(list)
+    for path in dict.fromkeys(unwanted):
+        if whole := next((folder for folder in folders_above(path) if folder not in folders), None):
+            patterns.append(escape(whole))
         else:
-            patterns.append(glob.escape(path))
-    return list(dict.fromkeys(patterns))
+            by_folder[path.rpartition("/")[0]].append(path)
+    spared = [*kept, *(folder.removesuffix("/") for folder in folders)]  # here a pattern takes folders too
+    patterns += [pattern for paths in by_folder.values() for pattern in globs_for(paths, spared)]
+    return [OneLine(pattern=_as_gitignore(pattern), optional=True) for pattern in dict.fromkeys(patterns)]
+
+
+def _as_gitignore(pattern: str) -> str:
+    escaped = pattern.replace("\\", "\\\\")
+    return f"/{escaped[:-1]}\\ " if escaped.endswith(" ") else f"/{escaped}"

@@ -1,7 +1,6 @@
 """A hand-made croissant.json and card become a source. What has no key of ours is passed through."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,11 +35,11 @@ from forcebody_meta.render.croissant.document import CONTEXT
 from forcebody_meta.source.loader import Source, map_prose
 from forcebody_meta.source.resolve.about import hosting_of
 from forcebody_meta.source.writer import commented
-from forcebody_meta.storage.paths import matching
+from forcebody_meta.storage.paths import matching, patterns_of_includes
 
 from .dataset import dataset_sections
 from .entries import set_entry, table_entry
-from .exclusions import patterns_for
+from .exclusions import exclusions_for
 from .figure_links import FigureLinker
 
 _HEADING = "Imported from a hand-made release. `forcebody-meta build` writes it again from this file."
@@ -108,7 +107,7 @@ class _Importer:
     def _is_in_the_folder(self, holder: FileObject | FileSet) -> bool:
         return set(holder.containers) <= {file.id for file in self.release.files if file.is_repository}
 
-    def _exclusions(self) -> list[str]:
+    def _exclusions(self) -> list[Json]:
         """On the Hub the repository is the dataset, but for its code. Elsewhere only what is named belongs to it."""
         published = self.published
         kept = {*published.named_paths, *self.outputs, *published.metadata_paths} - (
@@ -118,7 +117,7 @@ class _Importer:
         if published.is_for_hub:
             kept |= {path for path in published.all_paths if not is_code(path) and path != published.croissant}
         unlisted = [finding.file or "" for finding in published.store.findings if not published.concerns(finding)]
-        return patterns_for([path for path in (*published.all_paths, *unlisted) if path and path not in kept], kept)
+        return exclusions_for([path for path in (*published.all_paths, *unlisted) if path and path not in kept], kept)
 
     def _fits_a_source(self, record_set: RecordSet) -> bool:
         headers = [field.header for field in record_set.fields]
@@ -243,7 +242,7 @@ class _Importer:
     def _file_set(self, file_set: FileSet, entries: Json) -> Json:
         members, patterns = self.published.members(file_set), file_set.includes
         if not set(matching(patterns, self.published.all_paths)).issuperset(members):
-            patterns = tuple(re.sub(r"\*+", "**", pattern) for pattern in patterns)
+            patterns = patterns_of_includes(patterns)
         entry = set_entry(replace(file_set, includes=patterns, dims=file_set.dims if file_set.row else {}))
         entries[file_set.name] = {"id": file_set.id, **entry, "records": False}
         rendered = {"name": file_set.id, "description": file_set.description.strip(), "includes": entry["glob"]}

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.model import FIELD_TEXTS, Field, FileSet, Link, RecordSet, Release
+from forcebody_meta.core.names import name_matches
 from forcebody_meta.core.text import suggest
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.lookups import Lookup, selected
 from forcebody_meta.data.tables.reader import is_parquet, options_for
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import array_format
-from forcebody_meta.storage.paths import is_glob
 
 from .adapters import FieldInfo
 from .conditions import rows_that_meet
@@ -76,7 +75,7 @@ def expand(wanted: Iterable[str], own: list[str], known: Iterable[str], label: s
     """A pattern ranges over the `own` names: the record set's columns and the arrays of its files."""
     keys = []
     for name in wanted:
-        matches = [name] if name in known else [key for key in own if is_glob(name) and fnmatchcase(key, name)]
+        matches = [name] if name in known else [key for key in own if name_matches(name, key)]
         if not matches:
             raise CannotRun(f"`{label}` has no field `{name}`. {suggest(name, known)}")
         keys += matches
@@ -125,7 +124,10 @@ class Planner:
     def _named(self, names: Table, split: str, table: Table, owner: RecordSet) -> np.ndarray:
         if not names.flat:
             raise CannotRun(f"`{self.record_set.name}` has no splits: `{owner.splits.by}` has no plain values.")
-        mask = queries.mask(names, _VALUE, queries.text_among([split]))
+        if owner is self.record_set and owner.splits.by in table.flat:
+            mask = queries.has_text(table, str(owner.splits.by), split)
+        else:
+            mask = queries.has_text(names, _VALUE, split)
         if not mask.any() and split not in owner.splits.names:
             known = sorted(map(str, queries.tally(table, str(owner.splits.by))))
             if split not in known:

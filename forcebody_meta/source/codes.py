@@ -27,6 +27,12 @@ declare(
 )
 declare(
     "Outputs",
+    Code(
+        "formula-cell",
+        "error",
+        "A spreadsheet would run a cell of a derived table.",
+        "Rename the file, or change the value in it.",
+    ),
     Code("parquet-twin", "note", "A Parquet copy serves mlcroissant.", "The original is left as it is."),
     Code("twin-needed", "warning", "mlcroissant will misread a table.", "Remove `outputs.twins: false`."),
 )

@@ -156,6 +156,12 @@ class SetSpec:
 
 
 @dataclass(frozen=True)
+class ExclusionSpec:
+    pattern: str = ""
+    optional: bool = False
+
+
+@dataclass(frozen=True)
 class StatedSpec:
     value: int | str | None = None
     source: str = ""
@@ -221,7 +227,7 @@ class SourceSpec:
     tables: dict[str, TableSpec] = field(default_factory=dict)
     arrays: dict[str, SetSpec] = field(default_factory=dict)
     files: dict[str, SetSpec] = field(default_factory=dict)
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[ExclusionSpec, ...] = ()
     stated: dict[str, StatedSpec] = field(default_factory=dict)
     figures: dict[str, str] = field(default_factory=dict)
     expect: tuple[str, ...] = ()
@@ -234,6 +240,10 @@ class SourceSpec:
     ignore: dict[str, str] = field(default_factory=dict)
     accept: tuple[Json, ...] = ()
     imported: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def exclusions(self) -> tuple[str, ...]:
+        return tuple(entry.pattern for entry in self.exclude)
 
 
 READING_KEYS = {own.name for own in fields(Reading)} - {"columns"}
@@ -253,7 +263,7 @@ def spec_of(kind: Any, value: Any) -> Any:
         return {key: spec_of(get_args(kind)[1], item) for key, item in value.items()}
     if not isinstance(kind, type) or not is_dataclass(kind):
         return value
-    given = {"name": value} if isinstance(value, str) else value  # an agent may be just a name
+    given = {fields(kind)[0].name: value} if isinstance(value, str) else value  # an agent's name, or a pattern
     if kind in (TableSpec, SetSpec):
         own = {"format", "records"} if kind is SetSpec else set()  # which mean something else of a set
         reading = {key: item for key, item in given.items() if key in READING_KEYS - own}

@@ -25,7 +25,7 @@ class Store(ABC):
     @property
     @abstractmethod
     def files(self) -> dict[str, Entry]:
-        """Every file that is not hidden, by path, sorted."""
+        """Every file that is not hidden, or was revealed, by path, sorted."""
 
     @abstractmethod
     def _locate(self, path: str) -> Path | None: ...
@@ -43,6 +43,13 @@ class Store(ABC):
 
     def spell_as(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Tells how the release spells its paths, for a store whose system may have changed that."""
+
+    def reveal(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Lists these hidden files too, as a source or a checksum list names them."""
+
+    def all_entries(self) -> list[str]:
+        """With the hidden files, and where the store has them with folders, which end in a slash."""
+        return list(self.files)
 
     def has(self, path: str) -> bool:
         return is_safe(path) and self._locate(path) is not None

@@ -18,7 +18,18 @@ declare(
         "A link leaves the release, and is left out.",
         "If you trust it, pass --follow-links.",
     ),
-    Code("hidden-file", "note", "A hidden file is left out.", "Rename it if it belongs to the release."),
+    Code(
+        "hidden-file",
+        "note",
+        "A hidden file is left out.",
+        "If it belongs to the release, name it under `files`, dot included.",
+    ),
+    Code(
+        "leftover-file",
+        "note",
+        "A backup, a source or a review page is left out.",
+        "Move it out of the data folder. A backup that is data needs another name.",
+    ),
     Code("unreadable-file", "error", "A file cannot be read.", "Mend its permissions or its link, or remove it."),
 )
 declare(

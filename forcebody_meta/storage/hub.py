@@ -19,7 +19,7 @@ from forcebody_meta.core.resources import cache_folder, timeout
 
 from .base import Entry, Store
 from .hub_requests import Gated, NotOnHub, Unreachable, ask, send
-from .paths import is_hidden, is_safe
+from .paths import is_hidden, is_safe, may_be_revealed
 from .retries import ATTEMPTS
 
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(.+?))?/?")
@@ -122,6 +122,12 @@ class HubStore(Store):
     @cached_property
     def files(self) -> dict[str, Entry]:
         return {path: entry for path, entry in self.listing.items() if not is_hidden(path)}
+
+    def reveal(self, paths: Iterable[str]) -> None:
+        # Every repository has a .gitattributes. For that alone, the checksum list is not worth a request.
+        if hidden := self.listing.keys() - self.files.keys() - {".gitattributes"}:
+            named = {path for path in paths if path in hidden and may_be_revealed(path)}
+            self.files = {path: entry for path, entry in self.listing.items() if path in self.files or path in named}
 
     def has(self, path: str) -> bool:
         return path in self.listing

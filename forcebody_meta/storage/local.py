@@ -10,7 +10,8 @@ from pathlib import Path
 from forcebody_meta.core.findings import CannotRun, Finding
 
 from .base import Entry, Store
-from .paths import composed, is_hidden_name
+from .exclusions import folders_above
+from .paths import composed, is_hidden, is_hidden_name, may_be_revealed
 
 _EXPECTED_HIDDEN = (
     ".git",
@@ -35,6 +36,7 @@ class LocalStore(Store):
         self.label = " or ".join(dict.fromkeys(map(str, folders)))
         self.follow_links = follow_links
         self.findings = []
+        self._revealed: set[str] = set()  # hidden files, and the folders above them
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -51,10 +53,11 @@ class LocalStore(Store):
         except OSError as error:
             self.findings.append(Finding("unreadable-file", f"The folder cannot be listed: {error.strerror}.", prefix))
             return
+        is_in_hidden = is_hidden(prefix)
         for entry in entries:
             name = entry.name if entry.name.isascii() else os.fsencode(entry.name).decode(errors="surrogateescape")
             path, location = prefix + name, entry.path
-            if is_hidden_name(name):
+            if (is_in_hidden or is_hidden_name(name)) and path not in self._revealed:
                 if not name.startswith(_EXPECTED_HIDDEN):
                     self.findings.append(Finding("hidden-file", "It is hidden, so it is left out.", path))
                 continue
@@ -74,6 +77,21 @@ class LocalStore(Store):
                 self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
             elif location not in self.roots:
                 self._walk(location, path + "/", (*above, location), found)
+
+    def reveal(self, paths: Iterable[str]) -> None:
+        if wanted := set(filter(may_be_revealed, paths)) - self._revealed:
+            self._revealed |= wanted | {folder[:-1] for path in wanted for folder in folders_above(path)}
+            self.findings = []
+            vars(self).pop("files", None)
+
+    def all_entries(self) -> list[str]:
+        entries = set(self.files)  # some lie behind links, which the walk below does not follow
+        for root in self.roots:
+            for folder, folders, files in os.walk(root):
+                prefix = "".join(f"{name}/" for name in Path(folder).relative_to(root).parts)
+                entries.update([*(f"{prefix}{name}/" for name in folders), *(prefix + name for name in files)])
+                folders[:] = [name for name in folders if name != ".git"]
+        return sorted(entries)
 
     def _may_read(self, location: str) -> bool:
         return self.follow_links or location.startswith(self._allowed)
@@ -112,6 +130,11 @@ def entry_of(status: os.stat_result, location: str) -> Entry:
     if sys.platform == "win32":  # its ctime is the time of creation, and no cache keeps a file that has none
         return Entry(status.st_size, status.st_mtime_ns, 0, location)
     return Entry(status.st_size, status.st_mtime_ns, status.st_ctime_ns, location, inode=status.st_ino)
+
+
+def folders_of(store: Store) -> list[str]:
+    """Empty for a store that is not on this machine."""
+    return store.roots if isinstance(store, LocalStore) else []
 
 
 def has_changed(entry: Entry) -> bool:

@@ -2,6 +2,7 @@
 
 import fnmatch
 import glob
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -10,8 +11,10 @@ from functools import lru_cache
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
 _UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
 _SUFFIX = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$")
+_NEVER_DATA = re.compile(r"\.git|\.DS_Store|\._.*|\.forcebody-meta.*", re.S)
 _ZARR_METADATA = {".zarray", ".zattrs", ".zgroup", ".zmetadata"}
 _STARS_WITHIN_A_NAME = re.compile(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])")
+_WILDCARD_OR_ACCENT = re.compile(r"[*?\[\x80-\U0010ffff]")  # up to there, a path spells a pattern letter for letter
 _MOST_EXPANSIONS = 8  # each may double the number of patterns
 _NOTHING = "(?!)"
 # A last step for both pattern and path. Without it, a pattern that matches a folder would match all below that too.
@@ -42,6 +45,12 @@ def is_hidden(path: str) -> bool:
     return any(map(is_hidden_name, path.split("/")))
 
 
+def may_be_revealed(path: str) -> bool:
+    """Whether a source can name it into a release. It cannot name what git, the system or a build keeps."""
+    names = filter(is_hidden_name, path.split("/"))
+    return all(name.startswith(".") and not _NEVER_DATA.fullmatch(name) for name in names)
+
+
 def is_glob(pattern: str) -> bool:
     return glob.has_magic(pattern)
 
@@ -64,7 +73,9 @@ def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     if not globs:
         return [path for path in paths if composed(path) in names] if names else []
     fits = _selector(globs).match
-    return [path for path in paths if fits((plain := composed(path)) + END) or plain in names]
+    start = os.path.commonprefix([_WILDCARD_OR_ACCENT.split(pattern, maxsplit=1)[0] for pattern in wanted])
+    candidates = [path for path in paths if path.startswith(start)]
+    return [path for path in candidates if fits((plain := composed(path)) + END) or plain in names]
 
 
 @lru_cache(maxsize=256)

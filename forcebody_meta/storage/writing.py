@@ -109,14 +109,6 @@ def _copy_aside(folder: Path, name: str) -> None:
     shutil.copyfile(folder / name, target, follow_symlinks=False)
 
 
-def write_new(path: Path, text: str, force: bool) -> None:
-    """Writes a file that its user will go on to edit, so never over one that is there."""
-    if path.exists() and not force:
-        raise CannotRun(f"{path} exists. Choose another name with -o, or replace it with --force.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, text.encode())
-
-
 def write_whole(path: Path, content: bytes) -> None:
     """The file is complete or as it was, also if the disk fills up."""
     staged = path.resolve().with_name(f".forcebody-meta-{os.getpid()}")
@@ -128,19 +120,3 @@ def write_whole(path: Path, content: bytes) -> None:
     finally:
         with suppress(OSError):
             staged.unlink()
-
-
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """A folder for a new release. It is left as it was found if the work fails."""
-    existed = path.exists()
-    if existed and (not path.is_dir() or any(path.iterdir())):
-        raise CannotRun(f"{path} is not an empty folder. Name a new one.")
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        yield path
-    except BaseException:
-        shutil.rmtree(path, ignore_errors=True)
-        if existed:
-            path.mkdir(exist_ok=True)
-        raise

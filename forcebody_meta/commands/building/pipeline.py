@@ -31,13 +31,14 @@ from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.about import agent_node
 from forcebody_meta.source.resolve.gather import Data, gather
-from forcebody_meta.source.resolve.inventory import is_inside, take_inventory
+from forcebody_meta.source.resolve.inventory import take_inventory
 from forcebody_meta.source.resolve.release import Resolved, fixed_outputs, resolve
+from forcebody_meta.source.resolve.selection import report_unmatched_exclusions, select_data
 from forcebody_meta.storage.local import LocalStore, has_changed
-from forcebody_meta.storage.paths import matching
 from forcebody_meta.storage.writing import locked, staging
 
 from .ownership import UNSEALED, Update, previous_outputs, sealed
+from .widened import widened_exclusions
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,21 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
 def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
     """Reads the data and holds it against the source."""
     inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
+    if not settings.check:  # a copy of the release lacks what is excluded
+        report_unmatched_exclusions(store, log)
+        log.extend(widened_exclusions(out, source.spec.exclusions, store.files))
     opened = OpenTables(store, Cache(store.roots[0]) if settings.cache else None)
     data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
     inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
     resolved = resolve(source, data, log, settings.lenient, inspect)
-    log.extend(_listing_faults(source, data))
+    log.extend(_listing_faults(data))
     log.extend(findings_in(resolved.contents))
     log.extend(bounds_at_build(inspect(resolved.contents)))
     return data, resolved
 
 
 def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
-    source, secrets = _without_authors(source) if settings.anonymous else (source, None)
+    source, secrets = without_authors(source) if settings.anonymous else (source, None)
     log = Log(source)
     excused = [*source.spec.ignore, *(entry["code"] for entry in source.spec.accept if "code" in entry)]
     for code in (code for code in excused if code not in all_codes()):
@@ -145,18 +149,17 @@ def _own_path(source: Source, store: LocalStore) -> str | None:
 
 
 def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[str]:
-    """The source is no data, and nor are outputs, old or new."""
+    """Outputs are no data, whether old or new."""
     root, target, spec = Path(store.roots[0]), out.resolve(), source.spec
     adopted = {table.path for table in spec.tables.values() if not table.derive}  # a derived table, now kept by hand
-    left_out = {_own_path(source, store), *fixed_outputs(spec), *(previous_outputs(root).paths - adopted)}
-    left_out |= set(matching([pattern for pattern in spec.exclude if is_inside(pattern, log)], store.files))
-    inner = f"{target.relative_to(root).as_posix()}/" if target != root and target.is_relative_to(root) else None
-    return [p for p in store.files if p not in left_out and not (inner and p.startswith(inner))]
+    outputs = {*fixed_outputs(spec), *(previous_outputs(root).paths - adopted)}
+    if target != root and target.is_relative_to(root):
+        inner = f"{target.relative_to(root).as_posix()}/"
+        outputs |= {path for path in store.files if path.startswith(inner)}
+    return select_data(store, _own_path(source, store), outputs, log)
 
 
-def _listing_faults(source: Source, data: Data) -> Iterator[Finding]:
-    excluded = matching(source.spec.exclude, [finding.file or "" for finding in data.store.findings])
-    yield from (finding for finding in data.store.findings if finding.file not in excluded)
+def _listing_faults(data: Data) -> Iterator[Finding]:
     yield from half_downloaded(data.inventory.paths)
     for path in data.inventory.paths:
         if not path.isascii() and re.search("[\ud800-\udfff]", path):
@@ -186,7 +189,7 @@ def _output_faults(outputs: dict[str, Output], contents: Contents, secrets: list
         yield from privacy.authors_in(contents, texts, secrets)
 
 
-def _without_authors(source: Source) -> tuple[Source, list[str]]:
+def without_authors(source: Source) -> tuple[Source, list[str]]:
     """The source without its authors, and the words that would give them away."""
     dataset, overrides = source.spec.dataset, dict(source.spec.anonymous)
     agents = [agent_node(agent, "person") for agent in dataset.creators]

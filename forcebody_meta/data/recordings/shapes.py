@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from itertools import count, repeat
 
 import numpy as np
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, FileSet, Link, shape_text
+from forcebody_meta.core.names import name_matches
 from forcebody_meta.core.text import counted, listing, nearest
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.table import Table
@@ -84,7 +84,7 @@ def expand_families(declared: Iterable[Field], found: Survey) -> tuple[Field, ..
             fields[field.name] = field
             continue
         for name in found.forms:
-            if name not in exact and fnmatchcase(name, field.name):
+            if name not in exact and name_matches(field.name, name):
                 fields.setdefault(name, replace(field, name=name, optional=True))
     return tuple(fields.values())
 

@@ -68,13 +68,21 @@ def positions(table: Table, name: str, texts: Sequence[str]) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.int32), *found])
 
 
+def has_text(table: Table, name: str, text: str) -> np.ndarray:
+    """A mask of the rows with that value, as Python prints it. The column is read once for all its values."""
+
+    def encoded() -> pa.Table:
+        texts = chain([pa.array([], pa.string())], map(as_text, table.arrays(name)))
+        chunks = [pa.table({"": array.cast(pa.string()).dictionary_encode()}) for array in texts]
+        return pa.concat_tables(chunks).unify_dictionaries().combine_chunks()
+
+    values = table.answers.arrow(("encoded", name), encoded).column(0)
+    return np.concatenate([np.zeros(0, bool), *(as_mask(pc.equal(chunk, pa.scalar(text))) for chunk in values.chunks)])
+
+
 def rows_with(table: Table, name: str, text: str) -> Table:
     """The rows of one split, say."""
-
-    def packed() -> Any:
-        return pa.table({"": mask(table, name, text_among([text]))})
-
-    return table.where(table.answers.arrow(("rows with", name, text), packed).column(0).to_numpy())
+    return table.where(has_text(table, name, text))
 
 
 def missing_rows(table: Table, name: str, most: int) -> list[int]:

@@ -2,11 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.text import suggest
+from forcebody_meta.core.text import shown, suggest
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.scanner import read_scalars
 from forcebody_meta.data.scan.visit import Facts
@@ -18,6 +19,9 @@ from forcebody_meta.storage.paths import composed, tidy
 from forcebody_meta.storage.patterns import PART, pattern_regex
 
 from .inventory import is_usable_pattern
+
+# Names such as `-10deg`, `-x7Kq` and `@alice` are common, and can call nothing.
+_FORMULA = re.compile(r"\s*(?:=|[-+@].*[(|!]|[-+][\d.]+[-+*/^][\d.]+\Z)", re.S)
 
 
 def derive_table(
@@ -50,7 +54,17 @@ def derive_table(
             row[column] = _filled_in(template, row)
     measured = _measure(recipe, ordered, store, facts, cache, log)
     names = list(dict.fromkeys([*recipe.columns, *parts, *patterns, *measured]))
+    _report_formulas(ordered, list(patterns), names, log)
     return csv_bytes(names, ([row.get(name) for name in names] for row in ordered))
+
+
+def _report_formulas(rows: list[dict[str, Any]], path_columns: list[str], names: list[str], log: Log) -> None:
+    """An apostrophe would keep a spreadsheet from running such a cell, but the cell would no longer name its file."""
+    for row in rows:
+        cell = next((row[n] for n in names if isinstance(row.get(n), str) and _FORMULA.match(row[n])), None)
+        if cell is not None:
+            path = next(row[column] for column in path_columns if column in row)
+            log.add(Finding("formula-cell", f"It gives the derived table the cell {shown(cell)}.", path))
 
 
 def with_column(content: bytes, name: str, values: Iterable[Any]) -> bytes:

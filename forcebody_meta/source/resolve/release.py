@@ -114,7 +114,7 @@ def _build_info(spec: SourceSpec, hosting: Hosting, owners: tuple[RecordSet | Fi
         accept=spec.accept,
         ranges=spec.outputs.ranges,
         ignore=spec.ignore,
-        exclude=spec.exclude,
+        exclude=spec.exclusions,
     )
 
 
