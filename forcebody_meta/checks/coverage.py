@@ -8,7 +8,7 @@ from .evidence import Evidence
 
 def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
     published, store, declared = evidence.published, evidence.store, evidence.published.declared
-    tables = evidence.tables if evidence.has_data and published.croissant else {}
+    tables = evidence.tables if evidence.has_data and (published.croissant or declared.record_sets) else {}
     facts = evidence.facts if evidence.has_data else {}
     whole, partly = evidence.round_trip.compared_in_full, evidence.round_trip.compared_in_part
     loaded = [r for r in declared.record_sets if r.name in {*tables, *whole, *partly}]

@@ -11,6 +11,7 @@ from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import Json, Release
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.croissant.card import Card
+from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.croissant.handmade import with_array_fields, with_relations
 from forcebody_meta.croissant.mlcroissant_adapter import validate
 from forcebody_meta.croissant.published import Published
@@ -166,10 +167,16 @@ class Evidence:
     @cached_property
     def related(self) -> Release:
         self.need_data()
-        return with_relations(self.published) if self.file else self.published.release
+        if isinstance(self.published, Draft):
+            return self.published.release
+        if self.published.croissant is None:
+            raise Skipped("there is no Croissant file")
+        return with_relations(self.published)
 
     @cached_property
     def release(self) -> Release:
+        if isinstance(self.published, Draft):
+            return self.related
         return with_array_fields(self.published, self.related, self.facts)
 
     @cached_property

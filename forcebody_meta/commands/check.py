@@ -122,6 +122,18 @@ def examine(
         from forcebody_meta.storage.web import Fetching
 
         published = with_downloads(published, Fetching(options.allow_private, verify=options.quick, ask_again=True))
+    return check_published(published, options, ignore=ignore, jobs=jobs, progress=progress)
+
+
+def check_published(
+    published: Published,
+    options: Options,
+    *,
+    ignore: Mapping[str, str] | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> tuple[Report, Evidence]:
+    """Runs every rule on a release that is open, or on a `Draft`."""
     evidence = Evidence(published, options, progress)
     workers = job_count(jobs)
     is_long = workers > 1 and (
@@ -137,16 +149,20 @@ def examine(
         evidence.pool = None
     report.findings = Accepted.by(published.declared).applied(report.findings)
     by_author = published.build_info.ignore if published.build_info else {}
-    report.findings = with_ignores(report.findings, by_author, ignore)
+    report.findings = with_ignores(report.findings, by_author, ignore or {})
     compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
     report.coverage, report.strict = coverage_of(evidence, compared), options.strict
-    report.summary = _summary(report, f"{published.declared.name} {published.declared.version}".strip() or store.label)
+    report.summary = _summary(
+        report, f"{published.declared.name} {published.declared.version}".strip() or published.store.label
+    )
     return report, evidence
 
 
 def _summary(report: Report, name: str) -> str:
     statuses = [outcome.status for outcome in report.checks]
     rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
-    is_too_lax = not report.ok and not report.count("error")
-    cause = " and ".join(["warnings"] * bool(report.count("warning")) + ["gaps in coverage"] * report.has_gaps)
-    return f"{name}: {report.verdict}. Rules: {rules}. {report.coverage}" + f" --strict fails on {cause}." * is_too_lax
+    summary = f"{name}: {report.verdict}. Rules: {rules}. {report.coverage}"
+    if report.ok or report.count("error"):
+        return summary
+    causes = {"warnings": report.count("warning"), "gaps in coverage": report.has_gaps}
+    return f"{summary} --strict fails on {' and '.join(cause for cause, applies in causes.items() if applies)}."

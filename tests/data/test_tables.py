@@ -226,7 +226,7 @@ def test_parquet_types_that_mlcroissant_cannot_cast(tmp_path):
         "f": pa.array([0.1, None], "float32"),
     }
     assert one(tmp_path, parquet(columns), name="t.parquet").ok and column(tmp_path) == [2**53 + 1, None]
-    assert loaded(tmp_path)[0]["s"] == '{"k": 1}'
+    assert loaded(tmp_path)[0]["s"] == {"k": 1}
 
 
 def test_split_files_alone_make_a_table(tmp_path):

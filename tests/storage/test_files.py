@@ -58,7 +58,7 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
     }
     assert formats == {
         "pictures": "image/png",
-        "sound": "audio/wav",
+        "sound": ["audio/wav", "text/plain"],
         "notes": "text/plain",
         "odd": "application/octet-stream",
         "packs": "application/zip",
@@ -76,7 +76,7 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
 def test_mlcroissant_gets_exactly_the_files_of_a_set(tmp_path):
     files = {"x/t[1].npz": npz(v=1), "x/b.npz": npz(v=1), "x/old/c.npz": npz(w=1)}
     assert make(tmp_path, "arrays: {top: x/*.npz}\n", files).ok
-    assert codes(check(tmp_path)) == {"card-misleads-datasets"}  # format 1 gives such a card no configs
+    assert codes(check(tmp_path)) == set()
     assert [record["path"] for record in stock(tmp_path, "top")] == ["x/b.npz", "x/t[1].npz"]
 
 

@@ -1,0 +1,33 @@
+"""A release that is described only in memory, so that the rules can run on data without a Croissant file."""
+
+from functools import cached_property
+
+from forcebody_meta.core.model import FileSet, RecordSet, Release
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.tables.table import Table
+
+from .published import Published
+
+
+class Draft(Published):
+    """Nothing is inferred on top of its contents, and no table is read again."""
+
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents.store, None)
+        self._contents = contents
+        self.declared, self.opened = contents.release, contents.opened
+
+    @cached_property
+    def release(self) -> Release:
+        return self._contents.release
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Without the members of archives, which an outline of a folder lists too."""
+        return [path for path in self._contents.paths if path in self.store.files]
+
+    def members(self, file_set: FileSet) -> list[str]:
+        return list(self._contents.members[file_set.id])
+
+    def table(self, record_set: RecordSet) -> Table | None:
+        return self._contents.tables.get(record_set.name)
