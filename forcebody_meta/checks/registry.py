@@ -2,14 +2,19 @@
 
 import functools
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeVar
 
-from forcebody_meta.core.codes import Code, Topic, declare
+from forcebody_meta.core.codes import Code, Topic, declare, import_code_modules
+from forcebody_meta.core.entry_points import load_plugins
+from forcebody_meta.core.findings import SEVERITIES
+from forcebody_meta.data.contents import Contents
 
 from .evidence import Evidence
+from .plugin_rules import PluginRule
 from .results import Results
 
 RuleFunction = TypeVar("RuleFunction", bound=Callable[[Any], Results])
@@ -62,14 +67,24 @@ def rule(
 
 @functools.cache
 def all_rules() -> tuple[Rule, ...]:
-    """By subject, then module name, then place in the module, whatever was imported first."""
+    """By subject, then module name, then place in the module, whatever was imported first. Plug-ins come last."""
+    import_code_modules()  # so that a plug-in cannot take one of our codes first
     rules: list[Rule] = []
     for subject in _SUBJECTS:
         package = import_module(f"{__package__}.{subject}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
             rules += _rules_by_module.get(module.name, ())
-    return tuple(rules)
+    return (*rules, *load_plugins("rules", PluginRule, _adopt))
+
+
+def _adopt(plugin: PluginRule, label: str) -> Rule:
+    for code in plugin.codes:
+        if not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", code.name) or code.severity not in SEVERITIES:
+            raise ValueError(f"`{code.name}` needs a name in lower-case words with hyphens, and a known severity")
+    declare("Plug-ins", *plugin.codes)
+    names = tuple(code.name for code in plugin.codes)
+    return Rule(run=functools.partial(plugin.results, label), codes=names, sees=Contents)
 
 
 def codes_of(function: Callable[[Any], Results]) -> tuple[str, ...]:

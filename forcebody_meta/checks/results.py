@@ -8,11 +8,17 @@ from forcebody_meta.core.findings import Finding
 
 @dataclass(frozen=True)
 class Examined:
-    """A rule that yields none of these, or only with a count of 0, does not pass."""
+    """What a rule looked at. A rule that yields none of these, or only with a count of 0, does not pass.
+
+    Attributes:
+        count: How many. The counts for one noun add up.
+        noun: What they are, in the singular.
+        code: The code that it counts for, if not for all of the rule's.
+    """
 
     count: int
-    noun: str  # in the singular
-    code: str = ""  # the one that it counts for, if not for all of the rule's
+    noun: str
+    code: str = ""
 
 
 @dataclass(frozen=True)

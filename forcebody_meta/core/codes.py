@@ -57,7 +57,7 @@ def declare(topic: Topic, *codes: Code) -> None:
 def lookup(name: str) -> Code:
     """Imports no more than it must, since the rules bring mlcroissant and Arrow with them."""
     if name not in _codes:
-        _import_code_modules()
+        import_code_modules()
     return _codes[name] if name in _codes else all_codes()[name]
 
 
@@ -66,13 +66,13 @@ def topic_of(name: str) -> Topic:
 
 
 def all_codes() -> dict[str, Code]:
-    _import_code_modules()
+    import_code_modules()
     import_module("forcebody_meta.checks.registry").all_rules()
     return dict(sorted(_codes.items()))
 
 
 @functools.cache
-def _import_code_modules() -> None:
+def import_code_modules() -> None:
     package = Path(__file__).parents[1]
     for path in package.rglob("codes.py"):
         import_module(".".join(path.relative_to(package.parent).with_suffix("").parts))

@@ -1,13 +1,15 @@
-"""Every format that we read: how it is recognised, and who else can read it. A module is imported when first used."""
+"""Every format that we read: how it is recognised, and who else can read it. A module is imported when first used.
+
+Code outside `formats` asks what a format can do, and never for its name. So a new format needs no change elsewhere.
+"""
 
 import functools
 import importlib
 import mimetypes
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.util import find_spec
-from types import ModuleType
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from forcebody_meta.core.resources import bundled_json
 
@@ -17,8 +19,8 @@ PACKINGS = ("gz", "bz2", "xz", "zst")
 
 class Format(NamedTuple):
     name: str
-    kind: Literal["table", "recording", "container"]
-    module: str
+    kind: Literal["table", "recording", "container", "other"]
+    module: str  # as `import_module` takes it, relative to this package
     extensions: str  # in lower case, with spaces between
     media_type: str = ""  # where the general lists of media types do not have it
     packs: bool = False  # whether one of the PACKINGS may follow the extension
@@ -31,13 +33,29 @@ class Format(NamedTuple):
     # Where only one does, the module has `needs_guard(file)` for the other.
     main: str = ""  # the field that a sound file has
     companions: bool = False  # whether its files need others that share their stem
+    numpy: bool = False  # `np.load` opens it
+    single: bool = False  # it holds one array, which has no name
+    samples: bool = False  # a record is the files whose names agree up to the first dot
+    illustrates: bool = False  # a file or two are more likely pictures for the README than data
+    takes_reading: bool = False  # a recording to which the keys for reading a table apply
+    delimiter: str = ""  # the usual one, of delimited text
+    columnar: bool = False  # typed columns in row groups, which are read in place
+    nested: bool = False  # text whose records may nest, and are reached by JSON paths
+    document: bool = False  # a file is one value, which need not be a table
+    plugin: str = ""  # the label of the plug-in that adds it
+    reader: Any = None  # a plug-in's stand-in for the module
 
     @property
     def is_installed(self) -> bool:
         return not self.package or _is_installed(self.package)
 
-    def load(self) -> ModuleType:
-        return importlib.import_module(f"{__package__}.{self.module}")
+    @property
+    def has_record_lines(self) -> bool:
+        """Whether it is text that can be cut between two lines."""
+        return bool(self.delimiter) or (self.nested and not self.document)
+
+    def load(self) -> Any:
+        return self.reader or importlib.import_module(self.module, __package__)
 
 
 @functools.cache
@@ -50,39 +68,80 @@ _BOTH = "describe read"
 
 # fmt: off
 _FORMATS = [
-    Format("csv", "table", "tabular.delimited", "csv", "text/csv", packs=True, stock="table", datasets="csv"),
-    Format("tsv", "table", "tabular.delimited", "tsv", "text/tab-separated-values", packs=True, stock="table", datasets="csv"),
-    Format("json", "table", "tabular.json_records", "json", "application/json", packs=True, stock="table", datasets="json"),
-    Format("jsonl", "table", "tabular.json_records", "jsonl ndjson", "application/jsonlines", packs=True, stock="table", datasets="json"),
-    Format("parquet", "table", "tabular.parquet", "parquet parq pq", "application/x-parquet", packs=True, stock="table", datasets="parquet"),
-    Format("xlsx", "table", "tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
+    Format("csv", "table", ".tabular.delimited", "csv", "text/csv", delimiter=",", packs=True, stock="table", datasets="csv"),
+    Format("tsv", "table", ".tabular.delimited", "tsv", "text/tab-separated-values", delimiter="\t", packs=True, stock="table", datasets="csv"),
+    Format("json", "table", ".tabular.json_records", "json", "application/json", nested=True, document=True, packs=True, stock="table", datasets="json"),
+    Format("jsonl", "table", ".tabular.json_records", "jsonl ndjson", "application/jsonlines", nested=True, packs=True, stock="table", datasets="json"),
+    Format("parquet", "table", ".tabular.parquet", "parquet parq pq", "application/x-parquet", columnar=True, packs=True, stock="table", datasets="parquet"),
+    Format("xlsx", "table", ".tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
 
-    Format("npz", "recording", "arrays.npz", "npz", "application/x-npz", arrays=True),
-    Format("npy", "recording", "arrays.npy", "npy", "application/x-npy", arrays=True),
-    Format("hdf5", "recording", "arrays.hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
-    Format("pickle", "recording", "arrays.pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
-    Format("torch", "recording", "arrays.pickles", "pt pth", "application/x-pytorch", arrays=True),
+    Format("npz", "recording", ".arrays.npz", "npz", "application/x-npz", arrays=True, numpy=True),
+    Format("npy", "recording", ".arrays.npy", "npy", "application/x-npy", arrays=True, numpy=True, single=True),
+    Format("hdf5", "recording", ".arrays.hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
+    Format("pickle", "recording", ".arrays.pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
+    Format("torch", "recording", ".arrays.pickles", "pt pth", "application/x-pytorch", arrays=True),
 
-    Format("c3d", "recording", "motion.c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
-    Format("trc", "recording", "motion.trc", "trc", main="markers"),
-    Format("opensim", "recording", "motion.opensim", "mot sto", main="time"),
-    Format("bvh", "recording", "motion.bvh", "bvh", main="rotations"),
-    Format("mat", "recording", "arrays.mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
-    Format("audio", "recording", "media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
-    Format("image", "recording", "media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image"),
-    Format("nifti", "recording", "media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
-    Format("dicom", "recording", "media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
-    Format("wfdb", "recording", "signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
-    Format("table", "recording", "", ""),  # a table for each trial: any extension, so a source has to say so
-    Format("webdataset", "recording", "", "", datasets="webdataset", companions=True),
+    Format("c3d", "recording", ".motion.c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
+    Format("trc", "recording", ".motion.trc", "trc", main="markers"),
+    Format("opensim", "recording", ".motion.opensim", "mot sto", main="time"),
+    Format("bvh", "recording", ".motion.bvh", "bvh", main="rotations"),
+    Format("mat", "recording", ".arrays.mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
+    Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
+    Format("image", "recording", ".media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image", illustrates=True),
+    Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
+    Format("dicom", "recording", ".media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
+    Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
+    # These two are built on the other formats, so their modules lie a layer above.
+    Format("table", "recording", "forcebody_meta.data.recordings.trial_table", "", takes_reading=True),  # a table for each trial: any extension, so a source has to say so
+    Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),
 
     Format("zip", "container", "", "zip", "application/zip"),
     Format("tar", "container", "", "tar tgz tar.gz tar.bz2 tar.xz"),
+
+    Format("yaml", "other", "", "", nested=True, document=True),  # read only where a record set asks for it
 ]
 # fmt: on
 
-FORMATS = {format.name: format for format in _FORMATS}
+_BY_NAME = {format.name: format for format in _FORMATS}
 _BY_EXTENSION = {extension: format for format in _FORMATS for extension in format.extensions.split()}
+
+# For code that chooses a format. To tell what one can do, use its attributes.
+PLAIN_TEXT_TABLE, TRIAL_TABLE, WEBDATASET = (_BY_NAME[name] for name in ("csv", "table", "webdataset"))
+_NO_FORMAT = Format("", "other", "", "")
+
+
+@functools.cache
+def plugin_formats() -> tuple[Format, ...]:
+    """Raises CannotRun if one is broken. Our own formats are found without this, which spares workers the search."""
+    from .plugin_formats import load_formats
+
+    return load_formats(_FORMATS)
+
+
+class _Formats(Mapping[str, Format]):
+    def __getitem__(self, name: str) -> Format:
+        return _BY_NAME.get(name) or {format.name: format for format in plugin_formats()}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (format.name for format in (*_FORMATS, *plugin_formats()))
+
+    def __len__(self) -> int:
+        return len(_FORMATS) + len(plugin_formats())
+
+
+FORMATS = _Formats()
+
+
+def format_named(name: str | None) -> Format:
+    """Without a name, a format that can do nothing."""
+    return FORMATS[name] if name else _NO_FORMAT
+
+
+def _with_extension(extension: str) -> Format | None:
+    if extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    return next((format for format in plugin_formats() if extension in format.extensions.split()), None)
+
 
 # Media types that stock mlcroissant reads as whole files, and the dataType of their content.
 STOCK_READS: dict[str, str] = bundled_json("metadata/vocabulary.json")["stock_reads"]
@@ -111,10 +170,10 @@ def format_of(path: str) -> Format | None:
 def _format_by(ending: str) -> Format | None:
     match ending.lower().split("."):
         case [*_, inner, packing] if packing in PACKINGS:
-            format = _BY_EXTENSION.get(inner)
-            return format if format and format.packs else _BY_EXTENSION.get(f"{inner}.{packing}")
+            format = _with_extension(inner)
+            return format if format and format.packs else _with_extension(f"{inner}.{packing}")
         case [*_, extension]:
-            return _BY_EXTENSION.get(extension)
+            return _with_extension(extension)
     return None
 
 
@@ -123,7 +182,12 @@ def table_format(path: str) -> str | None:
     return format.name if format and format.kind == "table" else None
 
 
-def table_reader(path: str, named: str | None = None) -> ModuleType:
+def as_table(path: str, named: str | None = None) -> Format:
+    """The table format that its extension names, or else the named one, or else a format that can do nothing."""
+    return format_named(table_format(path) or named)
+
+
+def table_reader(path: str, named: str | None = None) -> Any:
     """A file that is declared a table, and whose extension names no format, is taken for delimited text."""
     return FORMATS[table_format(path) or named or "csv"].load()
 
@@ -168,5 +232,5 @@ def media_type(path: str) -> str:
     extensions = _extensions(path) or [""]
     if extensions[-2:] in (["csv", "gz"], ["tsv", "gz"]):
         extensions.pop()  # mlcroissant unpacks gzip, and needs the inner type
-    format = _BY_EXTENSION.get(extensions[-1])
+    format = _with_extension(extensions[-1])
     return (format and format.media_type) or _OTHER_TYPES.get(f".{extensions[-1]}", BYTES)

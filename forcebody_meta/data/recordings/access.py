@@ -1,13 +1,10 @@
 """The way in to any recording: `describe` and `read`, guarded where a library does the work."""
 
 from collections.abc import Collection
-from importlib import import_module
 from typing import Any
 
 from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 from forcebody_meta.formats.registry import FORMATS, Format, recording_format
-
-_BUILT_ON_OTHERS = {"table": ".trial_table", "webdataset": ".webdataset"}  # so they cannot live in `formats`
 
 
 class NeedsExtra(Exception):
@@ -44,11 +41,11 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 
 def _call(action: str, file: File, *names: Collection[str]) -> Any:
-    format = format_for(file.path, file.format) or FORMATS["pickle"]
+    format = format_for(file.path, file.format)
+    if format is None:
+        raise NotSupported("no installed format has its extension; the release may need a plug-in")
     if not format.arrays and not len(file.content):
         raise Empty("it is empty")
-    if format.name in _BUILT_ON_OTHERS:
-        return getattr(import_module(_BUILT_ON_OTHERS[format.name], __package__), action)(file, *names)
     if not format.is_installed:
         raise NeedsExtra(format.extra)
     if action not in format.guarded and not (format.guarded and format.load().needs_guard(file)):

@@ -14,6 +14,7 @@ from itertools import islice
 
 from forcebody_meta.core.resources import cache_folder
 from forcebody_meta.data.recordings.layout import Layout
+from forcebody_meta.formats.registry import plugin_formats
 
 from .visit import Facts, Request
 
@@ -29,7 +30,9 @@ class Cache:
     """One for each data folder. Threads may share it. One that cannot be read or written only costs time."""
 
     def __init__(self, folder: str) -> None:
-        self._file = cache_folder() / f"scan-{_FORMAT}-{_short_hash(os.fsencode(folder))}.sqlite"
+        # A plug-in that is installed, upgraded or removed changes what is known of the same files.
+        scope = "\0".join([folder, *(format.plugin for format in plugin_formats())])
+        self._file = cache_folder() / f"scan-{_FORMAT}-{_short_hash(os.fsencode(scope))}.sqlite"
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS
         self._today = int(time.time() // _SECONDS_A_DAY)
         self._lock = threading.Lock()
