@@ -22,6 +22,7 @@ def init(
     license: str | None = None,
     creators: Iterable[str] = (),
     hub: str | None = None,
+    layout: str | None = None,
     force: bool = False,
     progress: Progress = silent,
 ) -> Report:
@@ -35,13 +36,14 @@ def init(
         license: A Hub or SPDX id, or a URL.
         creators: The names of its authors.
         hub: The Hub repository that it will live in, as `OWNER/NAME`.
+        layout: The [layout](layouts.md) to insist on, or `none`. By default, those that the folder shows.
         force: Replace a source that is in the way.
         progress: Called with a task's name, the work done and the total.
     """
     folder = Path(data)
     output = folder / "dataset.yaml" if output is None else Path(output)
     given = {"name": name, "description": description, "license": license, "creators": strings(creators), "hub": hub}
-    text, findings, summary = draft_folder(folder, output, given, previous_outputs(folder).paths, progress)
-    write_source(output, text, force, [folder])
-    warnings = [replace(f, severity="warning") if f.severity == "error" else f for f in findings]
-    return Report(warnings, written=[str(output)], summary=summary)
+    draft = draft_folder(folder, output, given, previous_outputs(folder).paths, progress, layout=layout)
+    write_source(output, draft.text, force, [folder])
+    warnings = [replace(f, severity="warning") if f.severity == "error" else f for f in draft.findings]
+    return Report(warnings, written=[str(output)], summary=f"{output}: {draft.summary}")

@@ -12,5 +12,11 @@ declare(
         "To get them, move it from `croissant.recordSet` to `tables`.",
     ),
     Code("doubtful-figure", "note", "A number may be a statistic.", "If it is, put the expression in its place."),
+    Code(
+        "layout-not-used",
+        "warning",
+        "The folder seems to follow a convention, but its files cannot be read by it.",
+        "Mend the file and draft again, or insist with `--layout`.",
+    ),
     Code("taken-over", "note", "`init` took text from a file beside the data.", "See that it is still right."),
 )

@@ -1,10 +1,9 @@
 """Drafts a source from a folder."""
 
 import datetime
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forcebody_meta.checks.results import Skipped
@@ -16,13 +15,14 @@ from forcebody_meta.core.model import CARD, CROISSANT, MD5SUMS, FileSet, Json, R
 from forcebody_meta.core.text import claim, counted, in_words, listing, without_empty
 from forcebody_meta.core.vocabulary import hub_split_name
 from forcebody_meta.core.workers import Progress
-from forcebody_meta.croissant.card import parse_card
+from forcebody_meta.croissant.card import Card
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import escape
 from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_relations
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
+from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.formats.recording import SINGLE, NotSupported
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
 from forcebody_meta.source.loader import map_prose
@@ -31,8 +31,12 @@ from forcebody_meta.source.writer import commented
 from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import suffix
 
+from .claims import apply_layouts
 from .entries import set_entry, shortened, table_entry
-from .inference import Outline, infer
+from .existing_card import card_facts, hand_made_card, replaced_files
+from .hub_names import table_that_was_loaded, usual_split_names
+from .inference import Outline, infer, outline_of
+from .layouts.base import Folder
 from .probes import is_documentation
 from .sidecars import column_facts, dataset_facts
 from .split_lists import split_lists
@@ -69,37 +73,82 @@ _NEARLY_ALWAYS = (
 _IN_PART = "in part"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    document: Json
+    comments: dict[str, str]  # by section
+    findings: list[Finding]
+    summary: str  # what it has, and what it leaves out
+
+    @property
+    def text(self) -> str:
+        return commented(self.document, _HEADING, self.comments)
+
+
 def draft_folder(
-    folder: Path, output: Path, given: Json, built: set[str], progress: Progress
-) -> tuple[str, list[Finding], str]:
-    """The source's text, the findings and a summary. `built` are the outputs of an earlier build."""
+    folder: Path, output: Path, given: Json, built: set[str], progress: Progress, *, layout: str | None = None
+) -> Draft:
+    """`given` are keys of `dataset`, and `built` the outputs of an earlier build."""
     store = LocalStore(folder)
     generated = built | {CROISSANT, CARD, MD5SUMS}
     paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
-    outline = infer(store, paths, progress)
+    outline, card = outline_of(store, paths, progress), hand_made_card(store, built)
+    seen = Folder(
+        name=given.get("name") or folder.resolve().name,
+        store=store,
+        paths=outline.paths,
+        all_paths=outline.paths,
+        card=card.front,
+        probes=outline.probes,
+        taken=outline.taken,
+    )
+    claims = apply_layouts(seen, outline, layout)
+    infer(outline, seen.paths)
     contents = outline.contents()
     findings = [*store.findings, *outline.findings, *_exceptions(contents)]
     contents = replace(contents, release=with_relations(contents, 1))
     comments = dict(_COMMENTS)
-    document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(folder, given, store, comments, findings)}
-    document["tables"] = {r.name: _table(r, outline, comments, findings) for r in _main_first(contents, outline)}
+    document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(seen, given, card, comments, findings)}
+    document["tables"] = _tables(contents, outline, comments, findings)
     for section, is_described in (("arrays", True), ("files", False)):
         sets = [file_set for file_set in contents.release.file_sets if file_set.holds_arrays == is_described]
         document[section] = {file_set.name: _set(file_set, contents) for file_set in sets}
-    document |= _hand_made(store, built, findings)
-    if len(document["tables"]) > 1:
-        document["card"] = {"default_config": next(iter(document["tables"]))} | document.get("card", {})
+    document |= replaced_files(store, card, built, findings)
+    for answer in claims.values():
+        document = _overlaid(document, answer.source)
+    _name_default_config(document, contents)
     if any("{" in str(own.get("path", own.get("derive", ""))) for own in outline.located.values()):
         comments["tables"] += _ON_PATTERNS
     for key in (key for key in ("license", "creators") if not document["dataset"][key]):
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
-    comments = {key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)}
-    summary = f"{output}: {counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}."
-    return (
-        commented(without_empty(document), _HEADING, comments),
-        findings,
-        f"{summary} {_coverage(outline, document, findings)}",
+    sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
+    recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
+    return Draft(
+        document=without_empty(document),
+        comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
+        findings=list(dict.fromkeys(findings)),
+        summary=f"{sizes}. {_coverage(outline, document, findings)}{recognised}",
     )
+
+
+def _overlaid(inferred: Json, claimed: Json) -> Json:
+    """What a layout says goes before what was inferred. An entry keeps its form, such as that on one line."""
+    result = type(inferred)(inferred)
+    for key, value in claimed.items():
+        is_nested = isinstance(value, dict) and isinstance(inferred.get(key), dict)
+        result[key] = _overlaid(inferred[key], value) if is_nested else value
+    return result
+
+
+def _name_default_config(document: Json, contents: Contents) -> None:
+    """The first table is the default. If `datasets` loaded one before, that is it, and under the same name."""
+    tables, card = document["tables"], document.get("card", {})
+    loaded = None if "configs" in card else table_that_was_loaded(contents)
+    main = card.get("default_config") or loaded or next(iter(tables), None)
+    if main and "configs" not in card and (main == loaded or "tasks" in tables[main]):
+        tables[main] = {"config": DEFAULT_CONFIG} | tables[main]
+    if len(tables) > 1:
+        document["card"] = {"default_config": main} | card
 
 
 def _exceptions(contents: Contents) -> Iterator[Finding]:
@@ -113,13 +162,17 @@ def _exceptions(contents: Contents) -> Iterator[Finding]:
     yield from habits.in_recordings(mostly)
 
 
+def _tables(contents: Contents, outline: Outline, comments: dict[str, str], findings: list[Finding]) -> Json:
+    return {table.name: _table(table, outline, comments, findings) for table in _main_first(contents, outline)}
+
+
 def _main_first(contents: Contents, outline: Outline) -> list[RecordSet]:
     tied = {file_set.row.table for file_set in contents.release.file_sets if file_set.row}
 
     def weight(table: RecordSet) -> tuple[object, ...]:
         has_splits, rows = bool(table.splits.by or table.splits.files), contents.tables[table.name].rows
         is_manifest = table.name in tied and "derive" not in outline.located[table.name]
-        return has_splits, is_manifest, len(table.splits.files), rows
+        return "tasks" in outline.located[table.name], has_splits, is_manifest, len(table.splits.files), rows
 
     main = max(contents.release.record_sets, key=weight, default=None)
     return sorted(contents.release.record_sets, key=lambda table: (table is not main, table.paths))
@@ -134,7 +187,12 @@ def _table(record_set: RecordSet, outline: Outline, comments: dict[str, str], fi
         | split_lists(outline.store, outline.paths, record_set, table)
     )
     names = [*map(str, queries.tally(table, splits["by"])), *splits.get("files", ())] if "by" in splits else []
-    for name in dict.fromkeys(name for name in names if hub_split_name(name) != name):
+    by = splits.get("by")
+    is_in_the_rows = by in table.names and "derive" not in located and "lists" not in splits and not splits.get("files")
+    if not is_in_the_rows or f"{{{by}" in located.get("path", ""):
+        every = list(dict.fromkeys([*names, *splits.get("lists", ()), *splits.get("where", ())]))
+        splits |= without_empty({"rename": usual_split_names(record_set, every)})
+    for name in dict.fromkeys(n for n in names if hub_split_name(n) != n and n not in splits.get("rename", ())):
         splits.setdefault("rename", {})[name] = other = claim(hub_split_name(name), set(names))
         message = f"`{name}` cannot name a split on the Hub, so the card will call it `{other}`."
         findings.append(Finding("split-name", message, table.label, fix="See `splits.rename`.", severity="warning"))
@@ -215,36 +273,18 @@ def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> 
     return f"as there is no reader for {f'`{suffix(path)}`' if suffix(path) else 'files without an extension'}"
 
 
-def _hand_made(store: LocalStore, built: set[str], findings: list[Finding]) -> Json:
-    """The folder's own README becomes a section of the card, so that `build` can replace it and lose nothing."""
-    present = [path for path in (CARD, MD5SUMS, CROISSANT) if path in store.files and path not in built]
-    if CROISSANT in present:
-        findings.append(
-            Finding("would-overwrite", "It is hand-made, and a draft does not keep what it says.", CROISSANT)
-        )
-        return {}
-    if MD5SUMS in present:
-        fix = "Run `forcebody-meta check` on the folder first, to verify the data by it."
-        findings.append(Finding("file-replaced", "`build` will replace it.", MD5SUMS, fix=fix))
-    sections: Json = {"imported": {path: hashlib.sha256(store.read_metadata(path)).hexdigest() for path in present}}
-    if CARD in present:
-        card = parse_card(store.read_metadata(CARD))
-        about = {"title": "About", "after": "Quick start", "body": escape(card.body.replace("\r\n", "\n"))}
-        front = {key: value for key, value in card.front.items() if key not in ("license", "configs", "dataset_info")}
-        sections["card"] = without_empty({"sections": [about], "front_matter": front})
-    return sections
-
-
-def _dataset(folder: Path, given: Json, store: LocalStore, comments: dict[str, str], findings: list[Finding]) -> Json:
+def _dataset(folder: Folder, given: Json, card: Card, comments: dict[str, str], findings: list[Finding]) -> Json:
     """What the user gave goes before what a file says."""
-    said = {key: own for key, own in dataset_facts(store, list(store.files)).items() if not given.get(key)}
+    facts = dataset_facts(folder.store, list(folder.store.files))
+    facts |= {key: (value, CARD) for key, value in card_facts(card).items()}
+    said = {key: fact for key, fact in facts.items() if not given.get(key)}
     for path in dict.fromkeys(path for _, path in said.values()):
         keys = in_words(f"`{key}`" for key, (_, origin) in said.items() if origin == path)
         comments["dataset"] += f"\nFrom {path}: {keys}."
         findings.append(Finding("taken-over", f"It gives {keys}.", path))
     taken = map_prose({"dataset": {key: value for key, (value, _) in said.items()}}, lambda text, _: escape(text))
     return {
-        "name": given.get("name") or folder.resolve().name,
+        "name": folder.name,
         "description": given.get("description"),
         "version": "1.0.0",
         "published": datetime.date.today(),

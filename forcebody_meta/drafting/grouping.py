@@ -38,23 +38,23 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
     return list(groups.values())
 
 
-def _clusters(items: Iterable[Item], names_of: Callable[[Item], frozenset[str]], share: float) -> list[list[Item]]:
+def clusters(items: Iterable[Item], names_of: Callable[[Item], frozenset[str]], share: float) -> list[list[Item]]:
     """Those whose names are among each other's, or have that share in common."""
-    clusters: list[tuple[frozenset[str], list[Item]]] = []
+    found: list[tuple[frozenset[str], list[Item]]] = []
     for alike in sorted(grouped(items, names_of), key=len, reverse=True):
         own = names_of(alike[0])
-        fits = (c for c in clusters if own <= c[0] or c[0] <= own or len(own & c[0]) >= share * len(own | c[0]))
+        fits = (c for c in found if own <= c[0] or c[0] <= own or len(own & c[0]) >= share * len(own | c[0]))
         if cluster := next(fits, None):
             cluster[1].extend(alike)
         else:
-            clusters.append((own, alike))
-    return [members for _, members in clusters]
+            found.append((own, alike))
+    return [members for _, members in found]
 
 
 def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
     """Files with like paths and like columns, and then those with unlike paths and just the same columns."""
     alike = grouped(probes, lambda probe: (outline(probe.path), probe.records))
-    families = [cluster for group in alike for cluster in _clusters(group, lambda probe: probe.names, 0.8)]
+    families = [cluster for group in alike for cluster in clusters(group, lambda probe: probe.names, 0.8)]
 
     def form(family: list[Probe]) -> Hashable:
         first = family[0]
@@ -99,7 +99,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
     groups = []
     for group in grouped(paths, kind):
         if not array_format(group[0]):
-            groups += _clusters(group, fields, 0.5)
+            groups += clusters(group, fields, 0.5)
             continue
         folders = grouped(group, lambda path: outline(path.partition("/")[0]) if "/" in path else "")
         outlines = {fields(own[0]) for own in folders}

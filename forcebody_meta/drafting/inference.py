@@ -1,4 +1,4 @@
-"""A folder as tables and sets of files, before anything is known of how they relate."""
+"""The general inference: tables and sets from files that follow no known convention."""
 
 import io
 import re
@@ -41,8 +41,12 @@ _AS_TABLE, _AS_SAMPLES = Kind("table"), Kind("webdataset")
 
 @dataclass
 class Outline:
+    """A folder as tables and sets of files, before anything is known of how they relate."""
+
     store: Store
     paths: list[str]  # with the members of archives
+    progress: Progress
+    shards: list[str] = field(default_factory=list)  # of a WebDataset
     findings: list[Finding] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)
     record_sets: list[RecordSet] = field(default_factory=list)
@@ -53,6 +57,15 @@ class Outline:
     companions: set[str] = field(default_factory=set)
     patterns: dict[str, Pattern] = field(default_factory=dict)  # by set: of those that no table of the folder names
     taken: set[str] = field(default_factory=lambda: {"dataset"})
+    _probes: dict[str, list[Probe]] = field(default_factory=dict)
+
+    def probes(self, paths: Sequence[str]) -> list[Probe]:
+        """The tables in these files. Each file is looked at once."""
+        unseen = [path for path in paths if path not in self._probes]
+        for done, path in enumerate(unseen, 1):
+            self._probes[path] = list(probes_of(self.store, path, self.findings))
+            self.progress("Looking for tables", done, len(unseen))
+        return [probe for path in paths for probe in self._probes[path]]
 
     def contents(self) -> Contents:
         release = Release({}, file_sets=tuple(self.file_sets), record_sets=tuple(self.record_sets))
@@ -68,36 +81,39 @@ class Outline:
         return found
 
 
-def infer(store: Store, paths: list[str], progress: Progress) -> Outline:
-    outline = Outline(store, [])
-    samples = _open_archives(outline, paths)
-    probes: list[Probe] = []
-    for done, path in enumerate(outline.paths, 1):
-        probes += probes_of(store, path, outline.findings)
-        progress("Looking for tables", done, len(outline.paths))
-    groups = table_groups(probes)
+def outline_of(store: Store, paths: list[str], progress: Progress) -> Outline:
+    """With the folder's files listed, and nothing yet made of them."""
+    outline = Outline(store, [], progress)
+    outline.shards = _open_archives(outline, paths)
+    return outline
+
+
+def infer(outline: Outline, paths: list[str]) -> None:
+    """Adds tables and sets for these files, which no layout has claimed."""
+    store = outline.store
+    groups = table_groups(outline.probes(paths))
     trials = [[probe.path for probe in group] for group in groups if _are_trials(group)]
     for group in sorted((g for g in groups if not _are_trials(g)), key=lambda group: len(group) > 1):
         for own in ([probe] for probe in group) if _are_copies(group, outline) else [group]:
             _add_table(outline, own)
     used = {path for r in outline.record_sets for path in r.paths} | {path for group in trials for path in group}
-    rest = [path for path in outline.paths if path not in used and not is_documentation(path)]
+    rest = [path for path in paths if path not in used and not is_documentation(path)]
     kinds = dict.fromkeys(filter(recording_format, rest), BY_EXTENSION) | {p: _AS_TABLE for g in trials for p in g}
     requests = [request(store, path, (), kind=kind) for path, kind in kinds.items()]
-    outline.companions = {path for wanted in requests for path, _ in wanted.companions}
-    outline.facts = scan(requests, job_count(None), progress=progress)
-    outline.findings += problems(outline.facts)
+    outline.companions |= {path for wanted in requests for path, _ in wanted.companions}
+    facts = scan(requests, job_count(None), progress=outline.progress)
+    outline.facts |= facts
+    outline.findings += problems(facts)
     for members in trials:
         _add_set(outline, members, _AS_TABLE)
     for members in set_groups([path for path in rest if path not in outline.companions], outline.facts, store):
         if not all(split_in(path) and suffix(path) == ".txt" for path in members):  # those list the splits
             _add_set(outline, members, BY_EXTENSION)
-    for archives in grouped(samples, lambda path: (path.count("/"), suffix(path))):
+    for archives in grouped(outline.shards, lambda path: (path.count("/"), suffix(path))):
         name = claim(_name_of(archives, propose(archives)), outline.taken)
-        globs = tuple(globs_for(archives, paths))
+        globs = tuple(globs_for(archives, [*outline.shards, *outline.paths]))
         outline.file_sets.append(FileSet(name, name, globs, holds_arrays=True, format=_AS_SAMPLES.format))
         outline.members[name] = archives
-    return outline
 
 
 def _open_archives(outline: Outline, paths: list[str]) -> list[str]:

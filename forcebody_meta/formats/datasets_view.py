@@ -27,12 +27,12 @@ _BY_EXTENSION = {extension: builder for builder, extensions in _BUILDERS.items()
 _FAVOURED = ("csv", "json", "jsonl", "arrow", "parquet")  # in a draw, the last most
 _IGNORED = ("README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json")
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
-_SPLITS = {
+SPLIT_KEYWORDS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
     **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
-_SPLIT_WORD = re.compile(rf"(^|[-/._ 0-9])({'|'.join(_SPLITS)})[-/._ 0-9]")
+_SPLIT_WORD = re.compile(rf"(^|[-/._ 0-9])({'|'.join(SPLIT_KEYWORDS)})[-/._ 0-9]")
 
 
 def _extensions(path: str) -> list[str]:
@@ -60,7 +60,12 @@ def is_metadata(path: str) -> bool:
 def guessed_files(paths: Iterable[str]) -> list[str]:
     """What it loads where the card has no configs: files of the commonest kind, and in splits if any is named so."""
     known = [path for path in paths if _extensions(path) and path.rpartition("/")[2] not in _IGNORED]
-    known = [path for path in known if _SPLIT_WORD.search(path)] or known
+    return files_of_commonest_kind([path for path in known if _SPLIT_WORD.search(path)] or known)
+
+
+def files_of_commonest_kind(paths: Iterable[str]) -> list[str]:
+    """It reads a split with one builder, and passes over the files of any other."""
+    known = [path for path in paths if _extensions(path) and path.rpartition("/")[2] not in _IGNORED]
     counts = Counter((not is_metadata(path), extension) for path in known for extension in _extensions(path))
 
     def rank(kind: tuple[bool, str]) -> tuple:
@@ -74,4 +79,4 @@ def guessed_files(paths: Iterable[str]) -> list[str]:
 def split_in(path: str) -> str | None:
     """The split that it would read from the file's name."""
     word = _SPLIT_WORD.search(path)
-    return _SPLITS[word[2]] if word else None
+    return SPLIT_KEYWORDS[word[2]] if word else None

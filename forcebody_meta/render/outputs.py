@@ -28,8 +28,8 @@ from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import array_format, media_type
 from forcebody_meta.render.card.body import render_card
-from forcebody_meta.render.card.data_files import configs_of
-from forcebody_meta.render.card.media import config_against_guessing, media_configs
+from forcebody_meta.render.card.configs import generated_configs
+from forcebody_meta.render.card.media import config_against_guessing
 from forcebody_meta.render.croissant.document import render_croissant
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.record_sets import TWINS
@@ -108,7 +108,7 @@ def render_outputs(
     for record_set in release.record_sets:
         if record_set.twin:
             outputs.add_parquet(record_set.twin, stock_table(tables[record_set.name]))
-    configs = media_configs(resolved) or configs_of(contents, resolved.spec.outputs.twins)
+    configs = generated_configs(resolved)
     for path, (label, rows) in (copy for config in configs.values() for copy in config.copies.items()):
         outputs.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
     schema = outputs.add_schema(release)

@@ -117,6 +117,8 @@ class TableSpec:
     path: str | None = None
     description: str = ""
     key: tuple[str, ...] = ()
+    config: str | None = None
+    tasks: tuple[str, ...] = ()
     splits: SplitsSpec = SplitsSpec()
     columns: dict[str, ColumnSpec] = field(default_factory=dict)
     derive: DeriveSpec | None = None
@@ -202,6 +204,7 @@ class CardSpec:
     tags: tuple[str, ...] = ()
     task_categories: tuple[str, ...] = ()
     default_config: str | None = None
+    configs: tuple[Json, ...] = ()
     media: bool = True
     key_figures: dict[str, str] = field(default_factory=dict)
     sections: tuple[SectionSpec, ...] = ()

@@ -9,17 +9,19 @@ from functools import cached_property
 from pathlib import Path
 
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.model import CROISSANT, EXTENSION
+from forcebody_meta.core.model import CARD, CROISSANT, EXTENSION
 from forcebody_meta.croissant.jsonld import nodes, parse_document, text
 from forcebody_meta.render.stage import Output, Stage
 from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import is_hidden, is_safe
 from forcebody_meta.storage.writing import KEPT, Staging, unfinished
 
+from .lost_configs import lost_configs
+
 # Stands in croissant.json where the digest of that file itself will, so that a hand edit of it shows.
 UNSEALED = "-" * 64
 _NAMES_OF_OUTPUTS = re.compile(
-    r"parquet/[^/]+\.parquet|pictures/\w+\.svg|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv"
+    r"parquet/([^/]+/[^/]+/)?[^/]+\.parquet|pictures/\w+\.svg|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv"
 )
 
 
@@ -72,6 +74,8 @@ class Update:
     stale: dict[str, Output]
     obsolete: list[str]
     replaced: dict[str, str]  # the SHA-256 that the stale and obsolete files have now
+    folder: Path
+    data_paths: list[str]
 
     @classmethod
     def plan(cls, stage: Stage, outputs: Mapping[str, Output], data_paths: Iterable[str]) -> "Update":
@@ -80,7 +84,8 @@ class Update:
         dropped = sorted(filter(_NAMES_OF_OUTPUTS.fullmatch, previous.paths - {*outputs, *data_paths}))
         stale = {path: output for path, output in outputs.items() if output.is_staged}
         replaced = {path: old.sha256 for path in (*stale, *dropped) if (old := stage.present(path))}
-        return cls(previous, stale, [path for path in dropped if path in replaced], replaced)
+        obsolete = [path for path in dropped if path in replaced]
+        return cls(previous, stale, obsolete, replaced, stage.staging.folder, list(data_paths))
 
     @cached_property
     def edited(self) -> list[str]:
@@ -96,6 +101,9 @@ class Update:
 
     def losses(self, imported: Mapping[str, str], force: bool) -> Iterator[Finding]:
         previous = self.previous
+        if CARD in self.edited and CARD not in previous.paths:
+            old, new = LocalStore(self.folder).read_metadata(CARD), self.stale[CARD].location.read_bytes()
+            yield from lost_configs(old, new, self.data_paths, force=force)
         for path in self.edited:
             if force or path in previous.paths or imported.get(path) == self.replaced[path]:
                 severity = "warning" if path in previous.digests and not previous.unfinished else "note"

@@ -103,7 +103,9 @@ def _with_references(
             for parent in (r for r in parents if len(r.key) == 1 and r.key[0] in tables[r.name].flat):
                 key = parent.key[0]
                 names = {f"{parent.name}_{key}", f"{parent.name.removesuffix('s')}_{key}"}
-                is_named_so = column in names or (column == key and key.lower() not in _GENERIC)
+                # Any two tables may number their rows alike, but equal texts are no chance.
+                is_telling = key.lower() not in _GENERIC or (key.lower() == "id" and table.flat[column].type == "text")
+                is_named_so = column in names or (column == key and is_telling)
                 if is_named_so and _containment(table, column, tables[parent.name], key) >= agreement:
                     field = replace(field, references=Link(parent.name, key))
                     inferred.add(f"references:{column}")

@@ -8,11 +8,10 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.stock_forms import stock_table, without_maps
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.datasets_configs import SplitFiles, guessed_split
 from forcebody_meta.formats.datasets_view import builder_of
 from forcebody_meta.formats.registry import table_format
 from forcebody_meta.source.resolve.record_sets import TWINS
-
-SplitFiles = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -21,18 +20,20 @@ class Config:
     schema: Any  # of those files, where they are Parquet
     copies: dict[str, tuple[str, Table]] = field(default_factory=dict)  # to write, by path: a label and the rows
     settings: Json | None = None  # only a config that is no table has these, and its `files` are patterns
+    patterns: dict[str, str] = field(default_factory=dict)  # by split: one that stands for its `files` in the card
+    table: str | None = None  # whose rows it has, where it has them all
 
     @property
     def format(self) -> str | None:
         return None if self.settings is not None else table_format(next(iter(self.files.values()))[0])
 
 
-def configs_of(contents: Contents, may_copy: bool) -> dict[str, Config]:
+def configs_of(contents: Contents, *, may_copy: bool, needs_parquet: bool) -> dict[str, Config]:
     """`datasets` takes one format for all configs, so that is Parquet if any needs it."""
     tables = [record_set for record_set in contents.release.record_sets if record_set.rows]
     own = {r.name: config for r in tables if (config := _existing(r, contents))}
     is_parquet = {name: config.format == "parquet" for name, config in own.items()}
-    if len(own) == len(tables) and len(set(is_parquet.values())) < 2:
+    if len(own) == len(tables) and len({*is_parquet.values(), *filter(None, [needs_parquet])}) < 2:
         return own
     if not may_copy:
         first = next(iter(is_parquet.values()), None)
@@ -52,9 +53,10 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     if table.stock_trouble and not record_set.twin and not is_in_place:
         return None
     if not splits.names:
+        only_split = guessed_split(record_set.paths)
         if record_set.twin and not is_in_place:
-            return Config({"train": [record_set.twin]}, stock_table(table).schema)
-        return Config({"train": list(record_set.paths)}, table.file_schema)
+            return Config({only_split: [record_set.twin]}, stock_table(table).schema)
+        return Config({only_split: list(record_set.paths)}, table.file_schema)
     of_file = record_set.options.get("split_of")
     if not of_file and splits.by in table.from_paths:
         of_file = dict(zip(record_set.paths, map(str, table.from_paths[splits.by]), strict=True))
@@ -72,7 +74,7 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
 def _copies(record_set: RecordSet, contents: Contents) -> Config:
     splits, table = record_set.splits, contents.tables[record_set.name]
     files, copies = {}, {}
-    for name in splits.names or ["train"]:
+    for name in splits.names or [guessed_split(record_set.paths)]:
         if splits.by and splits.names:
             part = queries.rows_with(table, splits.by, name)
         else:
@@ -80,9 +82,9 @@ def _copies(record_set: RecordSet, contents: Contents) -> Config:
         if part.rows:
             label = f"{record_set.name}-{splits.renamed.get(name, name)}" if splits.names else record_set.name
             files[name] = [f"{TWINS}/{label}.parquet"]
-            copies[files[name][0]] = label, _as_copied(part)
-    return Config(files, _as_copied(table).schema, copies)
+            copies[files[name][0]] = label, as_copied(part)
+    return Config(files, as_copied(table).schema, copies)
 
 
-def _as_copied(table: Table) -> Table:
+def as_copied(table: Table) -> Table:
     return without_maps(table.stored) if table.stored else stock_table(table)

@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.model import CROISSANT, Json, RecordSet
 from forcebody_meta.core.text import as_list, slug, without_empty
 from forcebody_meta.core.vocabulary import LICENCE_LINK, size_category
+from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.source.resolve.release import Resolved
+from forcebody_meta.source.writer import OneLine
 
 from .data_files import Config
 from .features import parquet_features, text_features
+from .kept_configs import kept_configs
 
 
 def main_table(resolved: Resolved) -> RecordSet | None:
@@ -40,16 +43,11 @@ def front_matter(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
         "task_categories": list(card.task_categories),
         "tags": list(dict.fromkeys([*card.tags, "mlcroissant"])),
     }
-    if "configs" not in card.front_matter:
-        # `datasets` would give every config the separator of the first.
-        has_tsv = any(config.format == "tsv" for config in configs.values())
-        generated["configs"] = [
-            _config(name, release.tables.get(name), config, main)
-            | ({"sep": "\t" if config.format == "tsv" else ","} if has_tsv else {})
-            for name, config in configs.items()
-        ]
-        features = {name: _features(resolved, name, config) for name, config in configs.items()}
-        generated["dataset_info"] = [{"config_name": name, "features": own} for name, own in features.items() if own]
+    if card.configs:
+        outputs = [file.path for file in release.files if file.path and file.size is None]
+        generated |= kept_configs(card.configs, resolved.contents.paths, [*outputs, CROISSANT])
+    elif configs:
+        generated |= _configs(resolved, configs)
     return without_empty(generated | card.front_matter)
 
 
@@ -71,19 +69,36 @@ def _languages(resolved: Resolved) -> Json:
     return {"language": list(dict.fromkeys(codes.get(tag, tag) for tag in tags)), "language_details": details}
 
 
-def _config(name: str, table: RecordSet | None, config: Config, main: RecordSet | None) -> Json:
+def _configs(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
+    # `datasets` would give every config the separator of the first.
+    has_tsv = any(config.format == "tsv" for config in configs.values())
+    entries = [_config(name, config, resolved) for name, config in configs.items()]
+    for entry, config in zip(entries, configs.values(), strict=True) if has_tsv else ():
+        entry["sep"] = "\t" if config.format == "tsv" else ","
+    features = {name: _features(resolved, config) for name, config in configs.items()}
+    return {
+        "configs": entries,
+        "dataset_info": [{"config_name": name, "features": own} for name, own in features.items() if own],
+    }
+
+
+def _config(name: str, config: Config, resolved: Resolved) -> Json:
+    table, main = resolved.release.tables.get(config.table or ""), main_table(resolved)
     data_files = []
     for split, paths in config.files.items():
         patterns = list(map(glob.escape, paths)) if config.settings is None else paths
-        hub_name = table.splits.renamed.get(split, split) if table else split
-        data_files.append({"split": hub_name, "path": patterns[0] if len(patterns) == 1 else patterns})
-    default = {"default": True} if main is not None and main.name == name else {}
+        path = config.patterns.get(split, patterns[0] if len(patterns) == 1 else patterns)
+        data_files.append({"split": table.splits.renamed.get(split, split) if table else split, "path": path})
+    if config.table is None and config.settings is None:  # a task, of which there may be hundreds
+        return OneLine({"config_name": name, "data_files": data_files})
+    is_default = table is not None and table is main and name != DEFAULT_CONFIG
+    default = {"default": True} if is_default else {}
     return {"config_name": name, **default, "data_files": data_files, **(config.settings or {})}
 
 
-def _features(resolved: Resolved, name: str, config: Config) -> list[Json]:
-    if config.settings is not None:
+def _features(resolved: Resolved, config: Config) -> list[Json]:
+    if config.settings is not None or config.table is None:
         return []
     if config.format != "parquet":
-        return text_features(resolved.contents.tables[name])
+        return text_features(resolved.contents.tables[config.table])
     return parquet_features(config.schema) if config.schema is not None else []

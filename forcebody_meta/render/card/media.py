@@ -20,6 +20,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG, guessed_split, guessed_splits
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata, split_in
 from forcebody_meta.source.resolve.release import Resolved
 from forcebody_meta.storage.paths import suffix
@@ -81,12 +82,12 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
         media[name] = pa.array(members).take(pa.array(at, mask=at < 0))
     rows = _with_columns(record_set, table, media, builder)
     files, copies = {}, {}
-    for split in splits.names or ["train"]:
+    every = [path for file_set in sets for path in contents.members[file_set.id]]
+    for split in splits.names or [guessed_split(every)]:
         chosen = _rows_of_split(record_set, split, contents)
         label = f"{record_set.name}-{splits.renamed.get(split, split)}" if splits.names else record_set.name
         used = sorted({path for paths in media.values() for path in paths.filter(pa.array(chosen)).to_pylist() if path})
         if used:
-            every = [path for file_set in sets for path in contents.members[file_set.id]]
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
             files[split] = [
                 *_data_files(used if len(used) > _MOST_NAMED else every, contents.paths, every),
@@ -142,8 +143,10 @@ def _data_files(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[s
 def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
     """Without any config, `datasets` may take our files for the data. Then the card names what it took before."""
     data, ours = resolved.contents.paths, {*outputs, CROISSANT, MD5SUMS}
-    before = guessed_files(data)
     if not ours.intersection(guessed_files([*data, *ours])):
         return {}
-    name, paths = ("default", before) if before else ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
+    if before := guessed_splits(data):
+        files = {split: _data_files(paths, [*data, *ours]) for split, paths in before.items()}
+        return {DEFAULT_CONFIG: Config(files, None, settings={})}
+    name, paths = ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
     return {name: Config({"train": _data_files(paths, [*data, *ours])}, None, settings={})}

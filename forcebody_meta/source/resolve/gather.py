@@ -55,12 +55,17 @@ def gather(
     scheduler: str | None,
     progress: Progress,
     log: Log,
+    *,
+    hashes: bool = True,
 ) -> Data:
     data, store = Data(opened, inventory), opened.store
     needs_sha256 = set(inventory.paths if spec.outputs.sha256sums else inventory.singles)
     kinds = inventory.kinds
     digests = {path: ("md5", "sha256") if path in needs_sha256 else ("md5",) for path in inventory.paths}
-    requests = [request(store, p, digests.get(p, ()), kind=kinds.get(p, BY_EXTENSION)) for p in digests | kinds]
+    requests = [
+        request(store, p, digests.get(p, ()) if hashes else (), kind=kinds.get(p, BY_EXTENSION))
+        for p in digests | kinds
+    ]
     for name, paths in inventory.tables.items():
         data.readings[name] = _reading(spec.tables[name], paths, inventory.split_of[name])
 

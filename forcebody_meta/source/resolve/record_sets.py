@@ -24,6 +24,7 @@ from .gather import Data
 TWINS = "parquet"
 _ROLES = ["train", "validation", "test", None]
 _MOST_SPLITS = 1000
+MOST_CONFIGS = 1000
 
 
 def described_field(name: str, spec: Described, log: Log) -> Field:
@@ -65,6 +66,10 @@ def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> Recor
     for column in (column for column in spec.columns if column not in known and not is_glob(column)):
         message = f"{table.label}, the table `{name}`, has no column `{column}`."
         log.report("missing-column", message, column, suggest(column, known), column)
+    for column in spec.tasks:
+        if has_column(name, table, column, log) and queries.counts(table, column, MOST_CONFIGS) is None:
+            message = f"`{column}` has more than {MOST_CONFIGS:,} values, too many for a config each."
+            log.report("invalid-value", message, column, "Name another column.")
     ids: set[str] = set()
     record_set = RecordSet(
         name,

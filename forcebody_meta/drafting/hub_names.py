@@ -1,0 +1,27 @@
+"""Gives a draft's configs and splits the names that `datasets` gave them before there was a card."""
+
+from forcebody_meta.core.model import RecordSet
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.formats.datasets_configs import guessed_split, guessed_splits
+from forcebody_meta.formats.datasets_view import split_in
+
+
+def table_that_was_loaded(contents: Contents) -> str | None:
+    """The table that has all the files that `datasets` took by default, as its own or as its rows' files."""
+    loaded = {path for paths in guessed_splits(contents.paths).values() for path in paths}
+    for record_set in contents.release.record_sets if loaded else ():
+        tied = (s for s in contents.release.file_sets if s.row and s.row.table == record_set.name)
+        files = (path for file_set in tied for path in contents.members[file_set.id])
+        if loaded <= {*record_set.paths, *record_set.splits.files.values(), *files}:
+            return record_set.name
+    return None
+
+
+def usual_split_names(record_set: RecordSet, names: list[str]) -> dict[str, str]:
+    """`validation` for a folder `dev` or a list val.txt. Splits that it would lump together keep their own."""
+    usual = {name: split_in(f"{name}/") for name in names}
+    for name in usual:  # a shard such as data/dev-00000-of-00001.parquet names its split outright
+        if guessed_split(path for path in record_set.paths if path.startswith(f"data/{name}-")) == name:
+            usual[name] = name
+    wanted = list(usual.values())
+    return {name: other for name, other in usual.items() if other and other != name and wanted.count(other) == 1}

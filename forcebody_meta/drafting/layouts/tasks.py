@@ -1,0 +1,138 @@
+"""A file or a folder for each task, subject or language, as benchmarks have them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from forcebody_meta.core.model import Json
+from forcebody_meta.core.reading import WHOLE_FILE
+from forcebody_meta.core.text import claim, counted, without_empty
+from forcebody_meta.drafting.grouping import clusters, grouped
+from forcebody_meta.drafting.probes import Probe
+from forcebody_meta.drafting.task_names import TaskNames, task_names
+from forcebody_meta.source.resolve.record_sets import MOST_CONFIGS
+from forcebody_meta.storage.patterns import pattern_regex
+
+from .base import Claim, Folder
+
+_LIKE_COLUMNS = 0.8  # the share of their columns that two files of one table have in common
+_OPTION_COLUMNS = re.compile(r"[A-D]|choices|options", re.I)
+_TASK_COLUMNS = re.compile(r"question|input|prompt|instruction|query|answer|target|premise|sentence|ground_truth", re.I)
+
+
+@dataclass(frozen=True)
+class _Family:
+    """Files whose paths differ by task and split."""
+
+    names: TaskNames
+    probes: dict[str, Probe]  # by path
+
+    def kinds(self) -> list[list[str]]:
+        """The tasks, grouped by like columns, with the largest group first."""
+        columns: dict[str, frozenset[str]] = {}
+        for path, task in self.names.task_of.items():
+            columns[task] = columns.get(task, frozenset()) | self.probes[path].names
+        return sorted(clusters(columns, columns.__getitem__, _LIKE_COLUMNS), key=len, reverse=True)
+
+
+def recognise(folder: Folder) -> Claim | None:
+    tables: dict[str, Json] = {}
+    claimed: dict[str, str] = {}  # each path's task
+    configs: set[str] = set()
+    for family in _families(folder):
+        if claimed.keys().isdisjoint(family.probes) and (entries := _entries(family, folder)):
+            tasks = set(family.names.task_of.values())
+            # Such as the answers beside the questions: two configs cannot have one name.
+            has_configs = configs.isdisjoint(tasks)
+            for name, entry in entries:
+                tables[folder.free_name(name)] = entry if has_configs else without_empty(entry | {"tasks": None})
+            configs |= tasks
+            claimed |= family.names.task_of
+    if not tables:
+        return None
+    evidence = f"files for each of {counted(len(set(claimed.values())), 'task')}"
+    return Claim(evidence=evidence, source={"tables": tables}, paths=list(claimed))
+
+
+def _families(folder: Folder) -> list[_Family]:
+    probes = [probe for probe in folder.probes(folder.paths) if probe.records != WHOLE_FILE and not probe.is_signal]
+    families = []
+    for group in grouped(probes, lambda probe: probe.records):
+        by_path = {probe.path: probe for probe in group}
+        for names in task_names(list(by_path)):
+            family = _Family(names, {path: by_path[path] for path in names.task_of})
+            if _has_tasks(family, group, folder):
+                families.append(family)
+    return sorted(families, key=lambda family: (-len(family.probes), min(map(len, family.probes))))
+
+
+def _has_tasks(family: _Family, others: Sequence[Probe], folder: Folder) -> bool:
+    """The tables of a database also differ by name, but have neither like columns nor splits."""
+    kinds = family.kinds()
+    tasks = sum(map(len, kinds))
+    if tasks > MOST_CONFIGS or folder.is_named:
+        return tasks <= MOST_CONFIGS
+    if _are_splits(family, others):
+        return False
+    are_alike = len(kinds[0]) > 1 and 2 * len(kinds[0]) >= tasks
+    return are_alike or len(set(family.names.split_of.values())) > 1
+
+
+def _are_splits(family: _Family, others: Sequence[Probe]) -> bool:
+    """Such as test_easy.csv and test_hard.csv beside train.csv."""
+    first = next(iter(family.probes.values()))
+    parent = first.path.rpartition("/")[0]
+    beside = (p for p in others if p.path not in family.probes and p.path.rpartition("/")[0] == parent)
+    return bool(family.names.split_of) and any(probe.names >= first.names for probe in beside)
+
+
+def _entries(family: _Family, folder: Folder) -> list[tuple[str, Json]]:
+    """A table for each kind of task. Empty if the patterns would find other files too."""
+    names, kinds = family.names, family.kinds()
+    columns = {name for probe in family.probes.values() for name in probe.names}
+    parts = [claim(name, {*columns, "split"}) for name in _part_names(names, columns)]
+    split_part = claim("split", set(columns))
+    entries = []
+    for number, tasks in enumerate(kinds):
+        members = [path for path, task in names.task_of.items() if task in set(tasks)]
+        # The largest kind is left open, so that a new task needs no edit.
+        is_open = number == 0 and len(tasks) > 1
+        patterns = names.patterns(members, parts, split_part, is_open=is_open, paths=folder.all_paths)
+        pattern = next((text for text in patterns if _finds_just(text, members, folder.all_paths)), None)
+        if pattern is None:
+            return []
+        entry = {
+            "path": pattern,
+            "records": family.probes[members[0]].records,
+            "tasks": (parts[0] if len(parts) == 1 else parts) if len(tasks) > 1 else None,
+            "splits": {"by": split_part} if split_part in pattern_regex(pattern).groupindex else None,
+        }
+        name = (names.subject or folder.name) if is_open else tasks[0] if len(tasks) == 1 else f"{tasks[0]}_and_others"
+        entries.append((name, without_empty(entry)))
+    return entries
+
+
+def _finds_just(pattern: str, members: Sequence[str], paths: Sequence[str]) -> bool:
+    return set(filter(pattern_regex(pattern).fullmatch, paths)) == set(members)
+
+
+def _part_names(names: TaskNames, columns: set[str]) -> list[str]:
+    """What the varying parts of the paths are, as far as their values and the columns tell."""
+    if any(map(_OPTION_COLUMNS.fullmatch, columns)):
+        usual = "subject"
+    else:
+        usual = "task" if any(map(_TASK_COLUMNS.search, columns)) else "subset"
+    found = ["language" if _are_languages(values) else "" for values in names.values]
+    others = iter(["group", usual][-found.count("") :])
+    return [name or next(others) for name in found]
+
+
+def _are_languages(values: set[str]) -> bool:
+    """Nearly any three letters are some language's code, so those count only with a script, as in `eng_Latn`."""
+    from iso639 import is_language
+
+    def is_code(value: str) -> bool:
+        code = re.fullmatch(r"([a-z]{2})([-_][A-Za-z]{2,4})?|([a-z]{3})_[A-Z][a-z]{3}", value)
+        return is_language(code[1] or code[3]) if code else is_language(value.capitalize(), "name") and len(value) > 4
+
+    return 10 * sum(map(is_code, values)) >= 9 * len(values)
