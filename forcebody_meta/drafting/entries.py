@@ -4,7 +4,7 @@ import re
 
 from forcebody_meta.core.model import FIELD_TEXTS, Field, FileSet, Json, Link, RecordSet
 from forcebody_meta.core.text import without_empty
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.source.writer import OneLine
 
 _MOST_LISTED = 40
@@ -44,7 +44,7 @@ def column_entry(field: Field, is_typed: bool = True) -> Json:
 
 def table_entry(record_set: RecordSet, path: str | None) -> Json:
     splits = record_set.splits
-    is_typed = table_format(record_set.paths[0]) != "parquet"
+    is_typed = not as_table(record_set.paths[0]).columnar
     layout = {
         "key": record_set.key[0] if len(record_set.key) == 1 else list(record_set.key),
         "splits": without_empty({"by": splits.by, "group": splits.group, "files": splits.files}),

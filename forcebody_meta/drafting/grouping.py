@@ -127,4 +127,4 @@ def _with_strays(groups: list[list[str]]) -> list[list[str]]:
 def _is_data(group: list[str]) -> bool:
     """A picture or two illustrate the README, and a file or two of an unknown kind are no set."""
     format = recording_format(group[0])
-    return len(group) >= FEWEST and bool(suffix(group[0])) or (format is not None and format.name != "image")
+    return len(group) >= FEWEST and bool(suffix(group[0])) or (format is not None and not format.illustrates)

@@ -13,7 +13,7 @@ from forcebody_meta.croissant.jsonld import all_fields, get, key_of, node_id, no
 from forcebody_meta.croissant.locating import expanded, is_url
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.croissant.sums import hex_digest
-from forcebody_meta.formats.registry import FORMATS, declared_format
+from forcebody_meta.formats.registry import FORMATS, declared_format, format_named
 from forcebody_meta.formats.tabular.text_stream import Decoding, unpacked_blocks
 from forcebody_meta.storage.paths import included
 
@@ -126,7 +126,8 @@ def _set(node: Json, file_set: FileSet, published: Published) -> Iterator[str]:
 
 
 def _is_json_list(published: Published, path: str, node: Json) -> bool:
-    if declared_format(path, texts(node, "encodingFormat")) != "json" or not published.store.has(path):
+    format = format_named(declared_format(path, texts(node, "encodingFormat")))
+    if not (format.kind == "table" and format.document) or not published.store.has(path):
         return False
     try:
         with published.store.open(path) as file:

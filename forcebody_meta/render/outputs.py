@@ -26,7 +26,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.registry import array_format, media_type
+from forcebody_meta.formats.registry import array_format, format_named, media_type
 from forcebody_meta.render.card.body import render_card
 from forcebody_meta.render.card.configs import generated_configs
 from forcebody_meta.render.card.media import config_against_guessing
@@ -138,6 +138,7 @@ def _example(contents: Contents) -> Json | None:
     for file_set in contents.release.file_sets:
         path = contents.members[file_set.id][0]
         field = next((f for f in file_set.fields if f.verified and f.shape and not f.optional), None)
-        if field and not file_set.archives and not file_set.format and array_format(path) in ("npz", "npy"):
-            return {"path": path, "field": None if array_format(path) == "npy" else field.name}
+        format = format_named(array_format(path))
+        if field and not file_set.archives and not file_set.format and format.numpy:
+            return {"path": path, "field": None if format.single else field.name}
     return None

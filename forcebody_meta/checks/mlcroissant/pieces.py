@@ -16,13 +16,12 @@ from forcebody_meta.core.model import EXTENSION, Json, RecordSet
 from forcebody_meta.croissant.jsonld import node_id, nodes
 from forcebody_meta.croissant.mlcroissant_adapter import StockInput
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular import parquet
 
 _MOST_BYTES = 24 * MIB
 _PANDAS_CELLS = 1 << 20  # its CSV parser types a column anew after about so many
 _FIELDS_A_PASS = 100  # its time for a record grows with the square of the fields
-_CUTTABLE = ("csv", "tsv", "jsonl", "parquet")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Piece:
 
 
 def can_be_cut(paths: Sequence[str]) -> bool:
-    return all(table_format(p) in _CUTTABLE and not p.lower().endswith((".bz2", ".xz", ".zst")) for p in paths)
+    has_parts = all(format.columnar or format.has_record_lines for format in map(as_table, paths))
+    return has_parts and not any(path.lower().endswith((".bz2", ".xz", ".zst")) for path in paths)
 
 
 def cut(files: dict[str, Path], table: Table, most: int | None, scratch: Path) -> Iterator[Piece]:
@@ -51,7 +51,7 @@ def cut(files: dict[str, Path], table: Table, most: int | None, scratch: Path) -
         if start < wanted:
             folder = scratch / str(number)
             folder.mkdir(parents=True)
-            if table_format(path) == "parquet":
+            if as_table(path).columnar:
                 yield from _of_parquet(path, location, start, wanted, folder)
             else:
                 yield from _of_text(path, location, table, range(start, stop), wanted, folder)

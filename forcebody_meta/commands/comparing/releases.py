@@ -14,7 +14,7 @@ from forcebody_meta.croissant.published import Published
 from forcebody_meta.data.scan.scanner import request, scan
 from forcebody_meta.formats.arrays import zip_directory
 from forcebody_meta.formats.recording import Damaged, FileView
-from forcebody_meta.formats.registry import array_format
+from forcebody_meta.formats.registry import array_format, format_named
 
 from .changes import Changes
 from .fields import FieldChanges, compare_fields
@@ -73,7 +73,8 @@ class _Side:
     def members(self, path: str) -> dict[bytes, tuple[int, int]] | None:
         """An npz file's arrays by CRC, which tells new packing from new values."""
         store = self.published.store
-        if array_format(path) != "npz" or store.is_remote or not store.has(path):
+        format = format_named(array_format(path))
+        if not format.numpy or format.single or store.is_remote or not store.has(path):
             return None
         with store.open(path) as file:
             try:

@@ -7,6 +7,7 @@ from typing import Any
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of
+from forcebody_meta.formats.registry import format_named
 from forcebody_meta.loading.files import CONTENT, Files
 from forcebody_meta.storage.paths import tidy
 
@@ -23,7 +24,7 @@ class Stored(dict):
 
 def feature_of(name: str, file_set: FileSet) -> str | None:
     """Of a field that is a whole image or sound."""
-    if file_set.format == "webdataset":
+    if format_named(file_set.format).samples:
         return None if "." in name else _FEATURES.get(builder_of(f"sample.{name}") or "")
     formats = {format_for(pattern, file_set.format) for pattern in file_set.includes}
     format = formats.pop() if len(formats) == 1 else None
@@ -39,7 +40,7 @@ class StoredFiles(Files):
         found = super().read(named, others, file_set) if others else {}
         folder, slash, own = tidy(named).rpartition("/")
         for name in media:
-            file_name = f"{own.partition('.')[0]}.{name}" if file_set.format == "webdataset" else own
+            file_name = f"{own.partition('.')[0]}.{name}" if format_named(file_set.format).samples else own
             if file_name == own or self.store.contains(folder + slash + file_name):
                 with self.open(folder + slash + file_name) as file:
                     found[name] = Stored(bytes=content, path=file_name) if (content := file.read()) else None

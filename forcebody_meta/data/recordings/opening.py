@@ -53,10 +53,9 @@ def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[st
         return []
     name, paths = path.rpartition("/")[2], store.paths_beside(path)
     folder = path.removesuffix(name)
-    is_sample = format.name == "webdataset"  # whose key ends at the first dot
-    stem = folder + (name.partition(".")[0] if is_sample else name.rpartition(".")[0])
+    stem = folder + (name.partition(".")[0] if format.samples else name.rpartition(".")[0])
     found = {other for other in _starting_with(stem + ".", paths) if "/" not in other[len(stem) :]}
-    if not is_sample:
+    if not format.samples:
         with suppress(Unreadable), store.open(path) as file:  # the scan reports it
             named = {folder + other for other in signal_files(file.read(HEADER_BYTES))}
             found |= {other for other in named if other in _starting_with(other, paths)}

@@ -13,7 +13,7 @@ from forcebody_meta.core.text import counted, listing, nearest
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import PICKLED, SINGLE
-from forcebody_meta.formats.registry import array_format
+from forcebody_meta.formats.registry import array_format, format_named
 from forcebody_meta.storage.paths import is_glob
 
 from .layout import Layout
@@ -26,8 +26,8 @@ _FEWEST_FOR_A_NORM = 4
 def survey_set(declared: Iterable[str], layouts: dict[str, Layout]) -> Survey:
     """The one array of an npy file takes the name of the one field that is declared."""
     named = [name for name in declared if not is_glob(name)]
-    is_npy = all(array_format(path) == "npy" for path in layouts)
-    return survey(layouts, named[0] if is_npy and len(named) == 1 else SINGLE)
+    is_single = all(format_named(array_format(path)).single for path in layouts)
+    return survey(layouts, named[0] if is_single and len(named) == 1 else SINGLE)
 
 
 def column_per_file(paths: list[str], table: Table, path_column: str, column: str) -> np.ndarray:

@@ -36,7 +36,7 @@ from forcebody_meta.core.text import (
 from forcebody_meta.core.vocabulary import RAI, rai_title, version_branch
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.render.schema import extremes_of
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.record_sets import TWINS
@@ -157,7 +157,7 @@ def _values(resolved: Resolved, example: Json | None) -> Json:
         "folder": slug(release.name, "-") or "dataset",
         "main": main,
         "start": start,
-        "start_format": start and table_format(start),
+        "start_format": as_table(start or ""),
         "mapping": {file.id: file.path for file in release.files if file.path in joined},
         "example": example,
         "cloned_branch": _cloned_branch(resolved),

@@ -10,7 +10,7 @@ from forcebody_meta.data.tables.stock_forms import stock_table, without_maps
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import SplitFiles, guessed_split
 from forcebody_meta.formats.datasets_view import builder_of
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table, format_named, table_format
 from forcebody_meta.source.resolve.record_sets import TWINS
 
 
@@ -32,7 +32,7 @@ def configs_of(contents: Contents, *, may_copy: bool, needs_parquet: bool) -> di
     """`datasets` takes one format for all configs, so that is Parquet if any needs it."""
     tables = [record_set for record_set in contents.release.record_sets if record_set.rows]
     own = {r.name: config for r in tables if (config := _existing(r, contents))}
-    is_parquet = {name: config.format == "parquet" for name, config in own.items()}
+    is_parquet = {name: format_named(config.format).columnar for name, config in own.items()}
     if len(own) == len(tables) and len({*is_parquet.values(), *filter(None, [needs_parquet])}) < 2:
         return own
     if not may_copy:
@@ -60,7 +60,7 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     of_file = record_set.options.get("split_of")
     if not of_file and splits.by in table.from_paths:
         of_file = dict(zip(record_set.paths, map(str, table.from_paths[splits.by]), strict=True))
-    if of_file and table_format(table.label) == "parquet" and (is_in_place or table.stored is None):
+    if of_file and as_table(table.label).columnar and (is_in_place or table.stored is None):
         found = {name: [path for path in record_set.paths if of_file[path] == name] for name in splits.names}
         return Config({name: paths for name, paths in found.items() if paths}, table.file_schema)
     parts = {name: contents.opened.split_file(record_set, path) for name, path in splits.files.items()}

@@ -9,6 +9,7 @@ from forcebody_meta.core.model import CROISSANT, Json, RecordSet
 from forcebody_meta.core.text import as_list, slug, without_empty
 from forcebody_meta.core.vocabulary import LICENCE_LINK, size_category
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
+from forcebody_meta.formats.registry import format_named
 from forcebody_meta.source.resolve.release import Resolved
 from forcebody_meta.source.writer import OneLine
 
@@ -71,10 +72,10 @@ def _languages(resolved: Resolved) -> Json:
 
 def _configs(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
     # `datasets` would give every config the separator of the first.
-    has_tsv = any(config.format == "tsv" for config in configs.values())
+    has_tsv = any(format_named(config.format).delimiter == "\t" for config in configs.values())
     entries = [_config(name, config, resolved) for name, config in configs.items()]
     for entry, config in zip(entries, configs.values(), strict=True) if has_tsv else ():
-        entry["sep"] = "\t" if config.format == "tsv" else ","
+        entry["sep"] = "\t" if format_named(config.format).delimiter == "\t" else ","
     features = {name: _features(resolved, config) for name, config in configs.items()}
     return {
         "configs": entries,
@@ -99,6 +100,6 @@ def _config(name: str, config: Config, resolved: Resolved) -> Json:
 def _features(resolved: Resolved, config: Config) -> list[Json]:
     if config.settings is not None or config.table is None:
         return []
-    if config.format != "parquet":
+    if not format_named(config.format).columnar:
         return text_features(resolved.contents.tables[config.table])
     return parquet_features(config.schema) if config.schema is not None else []

@@ -22,6 +22,7 @@ from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG, guessed_split, guessed_splits
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata, split_in
+from forcebody_meta.formats.registry import WEBDATASET, format_named
 from forcebody_meta.source.resolve.release import Resolved
 from forcebody_meta.storage.paths import suffix
 
@@ -39,8 +40,8 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
     """Empty unless the main table's rows have images or sounds, or the release is a WebDataset."""
     contents, main = resolved.contents, main_table(resolved)
     if not main:
-        shards = [s for s in contents.release.file_sets if s.format == "webdataset" and s.archives]
-        is_plain = all(builder_of(path) == "webdataset" for s in shards for path in s.archives)
+        shards = [s for s in contents.release.file_sets if format_named(s.format).samples and s.archives]
+        is_plain = all(builder_of(path) == WEBDATASET.datasets for s in shards for path in s.archives)
         return {s.name: _of_shards(s, contents) for s in shards} if is_plain else {}
     sets = [(s, builder) for s in contents.release.file_sets if s.row and (builder := _builder(s, contents))]
     builder = next((builder for s, builder in sets if s.row and s.row.table == main.name), None)

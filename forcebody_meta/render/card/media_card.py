@@ -28,7 +28,7 @@ def _recording(resolved: Resolved) -> Json | None:
         layout, format = contents.facts[first].layout, format_for(first, file_set.format)
         arrays = [(len(shape), name) for name, _, shape in layout.fields() if shape] if layout else []
         is_tied = file_set.row and file_set.count == contents.tables[file_set.row.table].rows
-        if format and arrays and format.name not in ("npz", "npy"):
+        if format and arrays and not format.numpy:
             name = format.main if format.main in (own for _, own in arrays) else max(arrays, key=itemgetter(0))[1]
             is_everywhere = any(f.name == name and not f.optional for f in file_set.fields)
             owner = file_set.row.table if file_set.row and is_tied and is_everywhere else file_set.name

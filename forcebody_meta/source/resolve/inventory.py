@@ -9,7 +9,16 @@ from forcebody_meta.core.text import claim, nearest
 from forcebody_meta.data.infer.groups import file_groups
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of
-from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
+from forcebody_meta.formats.registry import (
+    TRIAL_TABLE,
+    WEBDATASET,
+    array_format,
+    as_table,
+    format_named,
+    is_archive,
+    recording_format,
+    table_format,
+)
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec, TableSpec
 from forcebody_meta.storage.base import Store
@@ -99,7 +108,7 @@ def _plan_table(inventory: Inventory, name: str, table: TableSpec, store: Store,
             log.report("missing-key", f"`tables.{name}.path` is missing.", name, "Name the table's file.")
     if members:
         # mlcroissant reads Parquet shards in the order of their paths.
-        inventory.tables[name] = sorted(members) if table_format(members[0]) == "parquet" else members
+        inventory.tables[name] = sorted(members) if as_table(members[0]).columnar else members
     return [
         *members,
         *in_splits,
@@ -135,9 +144,9 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
     through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
     if plan.holds_arrays and not through and all(map(is_archive, plan.patterns)):  # they stand for their members
         inner = members_reached(plan.patterns, inventory.paths, store, log)
-        if entry.format == "webdataset" or (not entry.format and not all(map(recording_format, inner))):
+        if format_named(entry.format).samples or (not entry.format and not all(map(recording_format, inner))):
             extension, inner = samples_among(inner, log)
-            plan.kind, ending = Kind("webdataset"), f"*.{extension}"
+            plan.kind, ending = Kind(WEBDATASET.name), f"*.{extension}"
         else:
             ending = "*"
         plan.patterns, found = [f"{pattern}/**/{ending}" for pattern in plan.patterns], inner
@@ -152,9 +161,9 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
     else:
         plan.members = list(filter(recording_format, found))
         if not plan.members:  # nothing else could be meant of CSV or plain text
-            plan.kind = plan.kind._replace(format="table")
+            plan.kind = plan.kind._replace(format=TRIAL_TABLE.name)
             plan.members = [path for path in found if table_format(path) or suffix(path).lower() == ".txt"]
-    if plan.kind.reading and plan.kind.format != "table":
+    if plan.kind.reading and not format_named(plan.kind.format).takes_reading:
         log.report("invalid-value", "Keys for reading a table need `format: table`.", plan.patterns[0])
 
 
