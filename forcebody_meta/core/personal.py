@@ -39,7 +39,7 @@ HOME = Telltale(
     re.compile(
         r"(?:(?<![\w.])/(?:home|Users)/|\b(?i:[a-z]:[\\/]+(?:Users|Documents and Settings))[\\/]+)"
         r"(?!(?i:shared|public|default|all users|user\d?|user_?name|name|me|you|your[\w-]{0,9}|x+|admin|administrator"
-        r"|runner|ubuntu|ec2-user|jovyan)\b(?![.-]\w))\w[\w.-]*(?: \w[\w.-]{0,40}(?=\\))?"
+        r"|runner|ubuntu|ec2-user|jovyan|pi|vagrant|docker|app|guest)\b(?![.-]\w))\w[\w.-]*(?: \w[\w.-]{0,40}(?=\\))?"
     ),
     r"/home/|(?i:[\\/](?:Users|Documents and Settings)[\\/])",
 )

@@ -133,13 +133,13 @@ def _add_personal_fields(profile: SetProfile, contents: Contents, disclosures: D
 
 
 def _grouped(disclosures: Iterable[Disclosure], accepted: Accepted) -> Iterator[Finding]:
-    """One finding for each cause: for each file where there are few, and else for all."""
+    """One finding for each cause: a field in any number of files, or each of a few files."""
     causes: dict[tuple[str, str | None], dict[str, list[Disclosure]]] = defaultdict(lambda: defaultdict(list))
     for seen in dict.fromkeys(disclosures):
         causes[seen.message, accepted.reason(seen.code, seen.file, seen.field)][seen.file].append(seen)
     for (message, reason), by_file in causes.items():
         groups = list(by_file.values())
-        if len(groups) > _MOST_FILES_APART:
+        if len(groups) > _MOST_FILES_APART or groups[0][0].field:
             groups = [[seen for group in groups for seen in group]]
         for first, *others in groups:
             places = dict.fromkeys(f"{seen.file}:{seen.line}" if seen.line else seen.file for seen in others)

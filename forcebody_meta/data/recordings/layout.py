@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from forcebody_meta.core.person_names import redacted_label
 from forcebody_meta.core.personal import redacted
@@ -61,7 +61,11 @@ def parse_stated(stated: str) -> dict[str, Stated]:
 def parse_stated_unfiltered(stated: str) -> dict[str, Stated]:
     """Only for the searches."""
     said = json.loads(stated or "{}")
-    return {name: Stated._make(tuple(p) if isinstance(p, list) else p for p in parts) for name, parts in said.items()}
+    return {name: Stated(*map(_hashable, parts)) for name, parts in said.items()}
+
+
+def _hashable(part: Any) -> Any:
+    return tuple(part) if isinstance(part, list) else part
 
 
 @functools.lru_cache(maxsize=256)
