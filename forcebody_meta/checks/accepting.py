@@ -8,6 +8,7 @@ from forcebody_meta.core.codes import lookup
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Release
 from forcebody_meta.core.names import name_matches
+from forcebody_meta.core.personal import redacted_message
 from forcebody_meta.core.text import as_list
 from forcebody_meta.storage.paths import matching
 
@@ -21,7 +22,8 @@ class Acceptance(NamedTuple):
     def covers(self, file: str | None, field: str | None) -> bool:
         if self.fields and not any(name_matches(name, field or "") for name in self.fields):
             return False
-        return not self.files or file in self.files or bool(file and matching(self.files, [file]))
+        is_named = file in (*self.files, *map(redacted_message, self.files))  # as a finding gives it
+        return not self.files or is_named or bool(file and matching(self.files, [file]))
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,13 @@ class Store(ABC):
                 fix = "" if isinstance(error, OversizedArchive) else "Restore the archive."
                 raise Unreadable(Finding(code, f"It cannot be read: {error.strerror}.", archive, fix=fix)) from None
             self._members[archive] = {f"{archive}/{name}": entry for name, entry in listing.members.items()}
+            self._hidden_members[archive] = {f"{archive}/{name}": entry for name, entry in listing.hidden.items()}
         return self._members[archive]
+
+    def hidden_members(self, archive: str) -> dict[str, Entry]:
+        """Those that `members` leaves out for a dot in front of their name. They can be opened too."""
+        self.members(archive)
+        return self._hidden_members[archive]
 
     def contains(self, path: str) -> bool:
         """As `has`, for members too. Those of a damaged archive count, so that opening one says what is wrong."""
@@ -111,6 +117,8 @@ class Store(ABC):
             return entry
         if (archive := self.archive_of(path)) and path in self.members(archive):
             return self.members(archive)[path]
+        if archive and path in self.hidden_members(archive):
+            return self.hidden_members(archive)[path]
         location = self.local(path)
         return Entry(location.stat().st_size, location=str(location))
 
@@ -123,6 +131,10 @@ class Store(ABC):
         if archive not in self._sorted_paths:
             self._sorted_paths[archive] = list(self.members(archive) if archive else self.files)
         return self._sorted_paths[archive]
+
+    @cached_property
+    def _hidden_members(self) -> dict[str, dict[str, Entry]]:
+        return {}
 
     @cached_property
     def _members(self) -> dict[str, dict[str, Entry]]:

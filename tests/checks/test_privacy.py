@@ -74,6 +74,7 @@ HIDING_PLACES = {
     "long.log.gz": lambda word: gzip.compress(("step\n" * 3000 + "x" * 9000 + f" {word} " + "x" * 900).encode()),
     "box.zip": lambda word: zipped(inner_zip=zipped(notes_txt=word)),
     "box2.zip": lambda word: zipped(a_npz=npz(who=word)),
+    "box3.zip": lambda word: zipped(_env=word),
     "names.npz": lambda word: npz(**{f"{word}/x": np.arange(3)}),
     "many.npz": lambda word: npz(who=np.array(["a"] * 20_000 + [word])),
     "book.xlsx": workbook,

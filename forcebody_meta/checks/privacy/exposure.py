@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results, Unverified
 from forcebody_meta.core.codes import Code
-from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding
 from forcebody_meta.core.model import CARD
 from forcebody_meta.core.personal import EMAIL, HOME, SECRETS, TELLTALES, redacted
 from forcebody_meta.core.text import counted, listing
@@ -18,6 +19,7 @@ from forcebody_meta.data.profiles.sets import SetProfile
 from forcebody_meta.data.recordings.headers import has_header_texts
 from forcebody_meta.formats.registry import recording_format, table_format
 
+from .credentials import without_credentials
 from .disclosures import Disclosure, Disclosures
 from .searching import Hit, Search, Searcher
 from .sweep import Sweep
@@ -81,10 +83,12 @@ def in_outputs(contents: Contents, outputs: Mapping[str, str], source_text: str)
     for table in contents.tables.values():
         disclosures.in_table(table)
     reported = {hit.found for hit in hits}
+    in_names = list(reported)[:MOST_PER_COLUMN]
     for path, text in outputs.items():
-        for at, search, match in searcher.in_strings(text.split("\n"), every_match=True):
+        lines = without_credentials(text).split("\n")  # those in addresses have a rule of their own
+        for at, search, match in islice(searcher.in_strings(lines, every_match=True), MOST_PER_COLUMN):
             is_contact = _TELLTALES[search] not in SECRETS and match in source_text
-            if not is_contact and not any(match in other or other in match for other in reported):
+            if not is_contact and match not in reported and not any(name in match for name in in_names):
                 reported.add(match)
                 hits.append(Hit(search, match, path, at + 1))
     return _grouped([*map(_disclosure, hits), *disclosures.seen], Accepted.by(contents.release))

@@ -90,7 +90,8 @@ class Sweep:
                 if self.at_hand is not None and not depth and path not in self.at_hand:
                     unsearched["it is not downloaded"].append(path)
                 elif is_archive(path) and depth < limits.ARCHIVE_NESTING:
-                    yield from self._in_files(self.contents.store.members(path), done, depth + 1)
+                    store = self.contents.store
+                    yield from self._in_files([*store.members(path), *store.hidden_members(path)], done, depth + 1)
                 else:
                     yield from self._in_file(path)
             except (Unreadable, Damaged, OSError):  # other rules say what is wrong with it

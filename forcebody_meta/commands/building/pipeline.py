@@ -12,6 +12,7 @@ from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Metadata
 from forcebody_meta.checks.files.integrity import half_downloaded
 from forcebody_meta.checks.mlcroissant.messages import refusals
+from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.privacy import traces as privacy
 from forcebody_meta.checks.rules import findings_in, with_ignores
 from forcebody_meta.checks.values.rules import bounds_at_build
@@ -23,6 +24,7 @@ from forcebody_meta.core.workers import Progress, job_count, silent
 from forcebody_meta.croissant.card import parse_card
 from forcebody_meta.data.contents import Contents, OpenTables
 from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.formats.registry import table_format
 from forcebody_meta.render.outputs import render_outputs
@@ -85,6 +87,7 @@ def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, 
     data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
     inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
     resolved = resolve(source, data, log, settings.lenient, inspect)
+    log.privacy = PrivacyFilter.of(resolved.contents)
     log.extend(_listing_faults(data))
     log.extend(findings_in(resolved.contents))
     log.extend(bounds_at_build(inspect(resolved.contents)))
@@ -110,7 +113,7 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
         stage = Stage(place, data.cache)
         outputs, croissant = render_outputs(resolved, data.derived, stage, log, source_path=own_path, seal=UNSEALED)
         outputs[CROISSANT] = stage.text(CROISSANT, sealed(croissant))
-        log.extend(_output_faults(outputs, contents, secrets))
+        log.extend(_output_faults(outputs, contents, source, secrets))
         if _could_break_validation(source.spec.croissant):
             log.extend(refusals(json.loads(outputs[CROISSANT].location.read_bytes()), CROISSANT))
         log.extend(_changed_meanwhile(data))
@@ -173,7 +176,9 @@ def _changed_meanwhile(data: Data) -> Iterator[Finding]:
             yield Finding("file-changed", "It changed while it was being read.", path)
 
 
-def _output_faults(outputs: dict[str, Output], contents: Contents, secrets: list[str] | None) -> Iterator[Finding]:
+def _output_faults(
+    outputs: dict[str, Output], contents: Contents, source: Source, secrets: list[str] | None
+) -> Iterator[Finding]:
     """What passed-through keys can break is caught on the finished files."""
     document = json.loads(outputs[CROISSANT].location.read_bytes())
     card = parse_card(outputs[CARD].location.read_bytes())
@@ -182,10 +187,9 @@ def _output_faults(outputs: dict[str, Output], contents: Contents, secrets: list
         yield Finding(
             "would-overwrite", "It is a data file, and an output needs its name.", path, fix="Move the data file."
         )
+    texts = {p: output.location.read_bytes().decode() for p, output in outputs.items() if table_format(p) != "parquet"}
+    yield from exposure.in_outputs(contents, texts, "\n".join(source.lines))
     if secrets is not None:
-        texts = {
-            p: output.location.read_bytes().decode() for p, output in outputs.items() if table_format(p) != "parquet"
-        }
         yield from privacy.authors_in(contents, texts, secrets)
 
 
