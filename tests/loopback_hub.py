@@ -51,6 +51,7 @@ class Repo:
     changes: list = field(default_factory=list)  # the paths of each commit that came through the API
     generated_croissant: object = None  # what the Hub derives from the tables
     gated: bool = False
+    private: bool = False
     ignored: tuple = ()
 
     def commit(self, files):
@@ -187,6 +188,10 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(content)
 
+    @property
+    def is_stranger(self):
+        return "Authorization" not in self.headers
+
     def route(self, request):
         hub = self.server
         if request == "POST /api/validate-yaml":
@@ -197,7 +202,7 @@ class Handler(BaseHTTPRequestHandler):
             asked = json.loads(self.body)
             name = f"{asked['organization']}/{asked['name']}"
             if name not in hub.repos:
-                hub.repos[name] = Repo()
+                hub.repos[name] = Repo(private=asked.get("visibility") == "private")
                 hub.repos[name].commit({".gitattributes": b"*.npz filter=lfs\n"})
             return 200, {"url": f"{hub.url}/datasets/{name}"}
         if request.startswith("PUT /lfs/"):
@@ -206,7 +211,7 @@ class Handler(BaseHTTPRequestHandler):
         found = re.fullmatch(
             r"\w+ (?:/api)?/datasets/([^/]+/[^/]+?)(?:\.git)?(?:/([\w-]+)(?:/([^/]+))?(?:/(.*))?)?", request
         )
-        if not found or found[1] not in hub.repos:
+        if not found or found[1] not in hub.repos or (hub.repos[found[1]].private and self.is_stranger):
             return 404, {}, {"X-Error-Code": "RepoNotFound"}
         self.name, self.repo, verb = found[1], hub.repos[found[1]], found[2] or "revision"
         if self.repo.gated and verb == "resolve":
@@ -219,7 +224,11 @@ class Handler(BaseHTTPRequestHandler):
         return getattr(self, f"on_{verb}")(commit, unquote(found[4] or ""))
 
     def on_revision(self, commit, path):
-        return 200, {"id": self.name, "sha": commit}
+        return 200, {"id": self.name, "sha": commit, "private": self.repo.private, "gated": self.repo.gated and "auto"}
+
+    def on_settings(self, commit, path):
+        self.repo.private = json.loads(self.body)["visibility"] == "private"
+        return 200, {}
 
     def on_croissant(self, commit, path):
         return (200, self.repo.generated_croissant) if self.repo.generated_croissant else (404, {})

@@ -43,6 +43,7 @@ SourceOut = Annotated[
 MaxRecords = Annotated[int | None, Option(metavar="N", help="Compare at most this many records of each set.")]
 NewFolder = Annotated[Path, Option("-o", "--output", help="A new folder.")]
 Partial = Annotated[bool, Option("--partial", help="Take what is there, if rows or files of the release are absent.")]
+AllowTemplate = Annotated[bool, Option("--allow-template", help="Run the source's own card template.")]
 Hub = Annotated[str | None, Option(metavar="OWNER/NAME", help="The Hub repository that it will live in.")]
 
 
@@ -132,7 +133,7 @@ def build(
     force: Force = False,
     anonymous: Annotated[bool, Option("--anonymous", help="Leave the authors out, and look for their traces.")] = False,
     follow_links: FollowLinks = False,
-    allow_template: Annotated[bool, Option("--allow-template", help="Run the source's own card template.")] = False,
+    allow_template: AllowTemplate = False,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Scan on this Dask cluster.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -328,32 +329,46 @@ def publish(
     yes: Annotated[bool, Option("--yes", "-y", help="Upload without asking.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Stop at the plan.")] = False,
     delete: Annotated[bool, Option("--delete", help="Delete remote files that the release lacks.")] = False,
-    private: Annotated[bool, Option("--private", help="If the repository is new, make it private.")] = False,
-    quick: Quick = False,
+    public: Annotated[bool, Option("--public", help="Make the repository public, once all is verified.")] = False,
+    private: Annotated[bool, Option("--private", help="Refuse to upload if the repository is public.")] = False,
+    source: Annotated[Path | None, Option(help="The YAML source. Default: the one that it was built from.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Compare only the first records with mlcroissant's.")] = False,
     ignore: Ignore = None,
     follow_links: FollowLinks = False,
+    allow_template: AllowTemplate = False,
 ) -> None:
     """Check a release, upload what differs to the Hub, and pin the version."""
     from forcebody_meta.commands.publish import prepare
+    from forcebody_meta.commands.publishing.gate import Candidate
     from forcebody_meta.commands.publishing.release import carry_out
+    from forcebody_meta.commands.publishing.visibility import wish_of
 
     from .hub_client import supervised_transfers
 
+    candidate = Candidate(
+        release=release,
+        data=data,
+        source=source,
+        quick=quick,
+        ignore=_reasons(ignore),
+        follow_links=follow_links,
+        allow_template=allow_template,
+    )
     with progress_display() as progress:
-        report, plan = prepare(release, data, quick, _reasons(ignore), follow_links, delete, progress)
+        report, plan = prepare(candidate, wish_of(private=private, public=public), delete=delete, progress=progress)
     if plan is None:
         _finish(report)
     print_report(report)
     say("\n" + plan.describe())
-    if dry_run:
-        return
+    if dry_run or not report.ok:
+        raise typer.Exit(0 if report.ok else 1)
     try:
         if plan.has_work and not yes:
             typer.confirm("Upload?", abort=True)
     except typer.Abort:
         raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
     with progress_display() as progress, supervised_transfers():
-        result = carry_out(plan, private, progress)
+        result = carry_out(plan, progress)
     _finish(result, next_step=_next("check", result.address))
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from forcebody_meta.commands.building.last_source import remember_source
 from forcebody_meta.commands.building.pipeline import Settings, build_source
 from forcebody_meta.core.findings import CannotRun, Report
 from forcebody_meta.core.workers import Progress, silent
@@ -45,4 +46,8 @@ def build(
         raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")
     folder = Path(source).parent if data is None else Path(data)
     settings = Settings(check, cache, jobs, force, anonymous, follow_links, scheduler, progress)
-    return build_source(loaded, folder, folder if out is None else Path(out), settings)
+    target = folder if out is None else Path(out)
+    report = build_source(loaded, folder, target, settings)
+    if report.ok and cache and not check:
+        remember_source(target, Path(source))
+    return report

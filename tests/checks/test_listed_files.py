@@ -1,4 +1,4 @@
-"""Files that a source only lists are looked into all the same. What is odd in them is a warning."""
+"""Files that a source only lists are looked into all the same. Damage is an error, and what is odd a warning."""
 
 import recording_files as made
 from helpers import codes, make, said, status
@@ -27,8 +27,9 @@ def test_each_damaged_or_empty_file_is_named(tmp_path):
         "shards/0.tar": shard,
         "shards/1.tar": shard[:1100],
     }
-    for report in make(tmp_path, "", files), check(tmp_path):
-        assert report.ok
+    assert make(tmp_path, "", files | {"cut.png": made.image(), "shards/1.tar": shard}).ok
+    for report in make(tmp_path, "", files), check(tmp_path, quick=True):
+        assert "damaged-file" in codes(report, "error") and codes(report, "warning") >= {"empty-file", "doubtful-file"}
         assert files_named(report, "empty-file") == {"scans/empty.nii.gz"}
         assert files_named(report, "damaged-file") == {"cut.png", "shards/1.tar"}
         assert files_named(report, "doubtful-file") == {"really_a_gif.jpg"}

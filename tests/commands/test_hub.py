@@ -20,7 +20,7 @@ from forcebody_meta import CannotRun, build, check, load
 from forcebody_meta.commands.publish import publish
 from forcebody_meta.commands.publishing import commits
 from forcebody_meta.core.vocabulary import HUB
-from forcebody_meta.storage import hub_requests
+from forcebody_meta.storage import retries
 
 TRIAL = "trials/S01/S01_run_2.npz"
 METADATA = {"README.md", "MD5SUMS.txt", "croissant.json", "SCHEMA_v1.0.csv"}
@@ -30,7 +30,7 @@ WEB_PAGE = "<html><body>Bad Gateway</body></html>"
 
 @pytest.fixture(autouse=True)
 def waiting_moves_the_hubs_clock(hub, monkeypatch):
-    monkeypatch.setattr(hub_requests, "sleep", hub.wait)
+    monkeypatch.setattr(retries, "sleep", hub.wait)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def release(demo, hub):
 
 @pytest.fixture
 def published(release, hub):
-    assert publish(release.folder, quick=True).ok
+    assert publish(release.folder, quick=True, public=True).ok
     hub.requests.clear()
     release.repo = hub.repos[release.name]
     return release
@@ -94,19 +94,6 @@ def test_a_tag_is_never_moved(published, cli):
     rebuild(published.folder)
     result = cli("publish", published.folder, "--yes")
     assert result.status == 2 and "never moved" in result.text and len(published.repo.changes) == 2
-
-
-def test_remote_files_are_deleted_only_on_request(published, cli):
-    published.repo.commit(published.repo.files | {"old.txt": b"x"})
-    next_version(published)
-    assert (
-        "kept (--delete removes them): 1 file" in cli("publish", published.folder, "--yes").out
-        and "old.txt" in published.repo.files
-    )
-    edit(published.folder / "dataset.yaml", "1.0.1", "1.0.2")
-    rebuild(published.folder)
-    assert cli("publish", published.folder, "--yes", "--delete").status == 0
-    assert "old.txt" not in published.repo.files and ".gitattributes" in published.repo.files
 
 
 @pytest.mark.parametrize(
@@ -224,11 +211,11 @@ def test_it_waits_as_the_rate_limit_says(release, hub, cli):
     assert hub.now % 300 == 1
 
 
-def test_it_waits_out_the_quota_of_commits(release, hub, capsys):
+def test_it_waits_out_the_quota_of_commits(release, hub, caplog):
     hub.commits_an_hour = 1
     assert publish(release.folder, quick=True).ok
     assert hub.repos[release.name].commit_times == [0, 3600]
-    assert "(1 per hour)" in capsys.readouterr().err
+    assert "(1 per hour)" in caplog.text
 
 
 def test_a_rate_limit_that_never_lifts_ends_the_run(release, hub):
@@ -514,7 +501,7 @@ def test_two_versions_of_the_standin(standin, hub, tmp_path, cli):
     shutil.copy(ROOT / "metadata/forcebody.yaml", source)
     edit(source, "hub: kwonjoon/ForceBody", f"hub: {name}")
     edit(source, "\nstated:", f"\nhosting: {{endpoint: '{hub.url}'}}\nstated:")
-    assert build(source, folder).ok and cli("publish", folder, "--yes").status == 0
+    assert build(source, folder).ok and cli("publish", folder, "--yes", "--public").status == 0
     repo, trial = hub.repos[name], next(folder.glob("trials/Li2021/*/*.npz"))
     arrays = dict(np.load(trial))
     np.savez(trial, **arrays | {"poses": arrays["poses"] + 1})

@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +6,7 @@ import pytest
 from helpers import codes, croissant, make, rebuild, write
 
 from forcebody_meta.data.scan.cache import Cache
+from forcebody_meta.storage import local
 
 
 @pytest.fixture(autouse=True)
@@ -52,17 +51,11 @@ def test_a_cache_that_cannot_be_written_recalls_nothing(folder):
     assert cache.recall("key") is None
 
 
-def test_swapped_folders_get_their_own_digests(tmp_path):
+def test_swapped_folders_get_their_own_digests(tmp_path, monkeypatch):
+    entry_of = local.entry_of  # unpacking writes many files in one tick of the clock
+    monkeypatch.setattr(local, "entry_of", lambda *status: entry_of(*status)._replace(mtime=1, ctime=1))
     release, body = tmp_path / "release", "tables: {t: a/t.csv}\n"
-    for _ in range(1000):  # until both files are written in one tick of the clock, as unpacking does it
-        shutil.rmtree(release, ignore_errors=True)
-        write(release, {"a/t.csv": "n\n1\n2\n", "b/t.csv": "n\n333\n"})
-        times = {(s.st_mtime_ns, s.st_ctime_ns) for s in map(os.stat, release.glob("*/t.csv"))}
-        if len(times) == 1:
-            break
-    else:
-        pytest.skip("this file system gives every write its own time")
-    time.sleep(0.05)  # only files that have settled are cached
+    write(release, {"a/t.csv": "n\n1\n2\n", "b/t.csv": "n\n333\n"})
     assert make(release, body, {}).ok
     for old, new in ("ac", "ba", "cb"):
         (release / old).rename(release / new)

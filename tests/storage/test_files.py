@@ -27,6 +27,7 @@ from helpers import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from recording_files import audio, zipped
 
 from forcebody_meta import CannotRun, check, load
 from forcebody_meta.croissant.sums import parse_sums, render_sums
@@ -43,7 +44,7 @@ def picture(shade):
 def test_other_files_become_sets_with_their_media_types(tmp_path):
     files = {f"pictures/{label}/{n}.png": picture(n) for label in ("cat", "dog") for n in (1, 2)}
     files |= {
-        f"{folder}/{n}.{kind}": "text"
+        f"{folder}/{n}.{kind}": {"wav": audio(seed=n), "zip": zipped({"n.txt": b"%d" % n})}.get(kind, "text")
         for folder, kind in (("sound", "wav"), ("notes", "txt"), ("odd", "xyz9"), ("packs", "zip"))
         for n in range(3)
     }
@@ -63,9 +64,9 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
         "odd": "application/octet-stream",
         "packs": "application/zip",
     }
-    assert [r["@id"] for r in document["recordSet"]] == ["pictures", "notes"]
+    assert [r["@id"] for r in document["recordSet"]] == ["schema", "pictures", "notes", "sound"]
     report = check(tmp_path)
-    assert codes(report) == {"damaged-file"}  # the sounds and the archives are stand-ins
+    assert codes(report) == set()
     assert status(report, "value-mismatch") == "passed"
     (tmp_path / "pictures/cat/._1.png").unlink()
     assert [record["label"] for record in stock(tmp_path, "pictures")] == ["cat", "cat", "dog", "dog"]

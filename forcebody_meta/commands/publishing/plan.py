@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -11,22 +11,27 @@ from huggingface_hub import constants, errors
 from forcebody_meta.core.findings import CannotRun, Finding
 from forcebody_meta.core.model import CARD
 from forcebody_meta.core.text import counted, human_size, listing
+from forcebody_meta.core.vocabulary import HUB
 from forcebody_meta.croissant.locating import HUB_URL
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.storage.base import Entry
-from forcebody_meta.storage.hub import commit_if_any, listing_at
+from forcebody_meta.storage.hub import commit_at, listing_at
 from forcebody_meta.storage.hub_requests import ask, send
-from forcebody_meta.storage.paths import is_hidden
 
 from .pins import Pins, pins_of, version_taken
+from .visibility import Visibility, Wish, visibility_of
+
+_HUBS_OWN = ".gitattributes"  # every repository has it, and it tells which files lie outside git
+KEPT_IN_HISTORY = "Earlier commits and versions still hold a deleted file; docs/versions.md shows how to erase it."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     published: Published
     repo: str
     digests: Mapping[str, Mapping[str, str]]  # of each file of the release
     pins: Pins | None  # None where the URLs follow main
+    visibility: Visibility
     delete: bool
     base: str | None = None  # the commit that the release is compared with; None if there is no repository yet
     remote: Mapping[str, Entry] = field(default_factory=dict)
@@ -59,7 +64,17 @@ class Plan:
 
     @property
     def remote_only(self) -> list[str]:
-        return [path for path in self.remote if path not in self.digests and not is_hidden(path)]
+        return self.strays(self.remote)
+
+    def strays(self, listed: Mapping[str, Entry]) -> list[str]:
+        """The files of a listing that are not the release's."""
+        return [path for path in listed if path not in self.digests and path != _HUBS_OWN]
+
+    def objections(self) -> Iterator[Finding]:
+        if self.remote_only and not self.delete:
+            files = counted(len(self.remote_only), "file")
+            message = f"{self.repo} has {files} that the release lacks: {listing(self.remote_only, 20)}."
+            yield Finding("remote-only", message)
 
     @property
     def deletions(self) -> list[str]:
@@ -67,19 +82,24 @@ class Plan:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.uploads or self.deletions or (self.pins and not self.pins.are_made))
+        return bool(
+            self.uploads or self.deletions or (self.pins and not self.pins.are_made) or self.visibility.will_open
+        )
 
     def describe(self) -> str:
         groups = {
             "new": self.new,
             "changed": self.changed,
             "unchanged": self.unchanged,
-            "remote-only, " + ("to delete" if self.delete else "kept (--delete removes them)"): self.remote_only,
+            "remote-only, " + ("to delete" if self.delete else "in the way (--delete removes them)"): self.remote_only,
         }
         lines = [f"Plan for {constants.ENDPOINT}/datasets/{self.repo}" + ("" if self.base else " (a new repository)")]
+        lines.append(f"  {self.visibility.describe(self.repo)}")
         for label, paths in groups.items():
             names = f": {listing(paths, 6)}" if paths and label != "unchanged" else ""
             lines.append(f"  {label}: {counted(len(paths), 'file')}, {human_size(sum(map(self.size, paths)))}{names}")
+        if self.remote_only:
+            lines.append(f"    {KEPT_IN_HISTORY}")
         if self.pins is None:
             return "\n".join([*lines, "  tag: none, as the URLs follow main"])
         lines.append(f"  tag: {self.pins.tag}" + (" (exists)" if self.pins.tagged else ""))
@@ -93,6 +113,7 @@ def destination(published: Published) -> tuple[str, str | None]:
     places = {
         (m["repo"], unquote(m["revision"])) for f in published.declared.files if f.path and (m := HUB_URL.match(f.url))
     }
+    _require_same_endpoint(published)
     if built and built.hub:
         places = {(built.hub, built.revision or "main")}
     if len(places) != 1:
@@ -103,6 +124,16 @@ def destination(published: Published) -> tuple[str, str | None]:
             f"The URLs are pinned to {revision}, which is no tag. Remove `hosting.revision`, and build again."
         )
     return repo, None if revision == "main" else revision.removeprefix("refs/tags/")
+
+
+def _require_same_endpoint(published: Published) -> None:
+    """A release that is meant for an institution's own Hub must not go to the public one for want of a setting."""
+    named = {match["endpoint"] for file in published.declared.files if file.path and (match := HUB_URL.match(file.url))}
+    if others := sorted(named - {HUB, constants.ENDPOINT}):
+        raise CannotRun(
+            f"The release's URLs name {others[0]}, but it would be sent to {constants.ENDPOINT}. "
+            f"Set HF_ENDPOINT={others[0]}, or correct `hosting.endpoint` and build again."
+        )
 
 
 def card_objections(published: Published, repo: str) -> Iterator[Finding]:
@@ -125,15 +156,29 @@ def card_objections(published: Published, repo: str) -> Iterator[Finding]:
 
 
 def make_plan(
-    published: Published, repo: str, tag: str | None, digests: Mapping[str, Mapping[str, str]], delete: bool
+    published: Published,
+    repo: str,
+    tag: str | None,
+    digests: Mapping[str, Mapping[str, str]],
+    wish: Wish,
+    *,
+    delete: bool,
 ) -> Plan:
     """A version that is already pinned is compared with its own commit, wherever main has gone since."""
-    head = commit_if_any(repo)
-    if head is None:
-        return Plan(published, repo, digests, Pins(tag) if tag else None, delete)
+    visibility = visibility_of(repo, wish)
+    plan = Plan(
+        published=published,
+        repo=repo,
+        digests=digests,
+        pins=Pins(tag) if tag else None,
+        visibility=visibility,
+        delete=delete,
+    )
+    if not visibility.exists:
+        return plan
     pins = pins_of(repo, tag) if tag else None
-    base = (pins and pins.commit) or head
-    plan = Plan(published, repo, digests, pins, delete, base, listing_at(repo, base))
-    if pins and pins.commit and (differing := [*plan.uploads, *plan.deletions]):
+    base = (pins and pins.commit) or commit_at(repo)
+    plan = replace(plan, pins=pins, base=base, remote=listing_at(repo, base))
+    if pins and pins.commit and (differing := [*plan.uploads, *plan.remote_only]):
         raise version_taken(repo, pins, f"The release differs from it in {listing(differing, 3)}.")
     return plan

@@ -1,19 +1,17 @@
-"""Carries out a plan: the commits, a comparison with the Hub's listing, and then the tag and the branch."""
+"""Carries out a plan: the commits, a comparison with the listing, the tag and the branch, and last the visibility."""
 
 from dataclasses import dataclass, field
-from functools import partial
-
-from huggingface_hub import HfApi
 
 from forcebody_meta.core.findings import Finding, Report
 from forcebody_meta.core.text import counted
 from forcebody_meta.core.workers import Progress
 from forcebody_meta.storage.hub import commit_at, listing_at
-from forcebody_meta.storage.hub_requests import HubFault, ask, in_time
+from forcebody_meta.storage.hub_requests import HubFault
 
 from .commits import Uploader
 from .pins import make_pins
-from .plan import Plan
+from .plan import KEPT_IN_HISTORY, Plan
+from .visibility import make_public, ready_repository
 
 
 @dataclass
@@ -28,6 +26,7 @@ class Publication(Report):
         remote_only: Its files that the release lacks.
         commit: The commit that was verified to contain the release. None after a dry run or an error.
         commits: How many commits were made.
+        is_public: Whether the repository is public now.
     """
 
     address: str = ""
@@ -37,6 +36,7 @@ class Publication(Report):
     remote_only: list[str] = field(default_factory=list)
     commit: str | None = None
     commits: int = 0
+    is_public: bool = False
 
 
 def planned(plan: Plan) -> Publication:
@@ -47,14 +47,13 @@ def planned(plan: Plan) -> Publication:
         changed=plan.changed,
         unchanged=plan.unchanged,
         remote_only=plan.remote_only,
+        is_public=not plan.visibility.is_private,
     )
 
 
-def carry_out(plan: Plan, private: bool, progress: Progress) -> Publication:
+def carry_out(plan: Plan, progress: Progress) -> Publication:
     repo, title, result = plan.repo, f"{plan.published.declared.name} {plan.published.declared.version}", planned(plan)
-    if plan.base is None:
-        create = partial(HfApi().create_repo, repo, repo_type="dataset", private=private or None, exist_ok=True)
-        ask(repo, partial(in_time, create))
+    ready_repository(repo, plan.visibility)
     uploader = Uploader(plan, plan.base or commit_at(repo), title, progress)
     try:
         uploader.run()
@@ -62,7 +61,7 @@ def carry_out(plan: Plan, private: bool, progress: Progress) -> Publication:
         raise HubFault(f"{fault} What has arrived is kept: publish again to resume.") from None
     head, result.commits = uploader.head, uploader.commits
     listed = plan.remote if head == plan.base else listing_at(repo, head)
-    if wrong := [path for path in (*plan.digests, *plan.deletions) if not plan.has_landed(path, listed)]:
+    if wrong := [*(path for path in plan.digests if not plan.has_landed(path, listed)), *plan.strays(listed)]:
         result.findings = [
             Finding("remote-mismatch", "The Hub does not have it as the release does.", p) for p in wrong
         ]
@@ -70,8 +69,14 @@ def carry_out(plan: Plan, private: bool, progress: Progress) -> Publication:
         return result
     if plan.pins:
         make_pins(repo, plan.pins, head)
+    if plan.visibility.will_open:
+        make_public(repo)
+        result.is_public = True
     sent = f"{counted(len(plan.uploads), 'file')} uploaded in {counted(result.commits, 'commit')}"
     place = f"{repo}@{plan.pins.tag if plan.pins else head[:8]}"
     result.summary = f"{title} is at {place}: {sent}, {len(plan.digests):,} verified."
+    result.summary += " It is public." if result.is_public else " It is private; --public opens it."
+    if plan.deletions:
+        result.summary += f" {KEPT_IN_HISTORY}"
     result.commit, result.written = head, plan.uploads
     return result

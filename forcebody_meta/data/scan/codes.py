@@ -9,7 +9,7 @@ declare(
 )
 declare(
     "Recordings",
-    Code("damaged-file", "warning", "A recording, image or archive cannot be read.", "Restore the file, or remove it."),
+    Code("damaged-file", "error", "A recording, image or archive cannot be read.", "Restore the file, or remove it."),
     Code(
         "empty-file",
         "warning",
