@@ -179,7 +179,8 @@ class Report:
         lines = []
         for group in self.grouped():
             lines += [f"{finding.severity}: {finding.code}: {finding}" for finding in group[:_SHOWN_PER_CODE]]
-            lines += [f"... and {len(group) - _SHOWN_PER_CODE:,} more"] * (len(group) > _SHOWN_PER_CODE)
+            if len(group) > _SHOWN_PER_CODE:
+                lines.append(f"... and {len(group) - _SHOWN_PER_CODE:,} more")
         return "\n".join([*lines, self.summary or self.verdict])
 
     def _repr_html_(self) -> str:

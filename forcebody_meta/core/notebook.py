@@ -29,4 +29,5 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def folded(title: str, content: str, tone: str | None = None, is_open: bool = False) -> str:
     """`content` is HTML."""
     style = "cursor: pointer" + (f"; color: {_COLOURS[tone]}" if tone else "")
-    return f'<details{" open" * is_open}><summary style="{style}">{escape(title)}</summary>{content}</details>'
+    attribute = " open" if is_open else ""
+    return f'<details{attribute}><summary style="{style}">{escape(title)}</summary>{content}</details>'

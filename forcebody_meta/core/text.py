@@ -110,7 +110,7 @@ def _without_controls(text: str) -> str:
 def inert(text: str) -> str:
     """A text from the data as Markdown that stays on its line, and makes no tag, link, heading or code."""
     line = " ".join(_without_controls(text).splitlines())
-    escaped = re.sub(r"\\(?=[`\[(#])|`|(?<=\])[(\[:]|^(?=#{1,6}(\s|$)|~~~)", lambda found: "\\" + found[0], line)
+    escaped = re.sub(r"\\(?=[`\[(#])|`|(?<=\])[(\[:]|^(?=#{1,6}(\s|$)|~~~)", lambda match: "\\" + match[0], line)
     return re.sub(r"<(?=[A-Za-z/!?])", "&lt;", escaped)
 
 

@@ -118,7 +118,7 @@ class _Builder:
             yield event
 
     def mapping(self, depth: int) -> dict[str, Node]:
-        own: dict[str, Node] = {}
+        entries: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for event in self.until(yaml.MappingEndEvent):
             key, value = self.node(event, depth + 1), self.node(next(self.events), depth + 1)
@@ -127,13 +127,13 @@ class _Builder:
             if key.value == "<<" and key.plain:
                 for part in value.value if isinstance(value.value, list) else [value]:
                     merged = (part.value if isinstance(part.value, dict) else {}) | merged
-            elif key.value in own:
-                first = next(k for k in own if k == key.value)
+            elif key.value in entries:
+                first = next(k for k in entries if k == key.value)
                 message = f"`{key.value}` is given twice; it also stands on line {line_of(first)}."
                 self.findings.append(Finding("duplicate-source-key", message, self.file, key.line))
             else:
-                own[Located.at(key.value, key.line)] = value
-        return merged | own
+                entries[Located.at(key.value, key.line)] = value
+        return merged | entries
 
     def charge(self, values: int, depth: int, line: int) -> None:
         self.values += values

@@ -16,7 +16,7 @@ from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.profiles.cached import profile_remembered
 from forcebody_meta.data.profiles.cohort import Cohort
 from forcebody_meta.data.profiles.columns import ColumnProfile, profile_table
-from forcebody_meta.data.profiles.files import Plan, Task
+from forcebody_meta.data.profiles.files import ProfilePlan, Task
 from forcebody_meta.data.profiles.passes import profile_set
 from forcebody_meta.data.profiles.sets import SetProfile
 from forcebody_meta.data.recordings.layout import Layout, parse_outline
@@ -94,12 +94,12 @@ class Inspection:
         """Of the recordings in no set, which have nothing to be compared with."""
         in_sets = {path for cohort in self.cohorts.values() for path in cohort.paths}
         facts = self.contents.facts
-        return self._profile(layouts_of((path for path in facts if path not in in_sets), facts), Plan())
+        return self._profile(layouts_of((path for path in facts if path not in in_sets), facts), ProfilePlan())
 
     def recording(self, path: str) -> Recording:
         return locate(self.contents.store, path, self.contents.facts[path].kind)
 
-    def _profile(self, layouts: Mapping[str, Layout], plan: Plan) -> SetProfile:
+    def _profile(self, layouts: Mapping[str, Layout], plan: ProfilePlan) -> SetProfile:
         tasks = [Task(self.recording(path), layout) for path, layout in layouts.items()]
         return profile_set(tasks, plan, self.pool, self.progress)
 
@@ -166,11 +166,11 @@ def _rows_of(paths: Sequence[str], members: Sequence[str], table: Table, column:
     return rows[[numbers[path] for path in paths]]
 
 
-def _plan(fields: Iterable[Field], layouts: Mapping[str, Layout], every: Sequence[Field] = ()) -> Plan:
+def _plan(fields: Iterable[Field], layouts: Mapping[str, Layout], every: Sequence[Field] = ()) -> ProfilePlan:
     own = list(fields)
     outlines = {layout.outline for layout in layouts.values()}
     is_unnamed = all([name for name, _, _ in parse_outline(outline)] == [SINGLE] for outline in outlines)
-    return Plan(
+    return ProfilePlan(
         {one.name: one.mask for one in own if one.mask},
         {one.name: one.values for one in own if one.values and not isinstance(one.values[0], str)},
         single=(every or own)[0].name if is_unnamed and len(every or own) == 1 else SINGLE,

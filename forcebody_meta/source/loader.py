@@ -12,7 +12,8 @@ from forcebody_meta.core.model import Json
 from forcebody_meta.core.resources import bundled_json
 from forcebody_meta.core.yaml_nodes import line_of, parse
 
-from .specs import SourceSpec, spec_of
+from .decoding import decode_source
+from .specs import SourceSpec
 from .upgrade import upgrade
 from .validation import validated
 
@@ -40,7 +41,7 @@ class Source:
 
     @cached_property
     def spec(self) -> SourceSpec:
-        return spec_of(SourceSpec, self.document)
+        return decode_source(self.document)
 
     def with_document(self, document: Json) -> "Source":
         return replace(self, document=document)

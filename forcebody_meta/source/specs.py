@@ -1,19 +1,15 @@
 """A source as frozen, typed values. A field has the name of its key, which metadata/source.schema.json explains."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from dataclasses import dataclass, field, fields
 
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import Reading
-from forcebody_meta.core.text import as_list
 
 Words = str | list[str] | None  # written out as they were given, as one text or as a list
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AgentSpec:
     name: str = ""
     type: str | None = None
@@ -23,13 +19,13 @@ class AgentSpec:
     email: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LicenceSpec:
     name: str = ""
     url: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DatasetSpec:
     """A source that lacks a required key has its finding. The defaults let its other mistakes be found too."""
 
@@ -53,7 +49,7 @@ class DatasetSpec:
     citation: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HostingSpec:
     revision: str | None = None
     endpoint: str | None = None
@@ -61,7 +57,7 @@ class HostingSpec:
     relative: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Described:
     """What columns and the fields of recordings have in common."""
 
@@ -78,23 +74,23 @@ class Described:
     nan: bool | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ColumnSpec(Described):
     type: str | None = None
     references: str | None = None
     missing: tuple[str, ...] = ()
     date_format: str | None = None
-    rate: float | str | None = None
+    rate: int | float | str | None = None
     id: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FieldSpec(Described):
     dtype: str = ""
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SplitsSpec:
     by: str | None = None
     group: str | None = None
@@ -104,7 +100,7 @@ class SplitsSpec:
     rename: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DeriveSpec:
     files: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
@@ -112,7 +108,7 @@ class DeriveSpec:
     scalars: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TableSpec:
     path: str | None = None
     description: str = ""
@@ -134,7 +130,7 @@ class TableSpec:
         return entry_for(header, self.columns, ColumnSpec())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SetSpec:
     """An entry of `arrays` or of `files`."""
 
@@ -144,7 +140,7 @@ class SetSpec:
     description: str | None = None
     row: str | None = None
     dims: dict[str, str | int | list[int]] = field(default_factory=dict)
-    rate: float | str | None = None
+    rate: int | float | str | None = None
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     records: bool | None = None
     media_type: str | None = None
@@ -157,19 +153,19 @@ class SetSpec:
         return entry_for(name, self.fields, FieldSpec())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ExclusionSpec:
     pattern: str = ""
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StatedSpec:
     value: int | str | None = None
     source: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OriginSpec:
     name: str = ""
     url: str = ""
@@ -178,7 +174,7 @@ class OriginSpec:
     creator: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ActivitySpec:
     name: str = ""
     type: str = ""
@@ -186,20 +182,20 @@ class ActivitySpec:
     date: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ProvenanceSpec:
     sources: tuple[OriginSpec, ...] = ()
     activities: tuple[ActivitySpec, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SectionSpec:
     title: str = ""
     body: str = ""
     after: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CardSpec:
     tags: tuple[str, ...] = ()
     task_categories: tuple[str, ...] = ()
@@ -214,7 +210,7 @@ class CardSpec:
     front_matter: Json = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class OutputsSpec:
     sha256sums: bool = False
     twins: bool = True
@@ -222,9 +218,8 @@ class OutputsSpec:
     ranges: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SourceSpec:
-    format: int = 2  # as the file states it, for the record. Its meaning is always that of the newest format
     dataset: DatasetSpec = DatasetSpec()
     hosting: HostingSpec = HostingSpec()
     tables: dict[str, TableSpec] = field(default_factory=dict)
@@ -249,26 +244,4 @@ class SourceSpec:
         return tuple(entry.pattern for entry in self.exclude)
 
 
-READING_KEYS = {own.name for own in fields(Reading)} - {"columns"}
-_hints = cache(get_type_hints)
-
-
-def spec_of(kind: Any, value: Any) -> Any:
-    """A part of a validated document as the type that is given."""
-    if value is None:
-        return None
-    if get_origin(kind) is UnionType:
-        first, *others = get_args(kind)
-        return spec_of(next(filter(is_dataclass, others), first) if isinstance(value, dict) else first, value)
-    if get_origin(kind) is tuple:
-        return tuple(spec_of(get_args(kind)[0], item) for item in as_list(value))
-    if get_origin(kind) is dict:
-        return {key: spec_of(get_args(kind)[1], item) for key, item in value.items()}
-    if not isinstance(kind, type) or not is_dataclass(kind):
-        return value
-    given = {fields(kind)[0].name: value} if isinstance(value, str) else value  # an agent's name, or a pattern
-    if kind in (TableSpec, SetSpec):
-        own = {"format", "records"} if kind is SetSpec else set()  # which mean something else of a set
-        reading = {key: item for key, item in given.items() if key in READING_KEYS - own}
-        given = {key: item for key, item in given.items() if key not in reading} | {"reading": reading}
-    return kind(**{key: spec_of(_hints(kind)[key], item) for key, item in given.items()})
+READING_KEYS = {key.name for key in fields(Reading)} - {"columns"}

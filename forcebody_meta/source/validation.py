@@ -92,9 +92,11 @@ def _explained(error: Any) -> Iterator[tuple[tuple[Any, ...], str, str, str]]:
                 yield (*path, key), "missing-key", f"`{_dotted((*path, key))}` is missing.", fix
     elif error.validator == "type":
         expected = " or ".join(_TYPE_WORDS[kind] for kind in as_list(wanted))
-        found = "a list" if isinstance(given, list) else "keys with values" if isinstance(given, dict) else shown(given)
+        actual = (
+            "a list" if isinstance(given, list) else "keys with values" if isinstance(given, dict) else shown(given)
+        )
         spaces = "A no-break space stands in it. Type a plain one." if "\u00a0" in str(given) else ""
-        yield path, "invalid-value", f"{name} must be {expected}, not {found}.", spaces
+        yield path, "invalid-value", f"{name} must be {expected}, not {actual}.", spaces
     elif error.validator == "enum":
         yield path, "invalid-value", f"{name} cannot be {shown(given)}.", suggest(str(given), map(str, wanted))
     elif error.validator == "pattern":

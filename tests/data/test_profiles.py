@@ -15,7 +15,7 @@ from hypothesis.extra import numpy as arrays
 from forcebody_meta.core import limits
 from forcebody_meta.data.profiles import measure, passes
 from forcebody_meta.data.profiles.columns import profile_table, rows_where
-from forcebody_meta.data.profiles.files import Plan, Task
+from forcebody_meta.data.profiles.files import ProfilePlan, Task
 from forcebody_meta.data.recordings.opening import locate
 from forcebody_meta.data.scan.scanner import request, scan
 from forcebody_meta.data.tables.table import Table
@@ -27,7 +27,7 @@ def profile(folder, pool=None, **plan):
     store = LocalStore(folder)
     facts = scan([request(store, path, ()) for path in store.files])
     return passes.profile_set(
-        [Task(locate(store, path), facts[path].layout) for path in store.files], Plan(**plan), pool
+        [Task(locate(store, path), facts[path].layout) for path in store.files], ProfilePlan(**plan), pool
     )
 
 

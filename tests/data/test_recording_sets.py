@@ -91,15 +91,12 @@ def test_two_sets_of_one_row_both_give_their_fields(tmp_path):
     assert (len(record["time"]), len(record["q.time"])) == (4, 7)
 
 
-def test_format_2_describes_what_no_entry_names_and_format_1_lists_it(tmp_path):
+def test_recordings_that_no_entry_names_are_described(tmp_path):
     files = {f"pictures/{n}.png": made.image(mode="P", seed=n) for n in range(3)}
-    built(tmp_path / "new", "", files)
-    built(tmp_path / "old", "", files, HEAD)
-    assert schema(tmp_path / "new", "pictures")["image"]["shape"] == "[H,W]"
-    assert not schema(tmp_path / "old", "pictures")
+    built(tmp_path, "", files)
+    assert schema(tmp_path, "pictures")["image"]["shape"] == "[H,W]"
     colours = np.array(Image.open(io.BytesIO(files["pictures/0.png"])).convert("RGB"))
-    for folder in "new", "old":
-        assert_array_equal(loaded(tmp_path / folder, "pictures", fields=["content"])[0]["content"], colours)
+    assert_array_equal(loaded(tmp_path, "pictures", fields=["content"])[0]["content"], colours)
 
 
 def test_empty_files_load_as_none(tmp_path):

@@ -9,6 +9,8 @@ from forcebody_meta import CannotRun
 from forcebody_meta.core.resources import bundled_json
 from forcebody_meta.core.vocabulary import RAI, RAI_ONE
 from forcebody_meta.core.yaml_nodes import parse, untyped
+from forcebody_meta.source import specs
+from forcebody_meta.source.decoding import decode_source
 from forcebody_meta.source.writer import commented
 
 
@@ -143,3 +145,38 @@ def test_the_shipped_sources_are_valid_and_hold_no_address(name):
 def test_any_text_survives_being_written_and_read(text, times):
     document = {"card": {"body": text * times}, "last": "x"}
     assert untyped(parse(commented(document, "Heading", {}).encode(), "file")[0]) == document
+
+
+def test_short_forms_decode_like_long_ones():
+    short = {"dataset": {"creators": ["A"], "keywords": "k"}, "tables": {"t": {"key": "id", "columns": {"id": "Text"}}}}
+    long = {
+        "dataset": {"creators": [{"name": "A"}], "keywords": ["k"]},
+        "tables": {"t": {"key": ["id"], "columns": {"id": {"description": "Text"}}}},
+    }
+    assert decode_source(short | {"arrays": {"a": "*.npz"}}) == decode_source(
+        long | {"arrays": {"a": {"glob": ["*.npz"]}}}
+    )
+    assert decode_source(short).tables["t"].key == ("id",)
+    assert decode_source({"exclude": "*.log"}).exclude == (specs.ExclusionSpec(pattern="*.log"),)
+
+
+@pytest.mark.parametrize(
+    "name, spec",
+    [
+        ("table", specs.TableSpec),
+        ("column", specs.ColumnSpec),
+        ("arrays", specs.SetSpec),
+        ("files", specs.SetSpec),
+        ("field", specs.FieldSpec),
+        ("dataset", specs.DatasetSpec),
+        ("hosting", specs.HostingSpec),
+        ("card", specs.CardSpec),
+        ("outputs", specs.OutputsSpec),
+    ],
+)
+def test_every_key_of_the_schema_has_a_field(name, spec):
+    """The decoder passes over a key without one."""
+    schema = bundled_json("metadata/source.schema.json")
+    keys = (schema["properties"] | schema["$defs"])[name]["properties"]
+    known = set(spec.__dataclass_fields__)
+    assert set(keys) <= known | (specs.READING_KEYS if "reading" in known else set())

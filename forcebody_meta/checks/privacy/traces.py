@@ -9,7 +9,7 @@ from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding, capped
-from forcebody_meta.core.model import Json, Release, plain_text
+from forcebody_meta.core.model import Json, plain_text
 from forcebody_meta.core.personal import TELLTALES
 from forcebody_meta.core.text import as_list, shown
 from forcebody_meta.data.contents import Contents
@@ -71,7 +71,7 @@ def _everything(evidence: Evidence) -> Contents:
     published = evidence.published
     if evidence.has_data:
         return replace(evidence.contents, paths=published.all_paths)
-    return Contents(Release({}), published.opened, published.all_paths, {}, {})
+    return replace(published.contents(published.declared, {}), paths=published.all_paths)
 
 
 def _search_release(evidence: Evidence, code: str, searches: list[Search]) -> Results:

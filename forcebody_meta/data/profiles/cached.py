@@ -16,7 +16,7 @@ from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.workers import Progress, executor
 from forcebody_meta.data.tables.answers import Memory
 
-from .files import Form, Plan, Task
+from .files import Form, ProfilePlan, Task
 from .measure import SQUARES, Totals
 from .passes import is_worth_a_pool, profile_batch
 from .sets import Channels, Column, SetProfile
@@ -29,7 +29,7 @@ _LARGEST_WHOLE = 16 * MIB  # up to which the merged parts are kept too, as mergi
 def profile_remembered(
     versions: Mapping[str, str],
     task_for: Callable[[str], Task],
-    plan: Plan,
+    plan: ProfilePlan,
     memory: Memory | None,
     jobs: int,
     progress: Progress,
@@ -64,11 +64,11 @@ def _parts(paths: list[str]) -> Iterator[list[str]]:
             start = stop
 
 
-def _key(plan: Plan, files: list[tuple[str, str]]) -> str:
+def _key(plan: ProfilePlan, files: list[tuple[str, str]]) -> str:
     return "profile-" + hashlib.sha256(ascii((_FORMAT, plan, files)).encode()).hexdigest()
 
 
-def _saved_profile(tasks: list[Task], plan: Plan) -> tuple[bytes, bool]:
+def _saved_profile(tasks: list[Task], plan: ProfilePlan) -> tuple[bytes, bool]:
     """With whether it would come out so again: a file that could not be read may be readable tomorrow."""
     profile = profile_batch(tasks, plan)
     return _saved(profile), not profile.damage and all(name for _, name, _ in profile.unexamined)

@@ -26,7 +26,7 @@ _UNSTATED = Stated()
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProfilePlan:
     """What to profile in each file of a set."""
 
     masks: Mapping[str, str] = field(default_factory=dict)  # by field
@@ -75,7 +75,7 @@ class FileProfile:
     unexamined: list[tuple[str, str]] = field(default_factory=list)  # a field, and why
 
 
-def profile_file(task: Task, plan: Plan) -> FileProfile:
+def profile_file(task: Task, plan: ProfilePlan) -> FileProfile:
     profile, masks = FileProfile(), dict[str, Any].fromkeys(plan.masks.values())
     stated, path = task.layout.said(), task.recording.path
     try:
@@ -111,7 +111,7 @@ class _Passed(NamedTuple):
     reason: str
 
 
-def each_value(task: Task, plan: Plan) -> Iterator[tuple[str, Any]]:
+def each_value(task: Task, plan: ProfilePlan) -> Iterator[tuple[str, Any]]:
     """Masks come before the fields that need them."""
     format = format_for(task.recording.path, task.recording.kind.format)
     wanted = None if plan.only is None else {*plan.only, *(plan.masks[n] for n in plan.only if n in plan.masks)}

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.workers import Progress, silent
 
-from .files import Plan, Task, profile_file
+from .files import ProfilePlan, Task, profile_file
 from .sets import SetProfile
 
 _FILE_COST = MIB // 8  # opening a file, in bytes read
@@ -16,12 +16,12 @@ _WORTH_A_POOL = 256 * MIB
 _FEWEST_BATCHES = 16  # so that no worker idles for long at the end
 
 
-def profile_batch(tasks: Sequence[Task], plan: Plan) -> SetProfile:
+def profile_batch(tasks: Sequence[Task], plan: ProfilePlan) -> SetProfile:
     return SetProfile.of((task.recording.path, profile_file(task, plan)) for task in tasks)
 
 
 def profile_set(
-    tasks: Sequence[Task], plan: Plan, pool: Executor | None = None, progress: Progress = silent
+    tasks: Sequence[Task], plan: ProfilePlan, pool: Executor | None = None, progress: Progress = silent
 ) -> SetProfile:
     batches = list(_batches(sorted(tasks, key=lambda task: task.place)))
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from forcebody_meta.core.model import Field
 from forcebody_meta.core.text import shown
@@ -36,7 +35,9 @@ def _number(text: str) -> int | float | None:
     return None
 
 
-def _range(field: Field, texts: tuple[str, ...], is_numeric: bool, log: Log) -> Any:
+def _range(
+    field: Field, texts: tuple[str, ...], is_numeric: bool, log: Log
+) -> tuple[float | None, float | None] | None:
     if not texts:
         return None
     ends = tuple(map(_number, texts))
@@ -50,5 +51,5 @@ def _range(field: Field, texts: tuple[str, ...], is_numeric: bool, log: Log) -> 
         message = f"`{field.name}` is {field.dtype}, and a `range` needs numbers."
         log.report("invalid-value", message, texts[0], "Use `values`, or see whether a stray cell made it text.")
     else:
-        return ends
+        return ends[0], ends[1]
     return None

@@ -42,4 +42,4 @@ def _author(agent: AgentSpec) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\~^{}&%$#_]", lambda found: _SPELT_OUT.get(found[0], "\\" + found[0]), " ".join(text.split()))
+    return re.sub(r"[\\~^{}&%$#_]", lambda match: _SPELT_OUT.get(match[0], "\\" + match[0]), " ".join(text.split()))

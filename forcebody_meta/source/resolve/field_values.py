@@ -26,9 +26,9 @@ from forcebody_meta.source.log import Log
 def totals_by_file(cohort: Cohort, name: str, paths: Iterable[str]) -> Any:
     """Totals, with an array for each entry. Where its flag rules a field out, nothing of it is valid."""
     totals, is_on = np.tile(np.array(Totals(), float), (len(cohort.paths) + 1, 1)), cohort.flagged_on(name)
-    for found in cohort.profile.arrays.get(name, ()):
-        totals[found.files, 0] = found.each.size
-        totals[found.files[is_on[found.files]]] = found.totals[is_on[found.files]]
+    for group in cohort.profile.arrays.get(name, ()):
+        totals[group.files, 0] = group.each.size
+        totals[group.files[is_on[group.files]]] = group.totals[is_on[group.files]]
     numbers = {path: number for number, path in enumerate(cohort.paths)}
     return Totals(*totals[[numbers.get(path, -1) for path in paths]].T)
 
@@ -54,22 +54,23 @@ class FieldFigures:
             raise FigureError(f"`{name}` of {path} cannot be examined: it is {why}." if field else why)
         if name not in profile.arrays:
             raise FigureError(f"`{name}` holds no numbers.")
-        each = totals_by_file(self._cohort, name, self.inspection.contents.members[self.file_set.id])
-        is_whole = all(found.form.kind != "f" for found in profile.arrays[name])
-        kind, has_none = (
-            np.int64 if is_whole and np.abs(each.greatest[each.valid > 0]).max(initial=0) < 2**63 else float,
-            each.valid == 0,
-        )
+        totals = totals_by_file(self._cohort, name, self.inspection.contents.members[self.file_set.id])
+        is_whole = all(group.form.kind != "f" for group in profile.arrays[name])
+        fits_int64 = np.abs(totals.greatest[totals.valid > 0]).max(initial=0) < 2**63
+        kind = np.int64 if is_whole and fits_int64 else float
+        has_none = totals.valid == 0
         columns = {
-            "min": pa.array(np.where(has_none, 0, each.least).astype(kind), mask=has_none),
-            "max": pa.array(np.where(has_none, 0, each.greatest).astype(kind), mask=has_none),
-            "mean": pa.array(each.total / np.maximum(each.valid, 1), mask=has_none),
-            "valid": pa.array(each.valid / np.maximum(each.size, 1), mask=each.size == 0),
-            "count": pa.array(each.valid.astype(np.int64)),
+            "min": pa.array(np.where(has_none, 0, totals.least).astype(kind), mask=has_none),
+            "max": pa.array(np.where(has_none, 0, totals.greatest).astype(kind), mask=has_none),
+            "mean": pa.array(totals.total / np.maximum(totals.valid, 1), mask=has_none),
+            "valid": pa.array(totals.valid / np.maximum(totals.size, 1), mask=totals.size == 0),
+            "count": pa.array(totals.valid.astype(np.int64)),
             "sum": pa.array(
-                each.total.round().astype(np.int64) if is_whole and np.abs(each.total).max() < 2**53 else each.total
+                totals.total.round().astype(np.int64)
+                if is_whole and np.abs(totals.total).max() < 2**53
+                else totals.total
             ),
-            "size": pa.array(each.size.astype(np.int64)),
+            "size": pa.array(totals.size.astype(np.int64)),
         }
         return Table.of(self.file_set.name, {f"{name}.{part}": columns[part] for part in PER_FILE})
 
@@ -89,19 +90,19 @@ def with_extremes(inspection: Inspection, log: Log) -> Release:
             file_set = replace(file_set, fields=tuple(fields))
         sets.append(file_set)
     record_sets = (
-        replace(own, fields=tuple(_of_column(tables[own.name], field) for field in own.fields))
-        for own in release.record_sets
+        replace(record_set, fields=tuple(_of_column(tables[record_set.name], field) for field in record_set.fields))
+        for record_set in release.record_sets
     )
     return replace(release, file_sets=tuple(sets), record_sets=tuple(record_sets))
 
 
 def _of_field(cohort: Cohort, name: str) -> tuple[float, float] | None:
     profile, is_on = cohort.profile, cohort.flagged_on(name)
-    if any(own in ("", name) for _, own, _ in profile.unexamined):
+    if any(field in ("", name) for _, field, _ in profile.unexamined):
         return None
-    ends: list[Any] = []
-    for found in (one.at(is_on[one.files]) for one in profile.arrays.get(name, ()) if one.form.kind != "b"):
-        ends += [found.each.least.min(initial=math.inf), found.each.greatest.max(initial=-math.inf)]
+    ends: list[float] = []
+    for group in (arrays.at(is_on[arrays.files]) for arrays in profile.arrays.get(name, ()) if arrays.form.kind != "b"):
+        ends += [group.each.least.min(initial=math.inf), group.each.greatest.max(initial=-math.inf)]
     if column := profile.scalars.get(name):
         ends += [value for value in column.values[is_on[column.files]].tolist() if type(value) in (int, float)]
     finite = list(filter(math.isfinite, ends))
@@ -119,7 +120,7 @@ def _of_column(table: Table, field: Field) -> Field:
     name = field.header or field.name
     items = items_of(table, name)[0]
 
-    def find() -> list[Any]:
+    def find() -> list[float]:
         ends = []
         for array in items.arrays(name):
             numbers = array.drop_null().to_numpy(zero_copy_only=False)

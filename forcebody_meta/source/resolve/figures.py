@@ -37,13 +37,13 @@ UNAVAILABLE = "n/a"
 
 
 def file_rows(
-    name: str, paths: Sequence[str], data: Data, found: Survey | None = None, values: FieldFigures | None = None
+    name: str, paths: Sequence[str], data: Data, survey: Survey | None = None, values: FieldFigures | None = None
 ) -> Rows:
     """Files as rows, with their path, size and scalars, and the figures of each of their arrays."""
-    own = [n for n in found.forms if n not in ("path", "size")] if found else []
-    scalars = [n for n in own if found and found.usual_axes(n) == 0]
-    arrays = frozenset(own) - frozenset(scalars) if values else frozenset()
-    parts = {f"{n}.{part}": n for n in own if n in arrays for part in PER_FILE}
+    fields = [n for n in survey.forms if n not in ("path", "size")] if survey else []
+    scalars = [n for n in fields if survey and survey.usual_axes(n) == 0]
+    arrays = frozenset(fields) - frozenset(scalars) if values else frozenset()
+    parts = {f"{n}.{part}": n for n in fields if n in arrays for part in PER_FILE}
     of_array = functools.cache(values.table) if values else None
 
     @functools.cache
@@ -56,17 +56,18 @@ def file_rows(
             return Table.of(name, {"size": pa.array([data.store.size_of(path) for path in paths], pa.int64())})
         return inline_table(name, read_scalars(data.store, data.facts, paths, [column], data.cache))
 
-    names = ["path", "size", *own, *parts]
-    return Rows(name, names, read, len(paths), len(found.forms) if found else 0, arrays=arrays)
+    names = ["path", "size", *fields, *parts]
+    return Rows(name, names, read, len(paths), len(survey.forms) if survey else 0, arrays=arrays)
 
 
-def _field_figures(source: Source, name: str, data: Data, found: Survey, log: Log, inspect: Inspect) -> FieldFigures:
+def _field_figures(source: Source, name: str, data: Data, survey: Survey, log: Log, inspect: Inspect) -> FieldFigures:
     """Figures come before the set is described, so this makes as much of a release as reading its values takes."""
     plan, spec = data.inventory.sets[name], source.spec
-    own = plan.spec or SetSpec()
-    fields = tuple(Field(n, mask=own.field(n).mask, flag=own.field(n).flag) for n in found.forms)
-    file_set = FileSet(name, name, fields=fields, row=Link.parse(own.row) if own.row else None)
-    contents = Contents(Release({}), data.opened, data.inventory.paths, data.tables, {name: plan.members}, data.facts)
+    entry = plan.spec or SetSpec()
+    fields = tuple(Field(n, mask=entry.field(n).mask, flag=entry.field(n).flag) for n in survey.forms)
+    file_set = FileSet(name, name, fields=fields, row=Link.parse(entry.row) if entry.row else None)
+    release = Release({"name": spec.dataset.name}, file_sets=(file_set,))
+    contents = Contents(release, data.opened, data.inventory.paths, data.tables, {name: plan.members}, data.facts)
     in_prose = re.findall(r"\{\{[^{}]*", "\n".join(source.lines))
     charts = [expression for picture in spec.card.pictures.values() for expression in picture.values()]
     return FieldFigures(
@@ -81,9 +82,9 @@ def evaluator_for(
     names: dict[str, Any] = dict.fromkeys([*spec.tables, *spec.arrays, *spec.files])
     names |= {name: table_rows(name, table) for name, table in data.tables.items()}
     for name, plan in data.inventory.sets.items():
-        found = surveys.get(name)
-        values = _field_figures(source, name, data, found, log, inspect) if found else None
-        names[name] = file_rows(name, plan.members, data, found, values)
+        survey = surveys.get(name)
+        values = _field_figures(source, name, data, survey, log, inspect) if survey else None
+        names[name] = file_rows(name, plan.members, data, survey, values)
     typed = source.document.get("dataset", {}).items()
     names["dataset"] = {key: text for key, text in typed if isinstance(text, str) and "{{" not in text}
     stated = [(name, Stated.of(entry.value)) for name, entry in spec.stated.items()]
@@ -146,8 +147,8 @@ class Figures:
             tree = ast.parse(f"({expression}\n)", mode="eval").body
             sides = [tree.left, *tree.comparators] if isinstance(tree, ast.Compare) else []
             computed = [ast.unparse(side) for side in sides if not isinstance(side, ast.Constant | ast.List)]
-            found = "".join(f" `{side}` is {shown(self.evaluator.evaluate(side))}." for side in computed)
-            self.log.report("expectation-failed", f"`{expression}` is false.{found}", expression, key="expect")
+            details = "".join(f" `{side}` is {shown(self.evaluator.evaluate(side))}." for side in computed)
+            self.log.report("expectation-failed", f"`{expression}` is false.{details}", expression, key="expect")
 
     def _prose(self, text: str, path: tuple[Any, ...]) -> str:
         key = ".".join(map(str, path))
@@ -163,9 +164,9 @@ class Figures:
             return UNAVAILABLE
 
         for piece, verbatim in segments(text):
-            if not verbatim and (found := PLACEHOLDER.search(piece)):
-                line = self.source.line_within(text, found[0])
-                self.log.report("placeholder", f"`{key}` still says {found[0]}.", line, key=key)
+            if not verbatim and (placeholder := PLACEHOLDER.search(piece)):
+                line = self.source.line_within(text, placeholder[0])
+                self.log.report("placeholder", f"`{key}` still says {placeholder[0]}.", line, key=key)
         return Located.at(interpolate(text, figure), line_of(text))
 
     @contextmanager

@@ -41,7 +41,7 @@ def survey_arrays(data: Data) -> dict[str, Survey]:
 
 
 def describe_set(
-    source: SourceSpec, name: str, data: Data, found: Survey | None, paths: list[str], log: Log
+    source: SourceSpec, name: str, data: Data, survey: Survey | None, paths: list[str], log: Log
 ) -> FileSet:
     """`paths` are all the files that the release will hold, outputs included."""
     plan = data.inventory.sets[name]
@@ -75,11 +75,11 @@ def describe_set(
     if archives and plan.members != members_in_archives(file_set, data.store):
         message = "One name is in several of its archives, and the pattern takes it from only some."
         log.report("invalid-value", message, plan.patterns[0], "Make a set for each archive.")
-    if found is None:
+    if survey is None:
         return file_set
     is_array_set = not plan.kind.format and all(map(array_format, plan.members))
-    file_set = _with_fields(spec, file_set, data, found, log)
-    return file_set if is_array_set else _with_unread_files(file_set, plan, found)
+    file_set = _with_fields(spec, file_set, data, survey, log)
+    return file_set if is_array_set else _with_unread_files(file_set, plan, survey)
 
 
 def _inner_includes(plan: SetPlan, archives: tuple[str, ...], store: Store) -> tuple[str, ...]:
@@ -94,52 +94,56 @@ def _inner_includes(plan: SetPlan, archives: tuple[str, ...], store: Store) -> t
     return tuple(dict.fromkeys(includes_for(patterns, list(map(inner, plan.members)), every)))
 
 
-def _with_unread_files(file_set: FileSet, plan: SetPlan, found: Survey) -> FileSet:
+def _with_unread_files(file_set: FileSet, plan: SetPlan, survey: Survey) -> FileSet:
     """Empty files load as None. If no file could be read, the format still tells what a sound one would give."""
-    if len(found.paths) == len(plan.members):
+    if len(survey.paths) == len(plan.members):
         return file_set
     format = format_for(plan.members[0], plan.kind.format)
-    usual = [Field(format.main, shape=None, verified=False)] if format and format.main and not found.paths else []
+    usual = [Field(format.main, shape=None, verified=False)] if format and format.main and not survey.paths else []
     return replace(file_set, fields=tuple(replace(field, optional=True) for field in file_set.fields or usual))
 
 
-def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, found: Survey, log: Log) -> FileSet:
+def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, survey: Survey, log: Log) -> FileSet:
     declared = [
-        replace(described_field(name, own, log), dtype=own.dtype, optional=own.optional)
-        for name, own in spec.fields.items()
+        replace(described_field(name, entry, log), dtype=entry.dtype, optional=entry.optional)
+        for name, entry in spec.fields.items()
     ]
-    file_set = replace(file_set, fields=expand_families(declared, found), dims=_dims(spec, data, log))
-    sizes = dimension_sizes(file_set, found, data.tables)
-    log.extend(contradictions(file_set, found, sizes))
-    odd = oddities(found, file_set.fields, sizes)
-    log.extend(once_a_file(odd) if found.stated else odd)
-    if not found.paths:
+    file_set = replace(file_set, fields=expand_families(declared, survey), dims=_dims(spec, data, log))
+    sizes = dimension_sizes(file_set, survey, data.tables)
+    log.extend(contradictions(file_set, survey, sizes))
+    odd = oddities(survey, file_set.fields, sizes)
+    log.extend(once_a_file(odd) if survey.stated else odd)
+    if not survey.paths:
         return replace(file_set, fields=tuple(replace(field, verified=False) for field in file_set.fields))
-    fields = complete_fields(file_set, found, sizes)
-    file_set = _with_symbols(file_set, fields, found, data, log)
-    log.extend(mixed_units(fields, found))
-    log.extend(mixed_channels(found))
-    fields = tuple(with_what_files_state(file_set.name, field, found) for field in fields)
+    fields = complete_fields(file_set, survey, sizes)
+    file_set = _with_symbols(file_set, fields, survey, data, log)
+    log.extend(mixed_units(fields, survey))
+    log.extend(mixed_channels(survey))
+    fields = tuple(with_what_files_state(file_set.name, field, survey) for field in fields)
     fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
     if pickled := [field.name for field in fields if not field.verified]:
         message = (
             f"{counted(len(pickled), 'field')} of `{file_set.name}` lie in pickles, unverified: {listing(pickled)}."
         )
-        log.add(Finding("pickled-content", message, found.paths[0]))
+        log.add(Finding("pickled-content", message, survey.paths[0]))
     rate = checked_rate(spec.rate, data.tables, log)
-    timed = {f.name for f in fields if rate and f.shape and found.usual_symbols(f.name)[:1] in ((), ("T",))}
+    timed = {f.name for f in fields if rate and f.shape and survey.usual_symbols(f.name)[:1] in ((), ("T",))}
     return replace(file_set, fields=tuple(replace(f, rate=rate) if f.name in timed else f for f in fields))
 
 
-def _with_symbols(file_set: FileSet, fields: tuple[Field, ...], found: Survey, data: Data, log: Log) -> FileSet:
-    """Holds the axes that a format names to the source's `dims`, and notes those that have one size in all files."""
+def _with_symbols(file_set: FileSet, fields: tuple[Field, ...], survey: Survey, data: Data, log: Log) -> FileSet:
+    """Validates the axes that a format names against `dims`, and notes those with one size in all files."""
     declared = {field.name for field in file_set.fields if field.shape is not None}
-    named = replace(file_set, fields=tuple(f for f in fields if found.usual_symbols(f.name) and f.name not in declared))
-    sizes = dimension_sizes(named, found, data.tables)
-    log.extend(contradictions(named, found, sizes))
-    seen = {symbol: np.unique(own).tolist() for symbol, own in sizes.items() if (own >= 0).all()}
-    return replace(file_set, dims={s: tuple(own) for s, own in seen.items() if len(own) == 1} | file_set.dims)
+    named = replace(
+        file_set, fields=tuple(f for f in fields if survey.usual_symbols(f.name) and f.name not in declared)
+    )
+    sizes = dimension_sizes(named, survey, data.tables)
+    log.extend(contradictions(named, survey, sizes))
+    seen = {symbol: np.unique(lengths).tolist() for symbol, lengths in sizes.items() if (lengths >= 0).all()}
+    return replace(
+        file_set, dims={s: tuple(lengths) for s, lengths in seen.items() if len(lengths) == 1} | file_set.dims
+    )
 
 
 def _dims(spec: SetSpec, data: Data, log: Log) -> dict[str, Link | tuple[int, ...]]:

@@ -62,7 +62,7 @@ def checked_rate(rate: float | str | None, tables: Mapping[str, Table], log: Log
 
 def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> RecordSet:
     spec, table = source.tables[name], data.tables[name]
-    known = {own.name: None for column in table.columns.values() for own in (column, *column.descendants())}
+    known = {part.name: None for column in table.columns.values() for part in (column, *column.descendants())}
     for column in (column for column in spec.columns if column not in known and not is_glob(column)):
         message = f"{table.label}, the table `{name}`, has no column `{column}`."
         log.report("missing-column", message, column, suggest(column, known), column)
@@ -99,18 +99,18 @@ def _published_options(reading: Reading, table: Table) -> Json:
     """With what was guessed, and with patterns spelt out. Types are left out, as the fields carry them."""
     names = [name for name in dict.fromkeys([*reading.columns, *table.names]) if name in table.columns]
     columns = {name: replace(column_reading(reading, name), type=None) for name in names}
-    kept = {name: own for name, own in columns.items() if own != ColumnReading()}
+    kept = {name: column for name, column in columns.items() if column != ColumnReading()}
     return replace(reading, columns=kept, **table.settled).to_json()
 
 
 def _column(table_name: str, spec: TableSpec, column: Column, data: Data, ids: set[str], log: Log) -> Field:
-    table, header, own = data.tables[table_name], column.name, spec.column(column.name)
-    if is_parquet([table.label], spec.reading) and own.type not in (None, column.type):
-        message = f"`{header}` is stored as {column.type}, not {own.type}."
+    table, header, entry = data.tables[table_name], column.name, spec.column(column.name)
+    if is_parquet([table.label], spec.reading) and entry.type not in (None, column.type):
+        message = f"`{header}` is stored as {column.type}, not {entry.type}."
         log.report(
             "wrong-type",
             message,
-            own.type,
+            entry.type,
             "Remove `type`. In Parquet, only a struct, map, time or duration can be `text`, and a decimal `float`.",
             header,
         )
@@ -118,27 +118,27 @@ def _column(table_name: str, spec: TableSpec, column: Column, data: Data, ids: s
         _field(spec, column, f"{table_name}/{slug(header) or 'column'}", ids, log),
         optional=queries.present(table, header) < table.rows,
         header=header,
-        references=checked_link(own.references, data.tables, log) if column.is_flat else None,
-        rate=checked_rate(own.rate, data.tables, log),
+        references=checked_link(entry.references, data.tables, log) if column.is_flat else None,
+        rate=checked_rate(entry.rate, data.tables, log),
     )
 
 
 def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: Log) -> Field:
-    own = spec.column(column.name)
-    if own.shape is not None and len(own.shape) != column.depth:
-        message = f"`{column.name}` has {column.depth} axes, not {len(own.shape)}."
+    entry = spec.column(column.name)
+    if entry.shape is not None and len(entry.shape) != column.depth:
+        message = f"`{column.name}` has {column.depth} axes, not {len(entry.shape)}."
         log.report("wrong-shape", message, None, key=column.name)
-    id = claim(own.id or usual_id, ids)
+    id = claim(entry.id or usual_id, ids)
     parts = [_field(spec, part, f"{id}/{slug(part.key) or 'part'}", ids, log) for part in column.parts]
     field = replace(
-        described_field(column.name, own, log),
+        described_field(column.name, entry, log),
         dtype=column.type,
-        shape=own.shape or ("*",) * column.depth,
+        shape=entry.shape or ("*",) * column.depth,
         optional=True,
         id=id,
         parts=tuple(parts),
     )
-    return with_bounds(field, own, log)
+    return with_bounds(field, entry, log)
 
 
 def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
@@ -152,12 +152,12 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
         log.report("split-name", message, by, "Name another column.", f"tables.{name}.splits")
     found = list(map(str, values or ()))
     on_hub = {split: declared.rename.get(split, split) for split in [*files, *found]}
-    for split, own in on_hub.items():
-        if own != hub_split_name(own) or (own != split and list(on_hub.values()).count(own) > 1):
+    for split, hub_name in on_hub.items():
+        if hub_name != hub_split_name(hub_name) or (hub_name != split and list(on_hub.values()).count(hub_name) > 1):
             other = claim(hub_split_name(split), set(on_hub.values()))
             fix = f"Rename it to `{other}`, or do that in the card only, with `rename: {{{split}: {other}}}`."
-            at = own if own != split else split if split in files else by
-            log.report("split-name", f"`{own}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
+            at = hub_name if hub_name != split else split if split in files else by
+            log.report("split-name", f"`{hub_name}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
     for split in (split for split in (*declared.where, *declared.lists) if split not in found):
         log.add(
             Finding(
@@ -177,4 +177,6 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
                 message = "Beside `path`, each split is one file."
                 log.report("invalid-value", message, declared.files[split], "Leave `path` out.")
     names = sorted({*files, *found}, key=lambda split: (_ROLES.index(split_role(split)), split))
-    return Splits(by, group, files, tuple(names), {split: own for split, own in on_hub.items() if own != split})
+    return Splits(
+        by, group, files, tuple(names), {split: hub_name for split, hub_name in on_hub.items() if hub_name != split}
+    )

@@ -43,7 +43,7 @@ _OUTPUT_DESCRIPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Resolved:
     contents: Contents  # the outputs in its release have no digests yet
     source: Source  # with the figures in its prose
@@ -98,13 +98,15 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     )
     if spec.outputs.ranges:
         contents = replace(contents, release=with_extremes(inspect(contents), log))
-    return Resolved(contents, finished, hosting, licences, pictures)
+    return Resolved(contents=contents, source=finished, hosting=hosting, licences=licences, pictures=pictures)
 
 
 def _build_info(spec: SourceSpec, hosting: Hosting, owners: tuple[RecordSet | FileSet, ...]) -> BuildInfo:
     """What the source decides of it. Rendering adds the rest."""
     bounds = {
-        owner.name: {own.name: own.bounds for field in owner.fields for own in field.with_descendants() if own.bounds}
+        owner.name: {
+            part.name: part.bounds for field in owner.fields for part in field.with_descendants() if part.bounds
+        }
         for owner in owners
     }
     return BuildInfo(
