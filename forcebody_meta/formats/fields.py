@@ -90,6 +90,14 @@ def snake_case(text: str) -> str:
     return re.sub(r"\W+", "_", words).strip("_").lower()
 
 
+def header_text(raw: bytes) -> str:
+    """Text whose encoding no file states, or states wrongly: UTF-8, or else what Western Windows writes."""
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", "replace")
+
+
 def plain_rate(rate: float) -> float | None:
     """Without the noise of a 32-bit header, in which 59.94 is 59.939999."""
     return float(f"{rate:.7g}") if np.isfinite(rate) and rate > 0 else None

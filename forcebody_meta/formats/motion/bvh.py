@@ -68,6 +68,8 @@ def _fields(file: File) -> Fields:
     letters = ("".join(channel[0] for channel in order).upper() for order in orders)
     fields.add_texts("rotation_orders", letters, "J", "The axes of each joint's angles, such as ZYX.")
     fields.add("frame_rate", timed["rate"] or 0.0, "", "Frames a second.", unit="Hz")
+    for channel in sorted({channel for joint in joints for channel in joint.columns} - {*_POSITIONS, *_ROTATIONS}):
+        fields.leave_out(f"the `{channel[:20]}` channels")
     fields.doubts += frame_doubts(count, len(rows))
     return fields
 

@@ -1,126 +1,118 @@
-"""C3D, through ezc3d: markers, analog channels at their own rate, events, and what is known of the subject."""
+"""C3D: markers, a model's outputs, analog channels at their own rate, events, and what is known of the subject.
 
-import struct
+The libraries each misread some variants (negative offsets, unsigned samples, long trials) and read the whole file to
+describe it, so the format is parsed here, and tested against two of them.
+"""
+
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
-import ezc3d
 import numpy as np
 
 from forcebody_meta.formats.fields import Fields, plain_rate, snake_case
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.recording import Description, File
 
+from .c3d_frames import Frames
+from .c3d_parameters import Group, Header, read_header
 from .number_rows import frame_doubts
 
-_BLOCK = 512
-_MAGIC = 0x50
-_BIG_ENDIAN = 86  # the processor type of files from SGI machines
-_MOST_FRAMES = 0xFFFF  # that the header's two bytes can count
 _DETAIL_GROUPS = ("SUBJECT", "SUBJECTS", "PROCESSING", "FORCE_PLATFORM", "MANUFACTURER", "TRIAL")
+# The parameters of POINT that list points which are no positions. TYPE_GROUPS may name more.
+_OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 
 
 def describe(file: File) -> Description:
-    return _fields(file).description()
+    with np.errstate(all="ignore"):
+        return _fields(file).description()
 
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
-    return _fields(file).values(names)
+    with np.errstate(all="ignore"):  # hidden points may hold any bits
+        return _fields(file).values(names)
 
 
 def _fields(file: File) -> Fields:
-    promised = _promised_frames(file)
-    c3d = ezc3d.c3d(file.location)
-    data, header = c3d["data"], c3d["header"]
-    groups = {
-        group.upper(): {name.upper(): entry["value"] for name, entry in members.items() if name != "__METADATA__"}
-        for group, members in c3d["parameters"].items()
-    }
+    header = read_header(file.content)
+    frames = Frames(file.content, header)
+    rate = plain_rate(header.group("POINT").number("RATE")) or plain_rate(header.rate)
     fields = Fields()
-    rate = plain_rate(header["points"]["frame_rate"])
-    _, markers, frames = data["points"].shape
-    if markers:
-        _add_markers(fields, data, groups["POINT"], rate)
-    if data["analogs"].size:
-        # Without markers a file may have no frame rate, from which ezc3d works out this one.
-        rates = header["analogs"]["frame_rate"], *groups["ANALOG"]["RATE"]
-        _add_analog(fields, data["analogs"][0].T, groups["ANALOG"], next(filter(None, map(plain_rate, rates)), None))
-    if data["rotations"].size:
-        _add_rotations(fields, data["rotations"].transpose(3, 2, 0, 1), groups.get("ROTATION", {}))
-    fields.add("first_frame", header["points"]["first_frame"] + 1, "", "The number of the first frame, from 1.")
-    _add_events(fields, groups.get("EVENT", {}))
+    if header.points:
+        _add_points(fields, frames, header, rate)
+    if frames.channels and frames.count:
+        _add_analog(fields, frames, header.group("ANALOG"), rate)
+    if frames.segments:
+        _add_poses(fields, frames, header.group("ROTATION"))
+    fields.add("first_frame", frames.first, "", "The number of the first frame, from 1.")
+    _add_events(fields, header)
     for group in _DETAIL_GROUPS:
-        for name, value in groups.get(group, {}).items():
-            if np.size(value) and np.any(np.asarray(value) != ""):
-                value = np.array([_text(text) for text in value]) if isinstance(value, list) else value
-                value = value.reshape(()) if value.size == 1 else value
-                fields.add_detail(snake_case(f"{group} {name}".lower()), value, f"The parameter {group}:{name}.")
-    if promised > frames and (markers or data["analogs"].size):  # ezc3d stops at the file's end, without a word
-        fields.doubts += frame_doubts(promised, frames)
+        for name, value in header.group(group).values.items():
+            if value.size and (value.dtype.kind != "U" or any(value)):
+                detail = value.reshape(()) if value.size == 1 else value
+                fields.add_detail(snake_case(f"{group} {name}".lower()), detail, f"The parameter {group}:{name}.")
+    fields.doubts += frame_doubts(frames.promised, frames.count)
     return fields
 
 
-def _promised_frames(file: File) -> int:
-    header = file.content[:_BLOCK]
-    if len(header) < _BLOCK or header[1] != _MAGIC or not header[0]:
-        raise Damaged("it does not start with a C3D header")
-    parameters = _BLOCK * (header[0] - 1)
-    processor = file.content[parameters + 3 : parameters + 4]
-    if not processor:
-        raise Damaged("it is cut short before its parameters")
-    first, last = struct.unpack_from(">HH" if processor[0] == _BIG_ENDIAN else "<HH", header, 6)
-    return 0 if last == _MOST_FRAMES else last - max(first, 1) + 1
+def _add_points(fields: Fields, frames: Frames, header: Header, rate: float | None) -> None:
+    group = header.group("POINT")
+    labels = group.texts("LABELS", header.points)
+    listed = [name.upper() for name in group.texts("TYPE_GROUPS") if "MARKER" not in name.upper()]
+    outputs = {label: kind for kind in (*listed, *_OUTPUTS) for label in group.texts(kind) if label}
+    indices: dict[str, list[int]] = {}
+    for index, label in enumerate(labels):
+        indices.setdefault(outputs.get(label, "MARKERS"), []).append(index)
 
-
-def _texts(group: dict[str, Any], name: str, count: int) -> tuple[str, ...]:
-    """A list of more than 255 goes on in LABELS2, LABELS3 and so on."""
-    texts, part = list(group.get(name, ())), 2
-    while f"{name}{part}" in group:
-        texts, part = [*texts, *group[f"{name}{part}"]], part + 1
-    return tuple(_text(text) for text in [*texts, *[""] * count][:count])
-
-
-def _text(value: Any) -> str:
-    """ezc3d hands over the bytes of a Windows code page as surrogates."""
-    raw = str(value).strip().encode(errors="surrogateescape")
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
-
-
-def _add_markers(fields: Fields, data: Any, group: dict[str, Any], rate: float | None) -> None:
-    markers = np.ascontiguousarray(data["points"][:3].T)
-    names, (unit,) = _texts(group, "LABELS", markers.shape[1]), _texts(group, "UNITS", 1)
-    stated: dict[str, Any] = {"unit": unit, "channels": names, "rate": rate, "rate_field": "marker_rate"}
-    fields.add("markers", markers, "T M 3", "Marker positions; NaN where hidden.", **stated)
-    fields.add_texts("marker_names", names, "M", "The name of each marker.")
-    fields.add("marker_unit", unit, "", "The unit of `markers`.")
+    for kind in sorted(indices, key=lambda kind: (kind != "MARKERS", kind)):
+        name, names = snake_case(kind), tuple(labels[index] for index in indices[kind])
+        singular = name.removesuffix("s")
+        if kind == "MARKERS":
+            axis, unit, what = "M", group.text("UNITS"), "Marker positions; NaN where hidden."
+        else:
+            axis, unit = f"M_{name}", group.text(f"{kind.removesuffix('S')}_UNITS")
+            what = f"The model's outputs that POINT:{kind} lists; NaN where there is none."
+        stated: dict[str, Any] = {"unit": unit, "channels": names, "rate": rate, "rate_field": "marker_rate"}
+        load = partial(frames.points, indices[kind])
+        fields.add_unread(name, float, (frames.count, len(names), 3), load, f"T {axis} 3", what, **stated)
+        fields.add_texts(f"{singular}_names", names, axis, f"The name of each {singular}.")
+        fields.add(f"{singular}_unit", unit, "", f"The unit of `{name}`.")
     fields.add("marker_rate", rate or 0.0, "", "Frames a second.", unit="Hz")
 
 
-def _add_analog(fields: Fields, values: np.ndarray, group: dict[str, Any], rate: float | None) -> None:
-    names, units = (_texts(group, key, values.shape[1]) for key in ("LABELS", "UNITS"))
-    stated: dict[str, Any] = {"channels": names, "rate": rate, "rate_field": "analog_rate"}
+def _add_analog(fields: Fields, frames: Frames, group: Group, frame_rate: float | None) -> None:
+    rate = plain_rate((frame_rate or 0) * frames.samples_a_frame) or plain_rate(group.number("RATE"))
+    names, units = (group.texts(key, frames.channels) for key in ("LABELS", "UNITS"))
+    unit = units[0] if len(set(units)) == 1 else ""
+    stated: dict[str, Any] = {"unit": unit, "channels": names, "rate": rate, "rate_field": "analog_rate"}
+    shape = frames.count * frames.samples_a_frame, frames.channels
     what = "Analog channels, such as force plates and EMG, scaled to `analog_units`."
-    fields.add("analog", np.ascontiguousarray(values), "S C", what, unit=units[0] * (len(set(units)) == 1), **stated)
+    fields.add_unread("analog", float, shape, frames.analog, "S C", what, **stated)
     fields.add_texts("analog_names", names, "C", "The name of each analog channel.")
     fields.add_texts("analog_units", units, "C", "The unit of each analog channel.")
     fields.add("analog_rate", rate or 0.0, "", "Analog samples a second.", unit="Hz")
 
 
-def _add_rotations(fields: Fields, poses: np.ndarray, group: dict[str, Any]) -> None:
-    names = _texts(group, "LABELS", poses.shape[1])
-    fields.add("segment_poses", np.ascontiguousarray(poses), "T B 4 4", "Each segment's transform.", channels=names)
+def _add_poses(fields: Fields, frames: Frames, group: Group) -> None:
+    names, shape = group.texts("LABELS", frames.segments), (frames.pose_count, frames.segments, 4, 4)
+    axes = "T B 4 4" if frames.poses_a_frame == 1 else "R B 4 4"
+    fields.add_unread("segment_poses", float, shape, frames.poses, axes, "Each segment's transform.", channels=names)
     fields.add_texts("segment_names", names, "B", "The name of each segment.")
+    if frames.pose_count < frames.count * frames.poses_a_frame:
+        fields.doubts.append("Its segments' poses are cut short.")
 
 
-def _add_events(fields: Fields, group: dict[str, Any]) -> None:
-    times = np.asarray(group.get("TIMES", ()), float)
-    if not times.size or len(times) != 2:
-        return
-    minutes, seconds = times.reshape(2, -1)[:, : int(np.ravel(group.get("USED", times.size))[0])]
-    if len(seconds):
-        fields.add("event_times", 60 * minutes + seconds, "E", "The time of each event.", unit="s", incidental=True)
+def _add_events(fields: Fields, header: Header) -> None:
+    group = header.group("EVENT")
+    pairs = group.numbers("TIMES")  # minutes and seconds
+    times = 60 * pairs[:-1:2] + pairs[1::2]
+    if "USED" in group.values:
+        times = times[: group.count("USED")]
+    texts = {name: group.texts(name.upper(), len(times)) for name in ("labels", "contexts", "subjects")}
+    if not len(times) and header.events:
+        times = np.array([time for time, _ in header.events])
+        texts["labels"] = tuple(label for _, label in header.events)
+    if len(times):
+        fields.add("event_times", times, "E", "The time of each event.", unit="s", incidental=True)
         for name, what in ("labels", "Its name"), ("contexts", "Its side"), ("subjects", "Its subject"):
-            if any(texts := _texts(group, name.upper(), len(seconds))):
-                fields.add_texts(f"event_{name}", texts, "E", f"{what}, for each event.", incidental=True)
+            if any(texts[name]):
+                fields.add_texts(f"event_{name}", texts[name], "E", f"{what}, for each event.", incidental=True)

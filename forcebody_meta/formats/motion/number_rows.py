@@ -24,7 +24,7 @@ def lines_of(file: File) -> list[str]:
 
 
 def number_rows(lines: Sequence[str], start: int, width: int, gaps: bool = False) -> np.ndarray:
-    """Rows by `width`, from `lines[start:]`. With `gaps`, an empty cell between tabs is NaN, as is a missing tail."""
+    """Rows by `width`, from `lines[start:]`. An empty cell between tabs is NaN, and with `gaps` a missing tail."""
     used = [(number, line) for number, line in enumerate(lines[start:], start + 1) if line.strip()]
     if len(used) * width > max(limits.MIB, _MOST_CELLS_A_BYTE * sum(len(line) for _, line in used)):
         raise OverLimit(f"its header promises {width:,} numbers a row, far more than its rows have")
@@ -34,6 +34,8 @@ def number_rows(lines: Sequence[str], start: int, width: int, gaps: bool = False
     rows = np.full((len(used), width), np.nan)
     for row, (number, line) in zip(rows, used, strict=True):
         cells = line.rstrip().split("\t") if gaps and "\t" in line else line.split()
+        if len(cells) < width and line.count("\t") == width - 1:  # every cell is there, and some are empty
+            cells = line.split("\t")
         if len(cells) > width or (len(cells) < width and not gaps):
             raise Damaged(f"line {number:,} has {len(cells):,} numbers, and its header needs {width:,}")
         row[: len(cells)] = [number_in(cell.strip(), number) for cell in cells]

@@ -5,11 +5,13 @@ from collections.abc import Collection
 from typing import Any
 
 from forcebody_meta.formats.fields import Fields, rate_of
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
 from .number_rows import frame_doubts, lines_of, number_rows, stated_number
 
-_COMPONENTS = {"vec3": 3, "quaternion": 4, "vec6": 6, "spatialvec": 6}  # of a cell such as `0.1,0.2,0.3`
+# By `DataType`, the numbers in a cell such as `0.1,0.2,0.3`.
+_COMPONENTS = {"double": 1, "unitvec3": 3, "quaternion": 4, "spatialvec": 6} | {f"vec{n}": n for n in range(2, 13)}
 # A file states no units but `inDegrees`, which force files carry too. OpenSim works in SI, and names its columns so:
 _LOADS = {
     r".*force(_[lr]|_?\d+)?_v[xyz]|.*_t[xyz]_force": "N",
@@ -20,7 +22,12 @@ _TRANSLATION = re.compile(r".*(_t[xyz]|_trans\w*)(_[lr])?", re.I)
 _ANGLE = re.compile(
     r"(.*_)?(angle|flexion|flex|extension|adduction|add|rotation|rot|tilt|list|bending|sup|dev)(_[lr])?", re.I
 )
-_NOT_POSITIONS = re.compile(r"speed|veloc|accel|force|power|moment|activation|control|excitation|_u\b|_dudt", re.I)
+# Actuators, speeds and accelerations are named after their coordinates, so only the title tells them from those.
+_COORDINATES = re.compile(r"coordinates|kinematics|states|positions|(?<![a-z])(ik|q)(?![a-z])", re.I)
+_NOT_COORDINATES = re.compile(
+    r"speed|veloc|accel|force|torque|power|moment|activation|control|excitation|optimi[sz]ation|dynamics|_u\b|_dudt",
+    re.I,
+)
 
 
 def describe(file: File) -> Description:
@@ -32,6 +39,7 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 
 def _fields(file: File) -> Fields:
+    refuse_other_formats(file)
     lines = lines_of(file)
     end = next((i for i, line in enumerate(lines) if line.strip().lower() == "endheader"), len(lines))
     at = next((i for i in range(end + 1, len(lines)) if lines[i].strip()), None)
@@ -41,7 +49,9 @@ def _fields(file: File) -> Fields:
     header = {pair[1].lower(): pair[2] for pair in pairs if pair}
     title = header.get("name") or ("" if "=" in lines[0] or not end else lines[0].strip())
     names = [name.strip() for name in lines[at].strip().split("\t" if "\t" in lines[at].strip() else None)]
-    size = _COMPONENTS.get(header.get("datatype", "").lower(), 1)
+    size = _COMPONENTS.get(header.get("datatype", "double").lower())
+    if size is None:
+        raise NotSupported(f"cells of the type `{header['datatype'][:20]}` are not supported")
     if size > 1:
         lines = [re.sub(r"[,~\[\]]", " ", line) for line in lines]
     rows = number_rows(lines, at + 1, 1 + size * (len(names) - 1))
@@ -70,7 +80,9 @@ def _unit(column: str, title: str, in_degrees: bool | None) -> str:
         return unit
     angle = "" if in_degrees is None else "deg" if in_degrees else "rad"
     state = re.fullmatch(r"/.*/([^/]+)/(value|speed)", column)  # as OpenSim 4 names a coordinate's states
-    if not state and _NOT_POSITIONS.search(title):
+    # `inDegrees=no` is written into every file that is not converted, whatever it holds.
+    holds_coordinates = (in_degrees or _COORDINATES.search(title)) and not _NOT_COORDINATES.search(title)
+    if not state and not holds_coordinates:
         return ""
     name = state[1] if state else column
     unit = "m" if _TRANSLATION.fullmatch(name) else angle if _ANGLE.fullmatch(name) else ""

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from forcebody_meta.formats.fields import Fields, plain_rate
+from forcebody_meta.formats.other_formats import refuse_other_formats
 from forcebody_meta.formats.recording import Damaged, Description, File
 
 from .number_rows import frame_doubts, lines_of, number_rows, stated_number
@@ -21,6 +22,7 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 
 def _fields(file: File) -> Fields:
+    refuse_other_formats(file)
     lines = lines_of(file)
     if len(lines) < _HEADER_LINES or not lines[0].lstrip().startswith("PathFileType"):
         raise Damaged("it does not start with the five header lines of a TRC file")
