@@ -81,11 +81,11 @@ _FORMATS = [
     Format("pickle", "recording", ".arrays.pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
     Format("torch", "recording", ".arrays.pickles", "pt pth", "application/x-pytorch", arrays=True),
 
-    Format("c3d", "recording", ".motion.c3d", "c3d", package="ezc3d", extra="c3d", guarded=_BOTH, main="markers"),
+    Format("c3d", "recording", ".motion.c3d", "c3d", main="markers"),
     Format("trc", "recording", ".motion.trc", "trc", main="markers"),
     Format("opensim", "recording", ".motion.opensim", "mot sto", main="time"),
     Format("bvh", "recording", ".motion.bvh", "bvh", main="rotations"),
-    Format("mat", "recording", ".arrays.mat", "mat", package="pymatreader", extra="mat", guarded=_BOTH),
+    Format("mat", "recording", ".arrays.mat", "mat", package="h5py", extra="mat", guarded=_BOTH),
     Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
     Format("image", "recording", ".media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image", illustrates=True),
     Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),

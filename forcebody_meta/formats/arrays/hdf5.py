@@ -1,14 +1,17 @@
 """HDF5: each dataset is a field, named by its path, and so is each attribute. Other files are never followed."""
 
+import posixpath
 from collections.abc import Collection
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import h5py
 import numpy as np
 
-from forcebody_meta.formats.fields import Fields, plain_rate
-from forcebody_meta.formats.recording import PICKLED, Damaged, Description, File
+from forcebody_meta.formats.fields import Fields, header_text, plain_rate
+from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.packing import CF_ATTRIBUTES, Packing
+from forcebody_meta.formats.recording import PICKLED, Description, File, NotSupported
 
 from .npy import dtype_name
 
@@ -16,89 +19,207 @@ _UNIT_KEYS = ("unit", "units")
 _RATE_KEYS = ("rate", "sampling_rate", "sample_rate", "sampling_frequency", "fs", "fps")
 _DESCRIPTION_KEYS = ("description", "long_name")
 _CHANNEL_KEYS = ("channels", "channel_names", "labels", "columns")
+_NWB_ATTRIBUTES = ("conversion", "offset")
+# These suggest packed integers, and no convention says how they apply.
+_UNCLEAR_SCALES = ("scale", "scalefactor", "scaling_factor", "slope", "gain", "lsb", "offset", "intercept")
+_DIMENSION_LINKS = ("DIMENSION_LIST", "REFERENCE_LIST")  # they mean nothing outside the file
+_MOST_LINK_STEPS = 16  # as in the HDF5 library
+
+Node: TypeAlias = h5py.Group | h5py.Dataset | h5py.Datatype
+Attributes = dict[str, np.ndarray]
 
 
 def describe(file: File) -> Description:
+    refuse_other_formats(file)
     with h5py.File(file.location, "r", locking=False) as root:
         return _fields(root).description()
 
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
+    refuse_other_formats(file)
     with h5py.File(file.location, "r", locking=False) as root:
         return _fields(root, names).values(names)
 
 
 def refuse_other_files(file: File) -> None:
-    """For a library that would follow a link, or read a dataset, wherever it leads."""
-
-    def refuse(name: str, link: Any) -> None:
-        if isinstance(link, h5py.ExternalLink) or (isinstance(link, h5py.HardLink) and _lies_elsewhere(root[name])):
-            found.append(name)
-
-    found: list[str] = []
+    """For a reader that would follow a link, or read a dataset, wherever it leads."""
     with h5py.File(file.location, "r", locking=False) as root:
-        root.visititems_links(refuse)
-    if found:
-        raise Damaged(f"`{found[0]}` keeps its data in another file, which is never followed")
+        for name, link in _links(root).items():
+            if isinstance(link, h5py.ExternalLink) or (isinstance(link, h5py.HardLink) and _lies_elsewhere(root[name])):
+                raise NotSupported(f"`{name}` keeps its data in another file, which is never followed")
 
 
-def _lies_elsewhere(node: Any) -> bool:
+def _links(root: h5py.File) -> dict[str, Any]:
+    links: dict[str, Any] = {}
+    root.visititems_links(links.__setitem__)
+    return links
+
+
+def _lies_elsewhere(node: Node) -> bool:
     return isinstance(node, h5py.Dataset) and bool(node.external or node.is_virtual)
 
 
-def _fields(root: Any, wanted: Collection[str] | None = None) -> Fields:
+def _fields(root: h5py.File, wanted: Collection[str] | None = None) -> Fields:
     fields = Fields()
-    owners = {name[:at] for name in wanted or () for at, mark in enumerate(name) if mark == "@"}
-
-    def note(name: str, node: Any) -> None:
-        attributes = _attributes(node) if wanted is None or name in owners else {}
-        if isinstance(node, h5py.Dataset):
-            dtype = "str" if h5py.check_string_dtype(node.dtype) else dtype_name(node.dtype).replace(PICKLED, "vlen")
-            shape = tuple(node.shape or ())
-            fields.add_unread(name, dtype, shape, partial(_values, root, name), **_stated(attributes, shape))
-        for key, value in attributes.items():
-            fields.add(f"{name}@{key}", value, "", f"An attribute of `{name}`.", incidental=True)
-
-    root.visititems(note)
-    for key, value in _attributes(root).items():
-        fields.add(f"@{key}" if key in root else key, value, "", "An attribute of the file.", incidental=True)
+    needed = {*(wanted or ()), *(name[:at] for name in wanted or () for at, mark in enumerate(name) if mark == "@")}
+    first_names = {root["/"].id: ""}
+    soft_links = []
+    for name, link in _links(root).items():
+        if not isinstance(link, h5py.HardLink):
+            soft_links.append(name)
+        elif (node := root[name]).id in first_names:
+            _add_alias(fields, name, node, first_names[node.id])
+        else:
+            first_names[node.id] = name
+            if wanted is None or name in needed:
+                _add_node(fields, name, node)
+    for name in soft_links:
+        if (target := _target(root, name)) is None:
+            fields.leave_out(f"the link `{name}`, which leads to nothing in this file")
+        else:
+            _add_alias(fields, name, target, first_names[target.id])
+    for key, value in _attributes(fields, "", root).items():
+        fields.add(f"@{key}" if key in set(root) else key, value, "", "An attribute of the file.", incidental=True)
     return fields
 
 
-def _values(root: Any, name: str) -> np.ndarray:
-    node = root[name]
-    if _lies_elsewhere(node):
-        raise Damaged(f"`{name}` keeps its data in another file, which is never followed")
-    return np.asarray(node.asstr()[()], dtype=str) if h5py.check_string_dtype(node.dtype) else np.asarray(node[()])
+def _target(root: h5py.File, path: str) -> Node | None:
+    """Step by step, because h5py would open another file that lies on the way."""
+    node, parts, steps = root["/"], path.split("/"), 0
+    while parts:
+        part, *parts = parts
+        if part in ("", "."):
+            continue
+        link = node.get(part, getlink=True) if isinstance(node, h5py.Group) else None
+        if isinstance(link, h5py.HardLink):
+            node = node[part]
+        elif isinstance(link, h5py.SoftLink) and (steps := steps + 1) <= _MOST_LINK_STEPS:
+            node, parts = root["/"] if posixpath.isabs(link.path) else node, [*link.path.split("/"), *parts]
+        else:
+            return None
+    return node
 
 
-def _attributes(node: Any) -> dict[str, np.ndarray]:
-    """Those that are numbers or text. References, such as those of dimension scales, mean nothing outside the file."""
-    found = {}
+def _add_alias(fields: Fields, name: str, node: Node, first_name: str) -> None:
+    if not isinstance(node, h5py.Dataset):
+        fields.add(name, f"/{first_name}", "", "A link, as the path of the group that it leads to.", incidental=True)
+    elif not _obstacle(node):
+        attributes = _attributes(Fields(), name, node)
+        _add_dataset(fields, name, node, attributes, description=f"A link to `{first_name}`.", incidental=True)
+
+
+def _add_node(fields: Fields, name: str, node: Node) -> None:
+    attributes = _attributes(fields, name, node)
+    applied: Collection[str] = ()
+    if isinstance(node, h5py.Dataset):
+        if obstacle := _obstacle(node):
+            fields.leave_out(f"`{name}`, which {obstacle}")
+        else:
+            _add_dataset(fields, name, node, attributes)
+            applied = _packing(node, attributes)[1]
+    for key, value in attributes.items():
+        what = f"An attribute of `{name}`, already applied to it." if key in applied else f"An attribute of `{name}`."
+        fields.add(f"{name}@{key}", value, "", what, incidental=True)
+
+
+def _obstacle(dataset: h5py.Dataset) -> str:
+    """Why its values cannot be given; blank if they can."""
+    if _lies_elsewhere(dataset):
+        return "keeps its data in another file"
+    if dataset.shape is None:
+        return "has no shape"
+    try:
+        if _has_references(dataset.dtype):
+            return "holds references"
+    except (TypeError, ValueError):
+        return "has a type that NumPy lacks"
+    pipeline = dataset.id.get_create_plist()
+    filters = (pipeline.get_filter(index)[0] for index in range(pipeline.get_nfilters()))
+    lacking = next((number for number in filters if not h5py.h5z.filter_avail(number)), None)
+    return "" if lacking is None else f"is compressed by the HDF5 plugin {lacking}"
+
+
+def _has_references(dtype: np.dtype) -> bool:
+    if dtype.names:
+        return any(_has_references(dtype[member]) for member in dtype.names)
+    return h5py.check_ref_dtype(dtype.base) is not None
+
+
+def _add_dataset(fields: Fields, name: str, dataset: h5py.Dataset, attributes: Attributes, **overrides: Any) -> None:
+    dtype, shape = dataset.dtype.base, (*dataset.shape, *dataset.dtype.shape)
+    stated = _stated(attributes, shape)
+    if labels := h5py.check_enum_dtype(dtype):
+        meanings = ", ".join(f"{number} is {label}" for label, number in sorted(labels.items(), key=lambda p: p[1]))
+        stated["description"] = f"{stated['description']} {meanings}.".lstrip()
+    stated |= overrides
+    load = partial(_values, dataset)
+    if dtype.kind not in "iuf":
+        described = "str" if h5py.check_string_dtype(dtype) else dtype_name(dtype).replace(PICKLED, "vlen")
+        fields.add_unread(name, described, shape, load, **stated)
+        return
+    packing, applied = _packing(dataset, attributes)
+    unclear = [key for key in attributes if key.lower() in _UNCLEAR_SCALES and key not in applied]
+    if (dtype.kind != "f" and not packing.is_scaled and unclear) or _has_channel_scales(dataset, attributes):
+        stated["unit"] = ""  # it is that of the unpacked values
+    fields.add_packed(name, dtype, shape, load, packing, **stated)
+
+
+def _packing(dataset: h5py.Dataset, attributes: Attributes) -> tuple[Packing, Collection[str]]:
+    """By the conventions of CF or of Neurodata Without Borders, with the attributes that it applies."""
+    if dataset.dtype.base.kind not in "iuf" or _has_channel_scales(dataset, attributes):
+        return Packing(), ()
+    scale, offset = (_first(attributes, (key,), "iuf") for key in _NWB_ATTRIBUTES)
+    if scale and "unit" in attributes:
+        return Packing(scale=scale, offset=offset or 0), _NWB_ATTRIBUTES
+    return Packing.from_cf(attributes), CF_ATTRIBUTES
+
+
+def _has_channel_scales(dataset: h5py.Dataset, attributes: Attributes) -> bool:
+    return "conversion" in attributes and "channel_conversion" in set(dataset.parent)
+
+
+def _values(dataset: h5py.Dataset) -> np.ndarray:
+    values = np.asarray(dataset[()])
+    return _texts(values) if h5py.check_string_dtype(dataset.dtype.base) else values
+
+
+def _attributes(fields: Fields, name: str, node: Node) -> Attributes:
+    """Those that are numbers or text. Others are named to `fields` as left out."""
+    attributes = {}
     for key in node.attrs:
-        dtype = node.attrs.get_id(key).dtype
-        if (h5py.check_string_dtype(dtype) or dtype.kind in "biufc") and node.attrs.get_id(key).shape is not None:
-            value = np.asarray(node.attrs[key])
-            if h5py.check_string_dtype(dtype):
-                value = np.array([_text(item) for item in value.ravel().tolist()], str).reshape(value.shape)
-            found[_text(key)] = value
-    return found
+        stored = node.attrs.get_id(key)
+        if key in _DIMENSION_LINKS or stored.shape is None:
+            continue
+        if h5py.check_string_dtype(stored.dtype.base):
+            attributes[_text(key)] = _texts(np.asarray(node.attrs[key]))
+        elif stored.dtype.base.kind in "biufc":
+            attributes[_text(key)] = np.asarray(node.attrs[key])
+        else:
+            fields.leave_out(f"the attribute `{name}@{_text(key)}`")
+    return attributes
+
+
+def _texts(values: np.ndarray) -> np.ndarray:
+    """Most writers declare ASCII, whatever they write."""
+    return np.array([_text(item) for item in values.ravel().tolist()], str).reshape(values.shape)
 
 
 def _text(value: str | bytes) -> str:
-    return (value if isinstance(value, bytes) else value.encode(errors="surrogateescape")).decode(errors="replace")
+    return header_text(value if isinstance(value, bytes) else value.encode(errors="surrogateescape"))
 
 
-def _stated(attributes: dict[str, np.ndarray], shape: tuple[int, ...]) -> dict[str, Any]:
+def _first(attributes: Attributes, keys: tuple[str, ...], kinds: str) -> Any:
+    """The first that is one value of these dtype kinds, or else blank."""
+    values = (attributes[key] for key in keys if key in attributes)
+    return next((value.item() for value in values if value.dtype.kind in kinds and value.size == 1), "")
+
+
+def _stated(attributes: Attributes, shape: tuple[int, ...]) -> dict[str, Any]:
     known = {key.lower(): value for key, value in attributes.items()}
-
-    def first(keys: tuple[str, ...], kinds: str, form: tuple[int, ...] = ()) -> Any:
-        values = (known[key] for key in keys if key in known)
-        return next((value.tolist() for value in values if value.dtype.kind in kinds and value.shape == form), "")
-
+    lists = (known[key] for key in _CHANNEL_KEYS if key in known and len(shape) > 1)
     return {
-        "unit": first(_UNIT_KEYS, "U"),
-        "description": first(_DESCRIPTION_KEYS, "U"),
-        "rate": plain_rate(first(_RATE_KEYS, "iuf") or 0) if shape else None,
-        "channels": tuple(first(_CHANNEL_KEYS, "U", shape[1:2])) if len(shape) > 1 else (),
+        "unit": _first(known, _UNIT_KEYS, "U"),
+        "description": _first(known, _DESCRIPTION_KEYS, "U"),
+        "rate": plain_rate(_first(known, _RATE_KEYS, "iuf") or 0) if shape else None,
+        "channels": next((tuple(n.tolist()) for n in lists if n.dtype.kind == "U" and n.shape == shape[1:2]), ()),
     }

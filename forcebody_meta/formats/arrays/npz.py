@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from operator import add, lt
 from typing import Any
 
-from forcebody_meta.formats.recording import Content, Damaged, Description, File
+from forcebody_meta.formats.recording import Content, Damaged, Description, File, NotSupported
 from forcebody_meta.storage.paths import is_hidden
 
 from .npy import USUAL_HEADER_BYTES, Header, array_of, header_length, parse_header
@@ -64,7 +64,7 @@ def _is_as_numpy_writes(found: Members, roster: _Roster) -> bool:
 
 def _data_starts(content: Content, found: Members, roster: _Roster) -> list[int]:
     if any(flags & _ENCRYPTED for flags in set(found.flags)):
-        raise Damaged("it is encrypted")
+        raise NotSupported("it is encrypted")
     if not set(found.methods) <= {_STORED, _DEFLATED}:
         raise OtherPacking("it is packed in a way that NumPy does not write")
     ends = list(map(add, found.offsets, roster.lengths))

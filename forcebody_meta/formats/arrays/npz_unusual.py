@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from forcebody_meta.core import limits
-from forcebody_meta.formats.recording import Damaged, Description, File, OverLimit, Stated
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit, Stated
 
 from .npy import MAGIC, array_of, header_length, parse_header
 from .npz import is_clutter
@@ -53,5 +53,7 @@ def _members(file: File) -> Iterator[tuple[zipfile.ZipFile, dict[str, zipfile.Zi
             if any(info.file_size > most for info in infos):  # bzip2 packs a gigabyte of zeros into a kilobyte
                 raise OverLimit(f"a member unpacks to more than {most:,} bytes")
             yield archive, {info.filename.removesuffix(".npy"): info for info in infos}
+    except NotImplementedError:  # such as Deflate64, which Windows uses for large files
+        raise NotSupported("its kind of zip compression is not supported") from None
     except _FAULTS as error:
         raise Damaged(str(error)) from None

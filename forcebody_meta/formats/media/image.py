@@ -1,25 +1,32 @@
-"""Images, through Pillow. `describe` parses headers and looks for the file's end; it decodes nothing."""
+"""Images: TIFF through tifffile, and others through Pillow. `describe` parses headers, and decodes nothing."""
 
 import logging
 import struct
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageMode, ImageSequence, UnidentifiedImageError
 
-from forcebody_meta.formats.fields import Fields, snake_case
-from forcebody_meta.formats.recording import Content, Damaged, Description, File, OverLimit
+from forcebody_meta.formats.fields import Fields
+from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.recording import Content, Damaged, Description, File, NotSupported, OverLimit
+
+from .image_details import FRAMES, PALETTE, PIXELS, add_exif, add_size
+from .png import exact_png
 
 # The formats whose headers Pillow parses in Python. WebP's are left to libwebp, and so to the guard.
-_PLAIN = ("PNG", "JPEG", "GIF", "BMP", "TIFF")
+_PLAIN = ("PNG", "JPEG", "GIF", "BMP")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF's
 _EXTENSIONS = {"JPEG": ("jpg", "jpeg"), "MPO": ("jpg", "jpeg"), "TIFF": ("tif", "tiff")}
 _TAIL = 64
-_TAGS = ("Artist", "Copyright", "ImageDescription", "Make", "Model", "Software", "DateTime", "HostComputer")
-_CAMERA_TAGS = ("DateTimeOriginal", "CameraOwnerName", "BodySerialNumber")
 _PNG_TEXTS = ("Author", "Title", "Description", "Copyright", "Comment", "Software", "Source")
+_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_JPEG_LS_MARKER = 0xF7
+_START_OF_SCAN = 0xDA
+_MPO_ENTRIES = 0xB002
 # What Pillow's parsers let through on damaged input.
 _FAULTS = (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, IndexError, OverflowError, struct.error)
 
@@ -31,54 +38,85 @@ def needs_guard(file: File) -> bool:
 
 
 def describe(file: File) -> Description:
-    with _opened(file) as image:
-        fields = _fields(image)
-        if not _has_its_end(image, file.content):
-            raise Damaged("it is cut short")
-        extension = file.name.rpartition(".")[2].lower()
-        if not file.format and extension not in _EXTENSIONS.get(image.format, (image.format.lower(),)):
-            fields.doubts.append(f"It is a {image.format} image under the extension `.{extension}`.")
+    with _opened_fields(file, must_be_whole=True) as fields:
         return fields.description()
 
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
-    with _opened(file) as image:
-        return _fields(image).values(names)
+    with _opened_fields(file, must_be_whole=False) as fields:  # decoding shows it
+        return fields.values(names)
+
+
+def _opened_fields(file: File, must_be_whole: bool) -> AbstractContextManager[Fields]:
+    return _tiff_fields(file) if file.content[:4] in _TIFF_SIGNATURES else _pillow_fields(file, must_be_whole)
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[Any]:
+def _tiff_fields(file: File) -> Iterator[Fields]:
+    from .tiff import opened_fields
+
+    with opened_fields(file) as fields:
+        fields.doubts += _extension_doubts(file, "TIFF")
+        yield fields
+
+
+@contextmanager
+def _pillow_fields(file: File, must_be_whole: bool) -> Iterator[Fields]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of large images, and of odd EXIF data
-            yield Image.open(file.stream(), formats=("WEBP",) if needs_guard(file) else _PLAIN)
+            image = Image.open(file.stream(), formats=("WEBP",) if needs_guard(file) else _PLAIN)
+            fields = _fields(image, file.content)
+            if must_be_whole and not _has_its_end(image, file.content):
+                raise Damaged("it is cut short")
+            fields.doubts += _extension_doubts(file, image.format or "")
+            yield fields
     except UnidentifiedImageError:
+        refuse_other_formats(file)
+        _refuse_other_jpegs(file.content)
         raise Damaged("it is no image of a kind that we read, or its header is damaged") from None
     except Image.DecompressionBombError:
         raise OverLimit(f"it has more than {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels") from None
     except _FAULTS as error:
-        raise Damaged(str(error).rstrip(".")) from None
+        fault = NotSupported if str(error).startswith("Unsupported BMP") else Damaged
+        raise fault(str(error).rstrip(".")) from None
 
 
-def _fields(image: Any) -> Fields:
-    mode = ImageMode.getmode(image.mode)
-    shape = (image.height, image.width, len(mode.bands)) if len(mode.bands) > 1 else (image.height, image.width)
+def _extension_doubts(file: File, format: str) -> list[str]:
+    extension = file.name.rpartition(".")[2].lower()
+    if file.format or extension in _EXTENSIONS.get(format, (format.lower(),)):
+        return []
+    return [f"It is a {format} image under the extension `.{extension}`."]
+
+
+def _fields(image: Any, content: Content) -> Fields:
     fields = Fields()
-    fields.add_unread("image", np.dtype(mode.typestr), shape, lambda: np.array(image), "H W", "The pixels, as stored.")
-    fields.add("width", image.width, "", "The width in pixels.")
-    fields.add("height", image.height, "", "The height in pixels.")
-    fields.add("mode", image.mode, "", "Pillow's name for the kind of pixel, such as RGB or L.")
+    if exact := exact_png(image, content):
+        mode, dtype, shape, pixels = exact
+    else:
+        mode, layout = image.mode, ImageMode.getmode(image.mode)
+        bands = (len(layout.bands),) if len(layout.bands) > 1 else ()
+        dtype, shape, pixels = np.dtype(layout.typestr), (image.height, image.width, *bands), lambda: np.array(image)
+    fields.add_unread("image", dtype, shape, pixels, "H W", PIXELS)
+    add_size(fields, width=image.width, height=image.height, mode=mode)
     if image.mode == "P" and image.palette:
-        what = "The colour of each index in `image`."
-        fields.add_unread("palette", np.uint8, (256, 3), lambda: _palette(image), "", what, incidental=True)
-    if image.format in ("TIFF", "GIF") and image.is_animated:
-        _add_frames(fields, image, np.dtype(mode.typestr), shape)
+        fields.add_unread("palette", np.uint8, (256, 3), lambda: _palette(image), "", PALETTE, incidental=True)
+    if image.format == "PNG":
+        _add_transparency(fields, image)
+    if image.format == "MPO":  # most hold only previews beside the photo
+        if sum("Multi-Frame" in entry["Attribute"]["MPType"] for entry in image.mpinfo[_MPO_ENTRIES]) > 1:
+            fields.leave_out("the views after the first")
+    elif getattr(image, "is_animated", False):
+        if exact:
+            fields.leave_out("the frames after the first")
+        else:
+            _add_frames(fields, image, dtype, shape)
     for key in _PNG_TEXTS:
         if isinstance(text := image.info.get(key), str):
             fields.add_detail(key.lower(), text, f"The file's `{key}` text.")
     if isinstance(comment := image.info.get("comment"), bytes):
         fields.add_detail("comment", comment.decode(errors="replace").strip("\0"), "The file's comment.")
-    if "exif" in image.info or image.format == "TIFF":  # asking a PNG without it would decode the pixels
-        _add_exif(fields, image.getexif())
+    if "exif" in image.info:  # asking a PNG without it would decode the pixels
+        add_exif(fields, _exif_by_name(image.getexif()))
     return fields
 
 
@@ -86,8 +124,18 @@ def _palette(image: Any) -> np.ndarray:
     return np.array([*image.getpalette(), *[0] * 768][:768], np.uint8).reshape(256, 3)
 
 
-def _add_frames(fields: Fields, image: Any, dtype: Any, shape: tuple[int, ...]) -> None:
-    """A stack or an animation. A GIF's frames each have their own palette, so they are given in RGB."""
+def _add_transparency(fields: Fields, image: Image.Image) -> None:
+    transparency = image.info.get("transparency")
+    if transparency is not None and image.mode == "P":
+        opacities = transparency if isinstance(transparency, bytes) else b"\xff" * transparency + b"\0"
+        alpha = np.array(list(opacities.ljust(256, b"\xff")[:256]), np.uint8)
+        fields.add_detail("palette_alpha", alpha, "The opacity of each index in `image`.")
+    else:
+        fields.add_detail("transparent_value", transparency, "The pixel that a viewer shows as transparent.")
+
+
+def _add_frames(fields: Fields, image: Any, dtype: np.dtype, shape: tuple[int, ...]) -> None:
+    """A GIF's frames each have their own palette, so they are given in RGB."""
     is_gif = image.format == "GIF"
 
     def stack() -> np.ndarray:
@@ -96,25 +144,16 @@ def _add_frames(fields: Fields, image: Any, dtype: Any, shape: tuple[int, ...]) 
         return np.stack(frames)
 
     shape = (image.n_frames, *shape[:2], 3) if is_gif else (image.n_frames, *shape)
-    fields.add_unread("frames", dtype, shape, stack, "F H W", "Every frame or page.", incidental=True)
+    fields.add_unread("frames", dtype, shape, stack, "F H W", FRAMES, incidental=True)
 
 
-def _add_exif(fields: Fields, exif: Any) -> None:
-    for names, tags in (_TAGS, exif), (_CAMERA_TAGS, exif.get_ifd(ExifTags.IFD.Exif)):
-        for name in names:
-            if isinstance(text := tags.get(ExifTags.Base[name]), str):
-                fields.add_detail(f"exif_{snake_case(name)}", text.strip("\0 "), f"EXIF's {name}.")
-    if isinstance(turn := exif.get(ExifTags.Base.Orientation), int):
-        fields.add_detail("exif_orientation", turn, "How a viewer turns the pixels; 1 leaves them as they are.")
-    gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
-    for name, negative in ("Latitude", "S"), ("Longitude", "W"):
-        if isinstance(parts := gps.get(ExifTags.GPS[f"GPS{name}"]), tuple) and len(parts) == 3:
-            sign = -1 if gps.get(ExifTags.GPS[f"GPS{name}Ref"]) == negative else 1
-            degrees = sign * sum(float(part) / 60**i for i, part in enumerate(parts))
-            fields.add_detail(f"gps_{name.lower()}", degrees, "Where the picture was taken.", unit="deg")
+def _exif_by_name(exif: Image.Exif) -> dict[str, Any]:
+    tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    gps = {ExifTags.GPSTAGS.get(code, ""): value for code, value in exif.get_ifd(ExifTags.IFD.GPSInfo).items()}
+    return {ExifTags.TAGS.get(code, ""): value for code, value in tags.items()} | gps
 
 
-def _has_its_end(image: Any, content: Content) -> bool:
+def _has_its_end(image: Image.Image, content: Content) -> bool:
     size = len(content)
     tail = content[max(size - _TAIL, 0) :]
     match image.format:
@@ -127,17 +166,28 @@ def _has_its_end(image: Any, content: Content) -> bool:
             return tail.rstrip(b"\0\r\n").endswith(b";")
         case "BMP":
             return int.from_bytes(content[2:6], "little") <= size
-        case "TIFF":
-            tags = image.tag_v2
-            offsets = tags.get(ExifTags.Base.StripOffsets) or tags.get(ExifTags.Base.TileOffsets) or ()
-            lengths = tags.get(ExifTags.Base.StripByteCounts) or tags.get(ExifTags.Base.TileByteCounts) or ()
-            return all(offset + length <= size for offset, length in zip(offsets, lengths, strict=False))
     return True  # libwebp refuses a file that is cut short
+
+
+def _jpeg_segments(content: Content) -> Iterator[tuple[int, int]]:
+    """The marker and the place of each, up to the pixels."""
+    at = 2
+    while len(head := content[at : at + 4]) == 4 and head[0] == 0xFF:
+        yield head[1], at
+        if head[1] == _START_OF_SCAN:
+            return
+        at += 1 if head[1] == 0xFF else 2 + int.from_bytes(head[2:], "big")
+    yield 0, at
 
 
 def _scan_start(content: Content) -> int:
     """Where a JPEG's own pixels start: past the segments, one of which may be a whole thumbnail."""
-    at = 2
-    while len(head := content[at : at + 4]) == 4 and head[0] == 0xFF and head[1] != 0xDA:
-        at += 1 if head[1] == 0xFF else 2 + int.from_bytes(head[2:], "big")
-    return at
+    return max(at for _, at in _jpeg_segments(content))
+
+
+def _refuse_other_jpegs(content: Content) -> None:
+    for marker, at in _jpeg_segments(content) if content[:2] == b"\xff\xd8" else ():
+        if marker == _JPEG_LS_MARKER:
+            raise NotSupported("JPEG-LS is not supported")
+        if marker in _JPEG_FRAME_MARKERS and (depth := int.from_bytes(content[at + 4 : at + 5])) not in (0, 8):
+            raise NotSupported(f"JPEG of {depth} bits is not supported")

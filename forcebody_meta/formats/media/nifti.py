@@ -7,13 +7,16 @@ from typing import Any
 
 import nibabel
 import numpy as np
+from nibabel.spatialimages import HeaderDataError
 
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.formats.fields import Fields
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.packing import Packing
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
 _GZIP = b"\x1f\x8b"
 _NIFTI2_HEADER = 540  # a header starts with its own length
+_CIFTI_EXTENSION = 32
 _LENGTH_UNITS = {1: "m", 2: "mm", 3: "um"}  # by the low three bits of xyzt_units
 _TIME_UNITS = {8: "s", 16: "ms", 24: "us"}  # by the next three
 
@@ -39,7 +42,12 @@ def _image(file: File) -> Any:
     start = _stream(file).read(4)
     is_second = _NIFTI2_HEADER in (int.from_bytes(start, "little"), int.from_bytes(start, "big"))
     kind = nibabel.Nifti2Image if is_second else nibabel.Nifti1Image
-    return kind.from_file_map(kind.make_file_map({"image": _stream(file)}), mmap=False)
+    try:
+        return kind.from_file_map(kind.make_file_map({"image": _stream(file)}), mmap=False)
+    except HeaderDataError as error:
+        if "not supported" in str(error):  # as opposed to "not recognized"
+            raise NotSupported(f"its voxels have a type that is not supported ({error})") from None
+        raise
 
 
 def _unpacked_size(file: File, expected: int) -> int:
@@ -56,18 +64,19 @@ def _unpacked_size(file: File, expected: int) -> int:
 
 def _fields(image: Any) -> Fields:
     header, voxels = image.header, image.dataobj
-    is_scaled = (voxels.slope, voxels.inter) != (1, 0)
     units, sizes = int(header["xyzt_units"]), np.array(header.get_zooms(), float)
     length_unit = _LENGTH_UNITS.get(units & 0b111, "")
-    dtype = np.result_type(voxels.dtype, float) if is_scaled else voxels.dtype
+    packing = Packing(scale=float(voxels.slope), offset=float(voxels.inter))
     fields = Fields()
     what = "The voxels, scaled as the header says."
-    fields.add_unread("volume", dtype, image.shape, lambda: np.asarray(voxels, dtype), "X Y Z T", what)
+    fields.add_packed("volume", voxels.dtype, image.shape, voxels.get_unscaled, packing, "X Y Z T", what)
     fields.add("affine", image.affine, "", "From a voxel's indices to its place in the world.")
     fields.add("voxel_size", sizes[:3], "", "The size of a voxel along each axis.", unit=length_unit)
-    if len(sizes) > 3:
+    if len(sizes) > 3 and units & 0b111000 <= max(_TIME_UNITS):  # beyond them, the axis is of a spectrum
         what = "The time from one volume to the next."
         fields.add_detail("repetition_time", sizes[3], what, unit=_TIME_UNITS.get(units & 0b111000, ""))
+    if _CIFTI_EXTENSION in header.extensions.get_codes():
+        fields.leave_out("the CIFTI extension, which says what each index stands for")
     for key in ("descrip", "aux_file", "intent_name", "db_name"):
         if key in header:
             text = header[key].item().partition(b"\0")[0].decode(errors="replace")

@@ -81,7 +81,10 @@ class Frames:
 
     @cached_property
     def _stored(self) -> np.ndarray:
-        raw, processor = self._content[self._start : self._start + self.count * self._frame_bytes], self._header.processor
+        raw, processor = (
+            self._content[self._start : self._start + self.count * self._frame_bytes],
+            self._header.processor,
+        )
         return (processor.floats(raw) if self.has_floats else processor.integers(raw)).reshape(self.count, self._words)
 
     def points(self, indices: list[int]) -> np.ndarray:

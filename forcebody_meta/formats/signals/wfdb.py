@@ -1,15 +1,24 @@
 """PhysioNet's WFDB records, through wfdb. The header stands for the record; signals and annotations lie beside it."""
 
+import re
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
+import numpy as np
 import wfdb
 
-from forcebody_meta.formats.fields import Fields, plain_rate
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.fields import Fields, header_text, plain_rate
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
+
+from .rates import Channel, add_signals
 
 _ANNOTATORS = ("atr", "ann", "ari", "qrs", "qrsc", "wqrs", "ecg", "apn", "st", "pu", "pu0", "pu1", "q1c", "q2c", "man")
 _BITS = {"8": 8, "80": 8, "212": 12, "16": 16, "61": 16, "160": 16, "24": 24, "32": 32}  # of a sample, by format
+_BITS |= {"310": 10, "311": 10, "508": 0, "516": 0, "524": 0}  # at least; the last three are FLAC
+_FIELDS_BEFORE_NAME = 8  # on a signal's line
+_CALIBRATION = re.compile(r"(?P<gain>[^(/]*)(\([^)]*\))?(/(?P<unit>.*))?")
+_DEFAULT_UNIT = "mV"
 
 
 def describe(file: File) -> Description:
@@ -23,6 +32,8 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 def _fields(file: File) -> Fields:
     record = file.location.rpartition(".")[0]
     header = wfdb.rdheader(record)
+    # wfdb drops whatever is not ASCII, which would turn µV into V, so text is taken from the lines.
+    lines = [line.strip() for line in header_text(file.content[:]).splitlines() if line.strip()]
     sizes = {companion.name: len(companion.content) for companion in file.companions}
     rate = plain_rate(header.fs)
     fields = Fields()
@@ -30,29 +41,46 @@ def _fields(file: File) -> Fields:
         fields.add_texts("segments", header.seg_name, "G", "The records that this one joins.", incidental=True)
     elif header.n_sig and header.sig_len != 0:
         _require_signals(header, sizes)
-        names, units = tuple(name or "" for name in header.sig_name), [unit or "" for unit in header.units]
-        shape = header.sig_len or wfdb.rdrecord(record).sig_len, header.n_sig
-        stated: dict[str, Any] = {"channels": names, "rate": rate, "rate_field": "sample_rate"}
-        what, unit = "The signals, in `signal_units`.", units[0] if len(set(units)) == 1 else ""
-        fields.add_unread(
-            "signal", float, shape, lambda: wfdb.rdrecord(record).p_signal, "T C", what, unit=unit, **stated
-        )
-        fields.add_texts("signal_names", names, "C", "The name of each signal.")
-        fields.add_texts("signal_units", units, "C", "The unit of each signal.")
+        rate = _add_signals(fields, record, header, [line for line in lines if not line.startswith("#")][1:])
     fields.add("sample_rate", rate or 0.0, "", "Samples a second.", unit="Hz")
-    fields.add_detail("comments", "\n".join(header.comments or ()), "The header's comments.")
+    comments = (line.strip(" \t#") for line in lines if line.startswith("#"))
+    fields.add_detail("comments", "\n".join(comments), "The header's comments.")
     fields.add_detail("start_date", header.base_date and header.base_date.isoformat(), "The day of the recording.")
     for annotator in _ANNOTATORS:
         name = f"{file.name.rpartition('.')[0]}.{annotator}"
         if name in sizes and name not in (getattr(header, "file_name", None) or ()):
-            _add_annotations(fields, wfdb.rdann(record, annotator), annotator)
+            _add_annotations(fields, wfdb.rdann(record, annotator), annotator, rate)
     return fields
 
 
-def _require_signals(header: Any, sizes: dict[str, int]) -> None:
-    bits = dict.fromkeys(header.file_name, 0)
+def _add_signals(fields: Fields, record: str, header: wfdb.Record, lines: list[str]) -> float | None:
+    """A frame holds several samples of a fast signal, which wfdb would average."""
+    signals = cache(lambda: wfdb.rdrecord(record, smooth_frames=False).e_p_signal)
+    counts = [count or 1 for count in header.samps_per_frame]
+    frames = header.sig_len or len(signals()[0]) // counts[0]
+    channels = []
+    for line, parsed_name, count in zip(lines, header.sig_name, counts, strict=False):
+        words = line.split(None, _FIELDS_BEFORE_NAME)
+        has_all_fields = len(words) > _FIELDS_BEFORE_NAME and words[_FIELDS_BEFORE_NAME - 1].isdecimal()
+        name = words[-1] if has_all_fields else parsed_name or ""
+        channels.append(Channel(name, _unit(words), plain_rate(header.fs * count), frames * count))
+    return add_signals(fields, channels, lambda indices: np.stack([signals()[index] for index in indices], axis=1))
+
+
+def _unit(words: list[str]) -> str:
+    """Blank for a signal without a gain: it is not calibrated, and wfdb only assumes one."""
+    calibration = _CALIBRATION.fullmatch(words[2]) if len(words) > 2 else None
+    if not calibration or not float(calibration["gain"] or 0):
+        return ""
+    return calibration["unit"] or _DEFAULT_UNIT
+
+
+def _require_signals(header: wfdb.Record, sizes: dict[str, int]) -> None:
+    bits = {name: 8 * (offset or 0) for name, offset in zip(header.file_name, header.byte_offset, strict=True)}
     for name, format, samples in zip(header.file_name, header.fmt, header.samps_per_frame, strict=True):
-        bits[name] += _BITS.get(format, 0) * (samples or 1) * (header.sig_len or 0)
+        if format not in _BITS:
+            raise NotSupported(f"signals in WFDB's format {format} are not supported")
+        bits[name] += _BITS[format] * (samples or 1) * (header.sig_len or 0)
     for name, needed in bits.items():
         if name not in sizes:
             raise Damaged(f"its signals are in `{name}`, which is not beside it")
@@ -60,9 +88,18 @@ def _require_signals(header: Any, sizes: dict[str, int]) -> None:
             raise Damaged(f"`{name}` is cut short: it needs {needed // 8:,} bytes, and has {sizes[name]:,}")
 
 
-def _add_annotations(fields: Fields, marks: Any, annotator: str) -> None:
+def _add_annotations(fields: Fields, marks: wfdb.Annotation, annotator: str, rate: float | None) -> None:
+    """The file counts in frames, or at a resolution of its own. `_sample` is always an index into `signal`."""
     axis, of = f"N_{annotator}", f"of each annotation in the `.{annotator}` file."
-    fields.add(f"{annotator}_sample", marks.sample, axis, f"The sample {of}", incidental=True)
+    samples, resolution = marks.sample, plain_rate(marks.fs or 0)
+    if rate and resolution and rate != resolution:
+        samples = np.rint(samples * (rate / resolution)).astype(np.int64)
+    fields.add(f"{annotator}_sample", samples, axis, f"The sample {of}", incidental=True)
+    if resolution and rate != resolution:
+        fields.add(f"{annotator}_time", marks.sample / marks.fs, axis, f"The time {of}", unit="s", incidental=True)
     symbols = (symbol if isinstance(symbol, str) else "" for symbol in marks.symbol)
     fields.add_texts(f"{annotator}_symbol", symbols, axis, f"The symbol {of}", incidental=True)
     fields.add_texts(f"{annotator}_note", marks.aux_note, axis, f"The note {of}", incidental=True)
+    for name, numbers in ("channel", marks.chan), ("subtype", marks.subtype), ("number", marks.num):
+        if np.any(numbers):
+            fields.add(f"{annotator}_{name}", numbers, axis, f"The {name} {of}", incidental=True)
