@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from forcebody_meta.checks.metadata.card import hub_limits
 from forcebody_meta.commands.publishing.gate import Candidate, admit
-from forcebody_meta.commands.publishing.plan import Plan, card_objections, destination, make_plan
+from forcebody_meta.commands.publishing.plan import UploadPlan, card_objections, destination, make_plan
 from forcebody_meta.commands.publishing.release import Publication, carry_out, planned
 from forcebody_meta.commands.publishing.visibility import Wish, wish_of
 from forcebody_meta.core.findings import Report, has_errors
@@ -66,7 +66,7 @@ def publish(
     return result
 
 
-def prepare(candidate: Candidate, wish: Wish, *, delete: bool, progress: Progress) -> tuple[Report, Plan | None]:
+def prepare(candidate: Candidate, wish: Wish, *, delete: bool, progress: Progress) -> tuple[Report, UploadPlan | None]:
     """All that comes before the first byte is uploaded. A plan may be carried out only if the report is ok."""
     report, published = admit(candidate, progress)
     if published is None:

@@ -18,7 +18,7 @@ from forcebody_meta.storage.hub_requests import HubFault, RateLimited, ask, ask_
 from forcebody_meta.storage.local import has_changed
 from forcebody_meta.storage.retries import retrying
 
-from .plan import Plan
+from .plan import UploadPlan
 
 Operation = CommitOperationAdd | CommitOperationDelete
 
@@ -31,7 +31,7 @@ _LOT_FILES, _LOT_BYTES = 250, 10**9
 
 
 class Uploader:
-    def __init__(self, plan: Plan, head: str, title: str, progress: Progress) -> None:
+    def __init__(self, plan: UploadPlan, head: str, title: str, progress: Progress) -> None:
         self.plan, self.head, self.title, self.progress = plan, head, title, progress
         self.commits = 0
         self._batch_files = _FIRST_FILES

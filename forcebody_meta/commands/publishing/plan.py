@@ -26,7 +26,7 @@ KEPT_IN_HISTORY = "Earlier commits and versions still hold a deleted file; docs/
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class UploadPlan:
     published: Published
     repo: str
     digests: Mapping[str, Mapping[str, str]]  # of each file of the release
@@ -163,10 +163,10 @@ def make_plan(
     wish: Wish,
     *,
     delete: bool,
-) -> Plan:
+) -> UploadPlan:
     """A version that is already pinned is compared with its own commit, wherever main has gone since."""
     visibility = visibility_of(repo, wish)
-    plan = Plan(
+    plan = UploadPlan(
         published=published,
         repo=repo,
         digests=digests,

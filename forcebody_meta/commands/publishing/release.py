@@ -10,7 +10,7 @@ from forcebody_meta.storage.hub_requests import HubFault
 
 from .commits import Uploader
 from .pins import make_pins
-from .plan import KEPT_IN_HISTORY, Plan
+from .plan import KEPT_IN_HISTORY, UploadPlan
 from .visibility import make_public, ready_repository
 
 
@@ -39,7 +39,7 @@ class Publication(Report):
     is_public: bool = False
 
 
-def planned(plan: Plan) -> Publication:
+def planned(plan: UploadPlan) -> Publication:
     return Publication(
         summary=plan.describe(),
         address=f"hf://datasets/{plan.repo}@{plan.pins.tag if plan.pins else 'main'}",
@@ -51,7 +51,7 @@ def planned(plan: Plan) -> Publication:
     )
 
 
-def carry_out(plan: Plan, progress: Progress) -> Publication:
+def carry_out(plan: UploadPlan, progress: Progress) -> Publication:
     repo, title, result = plan.repo, f"{plan.published.declared.name} {plan.published.declared.version}", planned(plan)
     ready_repository(repo, plan.visibility)
     uploader = Uploader(plan, plan.base or commit_at(repo), title, progress)

@@ -140,7 +140,7 @@ def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, No
 def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], store: Store, log: Log) -> None:
     entry = plan.spec or SetSpec()
     plan.kind = Kind(entry.format or "", entry.reading if entry.reading != Reading() else None)
-    found = matching(plan.patterns, free)
+    matches = matching(plan.patterns, free)
     through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
     if plan.holds_arrays and not through and all(map(is_archive, plan.patterns)):  # they stand for their members
         inner = members_reached(plan.patterns, inventory.paths, store, log)
@@ -149,20 +149,20 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
             plan.kind, ending = Kind(WEBDATASET.name), f"*.{extension}"
         else:
             ending = "*"
-        plan.patterns, found = [f"{pattern}/**/{ending}" for pattern in plan.patterns], inner
+        plan.patterns, matches = [f"{pattern}/**/{ending}" for pattern in plan.patterns], inner
     elif inner := matching(through, members_reached(through, inventory.paths, store, log)):
-        if found:
+        if matches:
             log.report("invalid-value", "A set lies either in archives or outside them.", through[0], "Make two sets.")
-        found = inner
+        matches = inner
     if not plan.holds_arrays:
-        plan.members, plan.holds_arrays = found, _is_described(found)
+        plan.members, plan.holds_arrays = matches, _is_described(matches)
     elif plan.kind.format:
-        plan.members = found
+        plan.members = matches
     else:
-        plan.members = list(filter(recording_format, found))
+        plan.members = list(filter(recording_format, matches))
         if not plan.members:  # nothing else could be meant of CSV or plain text
             plan.kind = plan.kind._replace(format=TRIAL_TABLE.name)
-            plan.members = [path for path in found if table_format(path) or suffix(path).lower() == ".txt"]
+            plan.members = [path for path in matches if table_format(path) or suffix(path).lower() == ".txt"]
     if plan.kind.reading and not format_named(plan.kind.format).takes_reading:
         log.report("invalid-value", "Keys for reading a table need `format: table`.", plan.patterns[0])
 
@@ -205,14 +205,14 @@ def _find(wanted: str, paths: list[str], log: Log) -> list[str]:
     if PART.search(path):
         if not is_usable_pattern(wanted, log):
             return []
-        found = [p for p in paths if pattern_regex(path).fullmatch(composed(p))]
+        matches = [p for p in paths if pattern_regex(path).fullmatch(composed(p))]
     elif is_glob(path):
-        found = matching([path], paths)
+        matches = matching([path], paths)
     else:
-        found = [p for p in paths if composed(p).startswith(path.rstrip("/") + "/") and table_format(p)]
-    if not found:
+        matches = [p for p in paths if composed(p).startswith(path.rstrip("/") + "/") and table_format(p)]
+    if not matches:
         report_missing(wanted, paths, log)
-    return found
+    return matches
 
 
 def report_missing(wanted: str, paths: Iterable[str], log: Log) -> None:
