@@ -27,6 +27,7 @@ class Distribution:
         self.files = {id: _file_object(node) for id, node in self._nodes.items() if not _is_set(node)}
         hub = (build_info and build_info.hub) or _home_repository(list(self.files.values()))
         self._locator = Locator(store, croissant, hub, build_info is not None, searches)
+        self._locator.expect(file.url for file in self.files.values() if not file.containers)
         patterns = {id: found for id, file in self.files.items() if (found := self._several(file))}
         self.files = {id: file for id, file in self.files.items() if id not in patterns}
         for file in list(self.files.values()):

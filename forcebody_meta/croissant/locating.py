@@ -4,6 +4,7 @@ import glob
 import hashlib
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -70,8 +71,15 @@ class Locator:
         self.folder = croissant[: croissant.rfind("/") + 1]
         self._bases = list(dict.fromkeys([self.folder, ""]))
         self._found: dict[str, list[str]] = {}  # what was found, by how
+        self._shared_ends: set[str] = set()
         self._room = _MOST_BYTES_HASHED_ON_SPEC
         self._digests: dict[tuple[str, str], str] = {}
+
+    def expect(self, urls: Iterable[str]) -> None:
+        """The addresses of all the files. A name that several end in, as train/a.csv and test/a.csv do, finds none."""
+        if self.searches:
+            ends = Counter(end for url in set(urls) for end in _ends(url))
+            self._shared_ends = {end for end, count in ends.items() if count > 1}
 
     def notes(self) -> list[Finding]:
         return [
@@ -123,8 +131,7 @@ class Locator:
                 how = _UNPACKED if archive else "" if base == self.folder else _FROM_ROOT
                 yield from ((joined(base, spelt), how) for spelt in (url, unquote(url).replace("\\", "/")))
         elif not expected or not self.store.is_remote:
-            parts = url_path(url).split("/")
-            ends = [*("/".join(parts[start:]) for start in range(1, len(parts))), name]
+            ends = [end for end in (*_ends(url), name) if end not in self._shared_ends]
             yield from ((base + end, _BY_URL) for end in ends for base in self._bases if end)
 
     def _unpacked_bases(self, archive: FileObject) -> list[str]:
@@ -140,6 +147,7 @@ class Locator:
         given = [(a, digest) for a in ("sha256", "md5") if (digest := hex_digest(getattr(file, a), a))]
         if not given:
             is_sure = len(namesakes) == 1 and "/" in namesakes[0] + file.url and not name.lower().startswith("readme")
+            is_sure = is_sure and (name not in self._shared_ends or self._is_own_end(file.url, namesakes[0]))
             if is_sure:
                 self._note(_BY_NAME, namesakes[0])
             return namesakes[0] if is_sure else None
@@ -149,6 +157,10 @@ class Locator:
                 self._note(_BY_DIGEST, f"`{file.id}` as {path}")
                 return path
         return None
+
+    def _is_own_end(self, url: str, path: str) -> bool:
+        """Whether the path ends as this address does and no other."""
+        return any(end not in self._shared_ends and f"/{path}".endswith(f"/{end}") for end in _ends(url))
 
     def _digest(self, path: str, algorithm: str, is_likely: bool) -> str:
         size = self.store.files[path].size
@@ -224,6 +236,12 @@ class Locator:
     def _lies_among_code(self, path: str) -> bool:
         """As in src/datasets, which only shares its name with the data's folder."""
         return any(is_code(other) and posixpath.dirname(other) == posixpath.dirname(path) for other in self._paths)
+
+
+def _ends(url: str) -> list[str]:
+    """Its path from each folder on, the longest first."""
+    parts = (url_path(url) if is_url(url) else tidy(url)).lstrip("/").split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def joined(folder: str, path: str) -> str:

@@ -7,7 +7,7 @@ import predict_forces
 import pytest
 import shared_latent
 import synthetic
-from helpers import ROOT, codes, edit, loaded, said
+from helpers import ROOT, codes, edit, loaded, make, npz, said, write
 
 from forcebody_meta import CannotRun, ReleaseWarning, build, check, load, load_collection
 
@@ -132,3 +132,13 @@ def test_a_collection_with_forcebody(pool, standin):
     edit(pool / "collection.yaml", "accept: [", "accept: [skeleton, shape, ")
     losses = shared_latent.train(pool / "collection.yaml", epochs=2)
     assert losses[-1] < losses[0]
+
+
+def test_two_fields_with_one_tag_need_a_choice(tmp_path):
+    body = "arrays: {x: {glob: '*.npz', fields: {raw: {representation: grf}, smooth: {representation: grf}}}}\n"
+    assert make(tmp_path / "a", body, {"1.npz": npz(raw=[1.0, 3.0], smooth=[2.0, 2.0])}).ok
+    file = write(tmp_path, {"collection.yaml": "format: 1\nreleases: {a: a}\n"}) / "collection.yaml"
+    with pytest.raises(CannotRun, match="raw, smooth"):
+        load_collection(file).records()
+    edit(file, "{a: a}", "{a: {release: a, fields: {grf: smooth}}}")
+    assert load_collection(file).records()[0]["grf"].tolist() == [2.0, 2.0]

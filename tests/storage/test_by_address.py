@@ -390,6 +390,8 @@ def test_relative_addresses_start_from_where_a_redirect_ends(site):
 def test_an_address_outside_the_croissant_files_folder(site, spelling):
     site.pages = {"meta/c.json": tables_at(t=spelling.format(root=urlsplit(site.url).path)), "data/t.csv": TABLE}
     assert records(f"{site.url}/meta/c.json") == ROWS
+    assert codes(fetched(f"{site.url}/meta/c.json")) == set()
+    assert codes(check(f"{site.url}/meta/c.json"), "error") == set()
 
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.csv"])
@@ -427,3 +429,16 @@ def test_a_gated_repository_is_named_without_advice_to_log_in(hub, tmp_path, is_
 def test_a_licence_is_known_by_its_stewards_address(tmp_path, url, hub_id):
     assert make(tmp_path, head=HEAD.replace("license: mit", f"license: {url}")).ok
     assert f"\nlicense: {hub_id}\n" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "base, here", [("", "train/t.csv"), ("", "copy/train/t.csv"), ("https://example.org/", "train/t.csv")]
+)
+def test_a_namesake_never_stands_in_for_an_absent_file(tmp_path, base, here):
+    described = json.loads(tables_at(train=f"{base}train/t.csv", test=f"{base}test/t.csv"))
+    for file in described["distribution"]:
+        del file["sha256"]
+    write(tmp_path, {"croissant.json": json.dumps(described), here: TABLE})
+    assert list(load(tmp_path).records("train")) == ROWS
+    with pytest.raises(CannotRun, match="`test` cannot be loaded"):
+        list(load(tmp_path).records("test"))

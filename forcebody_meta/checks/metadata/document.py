@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 
+from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import rule
+from forcebody_meta.checks.results import Examined, Results
 from forcebody_meta.core.codes import Code, declare
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CROISSANT, EXTENSION, Json
@@ -166,18 +169,29 @@ declare(
 )
 
 
+@rule("unsafe-path")
+def paths_stay_inside(evidence: Evidence) -> Results:
+    """On the web, `../data/a.csv` is an address like any other. It is never looked for on this machine."""
+    file = evidence.file
+    for node in nodes(evidence.document, "distribution"):
+        url = text(node, "contentUrl")
+        if not url or has_type(node, "FileSet") or "git+https" in texts(node, "encodingFormat"):
+            continue
+        is_path = not is_url(url) and evidence.store.url is None
+        if url.startswith("file:") or (is_path and not is_safe(joined(file[: file.rfind("/") + 1], url))):
+            yield Finding("unsafe-path", f"`{url}` leads out of the release.", file, field=node_id(node))
+    yield Examined(1, "Croissant file")
+
+
 @document_rule(
     Code("bad-digest", "error", "A sha256 or md5 is no digest.", "Give the file's digest in lower-case hex."),
-    "unsafe-path",
 )
 def digests(document: Json, file: str = CROISSANT) -> Findings:
     for node in (n for n in nodes(document, "distribution") if not has_type(n, "FileSet")):
-        id, url = node_id(node), text(node, "contentUrl")
+        id = node_id(node)
         if "git+https" in texts(node, "encodingFormat"):
             yield Finding("repository-not-hashed", f"`{id}` is a git repository, which has no digest.", file, field=id)
             continue
-        if url and not is_url(url) and not is_safe(joined(file[: file.rfind("/") + 1], url)) or url.startswith("file:"):
-            yield Finding("unsafe-path", f"`{url}` leads out of the release.", file, field=id)
         for algorithm in ("sha256", "md5"):
             given = get(node, algorithm)
             if given is not None and not hex_digest(str(given), algorithm):

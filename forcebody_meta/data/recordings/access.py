@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit
 from forcebody_meta.formats.registry import FORMATS, Format, recording_format
 
 
@@ -20,10 +20,12 @@ class Empty(Damaged):
 
 
 def code_for(error: Exception, format: Format | None) -> str:
-    """Damage is an error in a plain store of arrays. Other files may be in a release just to be listed."""
+    """A file that is only too large for us is no damaged one, and may be in a release just to be listed."""
     if isinstance(error, Empty | NotSupported):
         return error.code
-    return getattr(error, "code", Damaged.code) if format is None or format.arrays else "damaged-file"
+    if format is None or format.arrays:
+        return getattr(error, "code", Damaged.code)
+    return NotSupported.code if isinstance(error, OverLimit) else "damaged-file"
 
 
 def format_for(path: str, named: str = "") -> Format | None:

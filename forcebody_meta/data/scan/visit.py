@@ -10,7 +10,7 @@ from forcebody_meta.data.recordings.layout import Layout, read_layout
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, Recording, opened
 from forcebody_meta.formats.recording import Content, Damaged, FileView
 from forcebody_meta.formats.registry import is_archive
-from forcebody_meta.storage.archives import BadArchive, UnsupportedArchive, list_members, open_entry
+from forcebody_meta.storage.archives import BadArchive, OversizedArchive, UnsupportedArchive, list_members, open_entry
 from forcebody_meta.storage.base import LFS_POINTER, Entry
 from forcebody_meta.storage.local import has_changed
 
@@ -99,7 +99,7 @@ def _archive_problem(entry: Entry) -> tuple[str, str] | None:
         return "empty-file", "It is empty."
     try:
         left_out = list_members(entry).left_out
-    except UnsupportedArchive as error:
+    except (UnsupportedArchive, OversizedArchive) as error:
         return "not-supported", f"It cannot be read: {error.strerror}."
     except BadArchive as error:
         return "damaged-file", f"It cannot be read: {error.strerror}."

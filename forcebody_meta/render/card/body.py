@@ -46,6 +46,7 @@ from forcebody_meta.source.writer import to_yaml
 
 from .data_files import Config
 from .front_matter import front_matter, main_table, title_of
+from .known_issues import known_issues
 from .media_card import media_values
 
 _RAI_SECTIONS = {
@@ -90,6 +91,7 @@ def render_card(resolved: Resolved, configs: Mapping[str, Config], example: Json
         return "".join(template.blocks[name](template.new_context(values))).strip()
 
     sections = {title: block(name) for title, name in _BLOCKS.items()}
+    sections["Known issues"] = known_issues(resolved.spec)
     sections |= {title: _paragraphs(resolved.release.about.get(f"rai:{key}")) for title, key in _RAI_SECTIONS.items()}
     sections |= {title: block(name) for title, name in _LAST_BLOCKS.items()}
     sections = _with_own_sections(sections, card.sections, log)
