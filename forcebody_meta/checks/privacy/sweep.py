@@ -25,7 +25,7 @@ from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companion
 from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import PICKLED, Damaged
-from forcebody_meta.formats.registry import FORMATS, is_archive, table_format
+from forcebody_meta.formats.registry import FORMATS, as_table, format_named, is_archive, table_format
 from forcebody_meta.formats.signatures import format_by_signature
 from forcebody_meta.formats.tabular.text_stream import unpacked_blocks
 
@@ -61,7 +61,7 @@ class Sweep:
                 told.add(hit.file)
                 yield hit
             self._declared |= set(record_set.paths)
-            copies |= {path for path in record_set.paths if table_format(path) == "parquet"}
+            copies |= {path for path in record_set.paths if as_table(path).columnar}
         yield from self._in_files(contents.paths, {*told, *copies, *left_out})
 
     def in_names(self) -> Iterator[Hit]:
@@ -101,24 +101,28 @@ class Sweep:
 
     def _in_file(self, path: str) -> Iterator[Hit]:
         store, kind = self.contents.store, self._kind(path)
-        format, as_table = format_for(path, kind.format), table_format(path)
+        format, table_kind = format_for(path, kind.format), table_format(path)
         may_be_text = not format or not (format.arrays or format.name in self._is_binary)
-        if may_be_text and as_table != "parquet" and (hits := self.searcher.in_text_file(store, path)) is not None:
+        if (
+            may_be_text
+            and not format_named(table_kind).columnar
+            and (hits := self.searcher.in_text_file(store, path)) is not None
+        ):
             yield from hits
             if known := self.contents.facts.get(path):
                 self._note_labels(path, known.layout)
-            if as_table and not format and self._has_suspect_header(path):
+            if table_kind and not format and self._has_suspect_header(path):
                 self._note_undeclared_table(path)
         elif format:
             self._is_binary.add(format.name if not format.companions else "")
             yield from self._in_binary_recording(path, kind)
-        elif as_table and hasattr(module := FORMATS[as_table].load(), "texts"):
+        elif table_kind and hasattr(module := FORMATS[table_kind].load(), "texts"):
             with store.open(path) as file:
                 for part, texts in module.texts(file, path):
                     found = self.searcher.in_strings(texts)
                     yield from (Hit(search, match, path, at + 1, part=part) for at, search, match in found)
             self._note_undeclared_table(path)
-        elif as_table:
+        elif table_kind:
             yield from self._in_table(self.contents.opened.read([path], replace(Reading(), guesses=False)))
         elif path not in self._companions:
             yield from self._in_unknown_file(path)

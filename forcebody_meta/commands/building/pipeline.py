@@ -26,7 +26,7 @@ from forcebody_meta.data.contents import Contents, OpenTables
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.scan.cache import Cache
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.render.outputs import render_outputs
 from forcebody_meta.render.stage import Output, Stage
 from forcebody_meta.source.loader import Source
@@ -187,7 +187,7 @@ def _output_faults(
         yield Finding(
             "would-overwrite", "It is a data file, and an output needs its name.", path, fix="Move the data file."
         )
-    texts = {p: output.location.read_bytes().decode() for p, output in outputs.items() if table_format(p) != "parquet"}
+    texts = {p: output.location.read_bytes().decode() for p, output in outputs.items() if not as_table(p).columnar}
     yield from exposure.in_outputs(contents, texts, "\n".join(source.lines))
     if secrets is not None:
         yield from privacy.authors_in(contents, texts, secrets)

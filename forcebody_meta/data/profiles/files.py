@@ -118,12 +118,12 @@ def each_value(task: Task, plan: ProfilePlan) -> Iterator[tuple[str, Any]]:
     if wanted and plan.single in wanted:
         wanted.add(SINGLE)
     # Only an npz file that NumPy did not write states anything of its fields.
-    if not format or format.name not in ("npz", "npy") or task.layout.stated:
+    if not format or not format.numpy or task.layout.stated:
         yield from _through_the_format(task, set(plan.masks.values()), wanted)
         return
     with opened(task.recording) as file:
         content = file.content
-        if format.name == "npy":
+        if format.single:
             yield SINGLE, npy_field(content)
             return
         if wanted is None and len(content) <= _READ_WHOLE_BYTES:
