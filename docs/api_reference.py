@@ -8,17 +8,26 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import forcebody_meta
+from forcebody_meta import plugins
 from forcebody_meta.core.text import markdown_table
 
 _SECTIONS = {"Args": "Argument", "Attributes": "Attribute"}
 _WIDTH = 100
+# Our own readers use more of these classes than plug-ins are promised.
+_PUBLIC_MEMBERS = {"Fields": ["add", "add_unread", "leave_out"]}
 
 
 def reference() -> str:
     named = {name: getattr(forcebody_meta, name) for name in forcebody_meta.__all__}
     functions = [_function(name, value) for name, value in named.items() if not inspect.isclass(value)]
     classes = [_class(value) for value in named.values() if inspect.isclass(value)]
-    return "\n\n".join(["## Functions", *functions, "## Classes", *classes])
+    return "\n\n".join(["## Functions", *functions, "## Classes", *classes, "## `forcebody_meta.plugins`", *_plugins()])
+
+
+def _plugins() -> Iterator[str]:
+    for name in (name for name in plugins.__all__ if name not in forcebody_meta.__all__):
+        value = getattr(plugins, name)
+        yield _class(value) if inspect.isclass(value) else _function(name, value)
 
 
 def _function(name: str, function: object) -> str:
@@ -46,7 +55,7 @@ def _members(kind: type) -> Iterator[list[str]]:
             is_property = isinstance(member, property | cached_property)
             if name.startswith("_") or name in seen or not (is_property or inspect.isfunction(member)):
                 continue
-            if words := inspect.getdoc(member):
+            if (words := inspect.getdoc(member)) and name in _PUBLIC_MEMBERS.get(kind.__name__, [name]):
                 seen.add(name)
                 yield [f"`{name if is_property else _call(member)}`", " ".join(words.split())]
 
@@ -76,7 +85,7 @@ def _signature(function: object) -> str:
 
 def _prose(value: object) -> str:
     """The docstring, with its `Args:` or `Attributes:` as a table."""
-    text, *sections = re.split(r"\n+(Args|Attributes):\n", inspect.getdoc(value))
+    text, *sections = re.split(r"\n+(Args|Attributes):\n", inspect.getdoc(value) or "")
     parts = [text]
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", body, re.MULTILINE)

@@ -5,6 +5,7 @@ from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import counted
+from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
 from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units
 from forcebody_meta.data.scan.scanner import is_examined, layouts_of
@@ -32,10 +33,12 @@ def fields(evidence: Evidence) -> Results:
         unread = sum(path not in evidence.facts for path in members)
         unread += max((file_set.count or 0) - len(members), 0) if file_set.archives else 0
         listed = sum(path in evidence.facts and not is_examined(evidence.facts[path]) for path in members)
+        unknown = sum(format_for(path, file_set.format) is None for path in members)
         reasons = {
             f"{counted(unread, 'file')} of `{file_set.name}` not downloaded": unread,
             f"no SCHEMA file describes `{file_set.name}`": not file_set.fields,
             f"{counted(listed, 'file')} of `{file_set.name}` only listed, for want of an extra": listed,
+            f"{counted(unknown, 'file')} of `{file_set.name}` in a format that may need a plug-in": unknown,
             f"`{file_set.name}` is pickled": found.is_opaque,
         }
         for reason in (reason for reason, applies in reasons.items() if applies):
