@@ -276,13 +276,27 @@ def sample(
     seed: Annotated[int, Option(min=0, help="The seed of the draw.")] = 0,
     table: Annotated[str | None, Option(help="The table to draw from. Default: the first.")] = None,
     partial: Partial = False,
+    anonymous: Annotated[
+        bool, Option("--anonymous", help="Leave the authors out. Default: as the release does.")
+    ] = False,
     data: Data = None,
     hub: Hub = None,
 ) -> None:
     """Write a small release, drawn from a large one."""
     from forcebody_meta.commands.sample import sample
 
-    report = sample(source, output, rows=rows, by=by or (), seed=seed, table=table, partial=partial, data=data, hub=hub)
+    report = sample(
+        source,
+        output,
+        rows=rows,
+        by=by or (),
+        seed=seed,
+        table=table,
+        partial=partial,
+        anonymous=anonymous,
+        data=data,
+        hub=hub,
+    )
     _finish(report, next_step=_next("check", output))
 
 

@@ -7,7 +7,7 @@ from forcebody_meta.checks.privacy.traces import ANONYMOUS
 from forcebody_meta.commands.building.pipeline import Settings, read_data, without_authors
 from forcebody_meta.commands.excerpts.drawing import Draw, draw_sample
 from forcebody_meta.commands.excerpts.finishing import finish
-from forcebody_meta.commands.excerpts.sampling import write_sample
+from forcebody_meta.commands.excerpts.sampling import left_out, write_sample
 from forcebody_meta.core.findings import CannotRun, Report, has_errors
 from forcebody_meta.core.model import CROISSANT, plain_text
 from forcebody_meta.core.text import as_list, strings, suggest
@@ -61,7 +61,7 @@ def sample(
 def _write_sample(
     path: Path, folder: Path | None, out: Path, draw: Draw, hub: str | None, *, partial: bool, anonymous: bool
 ) -> Report:
-    source = load_source(_source_in(path) if path.is_dir() else path)
+    source = load_source(_source_in(path, folder) if path.is_dir() else path)
     store = LocalStore(folder or source.path.parent)
     root = Path(store.roots[0])
     built = path if path.is_dir() else root
@@ -78,7 +78,9 @@ def _write_sample(
     drawn = draw_sample(resolved.contents, tables[draw.table] if draw.table else main_table(resolved), draw)
     with new_folder(out, [root]) as new:
         document = write_sample(source, resolved.contents, drawn, new.staged, hub)
-        return finish(new, document, "sample", author_terms=author_terms)
+        report = finish(new, document, "sample", author_terms=author_terms)
+    report.findings[:0] = left_out(source, resolved.contents, drawn)
+    return report
 
 
 def _is_anonymous(built: Path) -> bool:
@@ -101,7 +103,7 @@ def _require_as_built(built: Path, data: Path, contents: Contents, partial: bool
                 completeness.require_rows(published.declared.tables[name], table.rows)
 
 
-def _source_in(folder: Path) -> Path:
+def _source_in(folder: Path, data: Path | None) -> Path:
     built = Published.open(folder).build_info
     name = built and built.source
     if not name or not is_safe(name):
@@ -109,4 +111,4 @@ def _source_in(folder: Path) -> Path:
             "A sample's figures are computed anew, which takes the source. Name that, with --data. "
             "For a hand-made release, make one with `import --link-figures`."
         )
-    return folder / name
+    return (data or folder) / name  # it is recorded from the data folder

@@ -1,5 +1,6 @@
 """Records as other frameworks take them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ Record = dict[str, Any]
 
 _BATCH_BYTES = 8 * 10**6
 _BATCH_RECORDS = 1024
+_SEVERAL_NUMBER_TYPES = re.compile(r"(?:u?int|float)\d+(?:\|(?:u?int|float)\d+)+")
 _ARROW_NAMES = {
     "text": "string",
     "date": "string",
@@ -94,9 +96,10 @@ class Adapters:
     @cached_property
     def schema(self) -> Any:
         """The Arrow schema of `batches`."""
-        types = self._known_types()
+        types, dtypes = self._known_types(), {name: info.dtype for name, info in self.fields.items()}
         for record in self if len(types) < len(self.fields) else ():
-            types |= {n: arrow_type(n, value) for n, value in record.items() if n not in types and value is not None}
+            fresh = {name: value for name, value in record.items() if name not in types and value is not None}
+            types |= {name: arrow_type(name, _widened(value, dtypes.get(name, ""))) for name, value in fresh.items()}
             if len(types) == len(self.fields):
                 break
         return pa.schema({name: types.get(name, pa.string()) for name in self.fields})
@@ -126,6 +129,13 @@ class Adapters:
 
     def _stored_records(self) -> Iterator[Record]:
         return iter(self)
+
+
+def _widened(value: object, dtypes: str) -> object:
+    """In the type that holds every record's value, where the files differ, as in `float32|float64`."""
+    if not _SEVERAL_NUMBER_TYPES.fullmatch(dtypes):
+        return value
+    return np.asarray(value, np.result_type(*dtypes.split("|")))
 
 
 def in_groups(records: Iterator[Record]) -> Iterator[list[Record]]:

@@ -1,14 +1,16 @@
 """Writes the drawn rows and files, and changes the source to fit them."""
 
 import copy
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
+from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.core.names import entry_for
-from forcebody_meta.core.text import without_empty
+from forcebody_meta.core.text import in_words, without_empty
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
@@ -30,7 +32,24 @@ def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hu
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
         _write_table(table, contents, drawn.rows[table.name], document, out, taken)
     _describe(document, drawn.account, hub)
+    # Nothing that was excluded is copied, but `!.docs` may be what brings dotfiles in.
+    if restoring := [pattern for pattern in source.spec.exclusions if pattern.startswith("!")]:
+        document["exclude"] = [{"pattern": pattern, "optional": True} for pattern in restoring]
     return document
+
+
+def left_out(source: Source, contents: Contents, drawn: Drawn) -> Iterator[Finding]:
+    """One note on all that the sample lacks."""
+    files = set(drawn.files)
+    missing = {f"rows of `{name}`": (len(kept) - int(kept.sum()), len(kept)) for name, kept in drawn.rows.items()}
+    for file_set in contents.release.file_sets:
+        members = contents.members[file_set.id]
+        missing[f"files of `{file_set.name}`"] = (len(members) - len(files.intersection(members)), len(members))
+    parts = [f"{lacking:,} of {total:,} {what}" for what, (lacking, total) in missing.items() if lacking]
+    keys = {"expect": source.spec.expect, "card.template": source.spec.card.template}
+    parts += [f"the source's `{key}`" for key, value in keys.items() if value]
+    if parts:
+        yield Finding("left-out", f"The sample lacks {in_words(parts)}.", fix="Draw more with --rows.", severity="note")
 
 
 def _write_table(
