@@ -45,7 +45,16 @@ def build(
     if loaded.spec.card.template is not None and not allow_template:
         raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")
     folder = Path(source).parent if data is None else Path(data)
-    settings = Settings(check, cache, jobs, force, anonymous, follow_links, scheduler, progress)
+    settings = Settings(
+        check=check,
+        cache=cache,
+        jobs=jobs,
+        force=force,
+        anonymous=anonymous,
+        follow_links=follow_links,
+        scheduler=scheduler,
+        progress=progress,
+    )
     target = folder if out is None else Path(out)
     report = build_source(loaded, folder, target, settings)
     if report.ok and cache and not check:

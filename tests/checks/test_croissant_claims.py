@@ -10,7 +10,7 @@ from helpers import HEAD, ROOT, codes, croissant, edit_croissant, make, node, np
 from forcebody_meta import build, check, load
 from forcebody_meta.croissant.mlcroissant_adapter import validate
 
-NEW = HEAD.replace("format: 1", "format: 2").replace("  citation: Example Lab, 2026.\n", "")
+NEW = HEAD.replace("  citation: Example Lab, 2026.\n", "")
 ROWS = {"t.csv": "id,mass,zero,side,level\n1,70.5,0,left,1\n2,,0,right,2\n3,81.25,0,,2\n"}
 KEYED = "tables: {t: {path: t.csv, key: id}}\n"
 

@@ -98,7 +98,7 @@ def test_both_searches_reach_all_that_we_can_read(tmp_path, monkeypatch, path):
 
 def test_a_search_gives_the_row_of_a_declared_list_and_finds_a_number(tmp_path):
     files = {"t.parquet": parquet(ids=[[1], [], [30, 4071]]), "a.npz": npz(subject_ids=[4071], signal=[4071])}
-    assert make(tmp_path, "tables: {t: t.parquet}\n", files, HEAD.replace("format: 1", "format: 2")).ok
+    assert make(tmp_path, "tables: {t: t.parquet}\n", files, HEAD).ok
     findings, _ = searched(tmp_path, privacy.absence, absent=("4071",))
     assert [one.message for one in findings] == ["`ids` holds '4071' in row 3.", "`subject_ids` holds '4071'."]
 

@@ -38,7 +38,7 @@ def only(folder):
 
 def table(folder, columns, body="tables: {t: t.parquet}\n"):
     pq.write_table(pa.table(columns), folder / "t.parquet")
-    assert make(folder, body, {}, head=HEAD.replace("format: 1", "format: 2")).ok
+    assert make(folder, body, {}).ok
     return folder
 
 
@@ -263,7 +263,7 @@ def test_bounds_that_make_no_sense_are_refused(tmp_path, keys, words):
 def test_bounds_reach_into_lists_and_structs(tmp_path):
     pq.write_table(pa.table({"l": [[1], [], [2, 9]], "s": [{"k": "a"}, None, {"k": "z"}]}), tmp_path / "t.parquet")
     body = "tables: {t: {path: t.parquet, columns: {l: {range: [0, 5]}, s.k: {values: [a]}}}}\n"
-    report = make(tmp_path, body, {}, head=HEAD.replace("format: 1", "format: 2"))
+    report = make(tmp_path, body, {})
     assert "Row 3: `l` is 9" in said(report, "out-of-range")
     assert "Row 3: `s.k` is 'z'" in said(report, "value-not-allowed")
 

@@ -17,7 +17,6 @@ from forcebody_meta.data.tables import keys, queries
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.tabular import delimited
 
-HEAD = HEAD.replace("format: 1", "format: 2")
 CAP = 450 * 10**6
 WORK = """
 import sys, forcebody_meta as f
@@ -68,7 +67,7 @@ tables:
 """
     files = {"t.csv": "id;who;part;x\n1;a;train;1\n2;b;test;3\n", "people.csv": "who\na\nb\n"}
     folder = tmp_path / "release"
-    assert make(folder, body, files, head=HEAD).ok
+    assert make(folder, body, files).ok
     parsed.clear()
     edit(folder / "dataset.yaml", "A synthetic", "Another synthetic")
     assert "croissant.json" in rebuild(folder).written
@@ -126,7 +125,7 @@ def compared(report):
 
 @pytest.mark.parametrize("path, place", [("t.csv", "t.csv:41"), ("d", "d/1.parquet")])
 def test_a_full_check_goes_through_every_piece(tmp_path, small_pieces, path, place):
-    assert make(tmp_path, f"tables: {{t: {path}}}\n", FORMS[path], head=HEAD).ok
+    assert make(tmp_path, f"tables: {{t: {path}}}\n", FORMS[path]).ok
     steps = []
     report = check(tmp_path, progress=lambda task, done, total: steps.append(done) if "records" in task else None)
     assert status(report, "value-mismatch") == "passed"
@@ -137,7 +136,7 @@ def test_a_full_check_goes_through_every_piece(tmp_path, small_pieces, path, pla
 
 
 def test_a_quick_check_gives_mlcroissant_only_the_first_rows(tmp_path, small_pieces, monkeypatch):
-    make(tmp_path, "tables: {t: t.csv}\n", FORMS["t.csv"], head=HEAD)
+    make(tmp_path, "tables: {t: t.csv}\n", FORMS["t.csv"])
     given, input_for = [], pieces.input_for
     monkeypatch.setattr(
         pieces, "input_for", lambda *how: given.append(how[-1].location.read_bytes()) or input_for(*how)
@@ -147,7 +146,7 @@ def test_a_quick_check_gives_mlcroissant_only_the_first_rows(tmp_path, small_pie
 
 
 def test_a_flag_bounds_the_records_and_the_report_counts_them(tmp_path, cli):
-    make(tmp_path, "tables: {t: t.csv}\n", FORMS["t.csv"], head=HEAD)
+    make(tmp_path, "tables: {t: t.csv}\n", FORMS["t.csv"])
     result = cli("check", tmp_path, "--max-records", 11)
     assert "13 records compared" in result.out
     assert "only the first 11 records of each set (--max-records)" in result.out
@@ -157,7 +156,7 @@ def test_a_flag_bounds_the_records_and_the_report_counts_them(tmp_path, cli):
 
 def test_a_wide_table_is_compared_in_groups_of_fields(tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "_FIELDS_A_PASS", 2)
-    make(tmp_path, "tables: {t: t.csv}\n", {"t.csv": "a,b,c,d,e\n1,2,3,4,5.5\n"}, head=HEAD)
+    make(tmp_path, "tables: {t: t.csv}\n", {"t.csv": "a,b,c,d,e\n1,2,3,4,5.5\n"})
     edit_croissant(tmp_path, lambda document: node(document, "t/e").update(dataType="sc:Integer"))
     assert "`e` is 5.5" in said(check(tmp_path), "value-mismatch")
     assert "only the first 2 fields of `t`" in " ".join(

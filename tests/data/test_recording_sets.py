@@ -17,11 +17,9 @@ from forcebody_meta import CannotRun, build, check, load, load_collection
 from forcebody_meta.commands.publish import publish
 from forcebody_meta.formats import registry
 
-NEW = HEAD.replace("format: 1", "format: 2")
 
-
-def built(folder, body, files, head=NEW):
-    report = make(folder, body, files, head)
+def built(folder, body, files):
+    report = make(folder, body, files)
     assert report.ok, [str(finding) for finding in report.findings]
     return report
 
@@ -62,7 +60,7 @@ arrays:
     assert len(load(tmp_path).records("t", fields=["*"]).to_torch(window=10)) == 5
     assert check(tmp_path).ok
     assert "c3d/b.c3d" in said(check(tmp_path, absent=["S01"], quick=True), "trace-found")
-    wrong = make(tmp_path, body, {"t.csv": files["t.csv"].replace("30", "31")}, NEW)
+    wrong = make(tmp_path, body, {"t.csv": files["t.csv"].replace("30", "31")}, HEAD)
     assert "c3d/b.c3d: `markers` has the shape [30, 3, 3], not [T,M,3] with T = 31" in said(wrong, "wrong-shape")
 
 
@@ -202,13 +200,13 @@ def test_webdataset_members_of_one_stem_make_one_record(tmp_path):
 
 
 def test_a_damaged_archive_that_a_source_looks_into_is_an_error(tmp_path):
-    report = make(tmp_path, "arrays: {x: d.zip/*.png}\n", {"d.zip": zipped({"a.png": made.image()})[:60]}, NEW)
+    report = make(tmp_path, "arrays: {x: d.zip/*.png}\n", {"d.zip": zipped({"a.png": made.image()})[:60]}, HEAD)
     assert "d.zip: It cannot be read" in said(report, "unreadable-file")
 
 
 def test_archives_and_companions_come_from_the_hub_only_when_needed(tmp_path, hub):
     head = (
-        NEW.replace("url: https://example.org/tiny", "hub: tests/recordings") + f"hosting: {{endpoint: '{hub.url}'}}\n"
+        HEAD.replace("url: https://example.org/tiny", "hub: tests/recordings") + f"hosting: {{endpoint: '{hub.url}'}}\n"
     )
     body = "tables: {t: t.csv}\narrays: {ecg: '*.hea', pictures: {glob: d.zip/*.png, row: t.file}}\n"
     files = {"t.csv": "file\nd.zip/a.png\n", "d.zip": zipped({"a.png": made.image()})}

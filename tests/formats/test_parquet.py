@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import HEAD, codes, croissant, loaded, make, parquet, said, snapshot, status, stock
+from helpers import codes, croissant, loaded, make, parquet, said, snapshot, status, stock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,7 +25,7 @@ TABLE = "tables: {t: t.parquet}\n"
 
 
 def built(folder, files, body=TABLE):
-    report = make(folder, body, files, head=HEAD.replace("format: 1", "format: 2"))
+    report = make(folder, body, files)
     assert codes(report, "error") == set()
     return report
 
@@ -142,7 +142,7 @@ def test_a_tensor_keeps_its_shape(tmp_path):
     assert is_proved(tmp_path)
 
 
-def test_long_decimals_do_not_merge_as_keys_even_in_format_1(tmp_path):
+def test_long_decimals_do_not_merge_as_keys(tmp_path):
     assert make(tmp_path, "tables: {t: {path: t.parquet, key: a}}\n", {"t.parquet": parquet({"a": LONG})}).ok
     assert [record["a"] for record in loaded(tmp_path)] == LONG
 

@@ -12,7 +12,7 @@ def records(shared, tmp_path, name, *patterns):
     """Each file with its record, and the report of the build."""
     data = shared / "real" / name
     sets = "".join(f"  set{n}: '{pattern}'\n" for n, pattern in enumerate(patterns))
-    write(tmp_path, {"dataset.yaml": HEAD.replace("format: 1", "format: 2") + "arrays:\n" + sets})
+    write(tmp_path, {"dataset.yaml": HEAD + "arrays:\n" + sets})
     report = build(tmp_path / "dataset.yaml", data=data, out=tmp_path)
     assert report.ok
     release = load(tmp_path, data)

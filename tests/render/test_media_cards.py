@@ -18,7 +18,6 @@ from forcebody_meta.commands.export import export
 from forcebody_meta.commands.sample import sample
 from forcebody_meta.formats.datasets_view import guessed_files
 
-NEW = HEAD.replace("format: 1", "format: 2")
 PETS = {
     f"{split}/{label}/{n}.png": made.image(seed=n + 10 * ord(label[0]))
     for split, numbers in (("train", (1, 2)), ("val", (3,)))
@@ -53,7 +52,7 @@ def run_quick_start(folder, monkeypatch):
 
 
 def test_images_come_with_their_labels_and_splits(tmp_path, monkeypatch, capsys):
-    assert make(tmp_path, BY_FOLDER, PETS, NEW).ok
+    assert make(tmp_path, BY_FOLDER, PETS, HEAD).ok
     splits = streamed(tmp_path)
     assert splits["val"].features["label"].names == ["cat", "dog"]
     assert [(row["label"], row["n"]) for row in splits["val"]] == [(0, 3), (1, 3)]
@@ -66,21 +65,21 @@ def test_images_come_with_their_labels_and_splits(tmp_path, monkeypatch, capsys)
 
 def test_renaming_a_class_reaches_datasets(tmp_path):
     files = {"t.csv": "file,label\na.png,cat\nb.png,dog\n", "a.png": made.image(), "b.png": made.image(seed=1)}
-    make(tmp_path, "tables: {t: t.csv}\narrays: {p: {glob: '*.png', row: t.file}}\n", files, NEW)
+    make(tmp_path, "tables: {t: t.csv}\narrays: {p: {glob: '*.png', row: t.file}}\n", files, HEAD)
     edit(tmp_path / "t.csv", "dog", "wolf")
     assert rebuild(tmp_path).ok
     assert streamed(tmp_path)["train"].features["label"].names == ["cat", "wolf"]
 
 
-def test_a_metadata_table_keeps_its_sounds_in_format_1(tmp_path):
-    assert make(tmp_path, BY_NAME, CLIPS).ok
+def test_a_metadata_table_keeps_its_sounds_with_media_off(tmp_path):
+    assert make(tmp_path, BY_NAME + "card: {media: false}\n", CLIPS).ok
     features = streamed(tmp_path)["train"].features
     assert (type(features["audio"]), features["digit"].dtype) == (datasets.Audio, "int64")
 
 
 def test_webdataset_shards_keep_their_splits(tmp_path):
     shards = {f"{split}-0.tar": tarred({"a.png": made.image(), "a.cls": "1"}) for split in ("train", "test")}
-    assert make(tmp_path, "arrays: {samples: '*.tar'}\n", shards, NEW).ok
+    assert make(tmp_path, "arrays: {samples: '*.tar'}\n", shards, HEAD).ok
     assert {split: [row["cls"] for row in rows] for split, rows in streamed(tmp_path).items()} == {
         "train": [1],
         "test": [1],
@@ -96,7 +95,7 @@ def test_webdataset_shards_keep_their_splits(tmp_path):
     ],
 )
 def test_datasets_never_takes_our_files_for_the_data(tmp_path, body, files, column, values):
-    assert "card-misleads-datasets" not in codes(make(tmp_path, body, files, NEW))
+    assert "card-misleads-datasets" not in codes(make(tmp_path, body, files, HEAD))
     assert [row[column] for row in streamed(tmp_path)["train"]] == values
 
 
@@ -131,7 +130,7 @@ def test_our_guess_is_that_of_datasets(tmp_path, paths):
 
 
 def test_export_writes_image_features_in_every_split(tmp_path):
-    make(tmp_path / "r", BY_FOLDER, PETS, NEW)
+    make(tmp_path / "r", BY_FOLDER, PETS, HEAD)
     assert export(tmp_path / "r", tmp_path / "out").ok
     splits = streamed(tmp_path / "out")
     assert {name: len(list(rows)) for name, rows in splits.items()} == {"train": 4, "val": 2}
@@ -140,7 +139,7 @@ def test_export_writes_image_features_in_every_split(tmp_path):
 
 
 def test_export_writes_audio_features(tmp_path):
-    make(tmp_path / "r", BY_NAME, CLIPS, NEW)
+    make(tmp_path / "r", BY_NAME, CLIPS, HEAD)
     assert export(tmp_path / "r", tmp_path / "out").ok
     assert isinstance(streamed(tmp_path / "out")["train"].features["audio"], datasets.Audio)
     assert loaded(tmp_path / "out")[0]["audio"]["bytes"] == CLIPS["clips/0_ann_0.wav"]
@@ -160,10 +159,10 @@ def test_export_keeps_splits_that_only_files_give(tmp_path):
 
 def test_export_and_diff_of_motion_capture(tmp_path):
     files = {"a.c3d": made.c3d(), "b.c3d": made.c3d(30, 200)}
-    make(tmp_path / "r", "arrays: {walks: '*.c3d'}\n", files, NEW)
+    make(tmp_path / "r", "arrays: {walks: '*.c3d'}\n", files, HEAD)
     assert export(tmp_path / "r", tmp_path / "out").ok
     assert_array_equal(loaded(tmp_path / "out", "walks")[1]["analog"], loaded(tmp_path / "r", "walks")[1]["analog"])
-    make(tmp_path / "m", "arrays: {walks: '*.c3d'}\n", {name: made.c3d(unit="m") for name in files}, NEW)
+    make(tmp_path / "m", "arrays: {walks: '*.c3d'}\n", {name: made.c3d(unit="m") for name in files}, HEAD)
     assert "markers" in str(diff(tmp_path / "r", tmp_path / "m").fields)
 
 
@@ -180,7 +179,7 @@ def test_export_and_diff_of_motion_capture(tmp_path):
     ],
 )
 def test_a_sample_takes_companions_along_and_packs_archives_again(tmp_path, body, files, count):
-    make(tmp_path / "r", body + "\n", files(), NEW)
+    make(tmp_path / "r", body + "\n", files(), HEAD)
     report = sample(tmp_path / "r", tmp_path / "out", rows=2)
     assert report.ok
     assert f"{count} data file" in report.summary

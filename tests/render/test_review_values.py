@@ -17,8 +17,6 @@ from forcebody_meta.data.pictures import charts
 from forcebody_meta.render.page import document as page
 from forcebody_meta.render.page import prose_html
 
-FORMAT_2 = HEAD.replace("format: 1", "format: 2")
-
 
 @pytest.fixture
 def review(cli, tmp_path):
@@ -74,7 +72,7 @@ def test_images_get_thumbnails_and_their_class_balance(tmp_path, review):
     pq.write_table(
         pa.table({"image": [{"bytes": png((0, 200, 0)), "path": "g.png"}]}), write(tmp_path / "r", files) / "t.parquet"
     )
-    assert make(tmp_path / "r", "tables: {t: t.parquet}\narrays: {pictures: img/*/*.png}\n", {}, FORMAT_2).ok
+    assert make(tmp_path / "r", "tables: {t: t.parquet}\narrays: {pictures: img/*/*.png}\n", {}, HEAD).ok
     html = review(tmp_path / "r")
     shown = images(section(html, "arrays"))
     assert [np.argmax(one.getpixel((40, 100))) for one in shown] == [2, 2, 0, 0, 0, 0]
@@ -90,7 +88,7 @@ def test_audio_gets_waveforms(tmp_path, review):
         with wave.open(str(tmp_path / f"r/{n}.wav"), "wb") as sound:
             sound.setparams((1, 2, 8000, 0, "NONE", ""))
             sound.writeframes((9000 * np.sin(np.arange(4000) / (3 + n))).astype("<i2").tobytes())
-    assert make(tmp_path / "r", "arrays: {sounds: '*.wav'}\n", {}, FORMAT_2).ok
+    assert make(tmp_path / "r", "arrays: {sounds: '*.wav'}\n", {}, HEAD).ok
     recordings = section(review(tmp_path / "r"), "arrays")
     assert recordings.count(">time (s)<") == 4
     assert ">0.4<" in recordings

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from helpers import HEAD, codes, loaded, make, npy, npz, said, status, stock
+from helpers import codes, loaded, make, npy, npz, said, status, stock
 
 from forcebody_meta import check, load
 
 
 def built(folder, body, files):
-    return make(folder, body, files, head=HEAD.replace("format: 1", "format: 2"))
+    return make(folder, body, files)
 
 
 def is_sound(folder):

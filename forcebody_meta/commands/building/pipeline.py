@@ -43,7 +43,7 @@ from .ownership import UNSEALED, Update, previous_outputs, sealed
 from .widened import widened_exclusions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     check: bool = False
     cache: bool = True
@@ -78,7 +78,7 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
 
 
 def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
-    """Reads the data and holds it against the source."""
+    """Reads the data and validates it against the source."""
     inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
     if not settings.check:  # a copy of the release lacks what is excluded
         report_unmatched_exclusions(store, log)
@@ -107,11 +107,11 @@ def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> 
 
     if has_errors(log.findings):
         return refusal("parquet-twin", "undescribed-fields")
-    own_path, contents = _own_path(source, store), resolved.contents
+    source_path, contents = _source_path(source, store), resolved.contents
     name = f"{resolved.release.name} {resolved.release.version}"
     with staging(out, is_trial=settings.check) as place:
         stage = Stage(place, data.cache)
-        outputs, croissant = render_outputs(resolved, data.derived, stage, log, source_path=own_path, seal=UNSEALED)
+        outputs, croissant = render_outputs(resolved, data.derived, stage, log, source_path=source_path, seal=UNSEALED)
         outputs[CROISSANT] = stage.text(CROISSANT, sealed(croissant))
         log.extend(_output_faults(outputs, contents, source, secrets))
         if _could_break_validation(source.spec.croissant):
@@ -146,9 +146,9 @@ def _extent(contents: Contents) -> str:
     return f"{files} ({size}), {counted(rows, 'row')} in {counted(len(contents.tables), 'table')}"
 
 
-def _own_path(source: Source, store: LocalStore) -> str | None:
-    own = source.path.resolve()
-    return own.relative_to(store.roots[0]).as_posix() if own.is_relative_to(store.roots[0]) else None
+def _source_path(source: Source, store: LocalStore) -> str | None:
+    path = source.path.resolve()
+    return path.relative_to(store.roots[0]).as_posix() if path.is_relative_to(store.roots[0]) else None
 
 
 def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[str]:
@@ -159,7 +159,7 @@ def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[
     if target != root and target.is_relative_to(root):
         inner = f"{target.relative_to(root).as_posix()}/"
         outputs |= {path for path in store.files if path.startswith(inner)}
-    return select_data(store, _own_path(source, store), outputs, log)
+    return select_data(store, _source_path(source, store), outputs, log)
 
 
 def _listing_faults(data: Data) -> Iterator[Finding]:
