@@ -36,7 +36,7 @@ def _function(name: str, function: object) -> str:
 
 def _class(kind: type) -> str:
     base = kind.__mro__[1]
-    is_known = base.__name__ in forcebody_meta.__all__ or base.__module__ == "builtins" and base is not object
+    is_known = base.__name__ in forcebody_meta.__all__ or base.__module__ == "builtins" and base not in (object, tuple)
     parts = [f"### `{kind.__name__}`", _prose(kind), f"It is a kind of `{base.__name__}`." * is_known]
     if members := list(_members(kind)):
         parts.append(markdown_table(["Member", "Meaning"], members))
@@ -85,7 +85,7 @@ def _signature(function: object) -> str:
 
 def _prose(value: object) -> str:
     """The docstring, with its `Args:` or `Attributes:` as a table."""
-    text, *sections = re.split(r"\n+(Args|Attributes):\n", inspect.getdoc(value) or "")
+    text, *sections = re.split(r"\n+(Args|Attributes):\n", inspect.getdoc(value))
     parts = [text]
     for title, body in zip(sections[::2], sections[1::2], strict=True):
         entries = re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", body, re.MULTILINE)

@@ -116,6 +116,16 @@ def test_workers_read_a_plugins_format_and_the_cache_forgets_that_it_was_unknown
     assert "samples" in next(tmp_path.glob("SCHEMA*.csv")).read_text()
 
 
+@pytest.mark.slow
+def test_a_guarded_plugin_that_crashes_costs_only_the_file(tmp_path):
+    code = (
+        "import os\nPLUGIN = RecordingFormat(name='odd', extensions='pcm', fields=lambda _: os.abort(), guarded=True)"
+    )
+    data = write(tmp_path / "data", {"takes/a.pcm": b"ab", "dataset.yaml": HEAD + TAKES})
+    report = run("result = str(fm.build('dataset.yaml'))", data, site_with(tmp_path, "formats", code))
+    assert "takes/a.pcm: It cannot be read: the plug-in `odd` of odd-tools 2.1 crashed on it" in report
+
+
 FORMAT = "PLUGIN = RecordingFormat(name='odd', extensions=[{!r}], fields=lambda file: 1 / 0)"
 RULE = "PLUGIN = rule(Code({!r}, {!r}, 'Meaning.', 'Fix.'))(lambda data: 1 / 0)"
 

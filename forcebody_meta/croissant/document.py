@@ -9,7 +9,7 @@ from forcebody_meta.core.model import EXTENSION, Field, Json, Link, RecordSet, R
 from forcebody_meta.core.reading import EITHER_QUOTING
 from forcebody_meta.core.text import as_list
 from forcebody_meta.croissant.extraction.frames import UNNAMED
-from forcebody_meta.formats.registry import declared_format
+from forcebody_meta.formats.registry import Format, declared_format, format_named
 from forcebody_meta.storage.base import Store
 
 from .distribution import Distribution, members_among
@@ -18,7 +18,6 @@ from .fields import declared_record_sets
 from .jsonld import get, node_id, nodes, short_type, text, texts
 
 _CELL_TYPES = (DataType.TEXT, DataType.INTEGER, DataType.FLOAT, DataType.BOOLEAN, DataType.DATE, DataType.DATETIME)
-_READ_AS_THEY_ARE = ("csv", "tsv", "parquet")  # JSON may have lists where a field declares single values
 _SPLIT_TYPES = {"Split", "Q3985153"}
 
 
@@ -68,8 +67,8 @@ class _RecordSetReader:
         if self._is_built(record_set.name) or (self.build_info and is_inline) or not fields:
             is_extracted = False
         elif is_plain and paths:
-            has_lists = any(field.depth for field in fields) and self._format(origin) != "parquet"
-            is_extracted = has_lists or self._format(origin) not in _READ_AS_THEY_ARE
+            has_lists = any(field.depth for field in fields) and not self._format(origin).columnar
+            is_extracted = has_lists or self._format(origin).nested  # it may have lists where a field has none
         else:
             paths, headers, is_extracted = (), [field.name for field in fields], True
         if (
@@ -127,15 +126,16 @@ class _RecordSetReader:
         has_columns = any(source.extract and source.extract.kind == COLUMN for source in sources)
         return origins.pop() if len(origins) == 1 and has_columns else None
 
-    def _format(self, origin: str | None) -> str | None:
+    def _format(self, origin: str | None) -> Format:
         file, file_set = self.files.get(origin or ""), self.sets.get(origin or "")
         if file:
-            return declared_format(file.path or file.url, file.formats)
-        return declared_format(next(iter(file_set.includes), ""), file_set.formats) if file_set else None
+            return format_named(declared_format(file.path or file.url, file.formats))
+        name = declared_format(next(iter(file_set.includes), ""), file_set.formats) if file_set else None
+        return format_named(name)
 
     def _paths(self, origin: str | None) -> tuple[str, ...]:
         file, file_set = self.files.get(origin or ""), self.sets.get(origin or "")
-        if self._format(origin) not in (*_READ_AS_THEY_ARE, "jsonl"):
+        if not (self._format(origin).stock and self._format(origin).always_a_table):
             return ()
         if file_set and not file_set.in_archive:
             return tuple(members_among(file_set, [path for path in self.store.files if path != self.file]))
@@ -143,8 +143,8 @@ class _RecordSetReader:
 
     def _options(self, origin: str | None) -> Json:
         return (
-            {"format": "parquet", "nan_is_missing": True}
-            if self._format(origin) == "parquet"
+            {"format": self._format(origin).name, "nan_is_missing": True}
+            if self._format(origin).columnar
             else {"quoting": EITHER_QUOTING}
         )
 

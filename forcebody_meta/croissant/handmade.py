@@ -11,7 +11,7 @@ from forcebody_meta.data.infer.release import MOSTLY
 from forcebody_meta.data.recordings.shapes import survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.scan.visit import Facts
-from forcebody_meta.formats.registry import array_format, table_format
+from forcebody_meta.formats.registry import array_format, as_table
 from forcebody_meta.storage.paths import includes_for, stem
 
 from .published import Published
@@ -39,7 +39,7 @@ def _undeclared_tables(published: Published) -> list[RecordSet]:
     return [
         RecordSet(claim(identifier(stem(path)), taken), paths=(path,), inferred=frozenset({"table"}))
         for path in dict.fromkeys(file.path for file in release.files if file.path and file.path not in read)
-        if table_format(path) in ("csv", "tsv", "parquet", "jsonl") and published.store.has(path)
+        if as_table(path).always_a_table and as_table(path).stock and published.store.has(path)
     ]
 
 

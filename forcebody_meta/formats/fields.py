@@ -15,6 +15,8 @@ from .recording import Description, OverLimit, Stated
 
 
 class Fields:
+    """The fields of one recording."""
+
     def __init__(self) -> None:
         self.doubts: list[str] = []
         self._left_out: list[str] = []
@@ -23,7 +25,8 @@ class Fields:
         self._stated: dict[str, Stated] = {}
 
     def add(self, name: str, value: Any, axes: str = "", description: str = "", **stated: Any) -> None:
-        """`axes` are symbols with spaces between, and `stated` is the rest of a Stated."""
+        """Adds an array or a scalar. `axes` are symbols with spaces between, such as `T C`. `stated` takes `unit`,
+        `rate` (frames a second) and `channels` (a tuple of the names along the second axis)."""
         array = np.asarray(value)
         self.add_unread(name, array.dtype, array.shape, lambda: array, axes, description, **stated)
 
@@ -45,7 +48,8 @@ class Fields:
         description: str = "",
         **stated: Any,
     ) -> None:
-        """A name that is taken gains a number, as the second `force_x` becomes `force_x_2`."""
+        """As `add`, but `load` is called only when the values are wanted. A name that is taken gains a number,
+        as the second `force_x` becomes `force_x_2`."""
         if len(self._forms) >= limits.RECORDING_FIELDS:
             raise OverLimit(f"it has more than {limits.RECORDING_FIELDS:,} fields")
         base, number = name, 1

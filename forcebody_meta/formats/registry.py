@@ -50,6 +50,10 @@ class Format(NamedTuple):
         return not self.package or _is_installed(self.package)
 
     @property
+    def always_a_table(self) -> bool:
+        return self.kind == "table" and not self.document
+
+    @property
     def has_record_lines(self) -> bool:
         """Whether it is text that can be cut between two lines."""
         return bool(self.delimiter) or (self.nested and not self.document)

@@ -17,7 +17,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.privacy import personal_fields
 from forcebody_meta.data.profiles.sets import SetProfile
 from forcebody_meta.data.recordings.headers import has_header_texts
-from forcebody_meta.formats.registry import recording_format, table_format
+from forcebody_meta.formats.registry import as_table, recording_format
 
 from .credentials import without_credentials
 from .disclosures import Disclosure, Disclosures
@@ -101,7 +101,7 @@ def _disclosure(hit: Hit) -> Disclosure:
 
 def _is_unmeant(hit: Hit, in_data: set[str]) -> bool:
     """A README, a licence or a sidecar gives an address so that people can write to it."""
-    is_data = hit.file in in_data or recording_format(hit.file) or table_format(hit.file) not in (None, "json")
+    is_data = hit.file in in_data or recording_format(hit.file) or as_table(hit.file).always_a_table
     if is_data or hit.line is None:
         return True
     return _TELLTALES[hit.search] is not EMAIL and not (_TELLTALES[hit.search] is HOME and hit.file.endswith(".md"))

@@ -15,7 +15,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import csv_lines, write_parquet
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.source.loader import Source
 from forcebody_meta.source.specs import READING_KEYS
 from forcebody_meta.storage.paths import suffix
@@ -58,7 +58,7 @@ def _write_table(
     """As plain CSV or, where that would lose something, as Parquet. So the source loses its reading keys."""
     entry, table = document["tables"][record_set.name], contents.tables[record_set.name]
     is_plain = len(table.flat) == len(table.columns) and not table.settled.get("empty_text")
-    as_parquet = table_format(table.label) == "parquet" or not is_plain
+    as_parquet = as_table(table.label).columnar or not is_plain
     entry["columns"] = _columns(entry, table, as_parquet)
     if "derive" in entry:
         _shorten_lists(entry.get("splits", {}).get("lists", {}), record_set, table.where(rows), out)

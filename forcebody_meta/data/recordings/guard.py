@@ -110,7 +110,8 @@ def _ask(job: _Job) -> tuple[Exception | None, Any]:
 
 
 def _death(job: _Job, status: int) -> Damaged:
-    library = FORMATS[job.format].package or "its decoder"
+    format = FORMATS[job.format]
+    library = f"the {format.plugin}" if format.plugin else format.package or "its decoder"
     if status == 1 or (sys.platform != "win32" and status == -signal.SIGPROF):  # 1 is faulthandler's
         return OverLimit(f"{library} did not finish with it in {job.seconds:.0f} seconds")
     return _Crash(f"{library} crashed on it")

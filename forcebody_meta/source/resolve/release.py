@@ -21,7 +21,7 @@ from forcebody_meta.core.vocabulary import Licence
 from forcebody_meta.croissant.jsonld import all_fields, get, nodes, target
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.inspection import Inspection
-from forcebody_meta.formats.registry import container_type, media_type, table_format
+from forcebody_meta.formats.registry import as_table, container_type, media_type
 from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec
@@ -189,6 +189,6 @@ def _undescribed(release: Release, data: Data, read_by_hand: set[str | None]) ->
     in_tables = read_by_hand | {path for r in release.record_sets for path in (*r.paths, *r.splits.files.values())}
     in_tables |= {path for paths in data.inventory.tables.values() for path in paths}
     for path in data.inventory.singles:
-        if table_format(path) in ("csv", "tsv", "parquet", "jsonl", "xlsx") and path not in in_tables:
+        if as_table(path).always_a_table and path not in in_tables:
             findings.append(Finding("undeclared-table", "It is listed as a file, with no record set.", path))
     return findings
