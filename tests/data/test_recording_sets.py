@@ -18,8 +18,8 @@ from forcebody_meta.commands.publish import publish
 from forcebody_meta.formats import registry
 
 
-def built(folder, body, files):
-    report = make(folder, body, files)
+def built(folder, body, files, head=HEAD):
+    report = make(folder, body, files, head)
     assert report.ok, [str(finding) for finding in report.findings]
     return report
 
@@ -128,7 +128,7 @@ def test_wfdb_records_and_their_companions(tmp_path):
 
 
 def test_hdf5_attributes_are_fields(tmp_path):
-    built(tmp_path, "arrays: {r: '*.h5'}\n", {"a.h5": made.hdf5("S03")}, HEAD)
+    built(tmp_path, "arrays: {r: '*.h5'}\n", {"a.h5": made.hdf5("S03")})
     assert schema(tmp_path, "r")["subject"]["shape"] == "[]"
     assert loaded(tmp_path, "r")[0]["subject"] == "S03"
     assert "`subject`" in said(check(tmp_path, absent=["S03"], quick=True), "trace-found")
@@ -138,7 +138,7 @@ def test_hdf5_attributes_are_fields(tmp_path):
 def test_an_npz_file_is_read_as_numpy_reads_it(tmp_path, method):
     array = zipfile.ZipFile(io.BytesIO(npz(v=noise(3, 2)))).read("v.npy")
     content = zipped({"v.npy": array, "bare": array, "notes.txt": b"text\0"}, method)
-    built(tmp_path, "arrays: {x: '*.npz'}\n", {"a.npz": content}, HEAD)
+    built(tmp_path, "arrays: {x: '*.npz'}\n", {"a.npz": content})
     (record,), theirs = loaded(tmp_path, "x"), np.load(io.BytesIO(content))
     assert record["notes.txt"] == theirs["notes.txt"]
     assert_array_equal([record["v"], record["bare"]], [theirs["v"], theirs["bare"]])
@@ -151,7 +151,7 @@ def test_a_table_in_an_archive(tmp_path, path):
         "d.zip": zipped({"train.jsonl": '{"a": 1}\n{"a": 2}\n'}),
         "d.tar.gz": tarred({"1.csv": "a\n1\n", "2.csv": "a\n2\n"}, "gz"),
     }
-    built(tmp_path, f"tables: {{t: '{path}'}}\n", files, HEAD)
+    built(tmp_path, f"tables: {{t: '{path}'}}\n", files)
     assert node(croissant(tmp_path), "t-members")["containedIn"] == {"@id": path.partition("/")[0]}
     assert loaded(tmp_path) == [{"a": 1}, {"a": 2}]
     report = check(tmp_path)
