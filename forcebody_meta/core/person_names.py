@@ -53,6 +53,8 @@ _COMMON = """
     wolfgang xin yan yang ying yuki yusuf zainab zhang zoe
 """
 _GIVEN_NAMES = frozenset(_COMMON.split())
+_ALSO_WORDS = {"Mark", "Jack", "Frank", "Grace", "Jan", "Rosa", "Lee", "Sam", "Tim", "Adam", "Ana", "Ben", "Bob", "Leo"}
+_TWO_WORDS = re.compile(r"(?:^|/)([A-Z][a-z]{2,})[ _.-]?([A-Z][a-z]{2,})")
 
 
 def words_of(text: str) -> list[str]:
@@ -94,6 +96,17 @@ def subject_in_label(label: str) -> str | None:
     name = re.sub(r"[\s_-]*\d+$", "", prefix)
     is_full_name = may_be_full_name(" ".join(words_of(name))) and not _EQUIPMENT.search(name)
     return prefix if is_full_name or has_given_name(name) else None
+
+
+def has_name_in_path(path: str) -> bool:
+    """Whether a file or a folder starts with a full name, as `Jane_Doe_walk.c3d` does."""
+    return any(
+        given.lower() in _GIVEN_NAMES
+        and given not in _ALSO_WORDS
+        and may_be_name(family)
+        and not _EQUIPMENT.search(family)
+        for given, family in _TWO_WORDS.findall(path)
+    )
 
 
 def redacted_label(label: str) -> str:

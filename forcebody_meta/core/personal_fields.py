@@ -77,6 +77,9 @@ _TESTS: dict[Personal, Callable[[str], bool]] = {
     Personal.IDENTIFIER: lambda text: False,
 }
 
+# The fields with which a picture admits that its pixels give a person away.
+PIXEL_ADMISSIONS = ("burned_in_annotation", "recognizable_visual_features")
+
 ROLES = (
     "patient|participant|subject|volunteer|respondent|person|student|pupil|employee|customer|client|donor|speaker"
     "|physician|doctor|operator|experimenter|contact|passenger|athlete|user"

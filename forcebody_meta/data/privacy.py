@@ -19,6 +19,7 @@ from .tables.table import Table
 _MOST_KNOWN_NAMES = 100_000  # from one column
 _NAME_LENGTHS = (4, 3, 2)  # in words. A name of one word may as well be a label, such as May
 _WORD = re.compile(r"[^\W\d_]+")
+_ONE_PHRASE = re.compile(r"[\w\s^,.'’-]+")
 _QUOTED_OR_NUMBER = re.compile(
     r"""(?<!\w)(?:'(?:[^'\\]|\\.)*(?:'|\.\.\.)|"[^"]*")|\d[\d-]{5,}(?:\.\d+(?:e\+\d+)?)?|\d\.\d{3,}(?:e\+\d+)?"""
 )
@@ -82,7 +83,7 @@ class PrivacyFilter:
 
     def _finding(self, finding: Finding) -> Finding:
         texts = [finding.message, finding.fix]
-        mentioned = {finding.field, *re.findall("`([^`]+)`", finding.message)}
+        mentioned = {finding.field, *re.findall("`([^`]+)`", finding.message), *re.findall(r"(\w+) '", finding.message)}
         if not mentioned.isdisjoint(self._hidden_names) and finding.code not in ("personal-data", "secret"):
             texts = [_QUOTED_OR_NUMBER.sub(HIDDEN, text) for text in texts]
         message, fix = (self._without_names(redacted_message(text)) for text in texts)
@@ -115,10 +116,15 @@ class PrivacyFilter:
             return text
         words = list(_WORD.finditer(text))
         lowered = [word[0].lower() for word in words]
+
+        def is_name(start: int, stop: int) -> bool:
+            run = frozenset(lowered[start:stop])
+            is_known = len(run) == stop - start and run in self._known_names
+            return is_known and bool(_ONE_PHRASE.fullmatch(text, words[start].start(), words[stop - 1].end()))
+
         pieces, copied, at = [], 0, 0
         while at < len(words):
-            runs = (frozenset(lowered[at : at + length]) for length in _NAME_LENGTHS)
-            length = next((len(run) for run in runs if len(run) > 1 and run in self._known_names), 0)
+            length = next((length for length in _NAME_LENGTHS if is_name(at, at + length)), 0)
             if length:
                 pieces += [text[copied : words[at].start()], HIDDEN]
                 copied = words[at + length - 1].end()

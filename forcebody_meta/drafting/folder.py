@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.results import Skipped
 from forcebody_meta.checks.tables import habits
 from forcebody_meta.checks.tables import splits as split_rules
 from forcebody_meta.checks.tables import structure as table_rules
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
+from forcebody_meta.core.personal import redacted
 from forcebody_meta.core.text import claim, counted, in_words, listing, without_empty
 from forcebody_meta.core.vocabulary import hub_split_name
 from forcebody_meta.core.workers import Progress
@@ -19,6 +21,7 @@ from forcebody_meta.croissant.card import Card
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import escape
 from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_relations
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
@@ -117,6 +120,9 @@ def draft_folder(
     for answer in claims.values():
         document = _overlaid(document, answer.source)
     _name_default_config(document, contents)
+    for section in ("tables", "arrays", "files"):
+        _redact_words(document[section])
+    findings += exposure.in_outputs(contents, {}, "")
     if any("{" in str(own.get("path", own.get("derive", ""))) for own in outline.located.values()):
         comments["tables"] += _ON_PATTERNS
     for key in (key for key in ("license", "creators") if not document["dataset"][key]):
@@ -126,9 +132,18 @@ def draft_folder(
     return Draft(
         document=without_empty(document),
         comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
-        findings=list(dict.fromkeys(findings)),
+        findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
         summary=f"{sizes}. {_coverage(outline, document, findings)}{recognised}",
     )
+
+
+def _redact_words(entry: Json) -> None:
+    """Descriptions and units come from sidecars and headers. Names and paths must stay as they are."""
+    for key, value in entry.items():
+        if isinstance(value, dict):
+            _redact_words(value)
+        elif key in ("description", "unit") and isinstance(value, str):
+            entry[key] = redacted(value)
 
 
 def _overlaid(inferred: Json, claimed: Json) -> Json:

@@ -223,6 +223,37 @@ def test_build_reports_what_a_figure_copies_and_not_the_authors_own_address(tmp_
     assert [finding.file for finding in report.findings if finding.code == "personal-data"] == ["README.md"]
 
 
+def test_a_recording_that_is_named_for_a_person_is_reported(tmp_path):
+    paths = ["Maria_Quillon/walk.npz", "Mark_Position.npz", "Golden_Retriever/1.npz", "Anna_Karenina.txt"]
+    report = make(tmp_path, files=CSV | dict.fromkeys(paths, npz(x=np.arange(3))))
+    assert [finding.file for finding in report.findings if finding.code == "personal-data"] == paths[:1]
+    assert [finding.file for finding in exposed(tmp_path)] == paths[:1]
+
+
+def test_a_picture_with_burned_in_text_is_not_shown(tmp_path):
+    def enlarge(scan, _):
+        scan.set_pixel_data(np.eye(32, dtype="u1"), "MONOCHROME2", 8)
+
+    for answer in ("YES", "NO"):
+        files = {"d/a.dcm": dicom(enlarge, BurnedInAnnotation=answer)}
+        assert make(tmp_path / answer, "arrays: {d: {glob: d/*.dcm}}\n", files).ok
+        assert ("<img" in page(tmp_path / answer, quick=False)) == (answer == "NO")
+
+
+def test_an_anonymous_build_finds_an_author_in_a_file_that_it_cannot_read(tmp_path):
+    files = CSV | {"paper.pdf": b"%PDF-1.7\n<< /Author (Example Lab) /Title (T) >>\n\0\1"}
+    report = make(tmp_path, files=files, anonymous=True)
+    assert not report.ok
+    assert "paper.pdf: It holds 'Example Lab'" in said(report, "identity-trace")
+
+
+def test_a_draft_says_what_is_personal_and_quotes_none_of_it(tmp_path):
+    rows = "".join(f"Okka Quillon{'x' * n},{n % 3}\n" for n in [*range(40), 0])
+    report = forcebody_meta.init(write(tmp_path, {"t.csv": "patient_name,a\n" + rows}))
+    assert "`patient_name` holds a person's name" in said(report, "personal-data")
+    assert "Quillon" not in json.dumps(report.to_json()) + (tmp_path / "dataset.yaml").read_text()
+
+
 def table(text, header="note"):
     return {"t.csv": f'id,"{header}"\n' + "".join(f'{n},"{text if n % 2 else "plain"}"\n' for n in range(6))}
 
@@ -257,11 +288,10 @@ def test_what_is_planted_anywhere_reaches_no_output_unreported(tmp_path, place):
     chance = random.Random(place)
     mark = "Qz" + "".join(chance.choices("bcdfgkmpvw", k=8))
     forms = [f"hf_{mark}{'a1' * 12}", f"ghp_{mark}{'b2' * 13}", f"C:\\Users\\{mark}\\raw"]
-    forms += [f"{mark}@example.org"] * (place != "sidecar")  # there it is a contact: hidden, but no finding
+    if place != "sidecar":  # there an address is a contact, and no finding
+        forms.append(f"{mark}@example.org")
     padding = "word " * chance.randrange(20 if place in HOLDING else 1)  # so that shortening may cut through it
     planted = f"Okka {mark}" if place in OF_NAMES else padding + chance.choice(forms)
-    if place == "sidecar":
-        planted = padding + forms[0]
     folder = write(tmp_path / "r", (NAMING | HOLDING | OF_NAMES)[place](planted))
     drafted = forcebody_meta.init(folder, description="Synthetic.", license="mit", creators=["Example Lab"])
     built = forcebody_meta.build(folder / "dataset.yaml")

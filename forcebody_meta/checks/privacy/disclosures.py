@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from forcebody_meta.core.person_names import subject_in_label
+from forcebody_meta.core.person_names import has_name_in_path, subject_in_label
 from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.data.personal_columns import personal_columns
 from forcebody_meta.data.recordings.layout import Layout, parse_stated_unfiltered
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import HeaderText
+from forcebody_meta.formats.registry import recording_format
 
 
 class Disclosure(NamedTuple):
@@ -31,6 +32,11 @@ class Disclosures:
         for name, column in personal_columns(table).items():
             if column.row is not None:
                 self._add(column.kind, name, *table.place(column.row))
+
+    def in_paths(self, paths: Iterable[str]) -> None:
+        """Only of recordings. A text or a table is often named for a book or a famous person."""
+        for path in filter(recording_format, filter(has_name_in_path, paths)):
+            self.seen.append(Disclosure("personal-data", f"Its path holds {Personal.NAME}.", path))
 
     def in_field(self, path: str, name: str, kind: Personal, values: Iterable[object]) -> None:
         if name != "gps_longitude" and any(map(kind.is_in, values)):  # the latitude has said it

@@ -75,6 +75,8 @@ class Sweep:
             yield from self._in_layout(path, facts.layout) if facts.layout else ()
 
     def _in_paths(self, paths: list[str]) -> Iterator[Hit]:
+        if self.disclosures:
+            self.disclosures.in_paths(paths)
         return (Hit(search, match, paths[at], part="Its name") for at, search, match in self.searcher.in_strings(paths))
 
     def _in_table(self, table: Table) -> Iterator[Hit]:

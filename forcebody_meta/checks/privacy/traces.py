@@ -18,6 +18,7 @@ from .searching import Hit, Search, Searcher
 from .sweep import Sweep
 
 ANONYMOUS = "Anonymous"
+_SHORTEST_IN_BINARY = 8  # characters. A shorter text would be found in any large file
 _TELLTALES = [
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b",
     r"(?<![\w.])/(?:home|Users)/[\w.-]+",
@@ -50,12 +51,21 @@ def identity_search(terms: Iterable[str]) -> Search:
     return Search(re.compile("|".join(patterns)), "|".join(hints))
 
 
+def identity_searches(terms: Iterable[str]) -> list[Search]:
+    """In a file that we cannot read, such as a PDF, only a whole name counts."""
+    listed = list(terms)
+    names = "|".join(re.escape(term) for term in listed if " " in term and len(term) >= _SHORTEST_IN_BINARY)
+    in_binary = [Search(re.compile(rf"(?<![A-Za-z])(?:{names})(?![a-z])"), names, in_binary=True)] if names else []
+    return [identity_search(listed), *in_binary]
+
+
 def value_search(value: str) -> Search:
     """S1 is found in S1_walk, and not in S10. Jane Doe is also found as `Doe^Jane` and `jane_doe`."""
     words = [re.escape(word) for word in re.split(r"[\s^]+", value.strip())]
     spellings = "|".join(r"[\s^_,.-]{0,3}".join(order) for order in (words, words[-1:] + words[:-1]))
     pattern = re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{spellings})(?![^\W_]|\.\d)", re.I)
-    return Search(pattern, f"(?i:{max(words, key=len)})", in_numbers=value.lstrip("-").isdigit())
+    is_number, is_long = value.lstrip("-").isdigit(), len(value) >= _SHORTEST_IN_BINARY
+    return Search(pattern, f"(?i:{max(words, key=len)})", in_numbers=is_number, in_binary=is_long)
 
 
 def traces(code: str, hits: Iterable[Hit]) -> Iterator[Finding]:
@@ -97,7 +107,7 @@ def anonymity(evidence: Evidence) -> Results:
     named = [agent for key in ("creator", "publisher") for agent in as_list(evidence.document.get(key))]
     agents = [agent if isinstance(agent, dict) else {"name": agent} for agent in named]
     yield from _search_release(
-        evidence, "identity-trace", [identity_search([*author_terms(agents), *evidence.options.names])]
+        evidence, "identity-trace", identity_searches([*author_terms(agents), *evidence.options.names])
     )
 
 
@@ -110,7 +120,7 @@ def absence(evidence: Evidence) -> Results:
 
 def authors_in(contents: Contents, outputs: Mapping[str, str], terms: Iterable[str]) -> Iterator[Finding]:
     """For an anonymous build. `outputs` are the texts that it is about to write, by path."""
-    searcher = Searcher([identity_search(terms)])
+    searcher = Searcher(identity_searches(terms))
     for path, text in outputs.items():
         found = searcher.in_strings(text.split("\n"))
         yield from capped(traces("identity-trace", (Hit(search, match, path, at + 1) for at, search, match in found)))

@@ -13,6 +13,7 @@ import numpy as np
 from forcebody_meta.core.findings import CannotRun, Finding
 from forcebody_meta.core.model import Link
 from forcebody_meta.core.personal import redacted
+from forcebody_meta.core.personal_fields import PIXEL_ADMISSIONS
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.pictures import charts, thumbnails
 from forcebody_meta.data.pictures.canvas import COLOURS, Panel
@@ -62,6 +63,11 @@ class Recordings:
             paths = (path for path in (one.file, *one.also) if path in self._numbers and one.severity != "note")
             found.setdefault(one.field, []).extend(self._numbers[str(path)] for path in paths)
         return found
+
+    @cached_property
+    def _with_personal_pixels(self) -> set[str | None]:
+        admitted = (finding for finding in self.findings if finding.field in PIXEL_ADMISSIONS and not finding.ignored)
+        return {path for finding in admitted for path in (finding.file, *finding.also)}
 
     @cached_property
     def _shown(self) -> list[Signal]:
@@ -201,7 +207,7 @@ class Recordings:
     def _plot(self, title: str, name: str, file: int, channels: list[int]) -> Exhibit | None:
         path, declared = self.cohort.paths[file], self.cohort.field(name)
         own: Channels = next(one for one in self.cohort.profile.arrays[name] if file in one.files)
-        if not 0 < own.each.size[own.files == file][0] <= _MOST_VALUES:
+        if not 0 < own.each.size[own.files == file][0] <= _MOST_VALUES or path in self._with_personal_pixels:
             return None
         try:
             values = self.read(path, [name, SINGLE, "palette", *filter(None, [declared.mask])])
