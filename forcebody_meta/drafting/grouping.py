@@ -38,12 +38,19 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
     return list(groups.values())
 
 
-def clusters(items: Iterable[Item], names_of: Callable[[Item], frozenset[str]], share: float) -> list[list[Item]]:
-    """Those whose names are among each other's, or have that share in common."""
+def clusters(
+    items: Iterable[Item], names_of: Callable[[Item], frozenset[str]], share: float, *, takes_subsets: bool = True
+) -> list[list[Item]]:
+    """Those that have that share of their names in common, or whose names are among each other's."""
+
+    def are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
+        is_subset = first <= second or second <= first
+        return len(first & second) >= share * len(first | second) or (takes_subsets and is_subset)
+
     found: list[tuple[frozenset[str], list[Item]]] = []
     for alike in sorted(grouped(items, names_of), key=len, reverse=True):
         own = names_of(alike[0])
-        fits = (c for c in found if own <= c[0] or c[0] <= own or len(own & c[0]) >= share * len(own | c[0]))
+        fits = (c for c in found if are_alike(own, c[0]))
         if cluster := next(fits, None):
             cluster[1].extend(alike)
         else:

@@ -141,7 +141,11 @@ def test_trial_tables_are_tied_to_the_table_that_names_them(drafted, tmp_path):
 def test_files_that_list_the_splits(drafted, tmp_path):
     files = {f"clips/{word}/{n}.npy": npy([n]) for word in ("yes", "no") for n in (1, 2)}
     draft = drafted(files | {"testing_list.txt": "yes/1.npy\nno/2.npy\n"})
-    assert draft["tables"]["clips"]["splits"] == {"lists": {"testing": "testing_list.txt"}, "where": {"train": "true"}}
+    assert draft["tables"]["clips"]["splits"] == {
+        "lists": {"testing": "testing_list.txt"},
+        "where": {"train": "true"},
+        "rename": {"testing": "test"},
+    }
     assert [record["path"] for record in loaded(tmp_path, "clips", split="train")] == [
         "clips/no/1.npy",
         "clips/yes/2.npy",

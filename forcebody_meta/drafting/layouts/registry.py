@@ -1,10 +1,11 @@
-"""The layouts, in the order in which they are tried: the more particular first."""
+"""The layouts, in the order in which they are tried: those of plug-ins, then ours, the more particular first."""
 
-from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugins
+from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
 from . import hub_card, tasks
-from .base import Layout
+from .base import Claim, Folder, Layout
 
 NO_LAYOUT = "none"
 
@@ -17,8 +18,20 @@ _ALWAYS = "hub-card"
 
 
 def layouts_to_try(name: str | None) -> list[Layout]:
-    layouts = list(_BUILT_IN)
+    layouts = [*load_plugins("layouts", Layout, _guarded), *_BUILT_IN]
     names = [*(layout.name for layout in layouts), NO_LAYOUT]
     if name is not None and name not in names:
         raise CannotRun(f"There is no layout `{name}`. {suggest(name, names)}")
     return [layout for layout in layouts if name is None or layout.name in (name, _ALWAYS)]
+
+
+def _guarded(layout: Layout, label: str) -> Layout:
+    def recognise(folder: Folder) -> Claim | None:
+        try:
+            return layout.recognise(folder)
+        except (CannotRun, Unreadable):
+            raise
+        except Exception as error:
+            raise CannotRun(f"The {label} failed ({describe_error(error)}). {REMEDY}") from error
+
+    return layout._replace(recognise=recognise)

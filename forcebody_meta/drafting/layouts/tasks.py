@@ -32,7 +32,7 @@ class _Family:
         columns: dict[str, frozenset[str]] = {}
         for path, task in self.names.task_of.items():
             columns[task] = columns.get(task, frozenset()) | self.probes[path].names
-        return sorted(clusters(columns, columns.__getitem__, _LIKE_COLUMNS), key=len, reverse=True)
+        return sorted(clusters(columns, columns.__getitem__, _LIKE_COLUMNS, takes_subsets=False), key=len, reverse=True)
 
 
 def recognise(folder: Folder) -> Claim | None:
@@ -74,7 +74,8 @@ def _has_tasks(family: _Family, others: Sequence[Probe], folder: Folder) -> bool
         return tasks <= MOST_CONFIGS
     if _are_splits(family, others):
         return False
-    are_alike = len(kinds[0]) > 1 and 2 * len(kinds[0]) >= tasks
+    is_narrow = any(len(probe.names) == 1 for probe in family.probes.values())  # two such may be alike by chance
+    are_alike = len(kinds[0]) > (2 if is_narrow else 1) and 2 * len(kinds[0]) >= tasks
     return are_alike or len(set(family.names.split_of.values())) > 1
 
 
