@@ -35,11 +35,11 @@ def _long_form(value: Any, rules: Json, definitions: Json) -> Any:
     name = rules.get("$ref", "").rpartition("/")[2]
     rules = definitions.get(name, rules)
     types = as_list(rules.get("type"))
+    if "array" in types and "integer" not in types:  # an axis has one size, a list of them, or a column
+        return [_long_form(item, rules.get("items", {}), definitions) for item in as_list(value)]
     main_key = _MAIN_KEYS.get(name) if name else next(iter(rules.get("required", ())), None)
     if main_key and isinstance(value, str):
         value = {main_key: value} if value else {}
-    if "array" in types and "integer" not in types:  # an axis has one size, a list of them, or a column
-        return [_long_form(item, rules.get("items", {}), definitions) for item in as_list(value)]
     if not isinstance(value, dict) or not rules:
         return value
     known, others = rules.get("properties", {}), rules.get("additionalProperties")

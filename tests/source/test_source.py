@@ -157,6 +157,7 @@ def test_short_forms_decode_like_long_ones():
         long | {"arrays": {"a": {"glob": ["*.npz"]}}}
     )
     assert decode_source(short).tables["t"].key == ("id",)
+    assert decode_source({"dataset": {"license": "mit"}}).dataset.license == ("mit",)
     assert decode_source({"exclude": "*.log"}).exclude == (specs.ExclusionSpec(pattern="*.log"),)
 
 
