@@ -13,6 +13,7 @@ class ColumnReading:
     type: str | None = None
     missing: tuple[str, ...] = ()
     date_format: str | None = None
+    first_year: int | None = None
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Reading:
     encoding: str | None = None
     decimal: str | None = None
     date_format: str | None = None
+    first_year: int | None = None
     header_row: int | None = None
+    header_rows: int | None = None
+    row_names: bool | None = None
+    blank_rows: str | None = None
     skip_rows: int | None = None
     skip_footer: int | None = None
     sheet: str | None = None
@@ -31,9 +36,12 @@ class Reading:
     names: tuple[str, ...] = ()
     quoting: str | None = None
     records: str | None = None
+    orient: str | None = None
     merged: str | None = None
     missing: tuple[str, ...] = ()
     empty_text: bool | None = None  # whether JSON's "" is a text, and not a missing value
+    json_parts: tuple[str, ...] = ()  # the dotted names of objects that stay whole, as JSON text
+    by_file: dict[str, dict[str, Any]] = field(default_factory=dict)  # settled keys in which its files differ
     pattern: str | None = None  # of the files' paths, whose parts become columns
     split_column: str | None = None
     split_of: dict[str, str] = field(default_factory=dict)  # by path, where the files are the splits
@@ -49,6 +57,9 @@ class Reading:
 
     def column(self, header: str) -> ColumnReading:
         return self.columns.get(header, ColumnReading())
+
+    def of_file(self, path: str) -> "Reading":
+        return replace(self, **self.by_file[path]) if path in self.by_file else self
 
     def with_types(self, types: dict[str, str]) -> "Reading":
         return replace(self, columns=self.columns | {n: replace(self.column(n), type=t) for n, t in types.items()})

@@ -25,9 +25,11 @@ from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.left_out import left_out_findings, parts_left_out
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.formats.recording import SINGLE, NotSupported
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
+from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
 from forcebody_meta.source.writer import commented
@@ -108,7 +110,8 @@ def draft_folder(
     claims = apply_layouts(seen, outline, layout)
     infer(outline, seen.paths)
     contents = outline.contents()
-    findings = [*store.findings, *outline.findings, *_exceptions(contents)]
+    left_out = left_out_findings(outline.tables.values())
+    findings = [*store.findings, *map(_left_open, outline.findings), *left_out, *_exceptions(contents)]
     contents = replace(contents, release=with_relations(contents, 1))
     comments = dict(_COMMENTS)
     document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(seen, given, card, comments, findings)}
@@ -144,6 +147,11 @@ def _redact_words(entry: Json) -> None:
             _redact_words(value)
         elif key in ("description", "unit") and isinstance(value, str):
             entry[key] = redacted(value)
+
+
+def _left_open(finding: Finding) -> Finding:
+    """A question stops `build`. The draft is where to answer it."""
+    return replace(finding, severity="warning") if finding.code == QUESTION else finding
 
 
 def _overlaid(inferred: Json, claimed: Json) -> Json:
@@ -195,6 +203,10 @@ def _main_first(contents: Contents, outline: Outline) -> list[RecordSet]:
 
 def _table(record_set: RecordSet, outline: Outline, comments: dict[str, str], findings: list[Finding]) -> Json:
     located, table = outline.located[record_set.name], outline.tables[record_set.name]
+    if questions := [finding for finding in table.findings if finding.code == QUESTION]:
+        # Its columns depend on the answer, and naming them would count as one.
+        comments["tables"] += "".join(f"\nTo answer under `{record_set.name}`: {f.fix}" for f in questions)
+        return located | {"description": ""}
     entry = table_entry(record_set, None)
     splits = (
         entry.get("splits", {})
@@ -258,6 +270,7 @@ def _coverage(outline: Outline, document: Json, findings: list[Finding]) -> str:
     described = {path for record_set in outline.record_sets for path in record_set.paths} | outline.companions
     described |= {path for path, facts in outline.facts.items() if facts.layout and not facts.layout.left_out}
     described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
+    described -= set(parts_left_out(outline.tables.values()))
     shards = [path for own in outline.members.values() for path in own if is_archive(path)]
     sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
     reasons: dict[str, list[str]] = {}
@@ -277,7 +290,7 @@ def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> 
         return "as documentation"
     if format and not format.is_installed:
         return f"for want of the `{format.extra}` extra"
-    if facts and facts.layout:
+    if (facts and facts.layout) or any(path in table.passed_over for table in outline.tables.values()):
         return _IN_PART
     if facts and facts.problem and facts.problem[0] == NotSupported.code:
         return "as a variant that is not supported"

@@ -60,12 +60,12 @@ def clusters(
 
 def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
     """Files with like paths and like columns, and then those with unlike paths and just the same columns."""
-    alike = grouped(probes, lambda probe: (outline(probe.path), probe.records))
+    alike = grouped(probes, lambda probe: (outline(probe.path), *probe.keys.items()))
     families = [cluster for group in alike for cluster in clusters(group, lambda probe: probe.names, 0.8)]
 
     def form(family: list[Probe]) -> Hashable:
         first = family[0]
-        return first.names, first.records, suffix(first.path), first.path.count("/"), split_in(first.path) is None
+        return first.names, *first.keys.items(), suffix(first.path), first.path.count("/"), split_in(first.path) is None
 
     groups = []
     for same in grouped(families, form):

@@ -176,6 +176,7 @@ def _shared_words(members: Sequence[str]) -> list[str]:
 
 def _add_table(outline: Outline, group: list[Probe]) -> None:
     members, records = [probe.path for probe in group], group[0].records
+    keys = group[0].keys
     pattern = propose(members, outline.keys()) if len(members) > 1 else None
     if pattern and not is_exact(pattern, members, outline.paths):
         pattern = stretched(members, outline.keys()) or pattern
@@ -187,7 +188,7 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
     files = located.get("splits", {}).get("files", {})
     split_of = {path: split for split, wanted in files.items() for path in matching([wanted], members)}
     has_parts = len(members) > 1 and PART.search(located.get("path", ""))
-    reading = Reading(records=records, pattern=located["path"] if has_parts else None)
+    reading = Reading(**keys, pattern=located["path"] if has_parts else None)
     try:
         table = read_table(outline.store.open, members, replace(reading, split_column="split", split_of=split_of))
     except Unreadable as error:
@@ -197,13 +198,14 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
         return
     outline.findings += table.findings
     name = str(records).rpartition(".")[2] if records not in (None, WHOLE_FILE) else _name_of(members, pattern)
+    name = group[0].sheet or name
     if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in outline.paths):
         name += "_sidecars"
     name = claim(identifier(name), outline.taken)
     by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
     inferred = frozenset({"table"} if records is None else ())
     outline.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))
-    outline.tables[name], outline.located[name] = table, located | ({"records": records} if records else {})
+    outline.tables[name], outline.located[name] = table, located | keys
 
 
 def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Json | None:

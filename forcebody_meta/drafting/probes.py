@@ -10,14 +10,15 @@ import pyarrow.compute as pc
 
 from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.reading import WHOLE_FILE, Reading
+from forcebody_meta.core.text import without_empty
 from forcebody_meta.croissant.schema import is_schema_name
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
-from forcebody_meta.formats.registry import format_of, table_format
+from forcebody_meta.formats.registry import format_of, table_format, table_reader
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
-from forcebody_meta.formats.tabular.json_records import record_lists
+from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
@@ -37,7 +38,14 @@ class Probe:
     path: str
     names: frozenset[str]
     records: str | None = None  # in a JSON object: the key of its list, or WHOLE_FILE
+    sheet: str | None = None  # of a workbook that has several tables
+    orient: str | None = None
     is_signal: bool = False  # all numbers, along a first column that is time
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """The reading keys that pick this table in its file."""
+        return without_empty({"records": self.records, "sheet": self.sheet, "orient": self.orient})
 
 
 def is_documentation(path: str) -> bool:
@@ -54,14 +62,19 @@ def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Prob
         if format == "parquet":
             with store.open(path) as file:
                 yield Probe(path, frozenset(parquet.footer(path, file).schema.names))
-        elif format == "json":
-            yield from _of_json(store, path)
         else:
-            grid, chunk = _start(store, path, Reading())
-            if format or (chunk and _is_a_table(grid, chunk)):
-                yield Probe(path, frozenset(grid.names), is_signal=chunk is not None and _is_signal(grid, chunk))
+            for keys in _tables_in(store, path):
+                grid, chunk = _start(store, path, Reading(**keys))
+                if format == "json" and (not chunk or "@context" in grid.names):
+                    continue
+                if format == "json" and chunk and len(chunk.lines) == 1 and not keys:
+                    keys = {"records": WHOLE_FILE}
+                if format or (chunk and _is_a_table(grid, chunk)):
+                    is_signal = chunk is not None and keys.get("records") is None and _is_signal(grid, chunk)
+                    is_signal &= format != "json" or keys.get("orient") == "lists"
+                    yield Probe(path, frozenset(grid.names), is_signal=is_signal, **keys)
     except Unreadable as error:
-        findings += [error.finding] if format and format != "json" else []
+        findings += [error.finding] if format and (format != "json" or error.finding.code == QUESTION) else []
 
 
 def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | None]:
@@ -75,14 +88,12 @@ def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | Non
     return grids[0], chunk
 
 
-def _of_json(store: Store, path: str) -> Iterator[Probe]:
+def _tables_in(store: Store, path: str) -> list[dict[str, Any]]:
+    tables = getattr(table_reader(path), "tables", None)
+    if tables is None:
+        return [{}]
     with store.open(path) as file:
-        lists = record_lists(path, file, Reading())
-    keys: list[str | None] = [key for key in lists if max(lists.values()) > 1]
-    for key in keys or [None]:
-        grid, chunk = _start(store, path, Reading(records=key))
-        if chunk and "@context" not in grid.names:
-            yield Probe(path, frozenset(grid.names), key or (WHOLE_FILE if len(chunk.lines) == 1 else None))
+        return tables(path, file)
 
 
 def _numbers(chunk: Chunk, name: str) -> Any:

@@ -80,6 +80,7 @@ class ColumnSpec(Described):
     references: str | None = None
     missing: tuple[str, ...] = ()
     date_format: str | None = None
+    first_year: int | None = None
     rate: int | float | str | None = None
     id: str | None = None
 

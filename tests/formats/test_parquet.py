@@ -199,7 +199,7 @@ def test_load_reads_only_the_columns_and_row_groups_that_are_asked_for(tmp_path,
     pq.write_table(pa.table({"n": range(100), "text": list(map(str, range(100)))}), tmp_path / "t.parquet", 10)
     built(tmp_path, {})
     reads, batches = [], parquet_format.batches
-    monkeypatch.setattr(parquet_format, "batches", lambda *given: reads.append(given[2:]) or batches(*given))
+    monkeypatch.setattr(parquet_format, "batches", lambda *given: reads.append(given[2:4]) or batches(*given))
     records = load(tmp_path).records("t", fields=["text"])
     assert (len(records), reads) == (100, [])
     assert records[42] == {"text": "42"}

@@ -27,13 +27,18 @@ def stated_by(date_format: str) -> str:
     return "zoned" if "%z" in date_format else "naive" if re.search("%[HIMS]", date_format) else "day"
 
 
-def parser(states: str, date_format: str | None) -> Callable[[str], date]:
-    """Without a format it takes ISO 8601. It raises ValueError or ArithmeticError."""
+def parser(states: str, date_format: str | None, first_year: int | None = None) -> Callable[[str], date]:
+    """Without a format it takes ISO 8601. It raises ValueError or ArithmeticError.
+
+    A year of two digits is one of the hundred from `first_year` on.
+    """
 
     def parse(text: str) -> date:
         if date_format == "excel":
             return date(1899, 12, 30) + timedelta(int(text))
         moment = datetime.strptime(text, date_format) if date_format else datetime.fromisoformat(text)
+        if first_year is not None:
+            moment = moment.replace(year=first_year + (moment.year - first_year) % 100)
         return moment.date() if states == "day" else moment.astimezone(UTC) if states == "zoned" else moment
 
     return parse

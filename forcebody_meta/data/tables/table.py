@@ -49,6 +49,8 @@ class Table:
     path_regexes: dict[str, str] = field(default_factory=dict)  # with which mlcroissant takes a column from the paths
     from_paths: dict[str, list[Any]] = field(default_factory=dict)  # of Parquet: columns with one value a file
     file_schema: Any = None  # of Parquet: what its files store, if they are all alike
+    units: dict[str, str] = field(default_factory=dict)  # by column, where the file states them
+    passed_over: dict[str, list[str]] = field(default_factory=dict)  # by file: its sheets or keys that are not read
     answers: Answers = field(default_factory=Answers)
     stored: "Table | None" = None  # the same rows in the types of their Parquet files, for exact copies
 

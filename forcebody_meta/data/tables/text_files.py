@@ -16,6 +16,7 @@ from forcebody_meta.formats.registry import format_of, table_reader
 from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
 from forcebody_meta.formats.tabular.grid import Batch, Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape
+from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.storage.base import LFS_POINTER
 
 from .columns import changed, plainer
@@ -56,8 +57,9 @@ class TextFiles:
         pending: list[Chunk] = []
         size = 0
         for number, path in enumerate(self.paths):
-            grids.append(Grid(path))
+            grids.append(Grid(path, is_alone=len(self.paths) == 1))
             for batch in self._batches(grids[-1]):
+                grids[-1].rows += len(batch.lines)
                 pending.append(Chunk(*batch, np.full(len(batch.lines), number, np.int32)))
                 size += sum(column.get_total_buffer_size() for column in batch.columns.values())
                 if size >= _LEAST_CHUNK_BYTES or len(pending) == _MOST_FILES_A_CHUNK:
@@ -69,7 +71,9 @@ class TextFiles:
     def _batches(self, grid: Grid) -> Iterator[Batch]:
         with self.open_file(grid.path) as file:
             refuse_pointer(grid.path, file)
-            for batch in table_reader(grid.path, self.reading.format).batches(file, grid, self.reading):
+            for batch in table_reader(grid.path, self.reading.format).batches(
+                file, grid, self.reading.of_file(grid.path)
+            ):
                 yield batch if isinstance(batch, Batch) else _from_arrow(batch, grid)
         if (format := format_of(grid.path)) and not format.stock and not grid.quirks:
             grid.quirks.append(f"it has no reader for {format.name}")
@@ -103,15 +107,53 @@ def merged_grid(grids: list[Grid]) -> Grid:
     if len(grids) == 1:
         return first
     names = list(dict.fromkeys(name for grid in grids for name in grid.names))
-    findings = [finding for grid in grids for finding in grid.findings]
+    findings = _once_each([finding for grid in grids for finding in grid.findings]) + _unit_conflicts(grids)
     findings += union_findings({grid.path: grid.names for grid in grids}, names)
     whole = Grid(first.path, names, findings, ["it is in several files"], separator=first.separator)
     whole.states_types = all(grid.states_types for grid in grids)
     for grid in grids:
-        whole.settled |= grid.settled
+        whole.units |= grid.units
         for name, shape in grid.shapes.items():
             whole.shapes.setdefault(name, Shape()).merge(shape)
     return whole
+
+
+def _once_each(findings: list[Finding]) -> list[Finding]:
+    """What many files have in common is said once."""
+    alike: dict[object, list[Finding]] = {}
+    for number, finding in enumerate(findings):
+        alike.setdefault(finding.message if finding.code in ("table-tidied", QUESTION) else number, []).append(finding)
+    return [
+        replace(first, message=f"{first.message} So too in {counted(len(others), 'other file')}.") if others else first
+        for first, *others in alike.values()
+    ]
+
+
+def _unit_conflicts(grids: list[Grid]) -> list[Finding]:
+    first: dict[str, tuple[str, str]] = {}
+    for grid in grids:
+        for name, unit in grid.units.items():
+            usual, path = first.setdefault(name, (unit, grid.path))
+            if unit != usual:
+                message = f"`{name}` is in {unit} here, and in {usual} in {path}. One column cannot have both."
+                return [
+                    Finding("unreadable-table", message, grid.path, field=name, fix="Convert it, or make two tables.")
+                ]
+    return []
+
+
+def settled_keys(grids: list[Grid], reading: Reading) -> dict[str, Any]:
+    """A key holds for the whole table only if each file has settled it alike. One file's footer is not another's."""
+    shared = {key: value for key, value in grids[0].settled.items() if all(g.settled.get(key) == value for g in grids)}
+    by_file = {
+        grid.path: reading.by_file.get(grid.path, {}) | keys
+        for grid in grids
+        if (keys := {key: value for key, value in grid.settled.items() if key not in shared and key != "missing"})
+    }
+    markers = next(({"missing": g.settled["missing"]} for g in grids if "missing" in g.settled), {})
+    if not all(grid.quotes_its_text for grid in grids):
+        markers = {}
+    return shared | markers | ({"by_file": reading.by_file | by_file} if by_file else {})
 
 
 def union_findings(names_by_path: dict[str, Sequence[str]], names: Sequence[str]) -> list[Finding]:
@@ -153,6 +195,11 @@ class Spooled:
 
     def arrays(self, name: str) -> Iterator[Any]:
         return (self.array(index, name) for index in range(len(self.slots)))
+
+    def between(self, name: str, rows: range) -> Iterator[pa.Array]:
+        for index in range(bisect_right(self.starts, rows.start) - 1, bisect_right(self.starts, rows.stop - 1)):
+            start = self.starts[index]
+            yield self.array(index, name)[max(rows.start - start, 0) : rows.stop - start]
 
     def files(self, index: int) -> Any:
         return self.spool.get(self._places[index][0])

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -11,9 +12,8 @@ import pyarrow as pa
 from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import ColumnReading, Reading
-from forcebody_meta.core.text import listing
-from forcebody_meta.formats.registry import table_reader
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
+from forcebody_meta.formats.tabular.questions import QUESTION
 
 from .answers import Answers
 from .column_types import TextColumns, Typed
@@ -21,8 +21,9 @@ from .conversion import Conversion
 from .path_columns import path_columns
 from .stated_types import AsStated, conversion_from_json, conversion_to_json, converted
 from .stock_forms import respelt_for_stock
+from .summary_rows import settle_footer
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
-from .text_files import Chunk, Spooled, TextFiles, merged_grid
+from .text_files import Chunk, Spooled, TextFiles, merged_grid, settled_keys
 
 _MOST_THREADS = 4
 
@@ -38,6 +39,8 @@ class Survey:
     findings: list[Finding] = field(default_factory=list)
     trouble: list[str] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    passed_over: dict[str, list[str]] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         conversions = {name: conversion_to_json(conversion) for name, conversion in self.conversions.items()}
@@ -77,6 +80,8 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         frozenset([*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]),
         frozenset(survey.rounded),
         {name: how.kind for name, how in survey.conversions.items() if isinstance(how, Conversion) and how.states},
+        units=survey.units,
+        passed_over=survey.passed_over,
         answers=answers,
     )
     table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
@@ -88,23 +93,46 @@ def _surveyed(files: TextFiles) -> tuple[Survey, Spooled]:
         return _survey_as_asked(files)
     except ReadAgain as again:
         survey, spooled = _survey_as_asked(files.under(**again.settled))
-        if has_errors(survey.findings):
+        if has_errors(finding for finding in survey.findings if finding.code != QUESTION):
             raise Unreadable(again.fault) from None
         return replace(
             survey, findings=[again.guess, *survey.findings], settled=again.settled | survey.settled
         ), spooled
 
 
-def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
-    guessed = _guess_at_records(files)
-    files = files.under(**guessed.settled)
+def _parsed(files: TextFiles) -> tuple[list[Grid], Spooled]:
+    """Each file's rows of data. A footer shows itself only at the end, so a table that has one is parsed again."""
     grids: list[Grid] = []
     spooled = Spooled(files.paths, files.chunks(grids))
-    grid = merged_grid(grids)
-    if len(grids) > 1 and any(own.settled != grids[0].settled for own in grids) and "header_row" in grid.settled:
+    if len({"header_row" in grid.settled for grid in grids}) > 1:
         # One file's first row cannot be data while the same row of another is a header.
-        return _survey_as_asked(files.under(header_row=0 if all("header_row" in g.settled for g in grids) else 1))
-    columns = TextColumns(grid, files.reading, spooled.arrays, spooled.place, spooled.spool.put, spooled.types)
+        return _parsed(files.under(header_row=1))
+    footers: dict[str, tuple[int, list[Finding]]] = {}
+    for grid, stop in zip(grids, accumulate(grid.rows for grid in grids), strict=True):
+        known = len(grid.findings)
+        settle_footer(grid, spooled, range(stop - grid.rows, stop), files.reading.of_file(grid.path))
+        footers[grid.path] = grid.settled.get("skip_footer", 0), grid.findings[known:]
+    if any(rows for rows, _ in footers.values()):
+        by_file = {path: {"skip_footer": rows} for path, (rows, _) in footers.items() if rows}
+        grids = []
+        spooled = Spooled(files.paths, files.under(by_file=by_file).chunks(grids))
+        for grid in grids:
+            grid.settled |= by_file.get(grid.path, {})
+            grid.findings += footers[grid.path][1]
+    for grid in grids if files.reading.header_row == 1 and len(grids) > 1 else ():
+        grid.settled["header_row"] = 1
+    return grids, spooled
+
+
+def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
+    grids, spooled = _parsed(files)
+    grid, settled = merged_grid(grids), settled_keys(grids, files.reading)
+    if files.reading.guesses:
+        declared = files.reading.columns
+        whole = [part for name, shape in grid.shapes.items() for part in shape.whole_parts(name, declared)]
+        settled |= {"json_parts": tuple(whole)} if whole else {}
+    reading = replace(files.reading, **settled)
+    columns = TextColumns(grid, reading, spooled.arrays, spooled.place, spooled.spool.put, spooled.types)
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS, len(spooled.slots) or 1)) as threads:
         found = threads.map(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
         typed = dict(zip(grid.names, found, strict=True))
@@ -115,26 +143,13 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
         {name: own.conversion for name, own in typed.items()},
         [name for name, own in typed.items() if own.is_complete],
         [name for name, own in typed.items() if own.is_rounded],
-        [*guessed.findings, *grid.findings, *(finding for own in typed.values() for finding in own.findings)],
+        [*grid.findings, *(finding for own in typed.values() for finding in own.findings)],
         [*grid.quirks, *(own.trouble for own in typed.values() if own.trouble)],
-        guessed.settled | grid.settled | ({"empty_text": True} if has_empty_text else {}),
+        settled | ({"empty_text": True} if has_empty_text else {}),
+        grid.units,
+        {grid.path: grid.passed_over for grid in grids},
     )
     return survey, spooled
-
-
-def _guess_at_records(files: TextFiles) -> Grid:
-    """A lone file that is one object has its records in a list, if it has such a list."""
-    path, reading = files.paths[0], files.reading
-    grid, record_lists = Grid(path), getattr(table_reader(path, reading.format), "record_lists", None)
-    if record_lists and reading.guesses and reading.records is None and len(files.paths) == 1:
-        with files.open_file(path) as file:
-            lists = record_lists(path, file, reading)
-        if lists:
-            key = max(lists, key=lambda name: lists[name])
-            others = f" Other lists: {listing(f'`{name}`' for name in lists if name != key)}." if len(lists) > 1 else ""
-            fix = f'Confirm with `records: {key}`, or set `records: "."` to read the whole file as one record.'
-            grid.guess(f"The records are taken from the list under `{key}`.{others}", None, fix, records=key)
-    return grid
 
 
 class _Rows:

@@ -71,7 +71,7 @@ def _tables(configs: Sequence[Json], folder: Folder) -> Iterator[tuple[str, tupl
         entry = {"path": next(iter(first.values()))} if len(first) == 1 else {"splits": splits}
         name = folder.name if config["config_name"] == DEFAULT_CONFIG else config["config_name"]
         free -= set(members)
-        yield folder.free_name(name), (entry | without_empty({"records": probes[0].records}), members)
+        yield folder.free_name(name), (entry | probes[0].keys, members)
 
 
 def _share_a_column(probes: Sequence[Probe]) -> bool:

@@ -57,7 +57,7 @@ def recognise(folder: Folder) -> Claim | None:
 def _families(folder: Folder) -> list[_Family]:
     probes = [probe for probe in folder.probes(folder.paths) if probe.records != WHOLE_FILE and not probe.is_signal]
     families = []
-    for group in grouped(probes, lambda probe: probe.records):
+    for group in grouped(probes, lambda probe: tuple(probe.keys.items())):
         by_path = {probe.path: probe for probe in group}
         for names in task_names(list(by_path)):
             family = _Family(names, {path: by_path[path] for path in names.task_of})
@@ -104,7 +104,7 @@ def _entries(family: _Family, folder: Folder) -> list[tuple[str, Json]]:
             return []
         entry = {
             "path": pattern,
-            "records": family.probes[members[0]].records,
+            **family.probes[members[0]].keys,
             "tasks": (parts[0] if len(parts) == 1 else parts) if len(tasks) > 1 else None,
             "splits": {"by": split_part} if split_part in pattern_regex(pattern).groupindex else None,
         }

@@ -17,6 +17,20 @@ declare(
         "A row has too few or too many cells.",
         "Mend the row, or set `delimiter`, `header_row` or `skip_footer`.",
     ),
-    Code("table-guess", "warning", "A file can be read in two ways.", "Settle it with the key that the message names."),
-    Code("table-tidied", "note", "Blank rows or odd headers were dealt with.", "The file is left as it is."),
+    Code(
+        "table-question",
+        "error",
+        "A table can be read in two ways, and a wrong choice would change its records.",
+        "Add one of the lines that the message gives to the source.",
+    ),
+    Code(
+        "table-guess",
+        "warning",
+        "A column is read in the way that loses nothing, which may not be the one that was meant.",
+        "Settle it with the key that the message names.",
+    ),
+    Code(
+        "part-left-out", "note", "A sheet or a JSON key is in no table.", "Give it a table, with `sheet` or `records`."
+    ),
+    Code("table-tidied", "note", "Something evident about a table's layout was settled.", "The file is left as it is."),
 )

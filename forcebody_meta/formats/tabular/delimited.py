@@ -18,14 +18,18 @@ from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import EITHER_QUOTING, Reading
 
-from .grid import Batch, Grid, Numbered, ReadAgain, Tidier, find_header_in, sampled
+from .grid import Batch, Grid, ReadAgain, Tidier, sampled
 from .headers import SAMPLE_ROWS, Row, filled, find_header, is_number
+from .heading import Numbered, find_header_in
+from .questions import evident
 from .text_stream import BLOCK_BYTES, Decoding, packing_of, too_long, unpacked_blocks
 
 _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?(?=[\r\n])', re.I)
 _SAMPLE_BYTES = 1 << 18
 _BATCH_BYTES_A_COLUMN = 1024  # so that a wide table does not come a few rows at a time
+_ESCAPED = re.compile(r'\\\\|\\"')
+_BARE_NA = re.compile(rb"[,;\t \n]NA[,;\t \r\n]")
 _QUOTE, _LINE_FEED = b'"\n'
 
 
@@ -34,9 +38,12 @@ class _Dialect:
     separator: str
     has_quotes: bool = True
     is_spaced: bool = False  # a space follows each separator
+    has_escapes: bool = False  # a backslash stands before a quote inside a cell
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[Row]:
         csv.field_size_limit(limits.ROW_BYTES)
+        if self.has_escapes:  # the module's own `escapechar` would also eat the backslashes of a Windows path
+            lines = (_ESCAPED.sub(lambda found: '""' if found[0] == '\\"' else found[0], line) for line in lines)
         return csv.reader(
             lines,
             delimiter=self.separator,
@@ -73,12 +80,17 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
         f"its separator is {grid.separator!r}": grid.separator != usual,
         "its extension does not say CSV or TSV": not re.search(r"\.[ct]sv(\.\w+)?$", path, re.I),
         "its quotes are plain characters": reading.quoting == "none" and parser.has_quotes,
+        "it escapes quotes with a backslash": reading.quoting == "backslash",
         "it holds bare carriage returns": parser.has_bare_returns,
         "it holds NUL characters": parser.has_nuls,
     }
     irregular = ["its rows are irregular"] if parser.is_irregular and not grid.quirks else []
     grid.quirks = [reason for reason, applies in differences.items() if applies] + grid.quirks + irregular
     grid.findings = decoding.findings + grid.findings
+    grid.settled |= decoding.settled
+    if grid.quotes_its_text and parser.has_bare_na and reading.guesses and not reading.missing:
+        if not parser.has_quoted_na:  # R writes a missing value bare, and the text NA in quotes
+            grid.settled["missing"] = ("NA",)
 
 
 def _with_its_own_quoting(file: BinaryIO, grid: Grid, reading: Reading) -> Reading:
@@ -88,7 +100,14 @@ def _with_its_own_quoting(file: BinaryIO, grid: Grid, reading: Reading) -> Readi
         if b"\t" in next(unpacked_blocks(grid.path, file), b"").partition(b"\n")[0]:
             deque(batches(file, Grid(grid.path), replace(reading, guesses=True)), 0)
     except ReadAgain as again:
-        grid.findings.append(replace(again.guess, fix='Quote each cell that has quotes, and double them ("").'))
+        grid.findings.append(
+            replace(
+                again.guess,
+                code="table-guess",
+                severity="warning",
+                fix='Quote each cell that has quotes, and double them ("").',
+            )
+        )
         return replace(reading, **again.settled)
     return reading
 
@@ -125,19 +144,37 @@ def _guess_separator(text: str, usual: str, has_quotes: bool) -> str:
     return max([usual, *present], key=fitness) if present else usual
 
 
-def _has_spaced_numbers(text: str) -> bool:
-    """Such as `45 0.47 0.68`, which is no column of text."""
-    rows = [row for row in _Dialect(" ").sample(text) if row]
-    is_even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
-    return is_even and all(is_number(cell) for row in rows[1:] or rows for cell in row)
+def _is_split_by_spaces(text: str, has_other_separator: bool) -> bool:
+    """Numbers such as `45 0.47 0.68`, or what R's `write.table` writes. Neither is a column of text."""
+    header, *rows = [row for row in _Dialect(" ").sample(text) if row] or [[]]
+    widths = {len(row) for row in rows or [header]}
+    if len(widths) > 1 or min(widths) < 2 or min(widths) - len(header) not in (0, 1):
+        return False
+    if re.match(r'"[^"\n]*"( "[^"\n]*")+\r?\n|"[^"\n]*"\r?\n"[^"\n]*" ', text):
+        return True
+    if has_other_separator:
+        return False
+    if rows and re.match(r'"[^"\n]*" ', text):
+        return True
+    is_numeric = [
+        all(is_number(cell) or cell == "NA" for cell in cells) for cells in zip(*rows or [header], strict=True)
+    ]
+    has_names = all(re.fullmatch(r"[^\W\d][\w.]*", cell) for cell in header)
+    return all(is_numeric) or (has_names and len(rows) > 1 and any(is_numeric))
+
+
+def _quotes_its_text(text: str, separator: str) -> bool:
+    names = rf'"[^"\n]*"(?:{re.escape(separator)}"[^"\n]*")*\r?\n'
+    return bool(re.match(rf'{names}(?:"|[-\d]|NA|TRUE|FALSE)', text))
 
 
 class _Parser:
     def __init__(self, grid: Grid, reading: Reading, blocks: Iterator[bytes]) -> None:
         self.grid, self.reading, self.blocks = grid, reading, self._watched(blocks)
-        self.dialect = _Dialect(",", reading.quoting != "none")
+        self.dialect = _Dialect(",", reading.quoting != "none", has_escapes=reading.quoting == "backslash")
         self.line = 1  # on which the text that is still to be parsed starts
         self.is_irregular = self.has_quotes = self.has_bare_returns = self.has_nuls = self.has_warned = False
+        self.has_escaped_quotes = self.has_bare_na = self.has_quoted_na = False
 
     def _watched(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """Blocks that do not end between the two characters of a line end."""
@@ -147,19 +184,25 @@ class _Parser:
             self.has_bare_returns |= b"\r" in block and block.count(b"\r") != block.count(b"\r\n")
             self.has_nuls |= b"\0" in block
             self.has_quotes |= b'"' in block
+            self.has_escaped_quotes |= self.has_quotes and b"\\" in block and b'\\"' in block
+            if self.grid.quotes_its_text:
+                self.has_bare_na = self.has_bare_na or bool(_BARE_NA.search(block))
+                self.has_quoted_na |= b'"NA"' in block
             yield block
 
     def batches(self, text: str, declared: str | None, usual: str) -> Iterator[Batch]:
         grid, reading = self.grid, self.reading
         grid.separator = declared or _guess_separator(text, usual, self.dialect.has_quotes)
-        if not declared and reading.guesses and grid.separator not in text and _has_spaced_numbers(text):
+        if not declared and reading.guesses and _is_split_by_spaces(text, grid.separator in text):
             grid.separator = grid.settled["delimiter"] = " "
         self.dialect = replace(self.dialect, separator=grid.separator)
+        grid.quotes_its_text = _quotes_its_text(text, grid.separator)
         sample = self.dialect.sample(text)
         top = sample[find_header(sample)] if sample else []
         self.dialect = replace(self.dialect, is_spaced=len(top) > 1 and all(cell.startswith(" ") for cell in top[1:]))
         starts_at_once = len(sample) > 1 and top is sample[0] and filled(top) and (reading.header_row or 1) == 1
-        if starts_at_once and not self.dialect.is_spaced and grid.separator.isascii():
+        is_plain = not self.dialect.is_spaced and not self.dialect.has_escapes and (reading.header_rows or 1) == 1
+        if starts_at_once and is_plain and grid.separator.isascii():
             header = find_header_in(grid, list(enumerate(sample, 1)), reading)
             tidier = Tidier(grid, header, reading)
             yield from tidier.tidied(self._with_arrow(tidier, header.rows_to_skip))
@@ -183,7 +226,12 @@ class _Parser:
                 wanted = 2 * len(pending)
                 continue
             is_cut_short = block is None and ends is not None and len(ends) and ends[-1] < len(whole)
-            batch = None if ends is None or is_unfinished or is_cut_short else self._parsed(whole, ends, tidier.names)
+            has_empty_lines = (tidier.keeps_blanks or tidier.may_keep_blanks) and re.search(rb"(^|\n)\r?\n", whole)
+            batch = (
+                None
+                if ends is None or has_empty_lines or is_unfinished or is_cut_short
+                else self._parsed(whole, ends, tidier.names)
+            )
             if batch is None:
                 yield from tidier.batched(islice(self._with_csv(pending), rows_to_skip, None))
                 return
@@ -264,21 +312,26 @@ class _Parser:
         path, message = self.grid.path, "A quote that opens in this row is never closed, or text follows its end."
         fix = 'Close the quote, and double each one inside a cell (""). If quotes are plain text, set `quoting: none`.'
         fault = Finding("unreadable-table", message, path, self.line, fix=fix)
-        if self.dialect.separator != "\t" or self.reading.quoting or not self.reading.guesses:
+        if self.reading.quoting or not self.reading.guesses:
             return Unreadable(fault)
-        message = "A quote in this row encloses no cell, so quotes are read as plain text."
-        guess = Finding("table-guess", message, path, self.line, fix="Confirm with `quoting: none`.")
-        return ReadAgain(fault, guess, quoting="none")
+        if self.has_escaped_quotes and (self.dialect.separator != "\t" or self.grid.quotes_its_text):
+            message = "A backslash stands before the quotes inside its cells."
+            return ReadAgain(fault, evident(message, path, self.line, "quoting: standard"), quoting="backslash")
+        if self.dialect.separator in "\t|":
+            message = "A quote in this row encloses no cell, so quotes are plain text, as with `quoting: none`."
+            return ReadAgain(fault, evident(message, path, self.line, "quoting: standard"), quoting="none")
+        return Unreadable(fault)
 
     def _doubt_quotes(self, line: int, text: str, width: int) -> None:
-        """Warns of a quoted cell whose lines would each be a whole row."""
+        """Asks about a quoted cell whose lines would each be a whole row."""
         if self.has_warned or self.reading.quoting or width < 2:
             return
         lines = text.splitlines()
         if all(part.count(self.dialect.separator) == width - 1 for part in lines):
             self.has_warned = True
             message = f"A quote joins {len(lines)} lines into one row, though each has the cells of a row."
-            self.grid.guess(message, line, "Set `quoting: none` if quotes are plain text, or else `quoting: standard`.")
+            answers = {"quoting: none": "if quotes are plain text", "quoting: standard": "if they enclose cells"}
+            self.grid.ask(message, line, answers, self.reading)
 
 
 def _before_last_return(block: bytes) -> tuple[bytes, bytes]:

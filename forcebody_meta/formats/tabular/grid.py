@@ -1,8 +1,7 @@
 """From rows of text to named columns: takes the header, and deals with blank, ragged and surplus rows."""
 
-import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -13,18 +12,18 @@ import pyarrow.compute as pc
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, Unreadable, capped
-from forcebody_meta.core.reading import NO_HEADER, Reading
-from forcebody_meta.core.text import claim, counted, shown, spelling
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import claim, counted, spelling
 
 from .cells import as_text, cells_of_row_texts, is_text, parts_of
-from .headers import SAMPLE_ROWS, Row, filled, find_header, is_data
+from .headers import SAMPLE_ROWS, Row, filled, is_numberlike
+from .heading import Header, Numbered, find_header_in
 from .json_shapes import Shape
-
-Numbered = tuple[int, Row]  # a row, and the line on which it starts
+from .questions import evident, question
 
 _BATCH_CELLS = 500_000
 _BATCH_CHARACTERS = 4 * limits.MIB
-_TOTAL = re.compile(r"\s*(grand\s+)?(totals?|sum)\s*:?\s*", re.I)
+_LONGEST_LABEL = 24  # of a row of totals
 
 
 @dataclass
@@ -35,14 +34,24 @@ class Grid:
     names: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     quirks: list[str] = field(default_factory=list)  # ways in which the file is no plain CSV
-    settled: dict[str, Any] = field(default_factory=dict)  # the reading keys that were guessed
+    settled: dict[str, Any] = field(default_factory=dict)  # the reading keys that the file made evident
     separator: str = ""
     shapes: dict[str, Shape] = field(default_factory=dict)  # of the values of each JSON key
+    units: dict[str, str] = field(default_factory=dict)  # by column, from a row below the header
+    passed_over: list[str] = field(default_factory=list)  # the sheets or JSON keys that are not in this table
+    rows: int = 0
+    is_alone: bool = True  # the only file of its table
+    quotes_its_text: bool = False  # every name and word stands in quotes, as R writes them
+    may_end_in_summary: bool = False
     states_types: bool = False  # of every column, so that even text needs no inference
 
-    def guess(self, message: str, line: int | None, fix: str, **settled: Any) -> None:
-        self.findings.append(Finding("table-guess", message, self.path, line, fix=fix))
-        self.settled |= settled
+    def settle(self, what: str, line: int | None, otherwise: str, **keys: Any) -> None:
+        """For what is evident. The release records the keys, so that it is always read so."""
+        self.findings.append(evident(what, self.path, line, otherwise))
+        self.settled |= keys
+
+    def ask(self, doubt: str, line: int | None, answers: Mapping[str, str], reading: Reading) -> None:
+        self.findings.append(question(doubt, self.path, line, answers, reading))
 
     def from_rows(self, rows: Iterable[Row], reading: Reading) -> Iterator["Batch"]:
         """The table in rows of text, one for each line of the file."""
@@ -71,60 +80,6 @@ class ReadAgain(Exception):
         self.fault, self.guess, self.settled = fault, guess, settled
 
 
-@dataclass(frozen=True)
-class Header:
-    cells: list[str]
-    line: int
-    rows_to_skip: int  # from the start of the file, the header's own included
-
-
-def find_header_in(grid: Grid, sample: Sequence[Numbered], reading: Reading) -> Header:
-    """`sample` reaches at least to a declared `header_row`."""
-    rows = [row for _, row in sample]
-    if reading.header_row is not None:
-        index = next((i for i, (line, _) in enumerate(sample) if line >= reading.header_row), len(rows))
-    else:
-        index = find_header(rows)
-    has_none = reading.header_row == NO_HEADER or (reading.header_row is None and bool(reading.names))
-    if has_none:
-        index = next((i for i, row in enumerate(rows) if filled(row)), len(rows))
-    if index >= len(rows) or not filled(rows[index]):
-        if reading.header_row:
-            message = f"`header_row` is {reading.header_row}, and it has nothing there."
-            raise Unreadable(Finding("unreadable-table", message, grid.path, fix="Give the line of the header."))
-        raise Unreadable(Finding("unreadable-table", "It has no header: the file is empty.", grid.path))
-    line, cells = sample[index][0], list(rows[index])
-    if len(cells) > limits.TABLE_COLUMNS:
-        raise Unreadable(Finding("limit-exceeded", f"It has more than {limits.TABLE_COLUMNS:,} columns.", grid.path))
-    if reading.names and len(reading.names) != len(cells):
-        message = f"The row has {counted(len(cells), 'cell')}, and `names` gives {len(reading.names)}."
-        raise Unreadable(Finding("ragged-row", message, grid.path, line, fix="Give `names` one name a column."))
-    if not has_none and reading.header_row is None:
-        has_none = _guess_at_header(grid, sample, index, reading)
-    if has_none or reading.names:
-        grid.quirks.append("its columns are named by the source" if reading.names else "it has no header")
-        cells = list(reading.names) or [f"column_{number}" for number in range(1, len(cells) + 1)]
-    elif index:
-        grid.quirks.append(f"its header is on line {line}")
-    return Header(cells, line, index + (not has_none))
-
-
-def _guess_at_header(grid: Grid, sample: Sequence[Numbered], index: int, reading: Reading) -> bool:
-    """Warns of a title above the header, or of a first row that is data. Returns whether it is."""
-    line, cells = sample[index]
-    if title := next((row for _, row in sample[:index] if filled(row)), None):
-        message = f"Line {line} is taken as the header, and {shown(' '.join(title).strip())} above it as a title."
-        grid.guess(message, line, f"Confirm with `header_row: {line}`, or give the right line.")
-        return False
-    is_declared = any(cell.strip() in reading.columns for cell in cells)
-    if reading.guesses and not is_declared and is_data(cells, [row for _, row in sample[index + 1 :]]):
-        message = "The first row looks like data, so it is read as a file without a header."
-        fix = f"Name the columns with `names: [...]`, or set `header_row: {line}` if that is a header."
-        grid.guess(message, line, fix, header_row=NO_HEADER)
-        return True
-    return False
-
-
 def sampled(rows: Iterator[Numbered], reading: Reading) -> tuple[list[Numbered], Iterator[Numbered]]:
     """The first rows, and all the rows."""
     sample = list(islice(rows, SAMPLE_ROWS + (reading.header_row or 0)))
@@ -140,6 +95,9 @@ class Tidier:
         self.ragged: list[tuple[int, int]] = []  # line and width
         self.blank_rows, self.first_blank_line = 0, 0
         self.names = self._named(header.cells)
+        grid.units = {self.names[index]: unit for index, unit in header.units.items()}
+        self.keeps_blanks = reading.blank_rows == "keep"
+        self.may_keep_blanks = len(self.names) == 1 and reading.guesses and reading.blank_rows is None
         self.needed = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
 
     def _named(self, cells: list[str]) -> list[str]:
@@ -161,7 +119,7 @@ class Tidier:
         """`may_widen` is for a sheet, whose rows end where their last value does."""
         pending: list[Numbered] = []
         characters = 0
-        for line, row in rows:
+        for line, row in self._with_inner_blanks(rows) if self.keeps_blanks or self.may_keep_blanks else rows:
             if len(row) != len(self.names):
                 if not filled(row):
                     continue
@@ -177,13 +135,31 @@ class Tidier:
         if pending:
             yield self._batch(pending)
 
+    def _with_inner_blanks(self, rows: Iterable[Numbered]) -> Iterator[Numbered]:
+        """In a table of one column, an empty line above a value is how a missing one is written."""
+        rest = iter(rows)
+        sample = list(islice(rest, SAMPLE_ROWS))
+        is_double_spaced = len(sample) > 5 and not any(row for _, row in sample[::2])
+        if is_double_spaced and not self.keeps_blanks:
+            self.may_keep_blanks = False
+            yield from chain(sample, rest)
+            return
+        empty_lines: list[int] = []
+        for line, row in chain(sample, rest):
+            if row:
+                yield from ((empty, [""] * len(self.names)) for empty in empty_lines)
+                yield line, row
+                empty_lines.clear()
+            else:
+                empty_lines.append(line)
+
     def _widen(self, width: int) -> None:
         for number in range(len(self.names) + 1, width + 1):
             self.names.append(claim(f"column_{number}", set(self.names)))
             self.unnamed[self.names[-1]] = number
 
     def _note_ragged(self, line: int, width: int) -> None:
-        if len(self.ragged) <= MOST_PER_COLUMN + (self.reading.skip_rows or 0):
+        if len(self.ragged) <= MOST_PER_COLUMN + self.header.data_rows_to_skip:
             self.ragged.append((line, width))
 
     def _batch(self, rows: list[Numbered]) -> Batch:
@@ -196,7 +172,8 @@ class Tidier:
         grid, last, first_line, rows = self.grid, None, 0, 0
         unnamed = self.unnamed
         filled_unnamed: dict[str, int] = {}
-        for batch in _without_ends(map(self._without_blanks, batches), self.reading):
+        skipped, footer = self.header.data_rows_to_skip, self.reading.skip_footer or 0
+        for batch in _without_ends(map(self._without_blanks, batches), skipped, footer):
             for name in [n for n in unnamed if n in batch.columns and not _blanks(batch.columns[n]).all()]:
                 filled_unnamed[name] = unnamed.pop(name)
             last, first_line, rows = batch, first_line or int(batch.lines[0]), rows + len(batch.lines)
@@ -211,14 +188,17 @@ class Tidier:
         for name, number in filled_unnamed.items():
             message = f"Column {number} has no header; it is `{name}`."
             grid.findings.append(Finding("table-tidied", message, grid.path, self.header.line))
-        if self.blank_rows:
+        if self.blank_rows and self.may_keep_blanks:
+            message = f"The only column has {counted(self.blank_rows, 'missing value')}, written as blank rows."
+            grid.settle(message, self.first_blank_line, "blank_rows: skip", blank_rows="keep")
+        elif self.blank_rows and not self.keeps_blanks:
             message = f"{counted(self.blank_rows, 'blank row')} left out."
             grid.findings.append(Finding("table-tidied", message, grid.path, self.first_blank_line))
-        if self.blank_rows or self.reading.skip_rows or self.reading.skip_footer:
+        if self.blank_rows and (self.keeps_blanks or self.may_keep_blanks):
+            grid.quirks.append("it has blank rows that are records")
+        elif self.blank_rows or skipped or footer:
             grid.quirks.append("some of its rows are no data")
-        if last and rows > 1 and self.reading.skip_footer is None and _is_total(last):
-            fix = "Set `skip_footer: 1` to leave it out, or `skip_footer: 0` to keep it."
-            grid.guess("The last row looks like a row of totals. It is read as data.", last_line, fix)
+        grid.may_end_in_summary = last is not None and _may_be_summary(last)
 
     def _without_blanks(self, batch: Batch) -> Batch:
         blank = np.ones(len(batch.lines), bool)
@@ -228,7 +208,7 @@ class Tidier:
                 return batch
         self.blank_rows += int(blank.sum())
         self.first_blank_line = self.first_blank_line or int(batch.lines[blank.argmax()])
-        return batch.take(~blank)
+        return batch if self.keeps_blanks or self.may_keep_blanks else batch.take(~blank)
 
 
 def respelt(grid: Grid, names: list[str], reading: Reading) -> list[str]:
@@ -251,14 +231,14 @@ def _blanks(column: pa.Array) -> np.ndarray:
     return is_blank
 
 
-def _is_total(batch: Batch) -> bool:
-    cells = (as_text(column[-1:])[0].as_py() or "" for column in batch.columns.values())
-    return bool(_TOTAL.fullmatch(next((cell for cell in cells if cell.strip()), "")))
+def _may_be_summary(batch: Batch) -> bool:
+    """Whether the last row starts with a blank or a short label, before any number but that of the row."""
+    cells = [as_text(column[-1:])[0].as_py() or "" for column in islice(batch.columns.values(), 2)]
+    return any(len(cell) <= _LONGEST_LABEL and not is_numberlike(cell) for cell in cells)
 
 
-def _without_ends(batches: Iterable[Batch], reading: Reading) -> Iterator[Batch]:
+def _without_ends(batches: Iterable[Batch], to_skip: int, footer: int) -> Iterator[Batch]:
     """Leaves out `skip_rows` and `skip_footer`, and batches that are then empty."""
-    to_skip, footer = reading.skip_rows or 0, reading.skip_footer or 0
     waiting: deque[Batch] = deque()
     spare = -footer  # rows that wait and are known not to be the footer
     for batch in batches:

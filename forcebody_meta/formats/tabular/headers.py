@@ -1,9 +1,8 @@
-"""Finds the header among a file's first rows, or finds that there is none."""
+"""Finds the header among a file's first rows, below any title or details."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 Row = Sequence[str]
 
@@ -12,6 +11,7 @@ _MOST_ROWS_ABOVE = 11
 _MOST_DETAIL_ROWS = 5
 _ROWS_TO_JUDGE_BY = 5
 _NUMBERLIKE = re.compile(r"\s*[-+(−]?[\d.,]*\d[\d.,:/\s-]*\)?\s*")
+_MISSING = re.compile(r"\s*([-–—.?]*|#?n/?a|nan|null|none|n\.?d\.?|missing|unknown)\s*", re.I)
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
@@ -98,27 +98,10 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def is_data(first: Row, below: Sequence[Row]) -> bool:
-    """Whether the first row is like those below it, and so no header: it has numbers just where they do."""
-    below = [row for row in below if len(row) == len(first)]
-    numeric = [i for i, cell in enumerate(first) if is_number(cell)]
-    if not below or not numeric or numeric != [i for i, cell in enumerate(below[0]) if is_number(cell)]:
-        return False
-    words = [i for i, cell in enumerate(first) if cell.strip() and not is_number(cell)]
-    if any(first[i] == row[i] for i in words for row in below):
-        return True
-    return not _is_an_axis([first[i] for i in numeric], [[row[i] for i in numeric] for row in below])
+def is_numberlike(cell: str) -> bool:
+    """A number in any spelling, a date or a time."""
+    return bool(_NUMBERLIKE.fullmatch(cell) or _NUMBER.fullmatch(cell))
 
 
-def _is_an_axis(labels: Row, below: Sequence[Row]) -> bool:
-    """Years, wavelengths or pandas' 0, 1, 2 can name columns: they run one way, and the rows below do not all."""
-    if len(labels) == 1:
-        return "." not in labels[0]
-    steps = {float(after) - float(before) for before, after in pairwise(labels)}
-    is_regular = len(labels) > 2 and len(steps) == 1 or steps == {1}
-    return _runs_one_way(labels) and (is_regular or not all(map(_runs_one_way, below[:_ROWS_TO_JUDGE_BY])))
-
-
-def _runs_one_way(cells: Row) -> bool:
-    pairs = list(pairwise(map(float, cells))) if all(map(is_number, cells)) else []
-    return bool(pairs) and (all(a < b for a, b in pairs) or all(a > b for a, b in pairs))
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(cell))

@@ -1,10 +1,11 @@
-"""JSON Lines, and JSON whose records are one list, a list under a key, or the whole file."""
+"""JSON Lines, and JSON whose records are one list, a list under a key, the whole file, or a shape of pandas'."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,10 +19,15 @@ from forcebody_meta.core.text import listing, suggest
 from .cells import cells_of
 from .grid import Batch, Grid, respelt
 from .json_cursor import Cursor, TooLong
+from .json_orients import Record, as_record, keyed_records, records_of
+from .json_outline import outline, tables_in
 from .json_shapes import Shape
+from .questions import yaml_text
 from .text_stream import BLOCK_BYTES, Decoding, too_long, unpacked_blocks
 
-_DEEPEST_LIST = 3  # in keys, when lists of records are looked for
+Run = tuple[list[Any], list[int]]  # some records, and the line of each
+
+_RUN_RECORDS = 1000
 _BATCH_CELLS = 500_000
 _SEAM = "\0"
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -48,34 +54,40 @@ def json_cursor(file: BinaryIO, decoding: Decoding, keys_are_unique: bool = True
         raise Unreadable(finding) from None
 
 
-def record_lists(path: str, file: BinaryIO, reading: Reading) -> dict[str, int]:
-    """In a file that is one object: the length of each list of objects, by the `records` key that picks it."""
-    found: dict[str, int] = {}
-
-    def look(cursor: Cursor, keys: tuple[str, ...]) -> None:
-        if cursor.peek() == "[":
-            kinds = [type(cursor.value()) is dict for _ in cursor.items()]
-            found.update({".".join(keys): len(kinds)} if kinds and all(kinds) else {})
-        elif cursor.peek() == "{" and len(keys) < _DEEPEST_LIST:
-            for key in cursor.entries():
-                look(cursor, (*keys, key))
-        else:
-            cursor.skip()
-
-    with json_cursor(file, Decoding(path, reading.encoding)) as cursor:
+def tables(path: str, file: BinaryIO, encoding: str | None = None) -> list[dict[str, str]]:
+    """A file that is one object, and holds no table, is one record."""
+    with json_cursor(file, Decoding(path, encoding)) as cursor:
         if cursor.peek() != "{" or not re.search(r"\.json(\.\w+)?$", path, re.I):
-            return {}
-        look(cursor, ())
-        return {} if cursor.peek() else found
+            return [{}]
+        root = outline(cursor)
+        return [{}] if cursor.peek() else tables_in(root) or [{"records": WHOLE_FILE}]
+
+
+def _with_its_table(file: BinaryIO, grid: Grid, reading: Reading) -> Reading:
+    """Of several files, each is one record unless the source says otherwise."""
+    if not reading.guesses or not grid.is_alone or reading.records or reading.orient:
+        return reading
+    first, *others = found = tables(grid.path, file, reading.encoding)
+    keys: dict[str, Any] = first
+    if others:
+        answers = {f"records: {yaml_text(table['records'])}": "to read that list" for table in found}
+        answers['records: "."'] = "to read the whole file as one record"
+        grid.ask("It has several lists of records. Each needs an entry under `tables`.", None, answers, reading)
+        grid.settled |= keys
+    elif keys and keys.get("records") != WHOLE_FILE:
+        [(key, value)] = keys.items()
+        grid.settle(f"Its records are read as with `{key}: {yaml_text(value)}`.", None, 'records: "."', **keys)
+    return replace(reading, **keys)
 
 
 def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
+    reading = _with_its_table(file, grid, reading)
     decoding, names = Decoding(grid.path, reading.encoding), _Names(grid, reading)
     most_cells = limits.expansion(file.seek(0, 2)) // 4
     grid.quirks.append("it is JSON")
     rows = 0
     with json_cursor(file, decoding) as cursor:
-        for records, lines in _grouped(cursor, _before_each_record(cursor, grid.path, reading.records)):
+        for records, lines in _grouped(cursor, _runs(cursor, grid, reading)):
             keys = dict.fromkeys(chain.from_iterable(records))
             rows += len(records)
             width = len(names.of(keys))
@@ -88,8 +100,7 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
             yield Batch(columns, np.array(lines) if len(set(lines)) == len(lines) else np.zeros(len(lines), int))
     grid.names = list(names.by_key.values())
     grid.findings += decoding.findings
-    if not grid.names:
-        raise Unreadable(Finding("unreadable-table", "It holds no records.", grid.path))
+    grid.settled |= decoding.settled
 
 
 class _Names:
@@ -106,30 +117,52 @@ class _Names:
         return self.by_key
 
 
-def _before_each_record(cursor: Cursor, path: str, key: str | None) -> Iterator[bool]:
-    """Takes either layout under either extension. Each stop says whether it is in a list."""
+def _runs(cursor: Cursor, grid: Grid, reading: Reading) -> Iterator[Run]:
+    """Takes lines or a list under either extension."""
+    key = "data" if reading.orient == "table" else reading.records
     if key not in (None, WHOLE_FILE):
         seen: list[str] = []
         if not (yield from _under(cursor, str(key), "", seen)):
             message = f"It has no list under `{key}`." + (f" Its keys are {listing(seen)}." if seen else "")
-            raise Unreadable(Finding("unreadable-table", message, path, fix=suggest(str(key), seen)))
+            raise Unreadable(Finding("unreadable-table", message, grid.path, fix=suggest(str(key), seen)))
+        grid.passed_over = [] if reading.orient else seen
+    elif reading.orient and cursor.peek() != "{":
+        raise ValueError(f"`orient: {reading.orient}` needs one object")
+    elif reading.orient == "index":
+        yield from _in_runs(keyed_records(cursor))
+    elif reading.orient:
+        yield from _in_runs((record, 0) for record in records_of(cursor.value(), reading.orient))
     elif cursor.peek() == "[":
-        yield from (True for _ in cursor.items())
+        yield from _items(cursor)
     else:
         while cursor.peek():
-            yield False
+            yield cursor.run(in_a_list=False)
     if cursor.peek():
         raise ValueError("text follows the end of the list")
 
 
-def _under(cursor: Cursor, wanted: str, prefix: str, seen: list[str]) -> Any:
-    """Stops before each item of the list at a dotted key. Returns whether there is one."""
+def _items(cursor: Cursor) -> Iterator[Run]:
+    """A list whose first item is no object has rows without names, or the values of one column."""
+    has_objects = None
+    for _ in cursor.items():
+        items, lines = cursor.run(in_a_list=True)
+        has_objects = isinstance(items[0], dict) if has_objects is None else has_objects
+        yield (items if has_objects else list(map(as_record, items))), lines
+
+
+def _in_runs(numbered: Iterator[tuple[Record, int]]) -> Iterator[Run]:
+    while run := list(islice(numbered, _RUN_RECORDS)):
+        yield [record for record, _ in run], [line for _, line in run]
+
+
+def _under(cursor: Cursor, wanted: str, prefix: str, seen: list[str]) -> Generator[Run, None, bool]:
+    """The records at a dotted key. Returns whether there is such a key, and adds the others to `seen`."""
     is_found = False
     for key in cursor.entries() if cursor.peek() == "{" else ():
         name = prefix + key
-        if name == wanted and cursor.peek() == "[":
+        if name == wanted and cursor.peek() in ("[", "{"):
             is_found = True
-            yield from (True for _ in cursor.items())
+            yield from _items(cursor) if cursor.peek() == "[" else _in_runs(keyed_records(cursor))
         elif wanted.startswith(f"{name}.") and cursor.peek() == "{":
             is_found |= yield from _under(cursor, wanted, f"{name}.", seen)
         else:
@@ -138,18 +171,16 @@ def _under(cursor: Cursor, wanted: str, prefix: str, seen: list[str]) -> Any:
     return is_found
 
 
-def _grouped(cursor: Cursor, stops: Iterator[bool]) -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
-    records: list[dict[str, Any]] = []
+def _grouped(cursor: Cursor, runs: Iterator[Run]) -> Iterator[Run]:
+    records: list[Record] = []
     lines: list[int] = []
     keys: set[str] = set()
     start = 0
-    for in_a_list in stops:
-        values, own_lines = cursor.run(in_a_list)
+    for values, run_lines in runs:
         if set(map(type, values)) != {dict}:
-            line = next(line for value, line in zip(values, own_lines, strict=True) if type(value) is not dict)
-            raise _NoObject(line)
+            raise _NoObject(next(n for value, n in zip(values, run_lines, strict=True) if type(value) is not dict))
         records += values
-        lines += own_lines
+        lines += run_lines
         keys.update(*values)
         if cursor.position - start > BLOCK_BYTES or len(keys) * len(records) > _BATCH_CELLS:
             yield records, lines

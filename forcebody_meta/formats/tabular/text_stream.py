@@ -11,9 +11,12 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.encoding import encoding_of
+from forcebody_meta.core.encoding import encoding_of, legacy_encoding_of
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.text import human_size
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.core.text import human_size, shown
+
+from .questions import evident, question
 
 BLOCK_BYTES = 4 * limits.MIB
 # Told from the first bytes, because browsers unpack a download without renaming it.
@@ -71,6 +74,10 @@ class Decoding:
     encoding: str = "utf-8"
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def settled(self) -> dict[str, str]:
+        return {"encoding": self.encoding} if self.findings else {}
+
     def utf8(self, first: bytes, rest: Iterator[bytes]) -> Iterator[bytes]:
         try:
             self.encoding = codecs.lookup(self.declared or encoding_of(first)).name.removesuffix("-sig")
@@ -87,6 +94,8 @@ class Decoding:
             else:
                 try:
                     text = decoder.decode(block, final=not following)
+                    if self.findings:
+                        self._require_western(block, line)
                 except UnicodeDecodeError as error:
                     text = self._as_cp1252(error, line, was_ascii)
                     decoder = codecs.getincrementaldecoder("cp1252")()
@@ -99,10 +108,23 @@ class Decoding:
         line += error.object.count(b"\n", 0, error.start)
         text = error.object.decode("cp1252", "replace")
         may_be = was_ascii and self.encoding == "utf-8" and not self.declared
-        if not may_be or "\ufffd" in text or _UTF8_LETTER.search(error.object):
+        is_partly_utf8 = _UTF8_LETTER.search(error.object)
+        if may_be and not is_partly_utf8:
+            self._require_western(error.object, line)
+        if not may_be or "\ufffd" in text or is_partly_utf8:
             message = f"Byte 0x{error.object[error.start]:02x} is not {self.encoding}."
             raise Unreadable(Finding("unreadable-table", message, self.path, line, fix=_SAVE_AS_UTF8)) from None
         self.encoding = "cp1252"
-        message = "It is not UTF-8, and is read as cp1252."
-        self.findings.append(Finding("table-guess", message, self.path, line, fix=_SAVE_AS_UTF8))
+        self.findings.append(evident("It is Western text in cp1252.", self.path, line, "encoding: NAME"))
         return text
+
+    def _require_western(self, block: bytes, line: int) -> None:
+        encoding, word = legacy_encoding_of(block)
+        if encoding != "cp1252":
+            answers = {
+                f"encoding: {name}": f"if it says {shown(word.decode(name, 'replace'))}"
+                for name in (encoding, "cp1252")
+            }
+            raise Unreadable(
+                question("It is not UTF-8, nor evidently Western text.", self.path, line, answers, Reading())
+            )

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -15,27 +16,45 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing, suggest
 
 from .cells import ShownCell
-from .grid import Batch, Grid, Numbered, ReadAgain, Tidier, find_header_in, sampled
+from .grid import Batch, Grid, Tidier, sampled
 from .headers import SAMPLE_ROWS, filled
+from .heading import Numbered, find_header_in
+from .questions import yaml_text
 from .text_stream import too_expansive
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _LONGEST_MERGE_TAG = 100
 
 
-def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
+@contextmanager
+def _opened(path: str, file: BinaryIO, data_only: bool = True) -> Iterator[Any]:
     try:
         import openpyxl
     except ImportError:
         fix = "Install forcebody-meta with the `xlsx` extra."
-        raise Unreadable(Finding("unreadable-table", "Reading xlsx needs openpyxl.", grid.path, fix=fix)) from None
+        raise Unreadable(Finding("unreadable-table", "Reading xlsx needs openpyxl.", path, fix=fix)) from None
     most = limits.expansion(file.seek(0, 2))
     try:
         if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
-            raise too_expansive(grid.path, most)
+            raise too_expansive(path, most)
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
-        values, formulas = (openpyxl.load_workbook(file, read_only=True, data_only=only) for only in (True, False))
-        name = _choose_sheet(grid, values, reading.sheet)
+        yield openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+    except Unreadable:
+        raise
+    except Exception as error:  # openpyxl raises whatever its XML and zip layers do
+        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None
+
+
+def tables(path: str, file: BinaryIO) -> list[dict[str, str]]:
+    with _opened(path, file) as workbook:
+        names = _table_sheets(workbook, _widths(workbook))
+    return [{"sheet": name} for name in names] if len(names) > 1 else [{}]
+
+
+def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
+    most = limits.expansion(file.seek(0, 2))
+    with _opened(grid.path, file) as values, _opened(grid.path, file, data_only=False) as formulas:
+        name = _choose_sheet(grid, values, reading)
         sample, rows = sampled(_rows(grid.path, values[name], formulas[name], most), reading)
         width = max((len(row) for _, row in sample), default=0)
         header = find_header_in(grid, [(n, row and [*row, *[""] * (width - len(row))]) for n, row in sample], reading)
@@ -44,29 +63,42 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
             body = _with_merged_values(grid, body, _merged_ranges(values[name]))
         tidier = Tidier(grid, header, reading)
         yield from tidier.tidied(tidier.batched(body, may_widen=True))
-    except (Unreadable, ReadAgain):
-        raise
-    except Exception as error:  # openpyxl raises whatever its XML and zip layers do
-        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", grid.path)) from None
     grid.quirks = ["it is a workbook"]
 
 
-def _choose_sheet(grid: Grid, workbook: Any, wanted: str | None) -> str:
-    if wanted is not None:
-        if wanted not in workbook.sheetnames:
-            fix = suggest(wanted, workbook.sheetnames)
-            raise Unreadable(Finding("unreadable-table", f"It has no sheet `{wanted}`.", grid.path, fix=fix))
-        return wanted
-    tables = []
+def _widths(workbook: Any) -> dict[str, list[int]]:
+    """By sheet: how many cells each of its first rows that has any fills."""
+    widths = {}
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # some writers state them wrongly
-        widths = [sum(v is not None for v in row) for row in islice(sheet.values, SAMPLE_ROWS)]
-        if sheet.sheet_state == "visible" and sum(width > 1 for width in widths) > 1:
-            tables.append(sheet.title)
-    if len(tables) > 1:
-        message = f"Several sheets hold a table ({listing(tables)}). `{tables[0]}` is read."
-        grid.guess(message, None, "Name the right one with `sheet`.")
-    return (tables or workbook.sheetnames)[0]
+        filled_cells = (sum(value is not None for value in row) for row in sheet.values)
+        widths[sheet.title] = list(islice(filter(None, filled_cells), SAMPLE_ROWS))
+    return widths
+
+
+def _table_sheets(workbook: Any, widths: dict[str, list[int]]) -> list[str]:
+    """Notes fill one column, so such a sheet is a table only in a workbook that has no other."""
+    visible = [name for name in widths if workbook[name].sheet_state == "visible"]
+    wide = [name for name in visible if sum(width > 1 for width in widths[name]) > 1]
+    return wide or [name for name in visible if len(widths[name]) > 1]
+
+
+def _choose_sheet(grid: Grid, workbook: Any, reading: Reading) -> str:
+    if reading.sheet is not None and reading.sheet not in workbook.sheetnames:
+        fix = suggest(reading.sheet, workbook.sheetnames)
+        raise Unreadable(Finding("unreadable-table", f"It has no sheet `{reading.sheet}`.", grid.path, fix=fix))
+    widths = _widths(workbook)
+    names = [reading.sheet] if reading.sheet is not None else _table_sheets(workbook, widths) or workbook.sheetnames[:1]
+    if len(names) > 1:
+        answers = {f"sheet: {yaml_text(name)}": "to read that one" for name in names}
+        grid.ask(
+            f"Several sheets hold a table: {listing(names)}. Each needs an entry under `tables`.",
+            None,
+            answers,
+            reading,
+        )
+    grid.passed_over = [name for name in widths if widths[name] and name != names[0]]
+    return names[0]
 
 
 def _rows(path: str, sheet: Any, with_formulas: Any, most: int) -> Iterator[Numbered]:
@@ -133,14 +165,7 @@ def _with_merged_values(
 
 def texts(file: BinaryIO, path: str) -> Iterator[tuple[str, list[str]]]:
     """For a search: the properties, which name the author, and each row of every sheet, hidden or not."""
-    most = limits.expansion(file.seek(0, 2))
-    try:
-        import openpyxl
-
-        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
-            raise too_expansive(path, most)
-        warnings.filterwarnings("ignore", module="openpyxl")
-        workbook = openpyxl.load_workbook(file, read_only=True)
+    with _opened(path, file, data_only=False) as workbook:
         yield (
             "Its list of properties",
             ["\t".join(map(str, [*vars(workbook.properties).values(), *workbook.sheetnames]))],
@@ -151,7 +176,3 @@ def texts(file: BinaryIO, path: str) -> Iterator[tuple[str, list[str]]]:
                 f"The sheet `{sheet.title}`",
                 ["\t".join(str(v) for v in row if v is not None) for row in sheet.values],
             )
-    except Unreadable:
-        raise
-    except Exception as error:  # openpyxl raises whatever its XML and zip layers do, and may not be installed
-        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None

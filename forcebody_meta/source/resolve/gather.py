@@ -13,6 +13,7 @@ from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.scanner import problems, request, scan
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.data.splitting import with_splits
+from forcebody_meta.data.tables.left_out import left_out_findings
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.source.log import Log
@@ -97,6 +98,7 @@ def gather(
             log.extend(result.findings)
         elif result:
             log.add(result)
+    log.extend(left_out_findings(data.tables.values()))
     return data
 
 
@@ -129,7 +131,10 @@ def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Re
     """Every name that the source uses is listed, as it tells a header from a first row of data."""
     named = [*table.key, *filter(None, (table.splits.by, table.splits.group))]
     columns = dict.fromkeys(named, ColumnReading())
-    columns |= {name: ColumnReading(own.type, own.missing, own.date_format) for name, own in table.columns.items()}
+    columns |= {
+        name: ColumnReading(own.type, own.missing, own.date_format, own.first_year)
+        for name, own in table.columns.items()
+    }
     reading = replace(table.reading, columns=columns)
     if table.splits.where or table.splits.lists:
         lists = {split: tidy(path) for split, path in table.splits.lists.items()}

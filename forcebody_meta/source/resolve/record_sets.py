@@ -118,6 +118,7 @@ def _column(table_name: str, spec: TableSpec, column: Column, data: Data, ids: s
         _field(spec, column, f"{table_name}/{slug(header) or 'column'}", ids, log),
         optional=queries.present(table, header) < table.rows,
         header=header,
+        unit=entry.unit.strip() or table.units.get(header, ""),
         references=checked_link(entry.references, data.tables, log) if column.is_flat else None,
         rate=checked_rate(entry.rate, data.tables, log),
     )
