@@ -172,7 +172,7 @@ class Handler(BaseHTTPRequestHandler):
             fault.action()
         return self.reply(*self.route(request))
 
-    do_GET = do_HEAD = do_POST = do_PUT = handle_any
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = handle_any
 
     def reply(self, status, body, headers=()):
         if isinstance(body, bytes):
@@ -216,6 +216,13 @@ class Handler(BaseHTTPRequestHandler):
         self.name, self.repo, verb = found[1], hub.repos[found[1]], found[2] or "revision"
         if self.repo.gated and verb == "resolve":
             return 403, {}, {"X-Error-Code": "GatedRepo"}
+        if self.command == "DELETE":
+            del {"tag": self.repo.tags, "branch": self.repo.branches}[verb][unquote(found[3])]
+            return 200, {}
+        if verb == "lfs-files":
+            return self.lfs_files()
+        if verb == "super-squash":
+            return self.squash()
         if verb == "branch":
             return self.make_branch(unquote(found[3]))
         commit = self.repo.resolve(unquote(found[3] or "main") if verb != "info" else "main")
@@ -244,6 +251,22 @@ class Handler(BaseHTTPRequestHandler):
         if self.repo.resolve(name):
             return 409, {"error": "Reference already exists"}
         self.repo.branches[name] = self.repo.resolve(json.loads(self.body).get("startingPoint", "main"))
+        return 200, {}
+
+    def lfs_files(self):
+        blobs = self.server.blobs
+        if self.command == "POST":
+            for digest in json.loads(self.body)["deletions"]["sha"]:
+                del blobs[digest]
+        entry = {"filename": "", "oid": "0" * 40, "pushedAt": "2026-05-06T00:00:00.000Z"}
+        return 200, [entry | {"fileOid": digest, "size": len(content)} for digest, content in blobs.items()]
+
+    def squash(self):
+        """A tag or a branch keeps the whole history alive."""
+        repo, files = self.repo, self.repo.files
+        head = repo.commit(files)
+        if not repo.tags and not repo.branches:
+            repo.commits = {head: files}
         return 200, {}
 
     def on_tag(self, commit, path):

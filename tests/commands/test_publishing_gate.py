@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import HEAD, codes, edit, make, rebuild, said, write
+from helpers import HEAD, ROOT, codes, edit, make, rebuild, said, write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from loopback_hub import Fault, Repo
@@ -162,6 +162,28 @@ def test_what_cannot_be_taken_back_needs_a_reason(tmp_path, hub, code, files, bo
     edit(release.source, body, body + f"accept: [{{code: {code}, reason: It is made up.}}]\n")
     rebuild(release.folder)
     assert publish(release.folder, quick=True).ok
+
+
+def test_the_manuals_recipe_erases_a_withdrawn_subject(tmp_path, hub):
+    release = built(tmp_path, hub, files={"S01.gz": "stays", "S02.gz": "withdrawn", "notes/1.txt": "withdrawn"})
+    publish(release.folder)
+    (tmp_path / "S02.gz").unlink()
+    write(tmp_path, {"notes/1.txt": "none"})
+    edit(release.source, "1.0.0", "2.0.0")
+    rebuild(tmp_path)
+    assert publish(tmp_path, delete=True).ok
+    recipe = (ROOT / "docs/versions.md").read_text().partition("```python\n")[2].partition("```")[0]
+    exec(recipe.replace("OWNER/NAME", release.name), {})
+    assert publish(tmp_path).ok
+    repo = hub.repos[release.name]
+    stored = {*hub.blobs.values(), *(content for files in repo.commits.values() for content in files.values())}
+    assert b"withdrawn" not in stored and b"stays" in hub.blobs.values()
+    assert repo.tags == {"v2.0.0": repo.head}
+
+
+def test_a_credential_in_an_address_stops_it(tmp_path, hub):
+    origin = "provenance: {sources: [{name: Raw, url: 'https://example.org/raw?token=made-up-1234'}]}\n"
+    assert "credential-in-url" in codes(publish(built(tmp_path, hub, TABLE + origin).folder), "error")
 
 
 _NOTES = st.sampled_from(["notes/1.txt", "notes/2.txt", "more/3.gz"])

@@ -71,7 +71,7 @@ def test_other_files_become_sets_with_their_media_types(tmp_path):
     (tmp_path / "pictures/cat/._1.png").unlink()
     assert [record["label"] for record in stock(tmp_path, "pictures")] == ["cat", "cat", "dog", "dog"]
     [record] = loaded(tmp_path, "pictures", where={"label": "dog", "id": "2"})
-    assert record["content"][0, 0].tolist() == [2, 0, 0]
+    assert record["image"][0, 0].tolist() == [2, 0, 0]
 
 
 def test_mlcroissant_gets_exactly_the_files_of_a_set(tmp_path):

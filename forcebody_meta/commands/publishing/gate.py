@@ -22,7 +22,7 @@ from forcebody_meta.storage.address import Address, is_remote
 from forcebody_meta.storage.local import LocalStore
 
 # Warnings to `check`. Once they are published, the harm is done.
-_BLOCKING_CODES = ("secret", "personal-data", "split-leak")
+_BLOCKING_CODES = ("secret", "credential-in-url", "personal-data", "split-leak")
 _QUICK_RECORDS = 5
 
 
