@@ -2,7 +2,7 @@
 
 import re
 
-from .recording import File, NotSupported
+from .recording import Damaged, File, NotSupported
 
 _SIGNATURES = {
     "an AVIF image": rb".{4}ftypavi[fs]",
@@ -22,10 +22,6 @@ _SIGNATURES = {
     "Theora video": rb"OggS.{24}(\x80theora|fishead)",
     "an HDF4 file": rb"\x0e\x03\x13\x01",
     "a classic NetCDF file": rb"CDF[\x01\x02\x05]",
-    "a Micromed EEG recording": rb"\* MICROMED",
-    "a LeCroy waveform": rb".{0,32}WAVEDESC",
-    "a Stockholm alignment": rb"# STOCKHOLM",
-    "a Motorola S-record file": rb"S0[0-9A-F]{8}",
 }
 _LONGEST_SIGNATURE = 256
 
@@ -36,3 +32,11 @@ def refuse_other_formats(file: File) -> None:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             raise NotSupported(f"it is {name}, which is not supported under this extension")
+
+
+def lacking_its_header(file: File, header: str) -> Damaged:
+    """For an extension that many programs use. Without our format's header, only a failed download is damage."""
+    start = file.content[:_LONGEST_SIGNATURE]
+    if not start.strip(b"\0") or re.match(rb"\s*<(!doctype html|html|\?xml[^>]*>\s*<Error)", start, re.IGNORECASE):
+        return Damaged(f"it has a web page or zeros in place of {header}, as a failed download does")
+    return NotSupported(f"it lacks {header}, and other kinds of file with this extension are not supported")

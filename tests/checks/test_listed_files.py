@@ -36,12 +36,12 @@ def test_each_damaged_or_empty_file_is_named(tmp_path):
 
 
 def test_without_its_extra_a_file_is_listed_and_its_rules_are_skipped(tmp_path, monkeypatch):
-    files = {f"c3d/{n}.c3d": made.c3d() for n in range(3)}
-    monkeypatch.setattr(registry, "_is_installed", lambda package: package != "ezc3d")
+    files = {f"scans/{n}.dcm": made.dicom() for n in range(3)}
+    monkeypatch.setattr(registry, "_is_installed", lambda package: package != "pydicom")
     report = make(tmp_path, "", files)
     assert report.ok
-    assert "Without the `c3d` extra, 3 files" in said(report, "missing-extra")
-    assert "c3d/2.c3d" in (tmp_path / "MD5SUMS.txt").read_text()
+    assert "Without the `dicom` extra, 3 files" in said(report, "missing-extra")
+    assert "scans/2.dcm" in (tmp_path / "MD5SUMS.txt").read_text()
     assert status(check(tmp_path), "damaged-file") == "skipped"
 
 

@@ -150,7 +150,7 @@ def test_npy_and_hdf5(tmp_path):
             file["group/emg"], file["who"], file["out"] = np.ones((n, 8)), "S1", h5py.ExternalLink("elsewhere.h5", "/")
     assert make(tmp_path, "arrays: {x: {glob: x/*.npy, fields: {v: {shape: [T, 4]}}}, h: '*.h5'}\n", {}).ok
     assert (
-        not codes(check(tmp_path))
+        codes(check(tmp_path)) == {"not-supported"}  # the link to another file
         and 'h,group/emg,array,float64,"[D1,8]"' in (tmp_path / "SCHEMA_v1.0.csv").read_text()
     )
     assert loaded(tmp_path, "x")[1]["v"].shape == (3, 4) and loaded(tmp_path, "h")[0]["who"] == "S1"

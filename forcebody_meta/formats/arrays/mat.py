@@ -14,7 +14,7 @@ import scipy.sparse
 from scipy.io.matlab import MatlabFunction, MatlabOpaque, matfile_version, varmats_from_mat
 
 from forcebody_meta.formats.fields import Fields
-from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.other_formats import lacking_its_header
 from forcebody_meta.formats.recording import Description, File, NotSupported
 
 from .hdf5 import refuse_other_files
@@ -97,9 +97,9 @@ def _squeezed(array: np.ndarray) -> np.ndarray:
 
 def _leaves_5(file: File, variables: list[str] | None) -> dict[str, Any]:
     start = file.content[:_HEADER_BYTES]
-    refuse_other_formats(file)
-    if b"\0" not in start and not start.lstrip().startswith((b"MATLAB", b"<")):
-        raise NotSupported("it is text, as FSL, Octave and `save -ascii` write, and no binary MATLAB file")
+    is_version_4 = b"\0" in start[:4] and any(start)  # which has no header
+    if not (is_version_4 or start.startswith(b"MATLAB") or start.endswith((b"IM", b"MI"))):
+        raise lacking_its_header(file, "the header of a binary MATLAB file")  # FSL and Octave write text
     options: dict[str, Any] = {"variable_names": variables}
     if matfile_version(file.stream())[0]:  # else SciPy keeps only the low byte of each character
         options["uint16_codec"] = "utf-16-le" if start.endswith(b"IM") else "utf-16-be"

@@ -5,11 +5,13 @@ from collections.abc import Collection
 from typing import Any
 
 from forcebody_meta.formats.fields import Fields, rate_of
-from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.other_formats import lacking_its_header
 from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
 from .number_rows import frame_doubts, lines_of, number_rows, stated_number
 
+_HEADER_WORDS = re.compile(rb"endheader|nRows|datarows|inDegrees|OpenSimVersion", re.I)
+_HEADER_BYTES = 1 << 16
 # By `DataType`, the numbers in a cell such as `0.1,0.2,0.3`.
 _COMPONENTS = {"double": 1, "unitvec3": 3, "quaternion": 4, "spatialvec": 6} | {f"vec{n}": n for n in range(2, 13)}
 # A file states no units but `inDegrees`, which force files carry too. OpenSim works in SI, and names its columns so:
@@ -39,7 +41,8 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 
 def _fields(file: File) -> Fields:
-    refuse_other_formats(file)
+    if not _HEADER_WORDS.search(file.content[:_HEADER_BYTES].replace(b"\0", b"")):  # also as UTF-16
+        raise lacking_its_header(file, "the header of an OpenSim file")
     lines = lines_of(file)
     end = next((i for i, line in enumerate(lines) if line.strip().lower() == "endheader"), len(lines))
     at = next((i for i in range(end + 1, len(lines)) if lines[i].strip()), None)

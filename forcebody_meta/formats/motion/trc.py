@@ -4,12 +4,13 @@ from collections.abc import Collection
 from typing import Any
 
 from forcebody_meta.formats.fields import Fields, plain_rate
-from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.other_formats import lacking_its_header
 from forcebody_meta.formats.recording import Damaged, Description, File
 
 from .number_rows import frame_doubts, lines_of, number_rows, stated_number
 
 _HEADER_LINES = 5
+_SIGNATURE_BYTES = 128
 _LEADING_COLUMNS = 2  # the frame's number and its time
 
 
@@ -22,13 +23,13 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 
 def _fields(file: File) -> Fields:
-    refuse_other_formats(file)
+    if b"PathFileType" not in file.content[:_SIGNATURE_BYTES].replace(b"\0", b""):  # also as UTF-16
+        raise lacking_its_header(file, "the `PathFileType` line of a TRC file")
     lines = lines_of(file)
     if len(lines) < _HEADER_LINES or not lines[0].lstrip().startswith("PathFileType"):
         raise Damaged("it does not start with the five header lines of a TRC file")
     header = dict(zip(lines[1].split(), lines[2].split(), strict=False))
-    cells = lines[3].split("\t") if "\t" in lines[3] else lines[3].split()
-    names = tuple(cell.strip() for cell in cells[_LEADING_COLUMNS:] if cell.strip())
+    names = _marker_names(lines[3], lines[4])
     rows = number_rows(lines, _HEADER_LINES, _LEADING_COLUMNS + 3 * len(names), gaps=True)
     rate, unit = plain_rate(stated_number(header.get("DataRate"), "DataRate")), header.get("Units", "")
     timed: dict[str, Any] = {"rate": rate, "rate_field": "marker_rate"}
@@ -46,3 +47,11 @@ def _fields(file: File) -> Fields:
     if (count := stated_number(header.get("NumMarkers"), "NumMarkers")) != len(names):
         fields.doubts.append(f"Its header says {count:,.0f} markers, and it names {len(names):,}.")
     return fields
+
+
+def _marker_names(name_line: str, axis_line: str) -> tuple[str, ...]:
+    """A marker without a name still has its three columns, which the line of axes shows."""
+    cells = [cell.strip() for cell in name_line.split("\t" if "\t" in name_line else None)][_LEADING_COLUMNS:]
+    named, markers = tuple(filter(None, cells)), len(axis_line.split()) // 3
+    placed = (*cells[::3], *[""] * markers)[:markers]
+    return placed if tuple(filter(None, placed)) == named else named

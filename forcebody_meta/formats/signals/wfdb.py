@@ -9,6 +9,7 @@ import numpy as np
 import wfdb
 
 from forcebody_meta.formats.fields import Fields, header_text, plain_rate
+from forcebody_meta.formats.other_formats import lacking_its_header
 from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
 from .rates import Channel, add_signals
@@ -16,6 +17,7 @@ from .rates import Channel, add_signals
 _ANNOTATORS = ("atr", "ann", "ari", "qrs", "qrsc", "wqrs", "ecg", "apn", "st", "pu", "pu0", "pu1", "q1c", "q2c", "man")
 _BITS = {"8": 8, "80": 8, "212": 12, "16": 16, "61": 16, "160": 16, "24": 24, "32": 32}  # of a sample, by format
 _BITS |= {"310": 10, "311": 10, "508": 0, "516": 0, "524": 0}  # at least; the last three are FLAC
+_RECORD_LINE = re.compile(r"\S+\s+\d+(\s|$)")  # its name, and the number of signals
 _FIELDS_BEFORE_NAME = 8  # on a signal's line
 _CALIBRATION = re.compile(r"(?P<gain>[^(/]*)(\([^)]*\))?(/(?P<unit>.*))?")
 _DEFAULT_UNIT = "mV"
@@ -31,9 +33,12 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 def _fields(file: File) -> Fields:
     record = file.location.rpartition(".")[0]
-    header = wfdb.rdheader(record)
     # wfdb drops whatever is not ASCII, which would turn µV into V, so text is taken from the lines.
-    lines = [line.strip() for line in header_text(file.content[:]).splitlines() if line.strip()]
+    lines = [line.strip() for line in header_text(file.content[:]).lstrip("\ufeff").splitlines() if line.strip()]
+    record_line, *signal_lines = [line for line in lines if not line.startswith("#")] or [""]
+    if not _RECORD_LINE.match(record_line):
+        raise lacking_its_header(file, "the record line of a WFDB header")
+    header = wfdb.rdheader(record)
     sizes = {companion.name: len(companion.content) for companion in file.companions}
     rate = plain_rate(header.fs)
     fields = Fields()
@@ -41,7 +46,7 @@ def _fields(file: File) -> Fields:
         fields.add_texts("segments", header.seg_name, "G", "The records that this one joins.", incidental=True)
     elif header.n_sig and header.sig_len != 0:
         _require_signals(header, sizes)
-        rate = _add_signals(fields, record, header, [line for line in lines if not line.startswith("#")][1:])
+        rate = _add_signals(fields, record, header, signal_lines)
     fields.add("sample_rate", rate or 0.0, "", "Samples a second.", unit="Hz")
     comments = (line.strip(" \t#") for line in lines if line.startswith("#"))
     fields.add_detail("comments", "\n".join(comments), "The header's comments.")
