@@ -33,6 +33,7 @@ from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
 from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.leftovers import leftovers
 from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import suffix
 
@@ -97,6 +98,8 @@ def draft_folder(
     store = LocalStore(folder)
     generated = built | {CROISSANT, CARD, MD5SUMS}
     paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
+    not_data = {note.file: note for note in leftovers(store, paths)}
+    paths = [path for path in paths if path not in not_data]
     outline, card = outline_of(store, paths, progress), hand_made_card(store, built)
     seen = Folder(
         name=given.get("name") or folder.resolve().name,
@@ -111,7 +114,13 @@ def draft_folder(
     infer(outline, seen.paths)
     contents = outline.contents()
     left_out = left_out_findings(outline.tables.values())
-    findings = [*store.findings, *map(_left_open, outline.findings), *left_out, *_exceptions(contents)]
+    findings = [
+        *store.findings,
+        *not_data.values(),
+        *map(_left_open, outline.findings),
+        *left_out,
+        *_exceptions(contents),
+    ]
     contents = replace(contents, release=with_relations(contents, 1))
     comments = dict(_COMMENTS)
     document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(seen, given, card, comments, findings)}

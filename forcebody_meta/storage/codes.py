@@ -27,7 +27,7 @@ declare(
     Code(
         "leftover-file",
         "note",
-        "A backup, a source or a review page is left out.",
+        "A backup, or a file that another command wrote, is left out.",
         "Move it out of the data folder. A backup that is data needs another name.",
     ),
     Code("unreadable-file", "error", "A file cannot be read.", "Mend its permissions or its link, or remove it."),

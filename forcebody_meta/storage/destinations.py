@@ -1,6 +1,7 @@
-"""Where a command other than `build` may write. It never alters a release, nor adds to one."""
+"""Where a command may write. It never alters another release, nor adds to one."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,7 @@ def check_destination(path: Path, kind: str | None, inputs: Iterable[Address | N
     """
     target = path.resolve()
     read = {Path(address).resolve() for address in inputs if address is not None}
-    release = next((folder for folder in target.parents if folder in read or _holds_a_build(folder)), None)
+    release = next((folder for folder in target.parents if folder in read or _name_built_in(folder)), None)
     if release is None:
         return
     if kind is None and not is_hidden(target.relative_to(release).as_posix()):
@@ -38,11 +39,23 @@ def check_destination(path: Path, kind: str | None, inputs: Iterable[Address | N
                 raise CannotRun(f"{path} is a file of the release in {release}, not {kind}. Choose another with -o.")
 
 
-def _holds_a_build(folder: Path) -> bool:
+def check_build_destination(out: Path, data: Path, name: str) -> None:
+    """Outside its own data folder, a build keeps out of the releases of other datasets."""
+    target = out.resolve()
+    if target.is_relative_to(data):
+        return
+    if (other := _name_built_in(target)) and other != name:
+        raise CannotRun(f"{out} holds the release of {other}. Name another folder with --out, or pass --force.")
+    check_destination(out, None)
+
+
+def _name_built_in(folder: Path) -> str | None:
+    """That of the dataset, if the folder has a croissant.json of ours."""
     try:
-        return f'"{EXTENSION}"'.encode() in (folder / CROISSANT).read_bytes()
-    except OSError:
-        return False
+        document = json.loads((folder / CROISSANT).read_bytes())
+        return str(document["name"]) if EXTENSION in document else None
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 def write_source(path: Path, text: str, force: bool, inputs: Iterable[Address | None] = ()) -> None:

@@ -1,11 +1,13 @@
-"""Files that lie among the data and are never part of a release: backups, sources and review pages."""
+"""Files that lie among the data and are never part of a release: backups, and what our own commands wrote."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import BinaryIO
 
 from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.model import CROISSANT, EXTENSION
 
 from .base import Store
 
@@ -36,15 +38,18 @@ def own_kind(file: BinaryIO) -> str | None:
 def may_be_leftover(path: str) -> bool:
     """By its name alone."""
     name = path.rpartition("/")[2]
-    return bool(_BACKUP.search(name) or _MAY_BE_OURS.search(name))
+    return path.endswith(f"/{CROISSANT}") or bool(_BACKUP.search(name) or _MAY_BE_OURS.search(name))
 
 
-def leftovers(store: Store, paths: Iterable[str], source: str | None = None) -> Iterator[Finding]:
+def leftovers(store: Store, paths: Collection[str], source: str | None = None) -> Iterator[Finding]:
     """A note for each. `source` is the path of the source, whose copies are told by their content."""
     by_folder = defaultdict(list)
     for path in filter(may_be_leftover, paths):
         if _BACKUP.search(path):
             yield Finding("leftover-file", "It is a backup or an editor's file, so it is left out.", path)
+        elif path.endswith(f"/{CROISSANT}"):
+            for output in _metadata_built_apart(store, path.removesuffix(CROISSANT), paths):
+                yield Finding("leftover-file", "Another build wrote it, so it is left out.", output)
         else:
             by_folder[path.rpartition("/")[0]].append(path)
     source_stem = (source or "dataset").rpartition("/")[2].partition(".")[0]
@@ -53,6 +58,16 @@ def leftovers(store: Store, paths: Iterable[str], source: str | None = None) -> 
             is_worth_opening = len(candidates) <= _MOST_OPENED or source_stem in path.rpartition("/")[2]
             if is_worth_opening and (kind := _kind_in(store, path)):
                 yield Finding("leftover-file", f"It is {kind}, so it is left out.", path)
+
+
+def _metadata_built_apart(store: Store, folder: str, paths: Collection[str]) -> list[str]:
+    """What `build --out` wrote into the folder. A release with data of its own there counts as data."""
+    try:
+        outputs = {folder + name for name in json.loads(store.read_metadata(folder + CROISSANT))[EXTENSION]["outputs"]}
+    except (Unreadable, ValueError, LookupError, TypeError, RecursionError):
+        return []
+    inside = [path for path in paths if path.startswith(folder) and not may_be_leftover(path)]
+    return [*inside, folder + CROISSANT] if outputs.issuperset(inside) else []
 
 
 def _kind_in(store: Store, path: str) -> str | None:

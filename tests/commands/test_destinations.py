@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from helpers import HEAD, TABLE, codes, croissant, loaded, make, npz, rebuild, said, snapshot
 
-from forcebody_meta import CannotRun, export, init, review, sample
+from forcebody_meta import CannotRun, build, export, init, review, sample
 from forcebody_meta.core.workers import executor
+from forcebody_meta.croissant.published import Published
 from forcebody_meta.formats.tabular import parquet
 
 KILLED_AT_THE_BUILD = """
@@ -49,15 +50,26 @@ def release(tmp_path):
         lambda r: export(r, r / "docs/shards"),
         lambda r: sample(r, r / "small"),
         lambda r: export(r.parent / "other", r / "shards"),
+        lambda r: build(r.parent / "other/dataset.yaml", out=r / "meta"),
+        lambda r: build(r.parent / "other/dataset.yaml", out=r),
     ],
 )
 def test_no_command_writes_over_or_into_a_release(release, command):
     (release.parent / "link.html").symlink_to(release / "docs/help.html")
-    make(release.parent / "other")
+    make(release.parent / "other", head=HEAD.replace("Tiny", "Other"))
     before = snapshot(release)
     with pytest.raises(CannotRun, match="release"):
         command(release)
     assert snapshot(release) == before
+
+
+def test_metadata_built_into_a_subfolder_hides_no_data_and_is_never_adopted(release):
+    with pytest.raises(CannotRun, match=r"holds data, such as docs/help\.html"):
+        rebuild(release, out=release / "docs")
+    for _ in range(2):
+        assert rebuild(release, out=release / "meta").ok
+    assert rebuild(release, check=True).ok
+    assert not any(path.startswith("meta/") for path in Published.open(release).paths)
 
 
 def test_a_page_or_a_draft_beside_the_data_can_be_rewritten_and_is_never_adopted(release):

@@ -36,6 +36,7 @@ from forcebody_meta.source.resolve.gather import Data, gather
 from forcebody_meta.source.resolve.inventory import take_inventory
 from forcebody_meta.source.resolve.release import Resolved, fixed_outputs, resolve
 from forcebody_meta.source.resolve.selection import report_unmatched_exclusions, select_data
+from forcebody_meta.storage.destinations import check_build_destination
 from forcebody_meta.storage.local import LocalStore, has_changed
 from forcebody_meta.storage.writing import locked, staging
 
@@ -60,6 +61,8 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
     store = LocalStore(folder, follow_links=settings.follow_links)
     if out.exists() and not out.is_dir():
         raise CannotRun(f"{out} is not a folder.")
+    if not settings.check and not settings.force:
+        check_build_destination(out, Path(store.roots[0]), source.spec.dataset.name)
     is_new = not out.exists() and not settings.check
     if is_new:
         out.mkdir(parents=True)
@@ -156,10 +159,14 @@ def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[
     root, target, spec = Path(store.roots[0]), out.resolve(), source.spec
     adopted = {table.path for table in spec.tables.values() if not table.derive}  # a derived table, now kept by hand
     outputs = {*fixed_outputs(spec), *(previous_outputs(root).paths - adopted)}
-    if target != root and target.is_relative_to(root):
-        inner = f"{target.relative_to(root).as_posix()}/"
-        outputs |= {path for path in store.files if path.startswith(inner)}
-    return select_data(store, _source_path(source, store), outputs, log)
+    if target == root or not target.is_relative_to(root):
+        return select_data(store, _source_path(source, store), outputs, log)
+    inner = f"{target.relative_to(root).as_posix()}/"
+    outputs |= {inner + path for path in (*fixed_outputs(spec), *previous_outputs(target).paths)}
+    paths = select_data(store, _source_path(source, store), outputs, log)
+    if among_outputs := [path for path in paths if path.startswith(inner)]:
+        raise CannotRun(f"{out} holds data, such as {among_outputs[0]}. Name another folder with --out, or exclude it.")
+    return paths
 
 
 def _listing_faults(data: Data) -> Iterator[Finding]:
