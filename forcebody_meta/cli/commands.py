@@ -403,6 +403,8 @@ def collection(file: Annotated[Path, Argument(help="A collection file.")], as_js
 @app.command()
 def schema() -> None:
     """Print the source's JSON Schema, for editors."""
-    from forcebody_meta.core.resources import bundled
+    import json
 
-    say(bundled("metadata/source.schema.json").read_text(encoding="utf-8").rstrip())
+    from forcebody_meta.source.loader import schema_of
+
+    say(json.dumps(schema_of("source"), indent=2))

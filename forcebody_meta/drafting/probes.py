@@ -14,7 +14,7 @@ from forcebody_meta.core.text import without_empty
 from forcebody_meta.croissant.schema import is_schema_name
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
-from forcebody_meta.formats.registry import format_of, table_format, table_reader
+from forcebody_meta.formats.registry import as_table, format_of, table_format, table_reader
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
@@ -59,22 +59,24 @@ def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Prob
     if is_documentation(path) or not (format or is_doubtful):
         return
     try:
-        if format == "parquet":
+        if as_table(path).columnar:
             with store.open(path) as file:
                 yield Probe(path, frozenset(parquet.footer(path, file).schema.names))
         else:
             for keys in _tables_in(store, path):
                 grid, chunk = _start(store, path, Reading(**keys))
-                if format == "json" and (not chunk or "@context" in grid.names):
+                if as_table(path).document and (not chunk or "@context" in grid.names):
                     continue
-                if format == "json" and chunk and len(chunk.lines) == 1 and not keys:
+                if as_table(path).document and chunk and len(chunk.lines) == 1 and not keys:
                     keys = {"records": WHOLE_FILE}
                 if format or (chunk and _is_a_table(grid, chunk)):
                     is_signal = chunk is not None and keys.get("records") is None and _is_signal(grid, chunk)
-                    is_signal &= format != "json" or keys.get("orient") == "lists"
+                    is_signal &= not as_table(path).document or keys.get("orient") == "lists"
                     yield Probe(path, frozenset(grid.names), is_signal=is_signal, **keys)
     except Unreadable as error:
-        findings += [error.finding] if format and (format != "json" or error.finding.code == QUESTION) else []
+        findings += (
+            [error.finding] if format and (not as_table(path).document or error.finding.code == QUESTION) else []
+        )
 
 
 def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | None]:

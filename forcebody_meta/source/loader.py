@@ -1,6 +1,7 @@
 """Reads a source file."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from forcebody_meta.core.findings import CannotRun, Finding
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.resources import bundled_json
 from forcebody_meta.core.yaml_nodes import line_of, parse
+from forcebody_meta.formats.registry import FORMATS
 
 from .decoding import decode_source
 from .specs import SourceSpec
@@ -55,6 +57,15 @@ class Source:
         return next((n for n, line in enumerate(self.lines[first - 1 :], first) if words in line), first)
 
 
+def schema_of(name: str) -> Json:
+    """The JSON Schema of a `source` or a `collection`, with the formats that are installed."""
+    schema = deepcopy(bundled_json(f"metadata/{name}.schema.json"))
+    if name == "source":
+        recordings = [format.name for format in FORMATS.values() if format.kind == "recording"]
+        schema["$defs"]["arrays"]["properties"]["format"]["enum"] = recordings
+    return schema
+
+
 def read_yaml(path: Path, schema_name: str) -> Yaml:
     try:
         with path.open("rb") as file:
@@ -63,7 +74,7 @@ def read_yaml(path: Path, schema_name: str) -> Yaml:
         raise CannotRun(f"Cannot read {path}: {error.strerror}.") from None
     root, text, duplicates = parse(content, str(path))
     notes = upgrade(root, str(path)) if schema_name == "source" else []
-    document, findings = validated(root, bundled_json(f"metadata/{schema_name}.schema.json"), str(path))
+    document, findings = validated(root, schema_of(schema_name), str(path))
     return Yaml(document, tuple(text.split("\n")), (*duplicates, *notes, *findings))
 
 

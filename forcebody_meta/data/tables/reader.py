@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from forcebody_meta.core.model import RecordSet
 from forcebody_meta.core.reading import Reading
-from forcebody_meta.formats.registry import table_format
+from forcebody_meta.formats.registry import as_table
 
 from .answers import Answers, Memory
 from .table import Table
@@ -40,7 +40,7 @@ def read_table(
 
 
 def is_parquet(paths: Sequence[str], reading: Reading) -> bool:
-    return (table_format(paths[0]) or reading.format) == "parquet"
+    return as_table(paths[0], reading.format).columnar
 
 
 def options_for(record_set: RecordSet) -> Reading:
