@@ -47,6 +47,9 @@ def test_an_old_source_builds_a_sound_release_of_the_same_rows(old, stored):
     assert data_files(old) == listed
     assert codes(check(old, quick=True), "error") == set()
     was, now = json.loads(stored.with_suffix(".json").read_text()), pinned.records_of(old)
+    # SCHEMA gains a row for each part of a struct that was JSON text.
+    described = [{(row["container"], row["field"]) for row in side.pop("schema")} for side in (was, now)]
+    assert described[0] <= described[1]
     assert {name: len(now[name]) for name in was} == {name: len(records) for name, records in was.items()}
 
 
