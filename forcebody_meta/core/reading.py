@@ -16,7 +16,7 @@ class ColumnReading:
     first_year: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Reading:
     """None leaves a matter to be told from the file. docs/source.md explains the keys."""
 
@@ -67,12 +67,12 @@ class Reading:
     @classmethod
     def from_json(cls, given: dict[str, Any]) -> "Reading":
         """Raises TypeError or AttributeError where it has another form than `to_json` gives."""
-        columns = {name: ColumnReading(**_tupled(own)) for name, own in given.get("columns", {}).items()}
+        columns = {name: ColumnReading(**_tupled(column)) for name, column in given.get("columns", {}).items()}
         return cls(**_tupled(given | {"columns": columns}))
 
     def to_json(self) -> dict[str, Any]:
         """What differs from the defaults."""
-        columns = {name: _set_fields(own) for name, own in self.columns.items()}
+        columns = {name: _set_fields(column) for name, column in self.columns.items()}
         return _set_fields(replace(self, columns={})) | ({"columns": columns} if columns else {})
 
 
