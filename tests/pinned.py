@@ -21,12 +21,13 @@ def plain(value):
     return value if isinstance(value, str | None) else repr(value)
 
 
-def records_of(folder):
+def records_of(folder, fields=None):
+    """`fields` names, by record set, those to load in place of all."""
     dataset, found = forcebody_meta.load(folder), {}
     for name in dataset.record_sets:
         for split in [None, *dataset.splits(name)]:
             with warnings.catch_warnings(action="ignore"):
-                records = list(dataset.records(name, split, fields=["*"]))
+                records = list(dataset.records(name, split, fields=(fields or {}).get(name, ["*"])))
             found[f"{name} {split or ''}".strip()] = [{k: plain(v) for k, v in record.items()} for record in records]
     return found
 

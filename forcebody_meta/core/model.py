@@ -217,10 +217,6 @@ class Release:
         return {r.name: r for r in self.record_sets if r.is_table}
 
     @property
-    def recipes(self) -> dict[str, RecordSet]:
-        return {r.name: r for r in self.record_sets}
-
-    @property
     def distribution(self) -> list[FileObject | FileSet]:
         return [*self.files, *self.file_sets]
 

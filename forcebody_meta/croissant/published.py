@@ -8,11 +8,9 @@ from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
 from forcebody_meta.core.model import CARD, MD5SUMS, Field, FileSet, Json, RecordSet, Release
 from forcebody_meta.croissant.extraction.frames import Unsupported
-from forcebody_meta.croissant.extraction.record_sets import Extraction, origins_needed
 from forcebody_meta.data.contents import Contents, OpenTables
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.data.tables.text_files import Opener
 from forcebody_meta.formats.registry import array_format, is_code
 from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.base import Store
@@ -28,11 +26,10 @@ from .document import read_release
 from .jsonld import parse_document
 from .locating import HUB_URL
 from .opening import open_release
-from .origins import Origins, Unavailable
+from .origins import Unavailable
 from .schema import is_schema_name, read_schema
 from .sums import ChecksumList, accented_paths, checksum_lists, hex_digest, hidden_paths, parse_sums
-
-_MOMENTS = ("date", "datetime")  # either serves for both
+from .table_opener import TableOpener
 
 
 class Published:
@@ -203,14 +200,9 @@ class Published:
             self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
         return self._members[file_set.id]
 
-    def extraction(self, record_set: RecordSet, open_file: Opener | None = None) -> Extraction:
-        """Raises Unavailable where its files are not at hand."""
-        declared = self.declared
-        origins = Origins(declared, self.store, self.members)
-        record_sets = {r.name: r for r in declared.record_sets}
-        needed = [id for id in origins_needed(record_set.name, record_sets) if id in origins.holders]
-        found = {id: origins.of(id) for id in needed}
-        return Extraction(record_set.name, record_sets, found, open_file or self.store.open)
+    @cached_property
+    def opener(self) -> TableOpener:
+        return TableOpener(self.declared, self.opened, self.members)
 
     def table(self, record_set: RecordSet) -> Table | None:
         """None if it is absent or unreadable. `unread` then says why, and `problems` has any fault."""
@@ -226,24 +218,11 @@ class Published:
         return self._tables[record_set.name]
 
     def _read(self, record_set: RecordSet) -> Table:
-        if record_set.is_extracted:
-            return self.extraction(record_set).table()
         if absent := [path for path in record_set.paths if not self.store.contains(path)]:
             raise Unavailable(f"{absent[0]} is not at hand")
         if not record_set.is_table:
             raise Unavailable("it is no table")
-        table = self.opened.of(record_set)
-        return self.extraction(record_set).table() if self.needs_casts(record_set, table) else table
-
-    def needs_casts(self, record_set: RecordSet, table: Table) -> bool:
-        """Whether a hand-made record set is plain columns, but declares types that only extraction gives them."""
-        if self.build_info or record_set.name not in self.declared.tables or record_set.is_extracted:
-            return False
-        misfits = {finding.field for finding in table.findings if finding.code == "wrong-type"}
-        declared = self.declared.tables[record_set.name].fields
-        found = [(f, table.columns[f.header].type) for f in declared if f.header and f.header in table.columns]
-        moments = any(f.dtype in _MOMENTS and kind not in _MOMENTS for f, kind in found)
-        return moments or any(f.dtype not in (*_MOMENTS, kind) and f.header not in misfits for f, kind in found)
+        return self.opener.open(record_set)
 
     def contents(self, release: Release, facts: Mapping[str, Facts]) -> Contents:
         """`release` is the declared one, or that with what was inferred."""

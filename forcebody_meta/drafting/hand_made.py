@@ -23,6 +23,7 @@ from forcebody_meta.core.model import (
 from forcebody_meta.core.text import claim, counted, identifier, slug, without_empty
 from forcebody_meta.core.vocabulary import CROISSANT_TYPES, HUB, size_category
 from forcebody_meta.core.workers import job_count
+from forcebody_meta.croissant.extraction.declared_types import fields_to_cast
 from forcebody_meta.croissant.handmade import with_array_fields, with_relations
 from forcebody_meta.croissant.jsonld import all_fields, get, node_id, nodes
 from forcebody_meta.croissant.locating import HUB_URL, is_url
@@ -124,7 +125,7 @@ class _Importer:
         origins = [file for file in self.release.files if (file.path,) == record_set.paths]
         is_simple = record_set.is_plain and len(set(headers)) == len(headers) and bool(origins)
         if is_simple and not record_set.is_extracted:
-            is_simple = not self.published.needs_casts(record_set, self.published.opened.of(record_set))
+            is_simple = not fields_to_cast(record_set, self.published.opener.as_stored(record_set))
         elif is_simple and (table := self.published.table(record_set)):
             is_simple = len(table.flat) == len(headers) and not table.findings  # else a source reads it otherwise
         return is_simple and identifier(record_set.name) == record_set.name and record_set.name != "dataset"

@@ -1,6 +1,5 @@
 """Records as other frameworks take them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +11,12 @@ import pyarrow as pa
 from forcebody_meta.core.findings import CannotRun
 
 from .arrow import arrow_type, to_arrow
+from .promotion import exact_numbers
 
 Record = dict[str, Any]
 
 _BATCH_BYTES = 8 * 10**6
 _BATCH_RECORDS = 1024
-_SEVERAL_NUMBER_TYPES = re.compile(r"(?:u?int|float)\d+(?:\|(?:u?int|float)\d+)+")
 _ARROW_NAMES = {
     "text": "string",
     "date": "string",
@@ -75,7 +74,7 @@ class Adapters:
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
-        """A DataFrame with one row a record. Integers stay exact beside missing values."""
+        """A DataFrame with one row a record. Integers stay exact, also beside missing values or floats."""
         import pandas as pd
 
         columns: dict[str, list[Any]] = {name: [] for name in self.fields}
@@ -83,33 +82,27 @@ class Adapters:
             for name, values in columns.items():
                 values.append(record[name])
 
-        def series(name: str, values: list[Any]) -> Any:
-            info = self.fields[name]
-            if any(isinstance(value, np.ndarray) for value in values):
-                return pd.Series(np.fromiter(values, object, len(values)))
-            nullable = {"integer": "Int64", "boolean": "boolean"}.get(info.dtype) if None in values else None
-            is_unsigned = nullable == "Int64" and any(type(value) is int and value >= 2**63 for value in values)
-            return pd.Series(values, dtype="UInt64" if is_unsigned else nullable)
-
-        return pd.DataFrame({name: series(name, values) for name, values in columns.items()})
+        fields = self.fields
+        return pd.DataFrame({name: _series(values, fields[name]) for name, values in columns.items()})
 
     @cached_property
-    def schema(self) -> Any:
+    def schema(self) -> pa.Schema:
         """The Arrow schema of `batches`."""
-        types, dtypes = self._known_types(), {name: info.dtype for name, info in self.fields.items()}
+        types = self._known_types()
         for record in self if len(types) < len(self.fields) else ():
-            fresh = {name: value for name, value in record.items() if name not in types and value is not None}
-            types |= {name: arrow_type(name, _widened(value, dtypes.get(name, ""))) for name, value in fresh.items()}
+            for name, value in record.items():
+                if name not in types and value is not None:
+                    types[name] = arrow_type(name, value, self.fields[name].dtype)
             if len(types) == len(self.fields):
                 break
         return pa.schema({name: types.get(name, pa.string()) for name in self.fields})
 
-    def _known_types(self) -> dict[str, Any]:
+    def _known_types(self) -> dict[str, pa.DataType]:
         """The type of any other field is that of its first value."""
         plain = {name: info.dtype for name, info in self.fields.items() if not info.shape}
         return {name: pa.type_for_alias(_ARROW_NAMES[dtype]) for name, dtype in plain.items() if dtype in _ARROW_NAMES}  # type: ignore[call-overload]
 
-    def batches(self) -> Iterator[Any]:
+    def batches(self) -> Iterator[pa.RecordBatch]:
         """The records as Arrow record batches, with arrays as nested lists."""
         for group in in_groups(iter(self)):
             columns = [to_arrow(f.name, [record[f.name] for record in group], f.type) for f in self.schema]
@@ -131,11 +124,23 @@ class Adapters:
         return iter(self)
 
 
-def _widened(value: object, dtypes: str) -> object:
-    """In the type that holds every record's value, where the files differ, as in `float32|float64`."""
-    if not _SEVERAL_NUMBER_TYPES.fullmatch(dtypes):
-        return value
-    return np.asarray(value, np.result_type(*dtypes.split("|")))
+def _series(values: list[Any], info: FieldInfo) -> Any:
+    import pandas as pd
+
+    present = [value for value in values if value is not None]
+    kinds, has_missing = set(map(type, present)), len(present) < len(values)
+    if not kinds:
+        return pd.Series(values, dtype={"integer": "Int64", "boolean": "boolean"}.get(info.dtype))
+    if kinds == {str} or not kinds & {bool, int, float, str, np.ndarray}:
+        return pd.Series(values)
+    if (numbers := exact_numbers(present)) is None:
+        return pd.Series(np.fromiter(values, object, len(values)), dtype=object)
+    if not has_missing:
+        return pd.Series(numbers)
+    nullable = {"i": "Int64", "u": "UInt64", "b": "boolean", "f": "float64"}[numbers.dtype.kind]
+    series = pd.Series([None] * len(values), dtype=nullable)
+    series[[value is not None for value in values]] = numbers
+    return series
 
 
 def in_groups(records: Iterator[Record]) -> Iterator[list[Record]]:

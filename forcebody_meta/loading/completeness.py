@@ -43,8 +43,8 @@ class Completeness:
         if present:
             self._require_none(record_set.name, [path for path in paths if path not in present])
         declared = self.published.declared
-        if not self.published.build_info and record_set.name in declared.recipes:
-            origins = origins_needed(record_set.name, declared.recipes)
+        if not self.published.build_info and record_set.name in declared.tables:
+            origins = origins_needed(record_set.name, declared)
             for file_set in declared.file_sets:
                 if file_set.id in origins and self.published.members(file_set):
                     self.require_members(file_set)

@@ -8,25 +8,21 @@ from typing import Any, cast
 
 import numpy as np
 
-from forcebody_meta.core.findings import CannotRun, ReleaseWarning, Unreadable
-from forcebody_meta.core.limits import MIB
+from forcebody_meta.core.findings import CannotRun, Finding, ReleaseWarning, Unreadable
 from forcebody_meta.core.model import Field, FileSet, Link, RecordSet, Release
-from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import suggest
+from forcebody_meta.croissant.extraction.declared_types import with_fields
 from forcebody_meta.croissant.extraction.frames import Unsupported
 from forcebody_meta.croissant.handmade import with_relations
 from forcebody_meta.croissant.mlcroissant_adapter import stock_input
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.croissant.published import Published
-from forcebody_meta.data.splitting import with_splits
+from forcebody_meta.croissant.table_opener import streamed_paths
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import missing_in
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.lookups import Lookup, selected
-from forcebody_meta.data.tables.reader import is_parquet, options_for, read_table
-from forcebody_meta.data.tables.table import Table, inline_table
-from forcebody_meta.data.tables.text_files import TextFiles
-from forcebody_meta.data.tables.text_tables import unsurveyed_table
+from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import SINGLE
 from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.paths import stem, tidy
@@ -36,10 +32,9 @@ from .completeness import Completeness
 from .conditions import as_test
 from .fallback import StockRecords
 from .files import Files
-from .planner import Planner, expand, info_of, origins
+from .planner import Origin, Planner, expand, info_of, origins
 from .records import Plan, Records
 
-_LARGE_BYTES = 2 * MIB  # of a table whose first record should not wait for its last
 _WHOLE_PATH = "\0path in "  # starts the name of a column that no field shows
 
 
@@ -89,7 +84,8 @@ class Dataset:
         self._published, self._files, self._download = published, files, download
         self._completeness = Completeness(published, partial=partial)
         self._tables: dict[str, Table] = {}
-        self._by_recipe: set[str] = set()  # the record sets of plain columns that had to be read so
+        self._opener = replace(published.opener, stream_file=files.open)
+        self._field_faults: dict[str, list[Finding]] = {}  # by record set
         self.name, self.version = published.declared.name, published.declared.version
 
     def __repr__(self) -> str:
@@ -160,8 +156,8 @@ class Dataset:
         for join in plan.joins:  # a short name of a deleted file would pass for that of no file
             if join.file_set.row and join.file_set.row.column.startswith(_WHOLE_PATH):
                 self._completeness.require_members(join.file_set)
-        if planner.record_set.is_extracted or record_set in self._by_recipe:
-            _report_faults(planner.table, {*plan.keys, *where})
+        for key in dict.fromkeys([*plan.keys, *where]):
+            self._report_faults(record_set, planner.origins[key])
         return Records(plan, self._files)
 
     def _rows_with_files(self, release: Release, table: Table, plan: Plan) -> np.ndarray:
@@ -175,7 +171,7 @@ class Dataset:
         return kept
 
     def _with_present_shards(self, record_set: RecordSet) -> RecordSet:
-        paths = _read_paths(record_set)
+        paths = streamed_paths(record_set)
         present = self._completeness.require_shards(record_set, paths)
         return record_set if present == paths else replace(record_set, paths=present)
 
@@ -183,7 +179,7 @@ class Dataset:
         """If not, mlcroissant may: it knows a few other formats."""
         record_set = self._with_present_shards(record_set)
         if not record_set.is_extracted:
-            return record_set.is_plain and all(map(self._files.store.contains, _read_paths(record_set)))
+            return record_set.is_plain and all(map(self._files.store.contains, streamed_paths(record_set)))
         try:
             self._read(record_set)
         except (Unavailable, Unsupported):
@@ -243,7 +239,7 @@ class Dataset:
             return file_set
         if whole not in table.columns:
             # A twin does not tell in which folder a row's own file lies.
-            own = self._opened(replace(record_set, twin=None)) if record_set.twin else table
+            own = self._opener.as_stored(replace(record_set, twin=None)) if record_set.twin else table
             self._completeness.require_rows(record_set, own.rows)
             members = self._published.members(file_set)
             if (
@@ -269,52 +265,33 @@ class Dataset:
         return replace(release, file_sets=(own,)), RecordSet(file_set.name, fields, key=("path",))
 
     def _read(self, record_set: RecordSet) -> Table:
+        """A fault in one field of a hand-made record set waits until that field is asked for."""
         if record_set.name not in self._tables:
             record_set = self._with_present_shards(record_set)
-            if record_set.is_extracted:
-                table = self._published.extraction(record_set, self._files.open).table()
-            elif record_set.inline is not None:
-                table = inline_table(record_set.name, record_set.inline)
-            else:
-                table = self._opened(record_set)
-            if self._is_better_by_recipe(record_set, table):
-                table = self._published.extraction(record_set, self._files.open).table()
-                self._by_recipe.add(record_set.name)
-            has_own_faults = record_set.is_extracted or record_set.name in self._by_recipe  # each of one field
-            faults = [f for f in table.findings if f.severity == "error" and not (has_own_faults and f.field)]
-            if faults:
+            table = self._opener.open(record_set)
+            if record_set.is_extracted or not self._published.build_info:
+                absent = [field for field in record_set.fields if field.source and field.header not in table.columns]
+                table = with_fields(table, absent)
+                self._field_faults[record_set.name] = [finding for finding in table.findings if finding.field]
+            waiting = self._field_faults.get(record_set.name, ())
+            if faults := [f for f in table.findings if f.severity == "error" and f not in waiting]:
                 raise Unreadable(faults[0])
             self._completeness.require_rows(record_set, table.rows)
             self._tables[record_set.name] = table
         return self._tables[record_set.name]
 
-    def _is_better_by_recipe(self, record_set: RecordSet, table: Table) -> bool:
-        """A recipe casts to the declared types, and lets the other fields load where one is at fault."""
-        published = self._published
-        if published.build_info or record_set.is_extracted or record_set.name not in published.declared.recipes:
-            return False
-        is_faulty = any(finding.code == "wrong-type" for finding in table.findings)
-        is_incomplete = any(field.header not in table.columns for field in record_set.fields)
-        return is_faulty or is_incomplete or published.needs_casts(record_set, table)
-
-    def _opened(self, record_set: RecordSet) -> Table:
-        """Without reading its rows where that can be done, so that the first record comes at once."""
-        paths, reading = _read_paths(record_set), options_for(record_set)
-        self._files.store.prefetch(paths)
-        if paths != record_set.paths:
-            return replace(read_table(self._files.open, paths, Reading(), looks=False), stored=None)
-        is_one_text = (
-            len(paths) == 1 and not is_parquet(paths, reading) and not reading.split_column and not reading.pattern
-        )
-        if record_set.rows and not record_set.twin and is_one_text and self._is_as_built(paths[0]):
-            if table := unsurveyed_table(TextFiles(self._files.open, paths, reading), record_set.rows):
-                return table
-        return with_splits(read_table(self._files.open, paths, reading, looks=False), reading, self._files.open)
-
-    def _is_as_built(self, path: str) -> bool:
-        """Whether it is large, and has the size at which `build` counted its rows."""
-        size = next((file.size for file in self._published.declared.files if file.path == path), None) or 0
-        return size > _LARGE_BYTES and self._files.store.has(path) and self._files.local(path).stat().st_size == size
+    def _report_faults(self, record_set: str, origin: Origin) -> None:
+        """A value that does not fit its field would be lost in silence. A field that the data lacks loads as None."""
+        link = origin.via[-1].references if origin.via else None
+        names = {origin.field.header, *(field.name for field in origin.field.with_descendants())}
+        for finding in self._field_faults.get(link.table if link else record_set, ()):
+            if finding.field not in names or origin.file_set:
+                continue
+            if finding.severity == "error" and finding.code != "missing-column":
+                fix = f"{finding.fix} To load the rest, leave `{origin.field.name}` out with `fields`."
+                raise Unreadable(replace(finding, fix=fix.strip()))
+            if finding.severity != "note" and origin.field.id:  # of a declared field
+                warnings.warn(ReleaseWarning(finding), stacklevel=3)
 
     def _through_mlcroissant(
         self, record_set: RecordSet, split: str | None, wanted: list[str] | None, where: Mapping[str, Any]
@@ -334,16 +311,3 @@ class Dataset:
         where = {**where, **({} if split is None else {"split": split})}
         tests = {expand([key], [], known, record_set.name)[0]: as_test(condition) for key, condition in where.items()}
         return StockRecords(given, record_set, {key: info_of(key, known[key], record_set.name) for key in keys}, tests)
-
-
-def _report_faults(table: Table, fields: set[str]) -> None:
-    """A value that does not fit its field would be lost in silence. A field that the data lacks loads as None."""
-    for finding in (f for f in table.findings if f.field in fields and f.severity != "note"):
-        if finding.severity == "error" and finding.code != "missing-column":
-            raise Unreadable(replace(finding, fix=f"{finding.fix} To load the rest, leave it out with `fields`."))
-        warnings.warn(ReleaseWarning(finding), stacklevel=3)
-
-
-def _read_paths(record_set: RecordSet) -> tuple[str, ...]:
-    """A twin is quicker to read than text, but has as text what mlcroissant cannot cast."""
-    return (record_set.twin,) if record_set.twin and not record_set.is_twin_respelt else record_set.paths

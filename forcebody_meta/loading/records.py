@@ -95,13 +95,13 @@ class Records(Adapters, Indexed):
             return (record for start, batch in _with_starts(batches) for record in self._records_of(batch, start))
         return chain.from_iterable(map(self._rows_of, batches))
 
-    def _rows_of(self, batch: Any) -> Iterator[Record]:
+    def _rows_of(self, batch: pa.RecordBatch) -> Iterator[Record]:
         names, converters = batch.schema.names, self._plan.converters
         columns = [converters[name](array) for name, array in zip(names, batch.columns, strict=True)]
         rows = zip(*columns, strict=True) if columns else [()] * len(batch)
         return map(dict, map(zip, repeat(names), rows))  # the hot path
 
-    def _records_of(self, batch: Any, start: int) -> Iterator[Record]:
+    def _records_of(self, batch: pa.RecordBatch, start: int) -> Iterator[Record]:
         rows, store = list(self._rows_of(batch)), self._files.store
         for at, row in enumerate(rows):
             if store.is_remote and at % _DOWNLOAD_AHEAD == 1:  # one who wants only the first record fetches only that
@@ -152,24 +152,24 @@ class Records(Adapters, Indexed):
         )
         return selected(table, {key: key for key in plan.keys if key in table.columns and key not in altered})
 
-    def _known_types(self) -> dict[str, Any]:
-        return super()._known_types() | {own.name: own.type for own in self._unchanged.schema}
+    def _known_types(self) -> dict[str, pa.DataType]:
+        return super()._known_types() | {column.name: column.type for column in self._unchanged.schema}
 
     @cached_property
-    def schema(self) -> Any:
+    def schema(self) -> pa.Schema:
         stored = self._unchanged.schema
-        fields = [stored.field(own.name) if own.name in stored.names else own for own in super().schema]
+        fields = [stored.field(column.name) if column.name in stored.names else column for column in super().schema]
         return pa.schema(fields, {key: text for key, text in (stored.metadata or {}).items() if key != b"pandas"})
 
-    def batches(self) -> Iterator[Any]:
+    def batches(self) -> Iterator[pa.RecordBatch]:
         """The records as Arrow record batches. Columns keep their exact types, and arrays are nested lists."""
-        others = [own for own in self.schema if own.name not in self._unchanged.columns]
+        others = [column for column in self.schema if column.name not in self._unchanged.columns]
         streams = [self._unchanged.batches(), *([self._batches_of(others)] if others else [])]
         for parts in aligned(streams):
             arrays = {name: part.column(name) for part in parts for name in part.schema.names}
             yield pa.RecordBatch.from_arrays([arrays[name] for name in self.schema.names], schema=self.schema)
 
-    def _batches_of(self, fields: Sequence[Any]) -> Iterator[Any]:
+    def _batches_of(self, fields: Sequence[pa.Field]) -> Iterator[pa.RecordBatch]:
         for group in in_groups(iter(self)):
             yield pa.record_batch({f.name: to_arrow(f.name, [r[f.name] for r in group], f.type) for f in fields})
 
@@ -207,7 +207,7 @@ class Records(Adapters, Indexed):
         return [int(length or 0) for length in stated]
 
 
-def _with_starts(batches: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+def _with_starts(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, pa.RecordBatch]]:
     start = 0
     for batch in batches:
         yield start, batch

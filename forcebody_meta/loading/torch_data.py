@@ -1,9 +1,12 @@
 """Records for PyTorch."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+from .promotion import NUMERIC_KINDS, common_dtype, exact_numbers, is_numeric
 
 
 class TorchRecords:
@@ -30,42 +33,57 @@ class TorchRecords:
         }
 
 
-def _is_numeric(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "biufc"
-
-
-def _tensor(value: Any) -> Any:
+def _tensor(value: object) -> object:
     import torch
 
-    if _is_numeric(value):
+    if not isinstance(value, np.ndarray):
+        return value
+    if is_numeric(value):
         return torch.from_numpy(np.array(value, value.dtype.newbyteorder("="), order="C"))
-    return value.tolist() if isinstance(value, np.ndarray) else value
+    is_temporal = value.dtype.kind in "mM"  # `tolist` would give nanoseconds as bare integers
+    return (value.astype(str) if is_temporal else value).tolist()
 
 
 def pad_collate(batch: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """A `collate_fn` that pads every axis with zeros.
+    """A `collate_fn` that pads every axis with zeros, and changes no value.
 
-    `batch["lengths"][field]` has each item's true first size, 0 where it had no value. Numbers become tensors, with
-    NaN for None. Anything else stays a list.
+    `batch["lengths"][field]` has each item's true first size, 0 where it had no value. Numbers become tensors of a type
+    that holds them all: float64 for Python's floats, and where None becomes NaN. Anything else stays a list, and so do
+    numbers that no one type holds.
     """
     import torch
 
+    if "lengths" in batch[0]:
+        raise ValueError("pad_collate needs the key `lengths` for itself. Leave that field out.")
     collated: dict[str, Any] = {}
     lengths = {}
     for key in batch[0]:
-        values = [_tensor(item[key]) if _is_numeric(item[key]) else item[key] for item in batch]
-        tensors = [value for value in values if isinstance(value, torch.Tensor)]
-        if tensors:
-            shape = [max(sizes) for sizes in zip(*(tensor.shape for tensor in tensors), strict=True)]
-            collated[key] = tensors[0].new_zeros([len(batch), *shape])
-            for row, value in enumerate(values):
-                if value is not None:
-                    collated[key][(row, *map(slice, value.shape))] = value
-            lengths[key] = torch.tensor([0 if value is None else len(value) for value in values])
-        elif all(isinstance(value, int | float | None) for value in values) and set(values) != {None}:
-            collated[key] = torch.tensor([float("nan") if value is None else value for value in values])
-        else:
-            collated[key] = values
-    if "lengths" in collated:
-        raise ValueError("pad_collate needs the key `lengths` for itself. Leave that field out.")
+        values = [item[key] for item in batch]
+        plain = [_plain(value.numpy(force=True) if isinstance(value, torch.Tensor) else value) for value in values]
+        present = [value for value in plain if value is not None]
+        stacked = None
+        if present and all(map(is_numeric, present)):
+            stacked = _padded(plain)
+            lengths[key] = torch.tensor([0 if value is None else len(value) for value in plain])
+        elif present:
+            stacked = exact_numbers([math.nan if value is None else value for value in plain])
+        collated[key] = values if stacked is None else torch.from_numpy(stacked)
     return collated | {"lengths": lengths}
+
+
+def _plain(value: Any) -> Any:
+    is_single = isinstance(value, np.ndarray | np.generic) and not value.shape and value.dtype.kind in NUMERIC_KINDS
+    return value.item() if is_single else value
+
+
+def _padded(arrays: Sequence[np.ndarray | None]) -> np.ndarray | None:
+    """None where they differ in their number of axes, or no one type holds them."""
+    present = [array for array in arrays if array is not None]
+    dtype = common_dtype(present)
+    if dtype is None or len({array.ndim for array in present}) > 1:
+        return None
+    padded = np.zeros((len(arrays), *np.max([array.shape for array in present], axis=0)), dtype)
+    for row, array in enumerate(arrays):
+        if array is not None:
+            padded[row][tuple(map(slice, array.shape))] = array
+    return padded

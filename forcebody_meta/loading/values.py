@@ -11,7 +11,7 @@ import pyarrow as pa
 from forcebody_meta.data.tables.columns import changed, column_of, is_list, leaves
 from forcebody_meta.data.tables.table import Table
 
-Convert = Callable[[Any], list[Any]]  # of an Arrow array
+Convert = Callable[[pa.Array], list[Any]]
 
 _NUMERIC = ("integer", "float", "boolean")
 
@@ -29,11 +29,11 @@ def converter(table: Table, name: str, *, all_lists: bool, numeric_lists: bool) 
     return _flat if column.is_flat else _nested
 
 
-def _flat(array: Any) -> list[Any]:
+def _flat(array: pa.Array) -> list[Any]:
     return _with_iso_text(array).to_pylist() if pa.types.is_temporal(array.type) else array.to_pylist()
 
 
-def _nested(array: Any) -> list[Any]:
+def _nested(array: pa.Array) -> list[Any]:
     spelt = changed(array, lambda part: _with_iso_text(part) if pa.types.is_temporal(part.type) else None)
     if "map<" not in str(array.type):
         return spelt.to_pylist()
@@ -43,7 +43,7 @@ def _nested(array: Any) -> list[Any]:
         return spelt.to_pylist()
 
 
-def _with_iso_text(array: Any) -> Any:
+def _with_iso_text(array: pa.Array) -> pa.Array:
     if pa.types.is_duration(array.type):
         return array
     if pa.types.is_date32(array.type) or array.type == pa.time64("ns"):  # Python's times have no nanoseconds
@@ -51,11 +51,11 @@ def _with_iso_text(array: Any) -> Any:
     return pa.array([None if value is None else str(value) for value in array.to_pylist()], pa.string())
 
 
-def _arrays(array: Any) -> list[Any]:
+def _arrays(array: pa.Array) -> list[Any]:
     return list(map(from_arrow, array))
 
 
-def _whole_arrays(array: Any) -> list[Any]:
+def _whole_arrays(array: pa.Array) -> list[Any]:
     """NumPy has no missing integer, so a list with a missing item stays a list."""
     if not any(leaf.null_count for leaf in leaves(array)):
         return _arrays(array)
@@ -64,7 +64,7 @@ def _whole_arrays(array: Any) -> list[Any]:
     ]
 
 
-def _tensors(kind: Any, array: Any) -> list[Any]:
+def _tensors(kind: pa.FixedShapeTensorType, array: pa.Array) -> list[Any]:
     order = kind.permutation or range(len(kind.shape))
     return [flat if flat is None else np.reshape(flat, kind.shape).transpose(*order) for flat in _arrays(array)]
 
@@ -86,14 +86,14 @@ def from_arrow(scalar: Any) -> Any:
     return (array.astype(str) if is_text else array).reshape(shape)
 
 
-def _decoded(decode: Callable[[bytes], Any], array: Any) -> list[Any]:
+def _decoded(decode: Callable[[bytes], Any], array: pa.Array) -> list[Any]:
     def each(value: Any) -> Any:
         return list(map(each, value)) if isinstance(value, list) else value if value is None else decode(value)
 
     return each(array.to_pylist())
 
 
-def _pixels(content: bytes) -> Any:
+def _pixels(content: bytes) -> np.ndarray | bytes:
     """What Pillow cannot open stays bytes."""
     from PIL import Image
 

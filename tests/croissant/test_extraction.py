@@ -430,15 +430,19 @@ def as_printed(value):
     return "None" if value is None else str(value.tolist()) if isinstance(value, np.ndarray) else value
 
 
-@pytest.mark.filterwarnings("ignore:.*loses its fraction")
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_of_mlcommons(shared, name):
     folder = shared / "real/croissant-examples" / name
     for output in (folder / "output").iterdir():
         expected = [as_printed(json.loads(line)) for line in output.read_text().splitlines()]
         split = "train" if name == "simple-split" else None  # as its output was made
-        found = list(map(as_printed, load(folder).records(output.stem, split)))
+        if output.stem == "bounding_boxes":  # `area` is declared an integer, and mlcroissant cuts its fractions off
+            with pytest.raises(CannotRun, match="`area` is 54652.9556, which is no integer.*sc:Float.*`fields`"):
+                load(folder).records(output.stem)
+            expected = [{key: value for key, value in record.items() if key != "area"} for record in expected]
+        found = list(map(as_printed, load(folder).records(output.stem, split, fields=list(expected[0]))))
         assert sorted(found, key=str) == sorted(expected, key=str)  # mlcroissant orders archives by a hash
     report = check(folder, jobs=1)
-    assert codes(report, "error") == ({"broken-reference"} if name == "json-join" else set())  # which is meant
+    errors = {"json-join": {"broken-reference"}, "coco2014-mini": {"wrong-type"}}
+    assert codes(report, "error") == errors.get(name, set())
     assert status(report, "value-mismatch") == "passed"

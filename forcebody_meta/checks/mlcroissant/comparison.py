@@ -17,7 +17,6 @@ import numpy as np
 
 from forcebody_meta.core.model import Field, Json, RecordSet
 from forcebody_meta.core.text import shown
-from forcebody_meta.croissant.extraction.casting import cast_to
 from forcebody_meta.data.tables.table import Place, Table
 
 from . import subfields
@@ -63,7 +62,9 @@ class Comparison:
             whole = tuple(dataclasses.replace(field, parts=()) for field in record_set.fields)
             record_set = dataclasses.replace(record_set, fields=whole)
         self.record_set, self.table, self.most, self.is_ordered = record_set, table, most, is_ordered
-        self.columns = [field for field in record_set.fields if field.header in table.columns]
+        # A value that does not fit its type has a finding already, and gives mlcroissant nothing to agree with.
+        faulty = {finding.field for finding in table.findings if finding.code == "wrong-type"}
+        self.columns = [f for f in record_set.fields if f.header in table.columns and f.name not in faulty]
         self.fields = [leaf for column in self.columns for leaf in subfields.leaves(column)]
         self._is_nested = any(column.parts for column in self.columns)
         self._found = Compared(expected=min(table.rows, most or table.rows))
@@ -183,7 +184,7 @@ class Comparison:
             return ours == json.dumps(theirs, ensure_ascii=False, default=str) or _is_json_of(ours, theirs)
         if isinstance(ours, datetime) and isinstance(theirs, str):
             with suppress(ValueError):
-                return _plain(cast_to("datetime", "")(theirs)) == ours
+                return _plain(datetime.fromisoformat(theirs)) == ours
         return isinstance(theirs, str) and str(ours).lower() == theirs.lower()
 
 

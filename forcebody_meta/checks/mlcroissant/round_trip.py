@@ -108,7 +108,10 @@ class RoundTrip:
     def _beside_extraction(self, given: StockInput, record_set: RecordSet) -> Pass:
         """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads all at once."""
         published, members = self.evidence.published, given.members
-        extraction, most_files = published.extraction(record_set), 1 if self.evidence.options.quick else self.most
+        extraction, most_files = (
+            published.opener.extraction(record_set),
+            1 if self.evidence.options.quick else self.most,
+        )
         origins = dict(extraction.origins)
         for file_set in (s for s in published.declared.file_sets if s.id in origins and not s.in_archive):
             origin = origins[file_set.id]

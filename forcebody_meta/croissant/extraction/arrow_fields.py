@@ -1,7 +1,6 @@
 """Fields whose values need no Python: a table's column, or a part of one, that has the declared type already."""
 
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +11,7 @@ from forcebody_meta.data.tables.columns import changed, column_of, is_list
 from forcebody_meta.data.tables.table import Table
 
 from .derived import Derived, taken
-from .json_paths import parse_path
+from .json_paths import Segment, parse_path
 
 _SERVES = {"image": ("binary",), "date": ("date", "datetime"), "text": ("text", "binary")}
 
@@ -34,7 +33,7 @@ def as_stored(table: Table, column: str, field: Field) -> Derived | None:
     if not keys:
         return taken(table, column)
 
-    def compute(_: int, batch: Any) -> Any:
+    def compute(_: int, batch: pa.RecordBatch) -> pa.Array:
         array = batch.column(column)
         for key in keys:
             array = _part(key, array)
@@ -43,15 +42,15 @@ def as_stored(table: Table, column: str, field: Field) -> Derived | None:
     return Derived(empty.type, compute, (column,))
 
 
-def _has_part(kind: Any, key: Any) -> bool:
+def _has_part(kind: pa.DataType, key: Segment) -> bool:
     while is_list(kind):
-        kind = kind.value_type
+        kind = kind.field(0).type
     return type(key) is str and pa.types.is_struct(kind) and kind.get_field_index(key) >= 0
 
 
-def _part(key: Any, array: Any) -> Any:
-    return changed(array, partial(_of_struct, key))
+def _part(key: Segment, array: pa.Array) -> pa.Array:
+    return changed(array, partial(_of_struct, str(key)))
 
 
-def _of_struct(key: str, array: Any) -> Any:
+def _of_struct(key: str, array: pa.Array) -> pa.Array | None:
     return pc.struct_field(array, [key]) if pa.types.is_struct(array.type) else None

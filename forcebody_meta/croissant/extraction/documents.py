@@ -1,5 +1,6 @@
 """The records of a JSON, JSON Lines or YAML file. A list of records at the end of some keys is streamed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
@@ -173,11 +174,12 @@ def _has_records(document: dict[str, Any]) -> bool:
 
 
 def _column(name: str, records: list[Any]) -> list[Any]:
-    """A dotted name reaches into an object, unless a key is spelt so."""
+    """A name such as `a.b` or `a/b` reaches into an object, unless a key is spelt so."""
     values = values_at((name,), records)
-    if "." not in name:
+    keys = tuple(re.split("[/.]", name))
+    if len(keys) == 1:
         return values
-    nested = values_at(tuple(name.split(".")), records)
+    nested = values_at(keys, records)
     return [deep if value is None else value for value, deep in zip(values, nested, strict=True)]
 
 

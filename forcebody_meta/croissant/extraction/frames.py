@@ -71,6 +71,12 @@ def table_frame(table: Table, columns: Sequence[tuple[Field, str]], spool: Spool
     return frame
 
 
+def is_recast(finding: Finding, table: Table) -> bool:
+    """Whether it is about a column that stayed text since a cell did not fit. Casting it reports that anew."""
+    column = table.columns.get(finding.field or "")
+    return finding.code == "wrong-type" and column is not None and column.type == "text"
+
+
 def inline_frame(label: str, records: Sequence[dict[str, Any]], fields: Sequence[Field], spool: Spool) -> Frame:
     frame = Frame(Table.of(label, {_FILE: pa.nulls(len(records))}))
     for field in fields:
@@ -90,7 +96,7 @@ def _add_built(frame: Frame, builder: ColumnBuilder) -> None:
 def _absent(field: Field, spool: Spool) -> Derived:
     builder = ColumnBuilder(field, spool)
     builder.finish(lambda _: ("", None))
-    return Derived(builder.type, lambda _, batch: pa.nulls(len(batch), builder.type))
+    return Derived(builder.type, lambda _, batch: pa.array([None] * len(batch), builder.type))
 
 
 def _missing(field: Field, message: str, file: str, known: Iterable[str]) -> Finding:
@@ -153,13 +159,14 @@ class FileFrames:
             split_of={path: str(number) for number, path in enumerate(paths)},
         )
         table = read_table(self.open_file, paths, reading)
+        columns = [_into_struct(table, field, column) for field, column in columns]
         present = {field.id for field, column in columns if column in table.columns}
         columns = [(field, column) for field, column in columns if column in table.columns or field.id not in present]
         frame, names = table_frame(table, columns, self.spool), {column: field.name for field, column in columns}
         frame.findings += [
             replace(found, field=names.get(found.field or ""))
             for found in table.findings
-            if found.field in (None, *names)
+            if found.field in (None, *names) and not is_recast(found, table)
         ]
         return frame
 
@@ -298,6 +305,16 @@ def _as_column(field: Field) -> Field:
     first, *rest = [segment for segment in path if isinstance(segment, str)] or [""]
     steps = (*(key_step(key) for key in rest), *field.source.transforms)
     return replace(field, source=replace(field.source, extract=Step(COLUMN, first), transforms=steps))
+
+
+def _into_struct(table: Table, field: Field, column: str) -> tuple[Field, str]:
+    """Where no column is called `a/b` or `a.b`, that name means the part `b` of the column `a`."""
+    first, *keys = re.split("[/.]", column)
+    holder = table.columns.get(first)
+    if column in table.columns or not field.source or not holder or not holder.way_to(".".join([first, *keys])):
+        return field, column
+    steps = (*map(key_step, keys), *field.source.transforms)
+    return replace(field, source=replace(field.source, transforms=steps)), first
 
 
 def _column_readings(columns: Sequence[tuple[Field, str]]) -> dict[str, ColumnReading]:

@@ -16,10 +16,10 @@ from .derived import Derived
 def struct_of(parts: Mapping[str, Derived], depth: int) -> Derived:
     names = list(parts)
 
-    def compute(start: int, batch: Any) -> Any:
+    def compute(start: int, batch: pa.RecordBatch) -> pa.Array:
         return _zipped(names, [part.compute(start, batch) for part in parts.values()], depth)
 
-    kind = _zipped(names, [pa.nulls(0, part.type) for part in parts.values()], depth).type
+    kind = _zipped(names, [pa.array([], part.type) for part in parts.values()], depth).type
     needs = tuple(need for part in parts.values() for need in part.needs)
     return Derived(kind, compute, needs, any(part.is_heavy for part in parts.values()))
 

@@ -1,22 +1,21 @@
 """A record set as a table: its fields are gathered by where they come from, and those frames are joined."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.field_sources import Origin, Source
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.model import Field, RecordSet
+from forcebody_meta.core.model import Field, RecordSet, Release
 from forcebody_meta.core.text import listing
 from forcebody_meta.data.tables.spool import Spool
-from forcebody_meta.data.tables.table import Numbered, Place, Table, Wanted
+from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.text_files import Opener
 
-from .derived import Derived, Frame
+from .derived import Derived, Frame, PerProcess
 from .frames import FileFrames, inline_frame, is_guessed, table_frame
 from .joins import joined, nested
 from .nesting import struct_of
@@ -42,38 +41,18 @@ class Extraction:
 
     def table(self) -> Table:
         """Raises Unreadable where no table can be had. Lesser faults are in its findings."""
-        rows = _Rows(self)
+        rows = PerProcess(self._read)
         return replace(rows.table(), read=rows.read, locate=rows.place)
 
-
-class _Rows:
-    """Spools do not survive a fork or a pickle, so another process reads the files anew."""
-
-    def __init__(self, extraction: Extraction) -> None:
-        self.extraction = extraction
-        self._made: tuple[int, Table] | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Rows, (self.extraction,)
-
-    def table(self) -> Table:
-        if self._made is None or self._made[0] != os.getpid():
-            extraction = self.extraction
-            frame = _Reader(extraction.record_sets, extraction.origins, extraction.open_file).frame(extraction.name, ())
-            fields = extraction.record_sets[extraction.name].fields
-            columns = {str(field.header): frame.columns[field.id] for field in fields}
-            self._made = os.getpid(), Frame(frame.base, columns, frame.findings).table()
-        return self._made[1]
-
-    def read(self, names: Sequence[str], wanted: Wanted) -> Numbered:
-        return self.table().read(names, wanted)
-
-    def place(self, row: int) -> Place:
-        return self.table().place(row)
+    def _read(self) -> Table:
+        frame = _Reader(self.record_sets, self.origins, self.open_file).frame(self.name, ())
+        columns = {str(field.header): frame.columns[field.id] for field in self.record_sets[self.name].fields}
+        return Frame(frame.base, columns, frame.findings).table()
 
 
-def origins_needed(name: str, record_sets: Mapping[str, RecordSet]) -> list[str]:
+def origins_needed(name: str, release: Release) -> list[str]:
     """The files and file sets that give a record set its values. What it only refers to is not among them."""
+    record_sets = {record_set.name: record_set for record_set in release.record_sets}
     owners = _owners(record_sets)
     pending = [name]
     origins: dict[str, None] = {}

@@ -2,12 +2,13 @@
 
 import ast
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
 from forcebody_meta.core.field_sources import REGEX, SEPARATOR, Step
+from forcebody_meta.data.tables.casting import as_text
 
-from .casting import as_text
 from .json_paths import parse_path, value_at
 from .regexes import LimitedRegex
 
@@ -62,3 +63,17 @@ def spelt_list(value: Any) -> Any:
         return json.loads(json.dumps(ast.literal_eval(value))) if len(value) <= _LONGEST_LITERAL else value
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return value
+
+
+def spelt_vectors(size: int, depth: int) -> Transform:
+    """For numbers whose last axis has a fixed size, as a bounding box has. A text may spell that axis: `1 2 3 4`."""
+
+    def split(value: Any, depth: int) -> Any:
+        if type(value) is list:
+            return [split(item, depth - 1) for item in value] if depth > 1 else value
+        items = re.split(r"[\s,]+", value.strip("[]() ")) if type(value) is str else []
+        if len(items) != size:
+            return value
+        return items if depth == 1 else [split(value, depth - 1)]
+
+    return lambda value: split(value, depth)

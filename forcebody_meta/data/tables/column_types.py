@@ -17,15 +17,15 @@ from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape, untyped_parts
 
 from . import dates, numbers
+from .casting import MISSING_MARKERS, declared_date, declared_number, iso_states
 from .columns import column_of
 from .conversion import Conversion
 from .stated_types import FAMILIES, AsStated, converted, family_of, stated_values, text_beside, widened
-from .stock_csv import PANDAS_MISSING, is_read_alike, text_trouble
+from .stock_csv import is_read_alike, text_trouble
 from .stock_forms import is_rounded_by_pandas
 from .table import Place
 from .texts import Texts, among, fits, fits_not
 
-_MISSING = PANDAS_MISSING | {"na", "Na", "NAN", "none", "NONE", "Null"}
 _DECORATED = r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-"
 _NAMES_CODES = re.compile(r"(?<![a-z])(code|id|icd\d*|version|well|section|chapter)s?(?![a-z])", re.I)
 _MOST_STRAYS = 3
@@ -66,7 +66,7 @@ class TextColumns:
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark, if some columns can have only that one and none the other."""
-        columns = (self.texts(name, _MISSING, "number") for name in self.grid.names)
+        columns = (self.texts(name, MISSING_MARKERS, "number") for name in self.grid.names)
         settled = {marks[0] for texts in columns if len(marks := _possible_marks(texts)) == 1}
         return settled.pop() if len(settled) == 1 else None
 
@@ -81,7 +81,7 @@ class _Typer:
         self.separator, self.shape = table.grid.separator, table.grid.shapes.get(name)
         self.markers = {*self.reading.missing, *declared.missing}
         self.stated = list(table.stated.get(name, ()))
-        self.texts = table.texts(name, self.markers | _MISSING, None)
+        self.texts = table.texts(name, self.markers | MISSING_MARKERS, None)
         self.date_format = declared.date_format or self.reading.date_format
         self.findings: list[Finding] = []
 
@@ -216,7 +216,7 @@ class _Typer:
         return Conversion("float", mark=mark, refuses_rounding=True)
 
     def _inferred_date(self) -> Conversion | None:
-        if states := self._iso_states():
+        if states := iso_states(self.texts):
             return _date(states)
         if not self.texts.all(dates.DATELIKE.pattern):
             return None
@@ -227,9 +227,6 @@ class _Typer:
         fix = 'Set `date_format`, such as "%d/%m/%Y", or `type: text`.'
         self._doubt(str(self.texts.first), f"looks like a date but {doubt}. The column stays text.", fix)
         return None
-
-    def _iso_states(self) -> str | None:
-        return next((states for states, pattern in dates.ISO.items() if self.texts.all(pattern)), None)
 
     def _mark(self) -> str | None:
         """The decimal mark under which the column is read, if it is numeric and the mark is beyond doubt."""
@@ -274,7 +271,7 @@ class _Typer:
         return are_codes
 
     def _declared(self, kind: str) -> Typed | None:
-        conversion = self._declared_date(kind) if kind.startswith("date") else self._declared_number(kind)
+        conversion = self._declared_conversion(kind)
         if typed := self._converted(conversion):
             return typed
         misfits = self.texts.find(
@@ -290,30 +287,16 @@ class _Typer:
         )
         return None
 
-    def _declared_number(self, kind: str) -> Conversion:
-        texts = self.texts
-        if kind == "boolean" or (kind == "integer" and texts.all(numbers.INTEGER)):
-            return Conversion(kind)
-        if kind == "float" and self.reading.decimal != "," and texts.all(numbers.FLOAT):
-            if self.separator == "," or self.table.mark != ",":
-                return Conversion(kind)
-        marks = [
-            mark
-            for mark, pattern in numbers.NUMBER.items()
-            if not texts.find(lambda a, own=pattern: pc.and_(fits(numbers.ANY_NUMBER)(a), fits_not(own)(a)))  # type: ignore[misc]
-        ]
-        mark = self.reading.decimal or (marks[0] if len(marks) == 1 else self.table.mark)
-        # With the mark in doubt, a comma fits nothing.
-        pattern = numbers.NUMBER[mark] if mark else numbers.NUMBER["."].replace("[,", "[")
-        return Conversion(kind, pattern=f"{pattern}|{numbers.DIGITS}", mark=mark or ".")
-
-    def _declared_date(self, kind: str) -> Conversion:
-        if states := self._iso_states():
-            return Conversion(kind, states="naive" if (states, kind) == ("day", "datetime") else states)
-        formats = [self.date_format] if self.date_format else dates.fitting_formats(self.texts.values())
-        if len(formats) == 1:
-            return Conversion(kind, states=dates.stated_by(formats[0]), date_format=formats[0])
-        return Conversion(kind, pattern=f"{dates.ISO['day']}|{dates.ISO['naive']}", states="naive")
+    def _declared_conversion(self, kind: str) -> Conversion:
+        if kind.startswith("date"):
+            return declared_date(kind, self.texts, self.date_format)
+        return declared_number(
+            kind,
+            self.texts,
+            decimal=self.reading.decimal,
+            is_comma_separated=self.separator == ",",
+            table_mark=lambda: self.table.mark,
+        )
 
     def _stated_misfits(self, conversion: Conversion) -> dict[str, int]:
         def misfits() -> Iterator[pa.Array]:
