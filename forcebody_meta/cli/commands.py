@@ -101,6 +101,7 @@ def init(
     license: Annotated[str | None, Option(help="A Hub or SPDX id, or a URL.")] = None,
     creator: Annotated[list[str] | None, Option(help="An author. Repeat for more.")] = None,
     hub: Hub = None,
+    layout: Annotated[str | None, Option(help="The layout to insist on, such as `tasks`, or `none`.")] = None,
     force: Force = False,
 ) -> None:
     """Draft a source from a folder."""
@@ -116,6 +117,7 @@ def init(
             license=license,
             creators=creator or (),
             hub=hub,
+            layout=layout,
             force=force,
             progress=progress,
         )

@@ -98,13 +98,16 @@ class _Outputs:
 
 
 def render_outputs(
-    resolved: Resolved, derived: dict[str, bytes], stage: Stage, log: Log, *, source_path: str | None, seal: str
+    resolved: Resolved, derived: dict[str, bytes | Table], stage: Stage, log: Log, *, source_path: str | None, seal: str
 ) -> tuple[dict[str, Output], bytes]:
     """All outputs but croissant.json, and its text."""
     outputs, contents, release = _Outputs(resolved, stage), resolved.contents, resolved.release
     tables = dict(contents.tables)
     for path, content in (derived | resolved.pictures).items():
-        outputs.add(path, content)
+        if isinstance(content, Table):
+            outputs.add_parquet(path, content)
+        else:
+            outputs.add(path, content)
     for record_set in release.record_sets:
         if record_set.twin:
             outputs.add_parquet(record_set.twin, stock_table(tables[record_set.name]))

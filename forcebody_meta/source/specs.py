@@ -107,6 +107,19 @@ class DeriveSpec:
     columns: dict[str, str] = field(default_factory=dict)
     lengths: dict[str, str] = field(default_factory=dict)
     scalars: tuple[str, ...] = ()
+    texts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def patterns(self) -> dict[str, str]:
+        return self.files | self.texts
+
+    @property
+    def needs_parquet(self) -> bool:
+        return bool(self.texts)
+
+    @property
+    def extension(self) -> str:
+        return ".parquet" if self.needs_parquet else ".csv"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from .lost_configs import lost_configs
 # Stands in croissant.json where the digest of that file itself will, so that a hand edit of it shows.
 UNSEALED = "-" * 64
 _NAMES_OF_OUTPUTS = re.compile(
-    r"parquet/([^/]+/[^/]+/)?[^/]+\.parquet|pictures/\w+\.svg|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv"
+    r"parquet/([^/]+/[^/]+/)?[^/]+\.parquet|pictures/\w+\.svg|SCHEMA_v\d+\.\d+\.csv|SHA256SUMS\.txt|[^\n]+\.csv|\w+\.parquet"
 )
 
 

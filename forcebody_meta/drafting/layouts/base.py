@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import claim, identifier
-from forcebody_meta.drafting.probes import Probe
 from forcebody_meta.storage.base import Store
+
+if TYPE_CHECKING:  # workers import this module with the plug-ins, and need no table reader
+    from forcebody_meta.drafting.probes import Probe
 
 
 @dataclass(kw_only=True)
@@ -30,7 +32,7 @@ class Folder:
     paths: list[str]
     all_paths: list[str]
     card: Json
-    probes: Callable[[Sequence[str]], list[Probe]]
+    probes: Callable[[Sequence[str]], list["Probe"]]
     is_named: bool = False
     taken: set[str] = field(default_factory=lambda: {"dataset"})
 

@@ -1,6 +1,5 @@
 """Reads the data once: the scan in worker processes, and the tables beside it."""
 
-import io
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -12,9 +11,7 @@ from forcebody_meta.data.recordings.opening import BY_EXTENSION
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.scanner import problems, request, scan
 from forcebody_meta.data.scan.visit import Facts
-from forcebody_meta.data.splitting import with_splits
 from forcebody_meta.data.tables.left_out import left_out_findings
-from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SourceSpec, TableSpec
@@ -22,7 +19,8 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import is_hidden, tidy
 from forcebody_meta.storage.patterns import PART
 
-from .derived import derive_table, with_column
+from .derived.rows import Files
+from .derived.table import derive_table
 from .inventory import Inventory, derived_paths, is_inside
 
 _MOST_THREADS = 4
@@ -37,7 +35,7 @@ class Data:
     facts: dict[str, Facts] = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     readings: dict[str, Reading] = field(default_factory=dict)  # with which each table was read
-    derived: dict[str, bytes] = field(default_factory=dict)  # by path
+    derived: dict[str, bytes | Table] = field(default_factory=dict)  # by path
 
     @property
     def store(self) -> Store:
@@ -105,26 +103,18 @@ def gather(
 def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log) -> Table | Finding | None:
     if not table.derive or not is_inside(table.path or path, log):
         return None
-    if not path.endswith(".csv") or is_hidden(path):
-        log.report("invalid-value", "A derived table is written as a visible .csv file.", table.path)
+    if not path.endswith(table.derive.extension) or is_hidden(path):
+        message = f"This derived table is written as a visible {table.derive.extension} file."
+        log.report("invalid-value", message, table.path)
         return None
+    files = Files(store=data.store, facts=data.facts, cache=data.cache, log=log)
     try:
-        content = derive_table(table.derive, data.store, data.facts, data.cache, log)
-        if content is None:
-            return None
-        reading = _reading(table, [path], {})
-        assigned = with_splits(_in_memory(content, path, reading), reading, data.store.open)
-        if column := reading.split_column:  # the file is ours, so the column goes into it
-            content = with_column(content, column, (split for (split,) in assigned.tuples([column])))
-            reading = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
-        data.derived[path], data.inventory.tables[name], data.readings[name] = content, [path], reading
-        return replace(_in_memory(content, path, reading), findings=assigned.findings)
+        derived = derive_table(table.derive, path, _reading(table, [path], {}), files)
     except Unreadable as error:
         return error.finding
-
-
-def _in_memory(content: bytes, path: str, reading: Reading) -> Table:
-    return read_table(lambda _: io.BytesIO(content), [path], replace(reading, guesses=False))
+    if derived:
+        data.derived[path], data.inventory.tables[name], data.readings[name] = derived.content, [path], derived.reading
+    return derived.table if derived else None
 
 
 def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Reading:

@@ -57,7 +57,7 @@ class Inventory:
 
 def derived_paths(spec: SourceSpec) -> dict[str, str]:
     """Where `build` writes each table that is derived from file names."""
-    return {name: tidy(table.path or f"{name}.csv") for name, table in spec.tables.items() if table.derive}
+    return {name: tidy(t.path or name + t.derive.extension) for name, t in spec.tables.items() if t.derive}
 
 
 def take_inventory(spec: SourceSpec, paths: list[str], store: Store, log: Log) -> Inventory:

@@ -85,5 +85,5 @@ def _patterns_in(spec: SourceSpec) -> Iterator[str]:
     for name, entry in (*spec.arrays.items(), *spec.files.items()):
         yield from entry.glob or [entry.path or name]
     for table in spec.tables.values():
-        yield from table.derive.files.values() if table.derive else filter(None, [table.path])
+        yield from table.derive.patterns.values() if table.derive else filter(None, [table.path])
         yield from (*table.splits.files.values(), *table.splits.lists.values())

@@ -1,35 +1,36 @@
-"""Makes a table from file names, for a folder that has no manifest."""
+"""The rows of a derived table, from the names of its files."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
+
+import pyarrow as pa
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import shown, suggest
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.scanner import read_scalars
 from forcebody_meta.data.scan.visit import Facts
-from forcebody_meta.data.tables.writing import csv_bytes
 from forcebody_meta.source.log import Log
+from forcebody_meta.source.resolve.inventory import is_usable_pattern
 from forcebody_meta.source.specs import DeriveSpec
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import composed, tidy
 from forcebody_meta.storage.patterns import PART, pattern_regex
 
-from .inventory import is_usable_pattern
+from .rows import Files, Rows
 
 # Names such as `-10deg`, `-x7Kq` and `@alice` are common, and can call nothing.
 _FORMULA = re.compile(r"\s*(?:=|[-+@].*[(|!]|[-+][\d.]+[-+*/^][\d.]+\Z)", re.S)
 
 
-def derive_table(
-    recipe: DeriveSpec, store: Store, facts: Mapping[str, Facts], cache: Cache | None, log: Log
-) -> bytes | None:
-    """The table as CSV: one row for each combination of the parts that all the patterns have."""
-    patterns = {column: pattern_regex(composed(tidy(pattern))) for column, pattern in recipe.files.items()}
-    if not patterns or not all(is_usable_pattern(recipe.files[c], log) for c in patterns):
+def rows_of_files(recipe: DeriveSpec, files: Files) -> Rows | None:
+    """One for each combination of the parts that all the patterns have."""
+    facts, log = files.facts, files.log
+    patterns = {column: pattern_regex(composed(tidy(pattern))) for column, pattern in recipe.patterns.items()}
+    if not patterns:
+        log.report("missing-key", "`derive` needs `files` or `texts`.", None, "Give a pattern of the files.")
+    if not patterns or not all(is_usable_pattern(recipe.patterns[c], log) for c in patterns):
         return None
     parts = list(dict.fromkeys(name for regex in patterns.values() for name in regex.groupindex))
     shared = [name for name in parts if all(name in regex.groupindex for regex in patterns.values())]
@@ -37,7 +38,7 @@ def derive_table(
     for column, regex in patterns.items():
         matches = {path: match for path in facts if (match := regex.fullmatch(composed(path)))}
         if not matches:
-            log.report("empty-pattern", f"`{recipe.files[column]}` matches no file.", recipe.files[column])
+            log.report("empty-pattern", f"`{recipe.patterns[column]}` matches no file.", recipe.patterns[column])
             return None
         for path, match in matches.items():
             row = rows.setdefault(tuple(match[name] for name in shared), {})
@@ -52,24 +53,19 @@ def derive_table(
                 log.report("invalid-value", f"No pattern has a part `{part[1]}`.", template, suggest(part[1], parts))
         for row in ordered:
             row[column] = _filled_in(template, row)
-    measured = _measure(recipe, ordered, store, facts, cache, log)
+    measured = _measure(recipe, ordered, files.store, facts, files.cache, log)
     names = list(dict.fromkeys([*recipe.columns, *parts, *patterns, *measured]))
-    _report_formulas(ordered, list(patterns), names, log)
-    return csv_bytes(names, ([row.get(name) for name in names] for row in ordered))
+    digits = (part[1] for text in recipe.patterns.values() for part in PART.finditer(text) if part[2] == ":d")
+    return Rows(ordered, names, list(patterns), dict.fromkeys(digits, pa.int64()))
 
 
-def _report_formulas(rows: list[dict[str, Any]], path_columns: list[str], names: list[str], log: Log) -> None:
+def report_formulas(rows: Rows, log: Log) -> None:
     """An apostrophe would keep a spreadsheet from running such a cell, but the cell would no longer name its file."""
-    for row in rows:
-        cell = next((row[n] for n in names if isinstance(row.get(n), str) and _FORMULA.match(row[n])), None)
+    for row in rows.records:
+        cell = next((row[n] for n in rows.names if isinstance(row.get(n), str) and _FORMULA.match(row[n])), None)
         if cell is not None:
-            path = next(row[column] for column in path_columns if column in row)
+            path = next(row[column] for column in rows.path_columns if column in row)
             log.add(Finding("formula-cell", f"It gives the derived table the cell {shown(cell)}.", path))
-
-
-def with_column(content: bytes, name: str, values: Iterable[Any]) -> bytes:
-    header, *rows = csv.reader(io.StringIO(content.decode(), newline=""))
-    return csv_bytes([*header, name], ([*row, value] for row, value in zip(rows, values, strict=True)))
 
 
 def _filled_in(template: str, row: dict[str, Any]) -> str:

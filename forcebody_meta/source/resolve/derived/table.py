@@ -1,0 +1,66 @@
+"""Puts a derived table together: as CSV, or as Parquet where it has long texts or nested values."""
+
+import io
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.data.splitting import with_splits
+from forcebody_meta.data.tables.reader import read_table
+from forcebody_meta.data.tables.table import Table, array_of
+from forcebody_meta.data.tables.writing import csv_bytes, write_parquet
+from forcebody_meta.source.specs import DeriveSpec
+
+from .file_rows import report_formulas, rows_of_files
+from .rows import Files, Rows
+from .texts import add_texts
+
+# Each adds the columns of one key of `derive`, if the source has that key.
+_STEPS = (add_texts,)
+
+
+class Derived(NamedTuple):
+    table: Table
+    reading: Reading  # of the file that `build` writes
+    content: bytes | Table  # of that file: the bytes of a CSV, or the rows to write as Parquet
+
+
+def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) -> Derived | None:
+    """None where the log says why there is none. Raises Unreadable."""
+    rows = rows_of_files(recipe, files)
+    if rows is None:
+        return None
+    for step in _STEPS:
+        step(rows, recipe, files)
+    if not recipe.needs_parquet:
+        report_formulas(rows, files.log)
+    derived, findings = _written(rows, recipe, path, reading), list[Finding]()
+    if column := reading.split_column:  # the file is ours, so the column goes into it
+        assigned = with_splits(derived.table, reading, files.store.open)
+        rows.add(column, [split for (split,) in assigned.tuples([column])], pa.string())
+        plain = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
+        derived, findings = _written(rows, recipe, path, plain), assigned.findings
+    return derived._replace(table=replace(derived.table, findings=findings or derived.table.findings))
+
+
+def _written(rows: Rows, recipe: DeriveSpec, path: str, reading: Reading) -> Derived:
+    """The table as it will be read from its file."""
+    if recipe.needs_parquet:
+        columns = {name: _array(rows, name) for name in rows.names}
+        buffer = io.BytesIO()
+        write_parquet(Table.of(path, columns), buffer)
+        content = buffer.getvalue()
+    else:
+        content = csv_bytes(rows.names, ([record.get(name) for name in rows.names] for record in rows.records))
+    table = read_table(lambda _: io.BytesIO(content), [path], replace(reading, guesses=False))
+    return Derived(table, reading, (table.stored or table) if recipe.needs_parquet else content)
+
+
+def _array(rows: Rows, name: str) -> pa.Array:
+    values, kind = rows.column(name), rows.types.get(name)
+    if kind == pa.int64():  # the digits of a path are text so far
+        values = [None if value is None else int(value) for value in values]
+    return array_of(values) if kind is None else pa.array(values, kind)
