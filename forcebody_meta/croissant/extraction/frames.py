@@ -20,7 +20,7 @@ from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.spool import Spool
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.text_files import Opener, refuse_pointer
-from forcebody_meta.formats.registry import declared_format
+from forcebody_meta.formats.registry import PLAIN_TEXT_TABLE, declared_format, format_named
 from forcebody_meta.formats.tabular.text_stream import BLOCK_BYTES, Decoding, too_long, unpacked_blocks
 
 from .arrow_fields import as_stored
@@ -33,7 +33,6 @@ UNNAMED = re.compile(r"Unnamed: ([0-9]{1,9})")  # as pandas calls a column witho
 _FILE = "\0file"  # the column with the number of each row's file
 _BATCH_ROWS = 1 << 12
 _TYPED_BY_TABLES = ("text", "integer", "float", "boolean", "")
-_DOCUMENTS = ("json", "jsonl", "yaml")
 _OF_A_FILE = ("filename", "fullpath", "content")
 
 Rows = tuple[list[list[Any]], list[int], list[int]]  # the values of each field, and each row's file and line
@@ -117,7 +116,7 @@ class FileFrames:
 
     @cached_property
     def format(self) -> str | None:
-        plain = "csv" if "text/plain" in self.origin.media_types else None  # whose separator is found as in any table
+        plain = PLAIN_TEXT_TABLE.name if "text/plain" in self.origin.media_types else None  # with any separator
         return declared_format(self.origin.paths[0], self.origin.media_types) or plain
 
     def frame(self) -> Frame:
@@ -126,7 +125,7 @@ class FileFrames:
             message = f"`{lines[0].name}` takes the lines of the file, and `{self.of_rows[0].name}` its records."
             raise Unreadable(Finding("bad-source", message, self.origin.paths[0], fix="Make them two record sets."))
         if self.of_rows:
-            frame = self._of_documents() if self.format in _DOCUMENTS else self._of_table()
+            frame = self._of_documents() if format_named(self.format).nested else self._of_table()
         else:
             frame = self._built(lines, self._lines(len(lines))) if lines or numbers else Frame(self._files)
         for field in numbers:
@@ -147,14 +146,14 @@ class FileFrames:
             raise Unsupported(Finding("unclear-source", message, paths[0]))
         fields = list(map(_as_column, self.of_rows))
         columns = [(field, extract_of(field).argument) for field in fields]
-        if self.format != "parquet":
+        if not format_named(self.format).columnar:
             columns = [(field, column.strip()) for field, column in columns]
             columns += [(field, f"column_{int(n[1]) + 1}") for field, name in columns if (n := UNNAMED.fullmatch(name))]
         reading = Reading(
             format=self.format,
             guesses=False,
             quoting=EITHER_QUOTING,
-            columns={} if self.format == "parquet" else _column_readings(columns),
+            columns={} if format_named(self.format).columnar else _column_readings(columns),
             split_column=_FILE,
             split_of={path: str(number) for number, path in enumerate(paths)},
         )
@@ -202,13 +201,13 @@ class FileFrames:
         return selection.values(records)
 
     def _records_of(self, path: str, selection: Selection) -> Iterator[Records]:
-        format = declared_format(path, self.origin.media_types)
+        format = format_named(declared_format(path, self.origin.media_types))
         with self.open_file(path) as file:
             refuse_pointer(path, file)
-            if format == "yaml":
+            if format.nested and format.kind != "table":  # no table reader parses it
                 yield from yaml_records(path, file, selection)
             else:
-                yield from json_records(path, file, selection, format == "jsonl")
+                yield from json_records(path, file, selection, format.has_record_lines)
 
     def _lines(self, fields: int) -> Iterator[Rows]:
         for number, path in enumerate(self.origin.paths):
