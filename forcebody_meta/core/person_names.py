@@ -11,7 +11,7 @@ _NAME_FORM = re.compile(r"(?:[^\W\d]|[\s.,^=/'’-])+")
 _STAND_IN = re.compile(
     r"\b(?:anon\w*|subj\w*|patient\w*|participant\w*|volunt\w*|unknown|remov\w*|redact\w*|de ?id(?:ent\w*)?|phantom\w*"
     r"|pseudo\w*|blind\w*|hidden|withheld|test|none|null|nan|name|no|not|na|n a|sub|model|skeleton|actor|default|demo"
-    r"|sample|dummy|static|control|operator|physician|admin\w*|user|service|x+)\b",
+    r"|sample|dummy|static|control|operator|physician|admin\w*|user|service|(?:first|last)(?:name)?|x+)\b",
     re.I,
 )
 _ORGANISATION = re.compile(

@@ -29,6 +29,7 @@ EMAIL = Telltale(
     "an e-mail address",
     re.compile(
         rf"(?<![\w.+-])(?!(?i:{_NOBODY})@)[\w.+-]{{1,64}}@(?!(?i:{_NOWHERE}))"
+        r"(?!(?i:(?<=doe@)email\.))"  # John Doe at no provider
         rf"(?!\dx\.)[^\W_][\w-]{{0,62}}(?:\.[\w-]{{1,63}}){{0,5}}?\.(?!(?:{_NO_DOMAINS})\b)[A-Za-z]{{2,24}}\b"
     ),
     r"\S@\S+\.[A-Za-z]{2}",

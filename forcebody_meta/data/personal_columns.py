@@ -82,6 +82,8 @@ def _names_by_evidence(table: Table, name: str) -> PersonalColumn | None:
     if _CREDITED.search(header_words(parent)):
         return None
     rows = {value: row for value, row in sampled_values(table, name, _SAMPLED_VALUES).items() if isinstance(value, str)}
+    if parent and len(rows) < 2:  # an argument in one record of free-form JSON
+        return None
 
     def first_of(test: Callable[[str], bool], share: float) -> PersonalColumn | None:
         passing = [row for value, row in rows.items() if test(value)]

@@ -4,10 +4,11 @@ import io
 import json
 import random
 import re
+import zipfile
 
 import numpy as np
 import pytest
-from helpers import HEAD, TABLE, croissant, make, npz, parquet, said, write
+from helpers import HEAD, TABLE, croissant, edit_croissant, make, npz, parquet, said, write
 from PIL import Image
 
 import forcebody_meta
@@ -32,8 +33,8 @@ PEOPLE += "Okka Quillon,1971-04-23,+44 20 7946 0958,61\nTavi Brandel,1980-11-02,
 PRIVATE = "Quillon|Brandel|1971-04-23|1980-11-02|7946"
 
 
-def exposed(folder, quick=False):
-    results = exposure.search(Evidence(Published.open(folder), Options(quick=quick)))
+def exposed(folder):
+    results = exposure.exposure(Evidence(Published.open(folder), Options()))
     return [result for result in results if isinstance(result, Finding)]
 
 
@@ -96,6 +97,7 @@ def photo(artist):
         ({"name": ["New York", "Buenos Aires", "Sofia", "San Jose", "Cape Town", "Oslo"]}, set()),
         ({"name": ["calculate_area", "math.factorial", "mark_done"]}, set()),
         ({"name": ["Golden Retriever", "traffic light", "person"], "id": [1, 2, 3]}, set()),
+        ({"call": [{"name": "John", "age": 30}, None]}, set()),
         ({"subject": ["Abstract Algebra"], "speaker": ["george"], "file_name": ["Anna Karenina"]}, set()),
         ({"phone": ["aa", "sh"], "mobile": ["1", "0"], "birth_date": ["1971-01-01", "1980"]}, set()),
         ({"patient_name": ["Anonymous", "P01", "Subject One"], "password": ["hunter2", "x", "y"]}, set()),
@@ -110,6 +112,7 @@ def test_columns_are_judged_by_header_and_values(columns, personal):
     [
         "ssh user@your-server.com",
         "info@example.org",
+        "johndoe@email.com",
         "hf_" + "x" * 34,
         "AKIAIOSFODNN7" + "EXAMPLE",
         "postgres://admin:password@localhost/db",
@@ -170,9 +173,8 @@ def test_attributes_and_labels_are_never_copied(tmp_path):
     outputs = metadata(tmp_path / "r") + page(tmp_path / "r", quick=False)
     assert "[hidden]:LASI" in outputs
     assert not re.search(f"quillon|{TOKEN}", outputs, re.I)
-    for quick in (False, True):
-        reported = {(finding.code, finding.file) for finding in exposed(tmp_path / "r", quick)}
-        assert reported == {("secret", "h/a.h5"), ("personal-data", "h/a.h5"), ("personal-data", "c/a.c3d")}
+    reported = {(finding.code, finding.file) for finding in exposed(tmp_path / "r")}
+    assert reported == {("secret", "h/a.h5"), ("personal-data", "h/a.h5"), ("personal-data", "c/a.c3d")}
 
 
 def nest(scan, pydicom):
@@ -188,8 +190,7 @@ def test_dicom_is_searched_in_every_element(tmp_path, path):
     assert make(tmp_path, files={**CSV, path: dicom(nest, BurnedInAnnotation="YES", PatientID="S01")}).ok
     nested = "original_attributes_sequence.modified_attributes_sequence."
     expected = {"(0011,1001)", "burned_in_annotation", nested + "patient_name", nested + "patient_birth_date"}
-    for quick in (False, True):
-        assert {finding.field for finding in exposed(tmp_path, quick)} == expected
+    assert {finding.field for finding in exposed(tmp_path)} == expected
     results = traces.absence(Evidence(Published.open(tmp_path), Options(quick=True, absent=("Okka Quillon",))))
     assert [result.field for result in results if isinstance(result, Finding)] == [nested + "patient_name"]
 
@@ -211,16 +212,29 @@ def test_secrets_are_found_in_any_file_and_people_in_an_undeclared_table(tmp_pat
         "a.npz": npz(api_key="k9Vq2mZt84LwPe0x"),
     }
     assert make(tmp_path, files={**CSV, **secrets, "extra.csv": PEOPLE}).ok
-    for quick in (False, True):
-        findings = exposed(tmp_path, quick)
-        assert {file for each in findings if each.code == "secret" for file in (each.file, *each.also)} == set(secrets)
-        assert [each.field for each in findings if each.file == "extra.csv"] == ["name", "date_of_birth", "phone"]
+    findings = exposed(tmp_path)
+    assert {file for each in findings if each.code == "secret" for file in (each.file, *each.also)} == set(secrets)
+    assert [each.field for each in findings if each.file == "extra.csv"] == ["name", "date_of_birth", "phone"]
 
 
 def test_build_reports_what_a_figure_copies_and_not_the_authors_own_address(tmp_path):
     head = HEAD.replace("A synthetic dataset.", "Ask okka@example.org about {{ max(t.b) }}.")
     report = make(tmp_path, files={"t.csv": "a,b\n1,tavi@example.org\n"}, head=head)
     assert [finding.file for finding in report.findings if finding.code == "personal-data"] == ["README.md"]
+
+
+def test_a_secret_that_only_the_croissant_file_holds_is_found(tmp_path):
+    assert make(tmp_path).ok
+    edit_croissant(tmp_path, lambda document: document.update(description=f"Log in with {TOKEN}."))
+    assert [(finding.code, finding.file) for finding in exposed(tmp_path)] == [("secret", "croissant.json")]
+
+
+def test_people_are_found_in_the_members_of_an_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "raw.zip", "w") as archive:
+        archive.writestr("a.npz", npz(subject_name="Okka Quillon", mass=61.0))
+        archive.writestr("a.dcm", dicom(nest))
+    assert make(tmp_path).ok
+    assert {finding.file for finding in exposed(tmp_path)} == {"raw.zip/a.npz", "raw.zip/a.dcm"}
 
 
 def test_a_recording_that_is_named_for_a_person_is_reported(tmp_path):
@@ -299,7 +313,7 @@ def test_what_is_planted_anywhere_reaches_no_output_unreported(tmp_path, place):
     quick = chance.random() < 0.5
     seen = page(folder, quick) + json.dumps([drafted.to_json(), built.to_json()]) + f"{drafted}{built}"
     assert mark[:6] not in seen
-    assert exposed(folder, quick)
+    assert exposed(folder)
     if mark[:6] in metadata(folder) + (folder / "dataset.yaml").read_text():
         assert place in NAMING
         assert {"secret", "personal-data"} & {finding.code for finding in built.findings}

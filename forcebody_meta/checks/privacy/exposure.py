@@ -1,7 +1,7 @@
 """Personal data and secrets in cells, names and headers. No finding repeats what it found."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from forcebody_meta.checks.accepting import Accepted
@@ -13,6 +13,7 @@ from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding
 from forcebody_meta.core.model import CARD
 from forcebody_meta.core.personal import EMAIL, HOME, SECRETS, TELLTALES, redacted
 from forcebody_meta.core.text import counted, listing
+from forcebody_meta.croissant.jsonld import walk
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.privacy import personal_fields
 from forcebody_meta.data.profiles.sets import SetProfile
@@ -43,24 +44,16 @@ def exposure(evidence: Evidence) -> Results:
     """The rules on values have read the recordings, so their texts are taken from the profiles."""
     inspection = evidence.inspection
     profiles = [*(cohort.profile for cohort in inspection.cohorts.values()), inspection.lone]
-    yield from _search(evidence, profiles)
-
-
-def search(evidence: Evidence) -> Results:
-    """The same for a quick check, which has no profiles. Of recordings it reads only the text."""
-    return _search(evidence, []) if evidence.options.quick else exposure(evidence)
-
-
-def _search(evidence: Evidence, profiles: Sequence[SetProfile]) -> Results:
     contents, searcher, disclosures = evidence.contents, Searcher(list(_TELLTALES)), Disclosures()
     profiled = {path for profile in profiles for path in profile.paths}
     in_data = {path for path, facts in contents.facts.items() if facts.layout}
     in_data |= {path for record_set, _ in contents.readable() for path in record_set.paths}
     in_data -= {evidence.published.schema_path}
-    # Outputs repeat the source and the tables. The Croissant file has a rule of its own.
+    # Outputs repeat the source and the tables.
     left_out = evidence.published.metadata_paths - {CARD} - in_data
     sweep = Sweep(contents, searcher, evidence.at_hand, profiled, disclosures)
     hits = [hit for hit in sweep.hits(left_out) if _is_unmeant(hit, in_data)]
+    hits += _secrets_in_croissant(evidence, {hit.found for hit in hits})
     reported = {(hit.file, hit.search) for hit in hits}
     for profile in profiles:
         hits += [hit for hit in _in_texts(profile, searcher) if (hit.file, hit.search) not in reported]
@@ -92,6 +85,14 @@ def in_outputs(contents: Contents, outputs: Mapping[str, str], source_text: str)
                 reported.add(match)
                 hits.append(Hit(search, match, path, at + 1))
     return _grouped([*map(_disclosure, hits), *disclosures.seen], Accepted.by(contents.release))
+
+
+def _secrets_in_croissant(evidence: Evidence, reported: set[str]) -> list[Hit]:
+    """Its source may lie outside the release. Credentials in addresses have a rule of their own."""
+    path, document = evidence.published.croissant, evidence.published.declared.document
+    texts = (without_credentials(value) for _, value in walk(document) if isinstance(value, str))
+    matches = Searcher([search for search, telltale in _TELLTALES.items() if telltale in SECRETS]).in_strings(texts)
+    return [Hit(search, match, path) for _, search, match in matches if path and match not in reported]
 
 
 def _disclosure(hit: Hit) -> Disclosure:
