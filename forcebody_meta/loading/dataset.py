@@ -33,7 +33,7 @@ from .conditions import as_test
 from .fallback import StockRecords
 from .files import Files
 from .planner import Origin, Planner, expand, info_of, origins
-from .records import Plan, Records
+from .records import RecordPlan, Records
 
 _WHOLE_PATH = "\0path in "  # starts the name of a column that no field shows
 
@@ -160,7 +160,7 @@ class Dataset:
             self._report_faults(record_set, planner.origins[key])
         return Records(plan, self._files)
 
-    def _rows_with_files(self, release: Release, table: Table, plan: Plan) -> np.ndarray:
+    def _rows_with_files(self, release: Release, table: Table, plan: RecordPlan) -> np.ndarray:
         """A mask without the rows that name a file which a partial copy lacks."""
         kept = np.ones(table.rows, bool)
         for join in plan.joins:

@@ -19,7 +19,7 @@ from forcebody_meta.formats.registry import array_format
 from .adapters import FieldInfo
 from .conditions import rows_that_meet
 from .files import CONTENT
-from .records import FileJoin, Plan
+from .records import FileJoin, RecordPlan
 from .values import DECODERS, converter
 
 _VALUE = "\0"  # starts the names of our own columns, which no field can have
@@ -157,7 +157,7 @@ class Planner:
         masked: bool,
         trim: bool,
         among: np.ndarray | None = None,
-    ) -> Plan:
+    ) -> RecordPlan:
         """`among` is a mask of the rows to choose from."""
         name = self.record_set.name
         own = [key for key, origin in self.origins.items() if not origin.via and origin.is_usual]
@@ -190,7 +190,9 @@ class Planner:
         }
         contents = [key for key in needed if key in columns and chosen.columns[key].type == "binary"]
         decoders = {key: decode for key in contents if (decode := DECODERS.get(info[key].dtype))}
-        plan = Plan(name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim)
+        plan = RecordPlan(
+            name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim
+        )
         plan.decoded = frozenset(decoders)
         if length := self._length_column([self.origins[key] for key in plan.timed]):
             plan.lengths = selected(table, {_VALUE: length})

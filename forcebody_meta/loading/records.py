@@ -36,7 +36,7 @@ class FileJoin:
 
 
 @dataclass
-class Plan:
+class RecordPlan:
     """Where each value of each record comes from."""
 
     label: str
@@ -71,7 +71,7 @@ class Plan:
 class Records(Adapters, Indexed):
     """A sequence of records, each a dict. It has a length and an index, and reads a file only when asked for it."""
 
-    def __init__(self, plan: Plan, files: Files) -> None:
+    def __init__(self, plan: RecordPlan, files: Files) -> None:
         self._plan, self._files = plan, files
         self._timed = plan.timed
         self._reader = RowReader(plan.table)
