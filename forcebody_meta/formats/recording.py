@@ -36,6 +36,12 @@ class NotSupported(Damaged):
     code = "not-supported"
 
 
+class Undecided(Damaged):
+    """A sound table that can be read in two ways. The message has the answers."""
+
+    code = "table-question"
+
+
 class Content(Protocol):
     """A file's bytes, in memory or behind a FileView."""
 

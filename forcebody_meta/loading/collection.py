@@ -13,6 +13,7 @@ from forcebody_meta.core.findings import CannotRun, has_errors
 from forcebody_meta.core.model import Json, shape_text
 from forcebody_meta.core.text import as_list, markdown_table, suggest
 from forcebody_meta.core.vocabulary import representations
+from forcebody_meta.data.recordings.stated import MIXED
 from forcebody_meta.source.loader import read_yaml, spell_out
 from forcebody_meta.storage.address import Address, is_remote
 
@@ -114,7 +115,7 @@ class Collection:
     @cached_property
     def units(self) -> dict[str, str]:
         """The unit in which each representation is streamed."""
-        first = {offer.representation: offer.unit for offer in reversed(self.offers) if offer.unit}
+        first = {offer.representation: offer.unit for offer in reversed(self.offers) if offer.unit not in ("", MIXED)}
         return first | {str(name): str(unit) for name, unit in self._document.get("units", {}).items()}
 
     def differences(self, representations: Iterable[str] | None = None) -> dict[str, list[str]]:
@@ -136,7 +137,7 @@ class Collection:
                     found.setdefault(kind, []).append(f"{name}: {_each_source(values)}")
             if stuck := {o.source: o.unit for o in group if self._factor(o) is None}:
                 found.setdefault("unit", []).append(
-                    f"{name}: {_each_source(stuck)}, with no conversion to {self.units[name]}"
+                    f"{name}: {_each_source(stuck)}, with no conversion to {self.units.get(name, 'one unit')}"
                 )
         if len({rate for offer in offers for rate in offer.rates or [None]}) > 1:
             found["rate"] = [_each_source({offer.source: _rate_text(offer) for offer in offers})]
@@ -145,6 +146,8 @@ class Collection:
     def _factor(self, offer: Offer) -> tuple[float, float] | None:
         """The scale and offset that give the collection's unit, or None if there are none."""
         target = self.units.get(offer.representation, "")
+        if offer.unit == MIXED:
+            return None
         if offer.unit == target:
             return 1, 0
         # pint reads "rad, m" as a product, and evaluates powers of any size.

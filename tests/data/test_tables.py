@@ -140,7 +140,6 @@ def test_values_arrive_intact(tmp_path, cells, options, values):
         ('a,b\n"1,200",x\n', "table-guess", "`decimal`"),
         ("a,b\n1,x\n2,x\nabc,x\n", "table-guess", "t.csv:4"),
         ("a,b\n$1,x\n$2,x\n", "table-guess", "'$1'"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "table-guess", "`skip_footer: 1`"),
         ("a,b\nx ,1\nx,2\n", "padded-text", "t.csv:2"),
         ("a,b\nx,1\n,\n", "table-tidied", "1 blank row"),
     ],
@@ -155,7 +154,8 @@ def test_doubt_names_its_cause_and_changes_nothing(tmp_path, content, code, word
     [
         ("t.csv", "a,a\n1,2\n", "duplicate-header", "t.csv:1"),
         ("t.csv", "a,b\n1,2\n3\n4,5,6\n", "ragged-row", "t.csv:3: The row has 1 cell"),
-        ("t.csv", "a,b\n1,2,3\n4,5,6\n", "ragged-row", "t.csv:2"),
+        ("t.csv", "a,b\n1,2,3\n1,5,6\n", "ragged-row", "t.csv:2"),
+        ("t.csv", "a,b\n1,2,3\n4,5,6\n", "table-question", "t.csv:1: Every row has one cell more"),
         ("t.csv", 'a,b\n1,"two\nlines"\n3,"open\n4,5\n', "unreadable-table", "t.csv:4: A quote"),
         ("t.csv", "", "unreadable-table", "no header"),
         ("t.csv", "<!DOCTYPE html>\n", "unreadable-table", "web page"),

@@ -12,7 +12,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import yaml
-from helpers import codes, croissant, loaded, make, node, said, write
+from helpers import codes, croissant, loaded, make, node, npy, said, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -324,8 +324,20 @@ def test_settings_are_one_record():
 def test_json_files_that_each_hold_a_trials_signals(tmp_path):
     signals = json.dumps({"time (s)": [0, 0.5, 1], "Fz[N]": [700, 710.5, 690]})
     assert drafted(tmp_path, {f"trials/t{n}.json": signals for n in range(3)})[1].ok
-    dataset = forcebody_meta.load(tmp_path)
-    assert next(iter(dataset.records(dataset.record_sets[0])))["Fz"].tolist() == [700, 710.5, 690]
+    assert loaded(tmp_path, "trials")[0]["Fz"].tolist() == [700, 710.5, 690]
+
+
+def test_a_trials_table_that_is_in_doubt_stops_the_build_and_is_not_called_damaged(tmp_path):
+    files, body = {"a.csv": "t,f\nwhen,push\n0,1\n1,2\n"}, "arrays: {a: {glob: '*.csv'KEY}}"
+    assert codes(make(tmp_path, body.replace("KEY", ""), files), "error") == {"table-question"}
+    assert make(tmp_path, body.replace("KEY", ", skip_rows: 1"), files).ok
+
+
+def test_a_manifest_with_windows_paths_is_tied_to_its_files(tmp_path):
+    files = {f"clips/a{n}.npy": npy([1, n]) for n in range(3)}
+    assert drafted(tmp_path, files | {"t.csv": "".join(f".\\clips\\a{n}.npy|x\n" for n in range(3))})[1].ok
+    assert [record["clips"].tolist() for record in loaded(tmp_path, fields=["clips"])] == [[1, 0], [1, 1], [1, 2]]
+    assert codes(forcebody_meta.check(tmp_path), "error") == set()
 
 
 def test_init_drafts_every_sheet_and_list_and_names_the_rest(tmp_path):
@@ -338,7 +350,9 @@ def test_init_drafts_every_sheet_and_list_and_names_the_rest(tmp_path):
     draft, built = drafted(tmp_path, files)
     assert "Files described: 4 of 5" in draft.summary and built.ok
     assert "b.xlsx: In no record: `Notes`." in said(built, "part-left-out")
-    counts = {name: len(loaded(tmp_path, name)) for name in forcebody_meta.load(tmp_path).record_sets}
+    counts = {
+        name: len(loaded(tmp_path, name)) for name in forcebody_meta.load(tmp_path).record_sets if name != "schema"
+    }
     assert counts == {"people": 1, "visits": 1, "train": 2, "test": 1, "rec": 3}
     assert loaded(tmp_path, "rec")[0]["emg"].shape == (9, 4)
 

@@ -80,9 +80,9 @@ def test_a_key_picks_the_list_of_records(tmp_path, options, records):
     assert proved(tmp_path) == records
 
 
-def test_without_that_key_the_longest_list_is_taken_aloud(tmp_path):
-    assert "`records: images`" in said(one(tmp_path, "t.json", LISTS), "table-guess")
-    assert len(proved(tmp_path)) == 2
+def test_without_that_key_several_lists_stop_the_build(tmp_path):
+    asked = said(one(tmp_path, "t.json", LISTS), "table-question")
+    assert "`records: images`" in asked and "`records: more.notes`" in asked
 
 
 def test_a_list_that_is_not_there(tmp_path):
@@ -106,7 +106,7 @@ def test_zstd_and_the_empty_text(tmp_path):
     [("t.csv", "0,0.5,0.25\n1,0.75,0.5\n2,0.5,0.5\n"), ("t.txt", "0 0.5 0.25\n1 0.75 0.5\n2 0.5 0.5\n")],
 )
 def test_a_file_without_a_header_keeps_its_first_row(tmp_path, name, content):
-    assert "`names" in said(one(tmp_path / "guessed", name, content), "table-guess")
+    assert "`names" in said(one(tmp_path / "guessed", name, content), "table-tidied")
     assert len(proved(tmp_path / "guessed")) == 3
     assert codes(one(tmp_path / "named", name, content, "names: [kind, x, y]")) == {"undescribed-fields"}
     assert proved(tmp_path / "named")[0] == {"kind": 0, "x": 0.5, "y": 0.25}
@@ -115,7 +115,7 @@ def test_a_file_without_a_header_keeps_its_first_row(tmp_path, name, content):
 @pytest.mark.parametrize("texts", [['"Well', "so", 'it is"', "five", '6" nail'], ['"Go," he said', "b", "c", "d", "e"]])
 def test_quotes_that_are_plain_text_in_a_tsv(tmp_path, texts):
     content = "n\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
-    assert "`quoting: none`" in said(one(tmp_path / "guessed", "t.tsv", content), "table-guess")
+    assert "`quoting: none`" in said(one(tmp_path / "guessed", "t.tsv", content), "table-tidied")
     assert codes(one(tmp_path / "told", "t.tsv", content, "quoting: none")) == {"undescribed-fields"}
     assert [record["text"] for record in proved(tmp_path / "told")] == texts
 

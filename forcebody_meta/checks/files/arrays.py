@@ -7,7 +7,7 @@ from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.shapes import contradictions, dimension_sizes, oddities, survey_set
-from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units
+from forcebody_meta.data.recordings.stated import MIXED, mixed_channels, mixed_units
 from forcebody_meta.data.scan.scanner import is_examined, layouts_of
 
 
@@ -27,7 +27,7 @@ def fields(evidence: Evidence) -> Results:
                 yield Finding(
                     "odd-file", f"It has `{name}`, which SCHEMA lacks.", found.paths[found.holders(name).argmax()]
                 )
-        yield from mixed_units([f for f in file_set.fields if not f.unit], found)
+        yield from mixed_units([f for f in file_set.fields if f.unit in ("", MIXED)], found)
         yield from mixed_channels(found)
         yield Examined(len(found.paths), "file")
         unread = sum(path not in evidence.facts for path in members)

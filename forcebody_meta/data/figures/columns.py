@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Values(View):
     name: str
     whole: Table | None = None  # the same column in all rows; None for a computed one
     is_per_row: bool = True
+    guards: tuple[Callable[[], None], ...] = ()  # raise FigureError if its numbers cannot be summed up
 
     def __len__(self) -> int:
         return self.table.rows
@@ -36,6 +38,10 @@ class Values(View):
     @property
     def type(self) -> str:
         return self.table.columns[self.name].type
+
+    def require_sound(self) -> None:
+        for guard in self.guards:
+            guard()
 
     def ask(self, query: Callable[..., Any], *arguments: Any) -> Any:
         return query(self.table, self.name, *arguments)
@@ -65,6 +71,7 @@ class Rows(View):
     fields: int | None = None  # of an array set
     selected: np.ndarray | None = None  # None for all
     arrays: frozenset[str] = frozenset()  # the names that stand for array fields
+    guard: "Callable[[Values, np.ndarray | None], None] | None" = None  # is given a column and the selected rows
 
     def __len__(self) -> int:
         return self.total if self.selected is None else len(self.selected)
@@ -77,13 +84,16 @@ class Rows(View):
         whole = self.read(spelt)
         table = whole if self.selected is None else whole.at(self.selected)
         if spelt in table.flat:
-            return Values(table, spelt, whole)
+            return self._guarded(Values(table, spelt, whole))
         items, is_per_row = items_of(table, spelt)
         if items.columns[spelt].type == "struct":
             return Parts(self, spelt)
         if spelt not in items.flat:
             raise FigureError(f"`{spelt}` is {items.columns[spelt].type}, which no figure can be made of.")
-        return Values(items, spelt, items_of(whole, spelt)[0], is_per_row)
+        return self._guarded(Values(items, spelt, items_of(whole, spelt)[0], is_per_row))
+
+    def _guarded(self, column: Values) -> Values:
+        return replace(column, guards=(partial(self.guard, column, self.selected),)) if self.guard else column
 
     def where(self, mask: np.ndarray) -> "Rows":
         rows = np.flatnonzero(mask)
@@ -148,7 +158,8 @@ def computed(how: str, apply: Callable[..., Any], operands: Sequence[Any], kind:
     table = replace(
         Table.streamed("", pa.schema({_RESULT: kind}), batches), known_rows=len(columns[0]), answers=answers
     )
-    return Values(table, _RESULT, is_per_row=all(column.is_per_row for column in columns))
+    guards = () if kind == pa.bool_() else tuple(guard for column in columns for guard in column.guards)
+    return Values(table, _RESULT, is_per_row=all(column.is_per_row for column in columns), guards=guards)
 
 
 def _remembered(answers: Answers, question: object, find: Callable[[], np.ndarray]) -> np.ndarray:

@@ -34,6 +34,7 @@ def _numbers(column: Any, needed: int = 1) -> int:
     number = _present(column, needed)
     if number and column.type not in ("integer", "float", "boolean", "decimal"):
         raise FigureError(f"The column holds {column.type}, not numbers.", "See whether a stray cell made it text.")
+    column.require_sound()
     return number
 
 
@@ -86,6 +87,7 @@ def least(column: Any) -> Any:
     """The least value."""
     column = column.each("min") if isinstance(column, ArrayField) else column
     _present(column)
+    column.require_sound()
     value = column.ask(queries.extremes)[0]
     return Cell(value) if isinstance(value, str) else value
 
@@ -94,6 +96,7 @@ def greatest(column: Any) -> Any:
     """The greatest value."""
     column = column.each("max") if isinstance(column, ArrayField) else column
     _present(column)
+    column.require_sound()
     value = column.ask(queries.extremes)[1]
     return Cell(value) if isinstance(value, str) else value
 

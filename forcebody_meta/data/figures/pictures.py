@@ -20,6 +20,7 @@ def chart_of(column: Any, unit: str) -> Panel:
     if not column.ask(queries.present):
         raise FigureError("The column has no value to chart.")
     if column.type in ("integer", "float", "decimal"):
+        column.require_sound()
         bins = charts.binned(lambda: column.ask(queries.floats), is_whole=column.type == "integer")
         if bins is None:
             raise FigureError("The column has no finite number to chart.")

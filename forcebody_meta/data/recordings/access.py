@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit, Undecided
 from forcebody_meta.formats.registry import FORMATS, Format, recording_format
 
 
@@ -21,7 +21,7 @@ class Empty(Damaged):
 
 def code_for(error: Exception, format: Format | None) -> str:
     """A file that is only too large for us is no damaged one, and may be in a release just to be listed."""
-    if isinstance(error, Empty | NotSupported):
+    if isinstance(error, Empty | NotSupported | Undecided):
         return error.code
     if format is None or format.arrays:
         return getattr(error, "code", Damaged.code)

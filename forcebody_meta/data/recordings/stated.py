@@ -12,17 +12,20 @@ from .survey import Survey
 
 Said = TypeVar("Said")
 
+MIXED = "mixed"  # as the unit of a field whose files state several
+
 
 def with_what_files_state(set_name: str, field: Field, found: Survey) -> Field:
     """Only what all files agree on. The source's own words win."""
     said = [stated for stated, _ in found.stated.get(field.name, ())]
     if not said:
         return field
+    unit = MIXED if len(files_by_unit(field.name, found)) > 1 else _one_line(_agreed([s.unit for s in said], ""))
     rates = {stated.rate for stated in said}
     rate = rates.pop() if len(rates) == 1 else Link(set_name, said[0].rate_field) if said[0].rate_field else None
     return replace(
         field,
-        unit=field.unit or _one_line(_agreed([stated.unit for stated in said], "")),
+        unit=field.unit or unit,
         description=field.description or _one_line(_agreed([stated.description for stated in said], "")),
         channels=_agreed([stated.channels for stated in said], ()),
         rate=field.rate or rate,
@@ -55,20 +58,29 @@ def mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
     return once_a_file(_mixed_units(fields, found))
 
 
+def files_by_unit(name: str, found: Survey) -> dict[str, list[int]]:
+    """The files that state a unit for this field, by their place in the survey."""
+    files: dict[str, list[int]] = {}
+    for stated, holders in found.stated.get(name, ()):
+        if stated.unit:
+            files.setdefault(stated.unit, []).extend(holders.tolist())
+    return files
+
+
 def _mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
     for field in fields:
-        files: dict[str, list[int]] = {}
-        for stated, holders in found.stated.get(field.name, ()):
-            if stated.unit:
-                files.setdefault(stated.unit, []).extend(holders.tolist())
+        files = files_by_unit(field.name, found)
         if len(files) > 1:
             usual = field.unit if field.unit in files else max(files, key=lambda unit: len(files[unit]))
             others = sorted(index for unit in files if unit != usual for index in files[unit])
             here = next(unit for unit in files if others[0] in files[unit])
             message = f"`{field.name}` is in `{here}` here, and in `{usual}` in {counted(len(files[usual]), 'file')}."
             message += f" In all, {len(others):,} differ." if len(others) > 1 else ""
-            yield Finding("mixed-units", message, found.paths[others[0]], field=field.name)
-        elif files and field.unit and not _is_one_unit(field.unit, stated_unit := next(iter(files))):
+            is_mislabelled = field.unit not in ("", MIXED)
+            severity = "error" if is_mislabelled else "warning"
+            message += f" The declared `{field.unit}` cannot hold for all." if is_mislabelled else ""
+            yield Finding("mixed-units", message, found.paths[others[0]], field=field.name, severity=severity)
+        elif files and field.unit not in ("", MIXED) and not _is_one_unit(field.unit, stated_unit := next(iter(files))):
             message = f"`{field.name}` is declared in `{field.unit}`, and the files say `{stated_unit}`."
             fix = "Correct the declared unit: values are never converted."
             yield Finding("mixed-units", message, found.paths[files[stated_unit][0]], field=field.name, fix=fix)

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.formats.fields import Fields, rate_of
-from forcebody_meta.formats.recording import Damaged, Description, File, OverLimit
+from forcebody_meta.formats.recording import Damaged, Description, File, OverLimit, Undecided
 from forcebody_meta.formats.tabular.headers import is_number
 
 _WITH_UNIT = re.compile(r"(.*?\S)[\s_]*(?:\[\s*([^\[\]]{1,20}?)\s*\]|\(\s*([^()]{1,20}?)\s*\))")
@@ -41,9 +41,10 @@ def name_and_unit(header: str) -> tuple[str, str]:
 def _fields(file: File) -> Fields:
     fields, content = Fields(), file.content[:]
     columns = None if file.reading else _plain_numbers(content)
+    units: dict[str, str] = {}
     if columns is None:
-        columns = _any_table(file, content, fields.doubts)
-    parts = [name_and_unit(header) for header in columns]
+        columns, units = _any_table(file, content, fields)
+    parts = [(header, units[header]) if header in units else name_and_unit(header) for header in columns]
     names = [name for name, _ in parts]
     rate = None
     for (name, unit), values in zip(parts, columns.values(), strict=True):
@@ -78,7 +79,8 @@ def _plain_numbers(content: bytes) -> dict[str, np.ndarray] | None:
     return None if is_blank or (np.abs(values) >= _LARGEST_EXACT).any() else dict(zip(names, values, strict=True))
 
 
-def _any_table(file: File, content: bytes, doubts: list[str]) -> dict[str, np.ndarray]:
+def _any_table(file: File, content: bytes, fields: Fields) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Its columns, and the units that a row below the header gives them."""
     from forcebody_meta.data.tables.reader import read_table
 
     reading = file.reading or Reading()
@@ -91,11 +93,15 @@ def _any_table(file: File, content: bytes, doubts: list[str]) -> dict[str, np.nd
         if finding.severity == "error":
             raise _damaged(finding)
         if finding.severity == "warning":
-            doubts.append(f"{finding.message} {finding.fix}")
-    return {name: _as_array(whole[name].combine_chunks()) for name in table.names}
+            fields.doubts.append(f"{finding.message} {finding.fix}")
+    for part in table.passed_over.get(file.path, ()):
+        fields.leave_out(f"`{part}`")
+    return {name: _as_array(whole[name].combine_chunks()) for name in table.names}, table.units
 
 
-def _damaged(finding: Any) -> Damaged:
+def _damaged(finding: Finding) -> Damaged:
+    if finding.code == Undecided.code:
+        return Undecided(f"{finding.message[0].lower()}{finding.message[1:]} {finding.fix.rstrip('.')}")
     message = finding.message[0].lower() + finding.message[1:].rstrip(".")
     fault = OverLimit if finding.code == OverLimit.code else Damaged
     return fault(f"line {finding.line:,}: {message}" if finding.line else message)

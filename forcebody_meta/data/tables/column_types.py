@@ -15,6 +15,7 @@ from forcebody_meta.core.text import listing, shown
 from forcebody_meta.formats.tabular.cells import as_text, first_present
 from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape, untyped_parts
+from forcebody_meta.formats.tabular.questions import question
 
 from . import dates, numbers
 from .casting import MISSING_MARKERS, declared_date, declared_number, iso_states
@@ -29,6 +30,8 @@ from .texts import Texts, among, fits, fits_not
 _DECORATED = r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?[%$€£]|\([\d.,]+\)|[\d.,]+-"
 _NAMES_CODES = re.compile(r"(?<![a-z])(code|id|icd\d*|version|well|section|chapter)s?(?![a-z])", re.I)
 _MOST_STRAYS = 3
+_USUAL_FIRST_YEARS = (1900, 1930, 2000)
+_CHOICES = r"[1-9][0-9]?(,[1-9][0-9]?)?"
 _CELLS_SEARCHED_FOR_CODES = 20_000
 
 
@@ -160,16 +163,25 @@ class _Typer:
         return typed
 
     def _nested(self, shape: Shape) -> Typed | None:
-        plan = shape.plan()
-        if untyped := untyped_parts(plan, self.name):
-            message = f"No one type fits the values of {listing(f'`{name}`' for name in untyped)}: they stay JSON text."
-            self.findings.append(Finding("table-tidied", message, self.table.grid.path, field=self.name))
+        plan = shape.plan(self.name, self.reading.json_parts)
+        untyped = untyped_parts(plan, self.name)
+        reasons = {
+            "their keys are data, or they lie too deep": [n for n in untyped if n in self.reading.json_parts],
+            "no one type fits them": [n for n in untyped if n not in self.reading.json_parts],
+        }
+        for reason, names in reasons.items():
+            if names:
+                message = f"The values of {listing(f'`{name}`' for name in names)} stay whole, as JSON text: {reason}."
+                self.findings.append(Finding("table-tidied", message, self.table.grid.path, field=self.name))
         conversion = Conversion("nested", plan=plan)
         return None if plan == "json" else self._kept(conversion, map(conversion.values, self.texts.raw()))
 
     def _converted(self, conversion: Conversion) -> Typed | None:
         """None if a cell does not fit."""
         conversion = replace(conversion, markers=tuple(sorted(self.texts.markers)))
+        has_short_years = "%y" in (conversion.date_format or "")
+        if has_short_years:
+            conversion = replace(conversion, first_year=self.declared.first_year or self.reading.first_year)
         misfits = 0
 
         def batches() -> Iterator[Any]:
@@ -185,6 +197,9 @@ class _Typer:
         typed = self._kept(conversion, batches())
         if misfits:
             return None
+        if has_short_years and conversion.first_year is None and self.texts.first is not None:
+            answers = {f"first_year: {year}": f"for {year} to {year + 99}" for year in _USUAL_FIRST_YEARS}
+            self._ask(self.texts.first, "does not say its century.", answers)
         if self.shape is None and not self.stated and not is_read_alike(self.texts, conversion, typed.is_rounded):
             typed.trouble = f"`{self.name}` holds {conversion.kind} values that it would alter or refuse"
         return typed
@@ -240,17 +255,31 @@ class _Typer:
             return "."
         fix = 'Set `decimal` to "." or ",", or the column\'s `type` to text.'
         if len(marks) == 1:
-            if marks == [","] and self.separator == ",":
-                self._doubt(example, "is read as a number with a decimal comma.", fix)
-            return marks[0]
-        if self.table.mark:
-            return self.table.mark
-        if "," in example:
+            mark = marks[0]
+        elif self.table.mark == "." or (self.table.mark and self.separator not in ("", ",")):
+            # In a sheet or among commas, one column's decimal comma may be a slip of the hand, or a list.
+            mark = self.table.mark
+        elif "," in example or self.separator == ";" or self.table.mark == ",":
             self._doubt(example, "may hold decimals or thousands. The column stays text.", fix)
             return None
-        if self.separator == ";":
-            self._doubt(example, "is read with a decimal point, but might mark thousands.", fix)
-        return "."
+        else:
+            mark = "."
+        if mark == "," and "," in example and self._may_be_choices():
+            self._doubt(example, "may be a decimal or a list of choices. The column stays text.", fix)
+            return None
+        return mark
+
+    def _may_be_choices(self) -> bool:
+        """A survey writes `1,3` for two answers. Among semicolons, a comma is what marks decimals."""
+        if self.separator == ";" or any(map(pa.types.is_floating, self.stated)):
+            return False
+        if self.separator == ",":
+            return self.texts.all("[0-9]+(,[1-9][0-9]*)?") and (self.texts.any("[0-9]+") or self._are_ascending())
+        return self.texts.all(_CHOICES) and (bool(self.stated) or self.texts.any("[0-9]+")) and self._are_ascending()
+
+    def _are_ascending(self) -> bool:
+        pairs = (text.split(",") for text in self.texts.values() if "," in text)
+        return all(int(first) < int(second) for first, second in pairs)
 
     def _are_codes(self) -> bool:
         """Warns where two spellings, such as 345.1 and 345.10, would become one number."""
@@ -273,6 +302,8 @@ class _Typer:
     def _declared(self, kind: str) -> Typed | None:
         conversion = self._declared_conversion(kind)
         if typed := self._converted(conversion):
+            if kind == "float" and self.separator == ";":
+                self._ask_for_the_mark()
             return typed
         misfits = self.texts.find(
             lambda texts: pc.and_(texts.is_valid(), conversion.of_cleaned(texts).is_null()), MOST_PER_COLUMN + 1
@@ -297,6 +328,13 @@ class _Typer:
             is_comma_separated=self.separator == ",",
             table_mark=lambda: self.table.mark,
         )
+
+    def _ask_for_the_mark(self) -> None:
+        if self.reading.decimal is None and len(_possible_marks(self.texts)) > 1 and self.table.mark is None:
+            for example in self.texts.find(fits(r".*\..*")):
+                answers = {'decimal: "."': "for decimals", 'decimal: ","': "for thousands"}
+                doubt = f"In `{self.name}`, the point in {shown(example)} may mark decimals or thousands."
+                self.findings.append(question(doubt, *self._place_of(example), answers, self.reading))
 
     def _stated_misfits(self, conversion: Conversion) -> dict[str, int]:
         def misfits() -> Iterator[pa.Array]:
@@ -345,10 +383,17 @@ class _Typer:
             fix = "Set the column's `date_format` to excel, or its `type` to integer."
             self._doubt(str(self.texts.first), "may be a spreadsheet's date. It is read as an integer.", fix)
 
+    def _place_of(self, example: str) -> Place:
+        return self.table.place(self.texts.find(among([example]))[example])
+
     def _doubt(self, example: str, doubt: str, fix: str) -> None:
-        place = self.table.place(self.texts.find(among([example]))[example])
+        """For a reading that loses nothing."""
         message = f"In `{self.name}`, {shown(example)} {doubt}"
-        self.findings.append(Finding("table-guess", message, *place, self.name, fix))
+        self.findings.append(Finding("table-guess", message, *self._place_of(example), self.name, fix))
+
+    def _ask(self, example: str, doubt: str, answers: dict[str, str]) -> None:
+        message = f"In `{self.name}`, {shown(example)} {doubt}"
+        self.findings.append(question(message, *self._place_of(example), answers, self.reading, self.name))
 
 
 def _date(states: str, date_format: str | None = None) -> Conversion:

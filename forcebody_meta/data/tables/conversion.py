@@ -48,6 +48,7 @@ class Conversion:
     refuses_rounding: bool = False
     states: str | None = None  # of a date or a time: a key of `dates.ISO`
     date_format: str | None = None
+    first_year: int | None = None  # of the hundred that a year of two digits can stand for
     plan: Any = None  # of nested JSON
     number_format: str | None = None  # a CLDR or printf pattern
     is_unsigned: bool = False  # of integers that reach 2^63
@@ -120,7 +121,7 @@ class Conversion:
 
     def _moment(self, text: str) -> date:
         if not self.takes_any_iso:
-            return dates.parser(str(self.states), self.date_format)(text)
+            return dates.parser(str(self.states), self.date_format, self.first_year)(text)
         moment = _in_format_or_iso(text, self.date_format)
         if self.states == "day":
             return moment.date()

@@ -34,6 +34,8 @@ class FileNames:
             if path in self._in_full:
                 return self._in_full[path]
         fitting = self._in_short.get(name, [])
+        if not fitting and "\\" in str(name):  # as Windows writes a path
+            return self.find(str(name).replace("\\", "/"), folder)
         if len(fitting) > 1 and folder:
             fitting = [index for index in fitting if self.members[index].startswith(folder + "/")]
         return fitting[0] if len(fitting) == 1 else -1

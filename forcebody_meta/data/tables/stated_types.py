@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -91,7 +91,7 @@ def _cast(part: pa.Array, conversion: Conversion) -> pa.Array:
 def conversion_to_json(conversion: Conversion | AsStated) -> dict[str, Any] | str:
     if isinstance(conversion, AsStated):
         return base64.b64encode(pa.schema({"": conversion.type}).serialize()).decode()
-    return asdict(conversion)
+    return vars(conversion)
 
 
 def conversion_from_json(kept: dict[str, Any] | str) -> Conversion | AsStated:

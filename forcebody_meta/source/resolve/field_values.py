@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.model import Field, FileSet, Release
-from forcebody_meta.data.figures.columns import PER_FILE
+from forcebody_meta.data.figures.columns import PER_FILE, Values
+from forcebody_meta.data.figures.soundness import require_no_codes
 from forcebody_meta.data.figures.values import AlreadyReported, FigureError
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.personal_columns import personal_columns
@@ -18,6 +19,7 @@ from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.cohort import Cohort
 from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.profiles.measure import Totals
+from forcebody_meta.data.recordings.stated import MIXED
 from forcebody_meta.data.tables.lookups import items_of
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.source.log import Log
@@ -33,6 +35,14 @@ def totals_by_file(cohort: Cohort, name: str, paths: Iterable[str]) -> Any:
     return Totals(*totals[[numbers.get(path, -1) for path in paths]].T)
 
 
+def _codes_of(cohort: Cohort, name: str) -> Iterator[tuple[str, float]]:
+    """Each file in which valid values of the field are a code such as -999, with that code."""
+    is_on = cohort.flagged_on(name)
+    for group in cohort.profile.arrays.get(name, ()):
+        for row in np.flatnonzero((group.each.coded > 0) & is_on[group.files]):
+            yield cohort.paths[group.files[row]], float(group.each.code[row])
+
+
 class FieldFigures:
     """The columns `FIELD.min` and so on of one set. The fields that the source mentions are read together, once."""
 
@@ -41,6 +51,17 @@ class FieldFigures:
         words = set(re.findall(r"\w+", expressions))
         self.names = {field.name for field in file_set.fields if field.name in words}
         self._cohort: Cohort | None = None
+
+    def require_no_codes(self, name: str, selected: np.ndarray | None) -> None:
+        """Of a field whose table has been made."""
+        members = self.inspection.contents.members[self.file_set.id]
+        chosen = set(members if selected is None else (members[index] for index in selected))
+        for path, code in _codes_of(self._cohort, name) if self._cohort else ():
+            if path in chosen:
+                fix = "Write NaN in its place, or give the field a `mask`. If it is a true value, give it a `range`."
+                raise FigureError(
+                    f"`{name}` of {path} holds {code:g}, which looks like a code for a missing value.", fix
+                )
 
     def table(self, name: str) -> Table:
         if self._cohort is None or name not in self.names:
@@ -84,7 +105,9 @@ def with_extremes(inspection: Inspection, log: Log) -> Release:
             cohort = inspection.some_fields(file_set, None)
             log.extend(cohort.profile.damage)
             fields = (
-                field if privacy.hides_field(field.name) else replace(field, extremes=_of_field(cohort, field.name))
+                field
+                if privacy.hides_field(field.name) or not _is_sound(cohort, field)
+                else replace(field, extremes=_of_field(cohort, field.name))
                 for field in file_set.fields
             )
             file_set = replace(file_set, fields=tuple(fields))
@@ -94,6 +117,10 @@ def with_extremes(inspection: Inspection, log: Log) -> Release:
         for record_set in release.record_sets
     )
     return replace(release, file_sets=tuple(sets), record_sets=tuple(record_sets))
+
+
+def _is_sound(cohort: Cohort, field: Field) -> bool:
+    return field.unit != MIXED and bool(field.range or field.values or not any(_codes_of(cohort, field.name)))
 
 
 def _of_field(cohort: Cohort, name: str) -> tuple[float, float] | None:
@@ -119,6 +146,11 @@ def _of_column(table: Table, field: Field) -> Field:
         return replace(field, parts=tuple(_of_column(table, part) for part in field.parts))
     name = field.header or field.name
     items = items_of(table, name)[0]
+    try:
+        if not field.range and not field.values:
+            require_no_codes(Values(items, name))
+    except FigureError:
+        return field
 
     def find() -> list[float]:
         ends = []

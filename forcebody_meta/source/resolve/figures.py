@@ -5,8 +5,10 @@ import functools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.model import Field, FileSet, Json, Link, Release, picture_path
@@ -14,19 +16,21 @@ from forcebody_meta.core.text import shown
 from forcebody_meta.core.vocabulary import PLACEHOLDER
 from forcebody_meta.core.yaml_nodes import Located, line_of
 from forcebody_meta.data.contents import Contents
-from forcebody_meta.data.figures.columns import PER_FILE, Rows, table_rows
+from forcebody_meta.data.figures.columns import PER_FILE, Rows, Values, table_rows
 from forcebody_meta.data.figures.evaluator import Evaluator
 from forcebody_meta.data.figures.pictures import chart_of
 from forcebody_meta.data.figures.prose import interpolate, segments, split_format
+from forcebody_meta.data.figures.soundness import require_no_codes, require_one_unit
 from forcebody_meta.data.figures.values import AlreadyReported, FigureError, Stated, printed
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.pictures.canvas import picture
+from forcebody_meta.data.recordings.stated import files_by_unit
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import read_scalars
 from forcebody_meta.data.tables.table import Table, inline_table
 from forcebody_meta.source.loader import Source, map_prose
 from forcebody_meta.source.log import Log
-from forcebody_meta.source.specs import SetSpec
+from forcebody_meta.source.specs import SetSpec, TableSpec
 
 from .field_values import FieldFigures
 from .gather import Data
@@ -75,16 +79,49 @@ def _field_figures(source: Source, name: str, data: Data, survey: Survey, log: L
     )
 
 
+def _guard_column(spec: TableSpec, column: Values, selected: np.ndarray | None) -> None:
+    entry = spec.column(column.name)
+    if not entry.range and not entry.values:
+        require_no_codes(column)
+
+
+def _guard_field(
+    spec: SetSpec,
+    survey: Survey,
+    values: FieldFigures,
+    paths: Sequence[str],
+    column: Values,
+    selected: np.ndarray | None,
+) -> None:
+    is_scalar = column.name in survey.forms
+    name, _, part = (column.name, "", "") if is_scalar else column.name.rpartition(".")
+    if column.name == "size" or part in ("valid", "count", "size"):
+        return
+    place = {path: index for index, path in enumerate(paths)}
+    by_unit = {unit: [place[survey.paths[i]] for i in files] for unit, files in files_by_unit(name, survey).items()}
+    require_one_unit(name, by_unit, selected)
+    if spec.field(name).range or spec.field(name).values:
+        return
+    if is_scalar:
+        require_no_codes(column)
+    else:
+        values.require_no_codes(name, selected)
+
+
 def evaluator_for(
     source: Source, data: Data, surveys: Mapping[str, Survey], log: Log, inspect: Inspect = Inspection
 ) -> Evaluator:
     spec = source.spec
     names: dict[str, Any] = dict.fromkeys([*spec.tables, *spec.arrays, *spec.files])
-    names |= {name: table_rows(name, table) for name, table in data.tables.items()}
+    for name, table in data.tables.items():
+        names[name] = replace(table_rows(name, table), guard=functools.partial(_guard_column, spec.tables[name]))
     for name, plan in data.inventory.sets.items():
         survey = surveys.get(name)
         values = _field_figures(source, name, data, survey, log, inspect) if survey else None
         names[name] = file_rows(name, plan.members, data, survey, values)
+        if survey and values:
+            guard = functools.partial(_guard_field, plan.spec or SetSpec(), survey, values, plan.members)
+            names[name] = replace(names[name], guard=guard)
     typed = source.document.get("dataset", {}).items()
     names["dataset"] = {key: text for key, text in typed if isinstance(text, str) and "{{" not in text}
     stated = [(name, Stated.of(entry.value)) for name, entry in spec.stated.items()]
