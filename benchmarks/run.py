@@ -152,7 +152,7 @@ class Bench:
     def hand_made(self, function: str, count: int) -> tuple[str, str]:
         code = f"import record_sets, pathlib, sys; record_sets.write_{function}(pathlib.Path(sys.argv[1]), {count})"
         folder = self.made(function, lambda folder: line(sys.executable, "-B", "-c", code, folder))
-        return self.task("our_records", folder), self.task("stock_records", folder)
+        return self.task("our_records", folder), self.task("mlcroissant_records", folder)
 
     def recordings(self, kind: str, count: int) -> tuple[str, str]:
         code = f"import recordings, pathlib, sys; recordings.write_{kind}(pathlib.Path(sys.argv[1]), {count})"

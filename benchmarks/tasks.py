@@ -80,7 +80,7 @@ def our_records(folder: Path) -> int:
     return sum(1 for _ in load(folder).records("records"))
 
 
-def stock_records(folder: Path) -> int:
+def mlcroissant_records(folder: Path) -> int:
     return sum(1 for _ in mlcroissant.Dataset(folder / "croissant.json").records("records"))
 
 

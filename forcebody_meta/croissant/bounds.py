@@ -10,8 +10,8 @@ def with_recorded_bounds(release: Release) -> Release:
     recorded = release.build_info.bounds if release.build_info else {}
 
     def bounded(owner: Any) -> Any:
-        own = recorded.get(owner.name)
-        return replace(owner, fields=tuple(_bounded(field, own) for field in owner.fields)) if own else owner
+        of_owner = recorded.get(owner.name)
+        return replace(owner, fields=tuple(_bounded(field, of_owner) for field in owner.fields)) if of_owner else owner
 
     return replace(
         release, file_sets=tuple(map(bounded, release.file_sets)), record_sets=tuple(map(bounded, release.record_sets))
@@ -20,12 +20,12 @@ def with_recorded_bounds(release: Release) -> Release:
 
 def _bounded(field: Field, recorded: dict[str, Any]) -> Field:
     """A bound of the wrong form declares nothing."""
-    own = recorded.get(field.header or field.name, {})
+    bounds = recorded.get(field.header or field.name, {})
     field = replace(field, parts=tuple(_bounded(part, recorded) for part in field.parts))
-    match own.get("range"):
+    match bounds.get("range"):
         case [int() | float() | None as least, int() | float() | None as greatest]:
             field = replace(field, range=(least, greatest))
-    match own.get("values"):
+    match bounds.get("values"):
         case [*values] if all(isinstance(v, str) for v in values) or all(isinstance(v, int | float) for v in values):
             field = replace(field, values=tuple(values))
-    return replace(field, nan=own["nan"]) if isinstance(own.get("nan"), bool) else field
+    return replace(field, nan=bounds["nan"]) if isinstance(bounds.get("nan"), bool) else field

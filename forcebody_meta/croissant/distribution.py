@@ -28,7 +28,7 @@ class Distribution:
         hub = (build_info and build_info.hub) or _home_repository(list(self.files.values()))
         self._locator = Locator(store, croissant, hub, build_info is not None, searches)
         self._locator.expect(file.url for file in self.files.values() if not file.containers)
-        patterns = {id: found for id, file in self.files.items() if (found := self._several(file))}
+        patterns = {id: globs for id, file in self.files.items() if (globs := self._several(file))}
         self.files = {id: file for id, file in self.files.items() if id not in patterns}
         for file in list(self.files.values()):
             # A container whose `contentUrl` is a folder is that folder.
@@ -114,9 +114,9 @@ def members_among(file_set: FileSet, paths: list[str], root: str | None = None) 
     root = file_set.root if root is None else root
     inside = [path[len(root) :] for path in paths if path.startswith(root)] if root else paths
     includes = file_set.includes if file_set.count is not None else expanded(file_set.includes)
-    found = included(filter(is_safe, includes), inside)
-    left_out = set(included(expanded(file_set.excludes), found))
-    return [root + path for path in found if path not in left_out]
+    members = included(filter(is_safe, includes), inside)
+    left_out = set(included(expanded(file_set.excludes), members))
+    return [root + path for path in members if path not in left_out]
 
 
 def _is_set(node: Json) -> bool:

@@ -66,12 +66,12 @@ def with_array_fields(
     for file_set in release.file_sets:
         layouts = layouts_of(published.members(file_set), facts)
         if file_set.holds_arrays and layouts:
-            found = survey_set((), layouts)
+            survey = survey_set((), layouts)
             is_only_set = len(release.array_sets) == 1
             fields = {
-                field.name: replace(field, optional=0 < found.holders(field.name).mean() < _USUALLY_PRESENT)
+                field.name: replace(field, optional=0 < survey.holders(field.name).mean() < _USUALLY_PRESENT)
                 for field in reversed(published.schema.get("", ()))
-                if field.name in found.forms or (is_only_set and field.name not in columns and field.shape)
+                if field.name in survey.forms or (is_only_set and field.name not in columns and field.shape)
             }
             file_set = replace(file_set, fields=tuple(reversed(fields.values())))
             file_set = inference.with_dimensions(file_set, contents, agreement)

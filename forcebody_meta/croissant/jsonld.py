@@ -125,8 +125,8 @@ def prose(document: Json) -> Iterator[tuple[str, Json, str]]:
     def visit(node: Json, label: str) -> Iterator[tuple[str, Json, str]]:
         for key, value in node.items():
             if key in ("name", "description", "citeAs") or key.startswith(("rai:", "prov:")):
-                found = (item for path, item in walk(value) if isinstance(item, str) and "@type" not in path)
-                yield from ((f"{label} {key}".strip(), node, item) for item in found)
+                passages = (item for path, item in walk(value) if isinstance(item, str) and "@type" not in path)
+                yield from ((f"{label} {key}".strip(), node, item) for item in passages)
         for term in ("distribution", "recordSet", "field", "subField"):
             for child in nodes(node, term):
                 yield from visit(child, node_id(child))

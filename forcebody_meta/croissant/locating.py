@@ -50,16 +50,16 @@ def url_path(url: str) -> str:
 
 def expanded(patterns: Iterable[str]) -> tuple[str, ...]:
     """As patterns in which `*` crosses folders and nothing else is special: without `{a,b}`, `(a|b)` and `**/`."""
-    found: list[str] = []
+    alternatives: list[str] = []
     for pattern in map(tidy, patterns):
         braced = re.sub(r"\(([^()]*\|[^()]*)\)", lambda m: "{" + m[1].replace("|", ",") + "}", pattern)
         braced = re.sub(r"\{[^{}]*\}", lambda choices: choices[0].replace(", ", ","), braced)
         braced = re.sub(r"(^|/)\*\*/", r"\1{,*/}", braced) + "*" * pattern.endswith("/")
         try:
-            found += [pattern, *bracex.expand(braced, keep_escapes=True, limit=_MOST_PATTERNS)]
+            alternatives += [pattern, *bracex.expand(braced, keep_escapes=True, limit=_MOST_PATTERNS)]
         except (bracex.ExpansionLimitException, RecursionError):
-            found.append(pattern)
-    return tuple(dict.fromkeys(found))
+            alternatives.append(pattern)
+    return tuple(dict.fromkeys(alternatives))
 
 
 class Locator:
@@ -222,13 +222,13 @@ class Locator:
         elsewhere = sorted(deeper) if self.searches and len(deeper) == 1 else []
         for base in dict.fromkeys([*bases, *elsewhere]):
             inside = [path[len(base) :] for path in self._paths if path.startswith(base)]
-            found = included(patterns, inside)
-            if found and (base in bases or not self._lies_among_code(base + found[0])):
-                what = f"{counted(len(found), 'file')} of `{includes[0]}`"
+            matches = included(patterns, inside)
+            if matches and (base in bases or not self._lies_among_code(base + matches[0])):
+                what = f"{counted(len(matches), 'file')} of `{includes[0]}`"
                 if archives or base != self.folder:
                     how = _UNPACKED if archives else _FROM_ROOT if base in bases else _BY_NAME
                     self._note(how, f"{what} in {base}" if base else what)
-                if len(included(includes, inside)) < len(found):
+                if len(included(includes, inside)) < len(matches):
                     self._note(_EXPANDED, what)
                 return base
         return None

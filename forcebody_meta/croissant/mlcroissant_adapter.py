@@ -34,7 +34,7 @@ _ARCHIVES = {"application/zip", "application/x-tar"}
 
 
 @dataclass(frozen=True)
-class StockInput:
+class MlcroissantInput:
     """All that mlcroissant may see of a release for one record set. It can be sent to a worker."""
 
     document: Json
@@ -44,40 +44,52 @@ class StockInput:
     unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
 
 
-def stock_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> StockInput:
+def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> MlcroissantInput:
     """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
     release, store = published.declared, published.store
     files: dict[str, str] = {}
     members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
-    needed = [one for one in release.distribution if one.id in record_set.needs]
-    if sys.platform == "win32" and any(isinstance(one, FileSet) for one in needed):
+    needed = [resource for resource in release.distribution if resource.id in record_set.needs]
+    if sys.platform == "win32" and any(isinstance(resource, FileSet) for resource in needed):
         raise Unavailable("on Windows, mlcroissant matches no file of a set")  # it compares `\\a\\b` with `a/*`
-    is_inside = {id for one in needed for id in one.containers if _is_in_an_archive(one)}
-    unpacked = {id for one in needed for id in one.containers if not _is_in_an_archive(one)} - is_inside
-    for one in needed:
-        if _is_in_an_archive(one) or one.id in unpacked or (isinstance(one, FileObject) and one.is_repository):
+    is_inside = {id for resource in needed for id in resource.containers if _is_in_an_archive(resource)}
+    unpacked = {id for resource in needed for id in resource.containers if not _is_in_an_archive(resource)} - is_inside
+    for resource in needed:
+        if (
+            _is_in_an_archive(resource)
+            or resource.id in unpacked
+            or (isinstance(resource, FileObject) and resource.is_repository)
+        ):
             continue
-        if isinstance(one, FileSet):
-            found = [path for path in published.members(one) if at_hand is None or path in at_hand]
-            if not found:
-                raise Unavailable(f"no file of `{one.id}` is at hand")
-            members |= {path[len(one.root) :]: path for path in found}
-        elif one.path is None or not store.has(one.path) or (at_hand is not None and one.path not in at_hand):
-            raise Unavailable(f"{one.path or f'`{one.id}`'} is not at hand")
+        if isinstance(resource, FileSet):
+            paths = [path for path in published.members(resource) if at_hand is None or path in at_hand]
+            if not paths:
+                raise Unavailable(f"no file of `{resource.id}` is at hand")
+            members |= {path[len(resource.root) :]: path for path in paths}
+        elif (
+            resource.path is None
+            or not store.has(resource.path)
+            or (at_hand is not None and resource.path not in at_hand)
+        ):
+            raise Unavailable(f"{resource.path or f'`{resource.id}`'} is not at hand")
         else:
-            files[one.id] = _vetted(str(store.local(one.path)), one.path)
-            members |= {tidy(one.url): one.path} if one.containers and is_safe(one.url) and not is_url(one.url) else {}
+            files[resource.id] = _vetted(str(store.local(resource.path)), resource.path)
+            members |= (
+                {tidy(resource.url): resource.path}
+                if resource.containers and is_safe(resource.url) and not is_url(resource.url)
+                else {}
+            )
     store.prefetch(members.values())
     located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
     located = {name: at or str(store.local(members[name])) for name, at in located.items()}
     archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
     # No record depends on our list of variables, and mlcroissant would parse it again for each pass.
     document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.build_info}
-    return StockInput(document, record_set.name, files, located, unpacked=archives)
+    return MlcroissantInput(document, record_set.name, files, located, unpacked=archives)
 
 
-def _is_in_an_archive(one: FileObject | FileSet) -> bool:
-    return one.in_archive if isinstance(one, FileSet) else one.path is None and bool(one.containers)
+def _is_in_an_archive(resource: FileObject | FileSet) -> bool:
+    return resource.in_archive if isinstance(resource, FileSet) else resource.path is None and bool(resource.containers)
 
 
 def _vetted(location: str, path: str) -> str:
@@ -156,7 +168,7 @@ def validate(document: Json) -> tuple[list[str], list[str]]:
         return [f"It crashes with {cause_of(error)}"], []
 
 
-def stock_records(given: StockInput) -> Iterator[Json]:
+def mlcroissant_records(given: MlcroissantInput) -> Iterator[Json]:
     """A new Dataset for each pass: one that has been iterated yields nothing, or keeps its filters."""
     import mlcroissant
     from etils import epath

@@ -84,8 +84,8 @@ class Published:
         if not self.holds_code:
             return self.all_paths
         folders = {path.rpartition("/")[0] for path in self.named_paths} - {""}
-        own = self.named_paths | self.metadata_paths
-        return [p for p in self.all_paths if p in own or (p.rpartition("/")[0] in folders and not is_code(p))]
+        named = self.named_paths | self.metadata_paths
+        return [p for p in self.all_paths if p in named or (p.rpartition("/")[0] in folders and not is_code(p))]
 
     @cached_property
     def named_paths(self) -> set[str]:
@@ -128,7 +128,7 @@ class Published:
 
     @cached_property
     def sums(self) -> list[ChecksumList]:
-        return [found for found in checksum_lists(self.store) if found.path in self.all_paths]
+        return [sums for sums in checksum_lists(self.store) if sums.path in self.all_paths]
 
     @cached_property
     def digests(self) -> dict[str, list[tuple[str, str, str]]]:

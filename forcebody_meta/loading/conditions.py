@@ -16,19 +16,19 @@ _PYTHON_TYPES = {"text": str, "integer": int, "boolean": bool}
 _TEMPORAL = ("date", "datetime", "time")
 
 
-def _choices(condition: Any) -> list[Any]:
+def _choices(condition: object) -> list[Any]:
     if isinstance(condition, np.ndarray):
         return list(condition.ravel())
     return list(condition) if isinstance(condition, list | tuple | set | frozenset | range) else [condition]
 
 
-def as_test(condition: Any) -> Callable[[Any], bool]:
+def as_test(condition: object) -> Callable[[Any], bool]:
     if callable(condition):
         return lambda value: value is not None and bool(condition(value))
     return _choices(condition).__contains__
 
 
-def rows_that_meet(table: Table, name: str, condition: Any) -> np.ndarray:
+def rows_that_meet(table: Table, name: str, condition: object) -> np.ndarray:
     """A mask. A function is given each value as records have it."""
     kind = table.columns[name].type
     if callable(condition):
@@ -41,7 +41,7 @@ def rows_that_meet(table: Table, name: str, condition: Any) -> np.ndarray:
     return queries.mask(table, name, lambda array: pc.or_kleene(missing_in(array), is_among(array)))
 
 
-def _among(choices: list[Any], kind: str, arrow_type: Any) -> queries.Test:
+def _among(choices: list[Any], kind: str, arrow_type: pa.DataType) -> queries.Test:
     if kind in _TEMPORAL:
         moments = set(map(_moment, choices))
         return queries.python_test(lambda value: _moment(value) in moments or str(value) in moments)
@@ -54,7 +54,7 @@ def _among(choices: list[Any], kind: str, arrow_type: Any) -> queries.Test:
     return queries.python_test(choices.__contains__)
 
 
-def _moment(value: Any) -> Any:
+def _moment(value: object) -> object:
     """One form for a day and its midnight, however they are given. Text with nanoseconds stays text."""
     if isinstance(value, np.datetime64):
         value = str(value.astype("datetime64[us]"))
@@ -67,5 +67,5 @@ def _moment(value: Any) -> Any:
     return datetime.combine(value, time()) if type(value) is date else value
 
 
-def _unchanged(value: Any) -> Any:
+def _unchanged(value: object) -> object:
     return value

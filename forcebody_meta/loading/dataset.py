@@ -14,7 +14,7 @@ from forcebody_meta.core.text import suggest
 from forcebody_meta.croissant.extraction.declared_types import with_fields
 from forcebody_meta.croissant.extraction.frames import Unsupported
 from forcebody_meta.croissant.handmade import with_relations
-from forcebody_meta.croissant.mlcroissant_adapter import stock_input
+from forcebody_meta.croissant.mlcroissant_adapter import mlcroissant_input
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.croissant.table_opener import streamed_paths
@@ -30,7 +30,7 @@ from forcebody_meta.storage.paths import stem, tidy
 from .adapters import FieldInfo
 from .completeness import Completeness
 from .conditions import as_test
-from .fallback import StockRecords
+from .fallback import MlcroissantRecords
 from .files import Files
 from .planner import Origin, Planner, expand, info_of, origins
 from .records import RecordPlan, Records
@@ -100,22 +100,22 @@ class Dataset:
 
     def splits(self, record_set: str) -> list[str]:
         """The names of a record set's splits."""
-        found = self._find(self._release, record_set)[1]
-        if found.splits.names or not found.splits.by:
-            return list(found.splits.names or found.splits.files)
-        table = self._read(found)
-        return sorted(map(str, queries.tally(table, found.splits.by))) if found.splits.by in table.flat else []
+        declared = self._find(self._release, record_set)[1]
+        if declared.splits.names or not declared.splits.by:
+            return list(declared.splits.names or declared.splits.files)
+        table = self._read(declared)
+        return sorted(map(str, queries.tally(table, declared.splits.by))) if declared.splits.by in table.flat else []
 
     def fields(self, record_set: str) -> dict[str, FieldInfo]:
         """Its columns, the arrays of its files, and as `table.column` the columns that it references."""
-        found = origins(*self._find(self._release, record_set))
+        by_key = origins(*self._find(self._release, record_set))
         return {
             key: info_of(key, origin.field, record_set)
-            for key, origin in found.items()
+            for key, origin in by_key.items()
             if (
                 key != origin.field.name
                 if origin.via
-                else origin.is_usual or found[origin.field.name].file_set != origin.file_set
+                else origin.is_usual or by_key[origin.field.name].file_set != origin.file_set
             )
         }
 
@@ -139,17 +139,17 @@ class Dataset:
         wanted, where = [fields] if isinstance(fields, str) else None if fields is None else list(fields), where or {}
         release = self._published.release
         declared = next((r for r in release.record_sets if r.name == record_set), None)
-        own = [field.name for field in declared.fields] if declared else []
+        field_names = [field.name for field in declared.fields] if declared else []
         is_of_files = any(s.name == record_set for s in release.file_sets)
         if declared and not is_of_files and not self._can_read(declared):
             return cast(Records, self._through_mlcroissant(declared, split, wanted, where))  # but for `len` and `[]`
         has_splits = declared and declared.is_extracted and declared.splits.by
         lacks_splits = split is not None and not has_splits
-        if is_of_files or lacks_splits or not declared or not {*(wanted or ()), *where} <= set(own):
+        if is_of_files or lacks_splits or not declared or not {*(wanted or ()), *where} <= set(field_names):
             release = self._release
         planner = Planner(*self._find(release, record_set), self._read)
         if wanted is None:
-            wanted = own if own and not is_of_files else ["*"]
+            wanted = field_names if field_names and not is_of_files else ["*"]
         plan = planner.plan(split, wanted, where, masked, trim)
         if self._completeness.allows_partial and plan.joins and not is_of_files:
             plan = planner.plan(split, wanted, where, masked, trim, self._rows_with_files(release, planner.table, plan))
@@ -239,16 +239,16 @@ class Dataset:
             return file_set
         if whole not in table.columns:
             # A twin does not tell in which folder a row's own file lies.
-            own = self._opener.as_stored(replace(record_set, twin=None)) if record_set.twin else table
-            self._completeness.require_rows(record_set, own.rows)
+            authored = self._opener.as_stored(replace(record_set, twin=None)) if record_set.twin else table
+            self._completeness.require_rows(record_set, authored.rows)
             members = self._published.members(file_set)
             if (
-                (found := files_of_rows(own, column, members)).max(initial=-1) < 0
+                (file_numbers := files_of_rows(authored, column, members)).max(initial=-1) < 0
                 or "/" in str(first[0])
-                and found[0] < 0
+                and file_numbers[0] < 0
             ):
                 return file_set  # the files are missing, which loading them will say
-            paths = Lookup(Table.of("", {"path": members}), "path", found)
+            paths = Lookup(Table.of("", {"path": members}), "path", file_numbers)
             self._tables[record_set.name] = selected(table, {name: name for name in table.names} | {whole: paths})
         return replace(file_set, row=Link(record_set.name, whole))
 
@@ -261,8 +261,8 @@ class Dataset:
             columns["label"] = [path.rpartition("/")[0].rpartition("/")[2] for path in paths]
         self._tables[file_set.name] = Table.of(file_set.name, columns)
         fields = tuple(Field(n, "text", header=n, references=file_set.row if n == "path" else None) for n in columns)
-        own = replace(file_set, row=Link(file_set.name, "path"))
-        return replace(release, file_sets=(own,)), RecordSet(file_set.name, fields, key=("path",))
+        linked = replace(file_set, row=Link(file_set.name, "path"))
+        return replace(release, file_sets=(linked,)), RecordSet(file_set.name, fields, key=("path",))
 
     def _read(self, record_set: RecordSet) -> Table:
         """A fault in one field of a hand-made record set waits until that field is asked for."""
@@ -295,9 +295,9 @@ class Dataset:
 
     def _through_mlcroissant(
         self, record_set: RecordSet, split: str | None, wanted: list[str] | None, where: Mapping[str, Any]
-    ) -> StockRecords:
+    ) -> MlcroissantRecords:
         try:
-            given = stock_input(self._published, record_set)
+            given = mlcroissant_input(self._published, record_set)
         except Unavailable as error:
             fix = "Download or clone the data, and name its folder with data=."
             if not self._download:
@@ -310,4 +310,6 @@ class Dataset:
         keys = expand(known if wanted is None else wanted, list(known), known, record_set.name)
         where = {**where, **({} if split is None else {"split": split})}
         tests = {expand([key], [], known, record_set.name)[0]: as_test(condition) for key, condition in where.items()}
-        return StockRecords(given, record_set, {key: info_of(key, known[key], record_set.name) for key in keys}, tests)
+        return MlcroissantRecords(
+            given, record_set, {key: info_of(key, known[key], record_set.name) for key in keys}, tests
+        )

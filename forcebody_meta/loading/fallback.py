@@ -8,17 +8,17 @@ import numpy as np
 
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.model import RecordSet
-from forcebody_meta.croissant.mlcroissant_adapter import StockInput, cause_of, stock_records
+from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, cause_of, mlcroissant_records
 
 from .adapters import Adapters, FieldInfo, Record
 
 
-class StockRecords(Adapters):
+class MlcroissantRecords(Adapters):
     """They can be iterated again, but have no length and no index."""
 
     def __init__(
         self,
-        given: StockInput,
+        given: MlcroissantInput,
         record_set: RecordSet,
         info: dict[str, FieldInfo],
         tests: dict[str, Callable[[Any], bool]],
@@ -32,7 +32,7 @@ class StockRecords(Adapters):
 
     def __iter__(self) -> Iterator[Record]:
         try:
-            for raw in stock_records(self._given):
+            for raw in mlcroissant_records(self._given):
                 record = {self._names.get(id, id): self._plain(value) for id, value in raw.items()}
                 if all(test(record[name]) for name, test in self._tests.items()):
                     yield {name: record[name] for name in self._info}

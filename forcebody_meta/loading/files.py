@@ -56,8 +56,8 @@ class Files:
             return {CONTENT: self._content(path)}
         is_whole = CONTENT in names and not array_format(path) and all(f.name != CONTENT for f in file_set.fields)
         fields = [name for name in names if name != CONTENT or not is_whole]
-        found = read_fields(self._located(path, kind), fields, self.allow_pickle) if fields else {}
-        return {n: plain_scalar(v) for n, v in found.items()} | ({CONTENT: self._content(path)} if is_whole else {})
+        values = read_fields(self._located(path, kind), fields, self.allow_pickle) if fields else {}
+        return {n: plain_scalar(v) for n, v in values.items()} | ({CONTENT: self._content(path)} if is_whole else {})
 
     def _located(self, path: str, kind: Kind) -> Recording:
         companions = companions_of(self.store, path, kind)
@@ -72,8 +72,8 @@ class Files:
         with self.open(path) as file:
             content = file.read()
         if kind in ("image/png", "image/jpeg"):
-            found = read_fields(self._located(path, Kind()), ["image", "palette"])
-            return found["image"] if found.get("palette") is None else found["palette"][found["image"]]
+            decoded = read_fields(self._located(path, Kind()), ["image", "palette"])
+            return decoded["image"] if decoded.get("palette") is None else decoded["palette"][decoded["image"]]
         try:
             return content.decode() if kind.startswith("text/") else content
         except UnicodeDecodeError:

@@ -48,16 +48,16 @@ def info_of(key: str, field: Field, owner: str) -> FieldInfo:
 
 def origins(release: Release, record_set: RecordSet) -> dict[str, Origin]:
     """Every name that can be asked for. A short name goes to a column, then an array, then a referenced column."""
-    found = {field.name: Origin(field) for field in record_set.fields}
+    by_name = {field.name: Origin(field) for field in record_set.fields}
     for file_set in (s for s in release.file_sets if s.row and s.row.table == record_set.name):
         is_array_set = file_set.holds_arrays and not file_set.format and any(map(array_format, file_set.includes))
         for field in file_set.fields if file_set.holds_arrays else [Field(CONTENT, shape=None)]:
             # A format fixes its names, so two sets of one row may well both have a `time`.
-            is_second = field.name in found and file_set.holds_arrays and not is_array_set
-            found.setdefault(field.name, Origin(field, file_set))
-            found.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second))
+            is_second = field.name in by_name and file_set.holds_arrays and not is_array_set
+            by_name.setdefault(field.name, Origin(field, file_set))
+            by_name.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second))
         for key in () if is_array_set else (CONTENT, f"{file_set.name}.{CONTENT}"):
-            found.setdefault(key, Origin(Field(CONTENT, shape=None, optional=True), file_set, is_usual=False))
+            by_name.setdefault(key, Origin(Field(CONTENT, shape=None, optional=True), file_set, is_usual=False))
     pending: list[tuple[RecordSet, tuple[Field, ...]]] = [(record_set, ())]
     seen = {record_set.name}
     for table, via in pending:
@@ -66,16 +66,16 @@ def origins(release: Release, record_set: RecordSet) -> dict[str, Origin]:
             seen.add(parent.name)
             pending.append((parent, (*via, step)))
             for field in (f for f in parent.fields if f.header is not None and not f.shape):
-                found.setdefault(field.name, Origin(field, via=(*via, step)))
-                found.setdefault(f"{parent.name}.{field.name}", Origin(field, via=(*via, step)))
-    return found
+                by_name.setdefault(field.name, Origin(field, via=(*via, step)))
+                by_name.setdefault(f"{parent.name}.{field.name}", Origin(field, via=(*via, step)))
+    return by_name
 
 
-def expand(wanted: Iterable[str], own: list[str], known: Iterable[str], label: str) -> list[str]:
-    """A pattern ranges over the `own` names: the record set's columns and the arrays of its files."""
+def expand(wanted: Iterable[str], usual: list[str], known: Iterable[str], label: str) -> list[str]:
+    """A pattern ranges over the `usual` names: the record set's columns and the arrays of its files."""
     keys = []
     for name in wanted:
-        matches = [name] if name in known else [key for key in own if name_matches(name, key)]
+        matches = [name] if name in known else [key for key in usual if name_matches(name, key)]
         if not matches:
             raise CannotRun(f"`{label}` has no field `{name}`. {suggest(name, known)}")
         keys += matches
@@ -160,8 +160,8 @@ class Planner:
     ) -> RecordPlan:
         """`among` is a mask of the rows to choose from."""
         name = self.record_set.name
-        own = [key for key, origin in self.origins.items() if not origin.via and origin.is_usual]
-        keys = expand(wanted, own, self.origins, name)
+        usual = [key for key, origin in self.origins.items() if not origin.via and origin.is_usual]
+        keys = expand(wanted, usual, self.origins, name)
         masks = {key: conditions for key in keys if masked and (conditions := self._conditions(self.origins[key]))}
         if masked and not masks:
             raise CannotRun("masked=True would do nothing: the release declares no mask or flag for these fields.")

@@ -126,10 +126,10 @@ class Records(Adapters, Indexed):
             message = f"Row {row + 1} of `{self._plan.label}` has no file in `{join.file_set.name}`."
             warnings.warn(ReleaseWarning(Finding("missing-partner", message, partner)), stacklevel=2)
             return dict.fromkeys(join.fields)
-        found = self._files.read(path, join.fields.values(), join.file_set)
-        if len(found) < len(join.fields) and (lacking := join.required - set(found)):
+        values = self._files.read(path, join.fields.values(), join.file_set)
+        if len(values) < len(join.fields) and (lacking := join.required - set(values)):
             raise Unreadable(Finding("missing-field", f"It has no `{min(lacking)}`.", path))
-        return {key: found.get(name) for key, name in join.fields.items()}
+        return {key: values.get(name) for key, name in join.fields.items()}
 
     def _reconcile_lengths(self, record: Record, path: str | None) -> None:
         lengths = {key: len(record[key]) for key in self._timed if getattr(record[key], "ndim", 0)}

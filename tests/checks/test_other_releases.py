@@ -25,7 +25,7 @@ from helpers import codes, croissant, edit_croissant, loaded, node, said, status
 import forcebody_meta
 from forcebody_meta import CannotRun, load
 from forcebody_meta.checks.metadata.context import NEEDED_TERMS
-from forcebody_meta.croissant.mlcroissant_adapter import StockInput, stock_records
+from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_records
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0" * 64 + "\nsize 9\n"
 
@@ -201,7 +201,9 @@ def test_mlcroissant_really_needs_each_term_that_we_ask_for(tmp_path):
         document["@context"].pop(without, None)
         files, members = {"f": str(tmp_path / "b.csv")}, {"d/a.json": str(tmp_path / "d/a.json")}
         try:
-            return [list(stock_records(StockInput(document, name, files, members))) for name in ("birds", "r")]
+            return [
+                list(mlcroissant_records(MlcroissantInput(document, name, files, members))) for name in ("birds", "r")
+            ]
         except Exception:
             assert without
             return None

@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import tempfile
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -175,3 +176,13 @@ def test_a_field_that_copies_an_image_is_an_image(tmp_path):
     copy = record_set("r", field("picture", None, "images/image"))
     release(tmp_path, {"i/1.png": png(7)}, [file_set("i/*.png")], images, copy)
     assert loaded(tmp_path, "r")[0]["picture"][0, 0].tolist() == [7, 0, 0]
+
+
+def test_the_twin_that_load_streams_has_the_rows_that_check_reads(tmp_path):
+    assert make(tmp_path, files={"t.csv": "code;mass;day\n007;1,5;25.03.2020\nNA;;26.03.2020\n"}).ok
+    published = Published.open(tmp_path)
+    record_set = published.release.tables["t"]
+    checked = published.table(record_set)
+    streamed = replace(published.opener, stream_file=published.store.open).open(record_set)
+    assert (checked.label, streamed.label) == ("t.csv", record_set.twin)
+    assert list(streamed.tuples(streamed.names)) == list(checked.tuples(checked.names))

@@ -36,7 +36,7 @@ from forcebody_meta.loading import dataset
 
 @pytest.fixture(autouse=True)
 def by_our_reader_alone(monkeypatch):
-    monkeypatch.setattr(dataset, "StockRecords", None)
+    monkeypatch.setattr(dataset, "MlcroissantRecords", None)
 
 
 def plain(value):

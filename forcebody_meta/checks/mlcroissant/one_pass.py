@@ -12,7 +12,13 @@ import pyarrow as pa
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import Json, RecordSet
-from forcebody_meta.croissant.mlcroissant_adapter import StockInput, cause_of, lacks_package, refusal_in, stock_records
+from forcebody_meta.croissant.mlcroissant_adapter import (
+    MlcroissantInput,
+    cause_of,
+    lacks_package,
+    mlcroissant_records,
+    refusal_in,
+)
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.archives import open_entry
@@ -25,7 +31,7 @@ from .comparison import Compared, Comparison
 class Pass:
     """Over a record set, or over some of its rows, fields or files."""
 
-    given: StockInput
+    given: MlcroissantInput
     record_set: RecordSet
     records: int  # that are expected, where that is known
     most: int | None = None
@@ -56,7 +62,7 @@ def saved_table(location: Path, rows: int) -> Table:
 
 def run_pass(one: Pass) -> Passed:
     try:
-        with warnings.catch_warnings(action="ignore"), closing(stock_records(one.given)) as stream:  # type: ignore[type-var]
+        with warnings.catch_warnings(action="ignore"), closing(mlcroissant_records(one.given)) as stream:  # type: ignore[type-var]
             return _compared(one, islice(stream, one.most))
     except (Unavailable, Unreadable) as error:
         return Passed(obstacle=str(error))

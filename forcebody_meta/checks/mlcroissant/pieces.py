@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import EXTENSION, Json, RecordSet
 from forcebody_meta.croissant.jsonld import node_id, nodes
-from forcebody_meta.croissant.mlcroissant_adapter import StockInput
+from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular import parquet
@@ -109,7 +109,7 @@ def field_groups(record_set: RecordSet) -> list[RecordSet]:
     ]
 
 
-def input_for(whole: StockInput, record_set: RecordSet, file_id: str | None, piece: Piece) -> StockInput:
+def input_for(whole: MlcroissantInput, record_set: RecordSet, file_id: str | None, piece: Piece) -> MlcroissantInput:
     """A Croissant file of just these fields, without joins, in which the piece stands for the file or the set."""
     wanted = {field.id for field in record_set.fields}
     node = next(node for node in nodes(whole.document, "recordSet") if node_id(node) == record_set.name)

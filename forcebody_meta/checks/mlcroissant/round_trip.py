@@ -20,7 +20,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import FileSet, RecordSet
 from forcebody_meta.core.text import counted, human_size
-from forcebody_meta.croissant.mlcroissant_adapter import StockInput, stock_input
+from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_input
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
@@ -73,7 +73,7 @@ class RoundTrip:
         published = self.evidence.published
         if not record_set.fields:
             raise Unavailable("it has no fields")
-        given = stock_input(published, record_set, self.evidence.at_hand)
+        given = mlcroissant_input(published, record_set, self.evidence.at_hand)
         own_sets = {s.name for s in published.declared.file_sets if s.count is not None}
         packed = next((s for s in published.declared.file_sets if s.archives and s.name == record_set.name), None)
         if packed:
@@ -89,7 +89,7 @@ class RoundTrip:
         else:
             yield Pass(given, record_set, 0, self.most, path=next(iter(record_set.paths), None))
 
-    def _of_archives(self, given: StockInput, record_set: RecordSet, file_set: FileSet) -> Pass:
+    def _of_archives(self, given: MlcroissantInput, record_set: RecordSet, file_set: FileSet) -> Pass:
         store = self.evidence.store
         if (size := sum(map(store.size_of, file_set.archives))) > _MOST_TO_UNPACK:
             raise Unavailable(f"mlcroissant would unpack {human_size(size)} of archives into its cache")
@@ -105,7 +105,7 @@ class RoundTrip:
         table = self.evidence.published.table(record_set) if record_set else None
         return stock_table(table) if record_set and table and record_set.twin else table
 
-    def _beside_extraction(self, given: StockInput, record_set: RecordSet) -> Pass:
+    def _beside_extraction(self, given: MlcroissantInput, record_set: RecordSet) -> Pass:
         """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads all at once."""
         published, members = self.evidence.published, given.members
         extraction, most_files = (
@@ -131,7 +131,7 @@ class RoundTrip:
             path=next((path for origin in origins.values() for path in origin.paths), None),
         )
 
-    def _of_table(self, given: StockInput, record_set: RecordSet, table: Table) -> Iterator[Pass]:
+    def _of_table(self, given: MlcroissantInput, record_set: RecordSet, table: Table) -> Iterator[Pass]:
         wanted, groups = min(table.rows, self.most or table.rows), pieces.field_groups(record_set)
         paths = [record_set.twin] if record_set.twin else record_set.paths
         is_cuttable = wanted and paths and record_set.is_plain and pieces.can_be_cut(paths)
@@ -151,7 +151,7 @@ class RoundTrip:
                     pieces.input_for(given, group, file_id, piece), group, stop - piece.start, most, ours, piece.start
                 )
 
-    def _is_small(self, given: StockInput, record_set: RecordSet) -> bool:
+    def _is_small(self, given: MlcroissantInput, record_set: RecordSet) -> bool:
         most_cells, most_bytes = _WHOLE if self.most is None else _WHOLE_FOR_FIRST_RECORDS
         joined = [r for r in self.evidence.published.declared.record_sets if set(r.needs) <= set(record_set.needs)]
         size = sum(Path(location).stat().st_size for location in (*given.files.values(), *given.members.values()))

@@ -27,8 +27,8 @@ def as_stored(table: Table, column: str, field: Field) -> Derived | None:
         if not _has_part(empty.type, key):
             return None
         empty = _part(key, empty)
-    found = column_of(column, empty.type)
-    if found.depth < field.depth or (field.dtype and found.type not in _SERVES.get(field.dtype, (field.dtype,))):
+    stored = column_of(column, empty.type)
+    if stored.depth < field.depth or (field.dtype and stored.type not in _SERVES.get(field.dtype, (field.dtype,))):
         return None
     if not keys:
         return taken(table, column)

@@ -51,7 +51,7 @@ class Selection:
 
     def records_of(self, document: Any, path: str, is_one_of_many: bool) -> Iterator[Scopes]:
         if self.is_parallel:
-            yield from _paired([_flat(own, document) for _, own in self.places], path)
+            yield from _paired([_flat(place, document) for _, place in self.places], path)
         elif (
             not self.has_paths and self.may_be_columnar and not is_one_of_many and _is_columnar(document, self.columns)
         ):
@@ -90,7 +90,9 @@ def yaml_records(path: str, file: BinaryIO, selection: Selection) -> Iterator[Re
         raise Unreadable(Finding("unreadable-table", error.finding.message, path, error.finding.line)) from None
     are_many = type(document) is list and not selection.starts_in_a_list
     scopes = [
-        one for item in (document if are_many else [document]) for one in selection.records_of(item, path, are_many)
+        record
+        for item in (document if are_many else [document])
+        for record in selection.records_of(item, path, are_many)
     ]
     yield Records(scopes, [0] * len(scopes), file.tell())
 
@@ -107,8 +109,8 @@ def _next_run(cursor: Cursor, in_a_list: bool, records_of: Callable[[Any], Itera
     values, lines = cursor.run(in_a_list)
     if records_of is None:
         return Records(list(zip(values, values, strict=True)), lines, cursor.position - start)
-    found = [(scopes, line) for value, line in zip(values, lines, strict=True) for scopes in records_of(value)]
-    return Records([scopes for scopes, _ in found], [line for _, line in found], cursor.position - start)
+    records = [(scopes, line) for value, line in zip(values, lines, strict=True) for scopes in records_of(value)]
+    return Records([scopes for scopes, _ in records], [line for _, line in records], cursor.position - start)
 
 
 def _can_stream(selection: Selection, first: str) -> bool:
@@ -163,10 +165,10 @@ def _paired(lists: list[list[Any]], path: str) -> Iterator[Scopes]:
 
 def _is_columnar(document: Any, columns: Sequence[str]) -> bool:
     """Whether each column is a list, or an object by row label as pandas writes it, and all have the same rows."""
-    found: list[Any] = [document.get(name) for name in columns] if type(document) is dict else [None]
-    if all(type(column) is list for column in found):
-        return len(set(map(len, found))) == 1
-    return all(type(column) is dict and column.keys() == found[0].keys() for column in found)
+    values: list[Any] = [document.get(name) for name in columns] if type(document) is dict else [None]
+    if all(type(column) is list for column in values):
+        return len(set(map(len, values))) == 1
+    return all(type(column) is dict and column.keys() == values[0].keys() for column in values)
 
 
 def _has_records(document: dict[str, Any]) -> bool:
@@ -188,8 +190,11 @@ def _with_columns(document: Any, columns: Sequence[str], is_one_of_many: bool, p
     if is_one_of_many or type(document) is not dict:
         return [document]
     candidates = [[document], *_record_lists(document, _DEEPEST_LIST)]
-    fits = [sum(any(value is not None for value in _column(name, found)) for name in columns) for found in candidates]
-    best = [found for found, fit in zip(candidates, fits, strict=True) if fit == max(fits)]
+    fits = [
+        sum(any(value is not None for value in _column(name, candidate)) for name in columns)
+        for candidate in candidates
+    ]
+    best = [candidate for candidate, fit in zip(candidates, fits, strict=True) if fit == max(fits)]
     if len(best) > 1 and max(fits) > fits[0]:
         message = "Several of its lists have the columns of the record set, and nothing says which is meant."
         raise Unreadable(Finding("unclear-source", message, path, fix="Name the list with `jsonPath`."))
@@ -201,7 +206,7 @@ def _record_lists(value: Any, depth: int) -> Iterator[list[Any]]:
         yield value
         for key in dict.fromkeys(key for item in value for key, part in item.items() if type(part) is list and depth):
             yield from _record_lists(
-                [one for item in value if type(item.get(key)) is list for one in item[key]], depth - 1
+                [child for item in value if type(item.get(key)) is list for child in item[key]], depth - 1
             )
     elif type(value) is dict and depth:
         if len(value) > 1 and _has_records(value):

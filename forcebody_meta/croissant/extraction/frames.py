@@ -163,9 +163,9 @@ class FileFrames:
         columns = [(field, column) for field, column in columns if column in table.columns or field.id not in present]
         frame, names = table_frame(table, columns, self.spool), {column: field.name for field, column in columns}
         frame.findings += [
-            replace(found, field=names.get(found.field or ""))
-            for found in table.findings
-            if found.field in (None, *names) and not is_recast(found, table)
+            replace(finding, field=names.get(finding.field or ""))
+            for finding in table.findings
+            if finding.field in (None, *names) and not is_recast(finding, table)
         ]
         return frame
 
@@ -233,14 +233,14 @@ class FileFrames:
         lines = ColumnBuilder(places.field, self.spool)
         starts = [0]
         for values, files, numbers in (batch for batch in batches if batch[1]):
-            for builder, own in zip([*builders, places, lines], [*values, files, numbers], strict=True):
-                builder.add(own)
+            for builder, column in zip([*builders, places, lines], [*values, files, numbers], strict=True):
+                builder.add(column)
             starts.append(starts[-1] + len(files))
 
         def place(row: int) -> tuple[str, int | None]:
             return paths[places.rows(row, 1)[0].as_py()], lines.rows(row, 1)[0].as_py() or None
 
-        def read(names: Sequence[str], wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, Any]]:
+        def read(names: Sequence[str], wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, pa.RecordBatch]]:
             for start, stop in zip(starts, starts[1:], strict=False):
                 if wanted(start, stop):
                     yield start, pa.record_batch([places.rows(start, stop - start)], [_FILE])
@@ -285,9 +285,9 @@ class FileFrames:
         values = builder.rows(0, len(paths))
         return Derived(values.type, lambda _, b: values.take(b.column(_FILE)), (_FILE,), False, not values.null_count)
 
-    def _contents(self, _: int, batch: Any) -> Any:
+    def _contents(self, _: int, batch: pa.RecordBatch) -> pa.Array:
         return pa.array(
-            [self._content(self.origin.paths[n]) for n in batch.column(_FILE).to_pylist()], pa.large_binary()
+            [self._content(self.origin.paths[n]) for n in batch.column(_FILE).to_numpy()], pa.large_binary()
         )
 
     def _content(self, path: str) -> bytes:
@@ -322,4 +322,7 @@ def _column_readings(columns: Sequence[tuple[Field, str]]) -> dict[str, ColumnRe
     for field, column in columns:
         is_plain = field.source and not (field.source.transforms or field.source.format or field.depth)
         kinds.setdefault(column, set()).add(field.dtype if is_plain and field.dtype in _TYPED_BY_TABLES else "text")
-    return {name: ColumnReading((own.pop() or None) if len(own) == 1 else "text") for name, own in kinds.items()}
+    return {
+        name: ColumnReading((declared.pop() or None) if len(declared) == 1 else "text")
+        for name, declared in kinds.items()
+    }

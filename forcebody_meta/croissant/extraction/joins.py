@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow as pa
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.table import Numbered, Table, Wanted
+from forcebody_meta.data.tables.table import Numbered, Place, Table, Wanted
 
 from .derived import Derived, Frame
 
@@ -29,28 +29,30 @@ class Partners(NamedTuple):
         return self.order[np.repeat(self.starts[start:stop], counts) + within]
 
 
-def _partners(own: Table, key: str, other: Table, other_key: str) -> Partners:
-    firsts, alike = queries.matches(own, key, other, other_key), queries.matches(other, other_key, other)
+def _partners(left: Table, key: str, other: Table, other_key: str) -> Partners:
+    firsts, alike = queries.matches(left, key, other, other_key), queries.matches(other, other_key, other)
     order = np.argsort(alike, kind="stable")
     sizes = np.bincount(alike + 1, minlength=other.rows + 1)  # the rows without a key come first
     starts, counts = (np.cumsum(sizes) - sizes)[firsts + 1], np.where(firsts < 0, 0, sizes[firsts + 1])
-    if counts.sum() > max(limits.JOINED_ROWS, own.rows, other.rows):
+    if counts.sum() > max(limits.JOINED_ROWS, left.rows, other.rows):
         message = f"A join on `{key}` would give more than {limits.JOINED_ROWS:,} rows."
-        raise Unreadable(Finding("limit-exceeded", message, own.label, fix="Refer to a field whose values are unique."))
+        raise Unreadable(
+            Finding("limit-exceeded", message, left.label, fix="Refer to a field whose values are unique.")
+        )
     return Partners(starts, counts, order)
 
 
 def joined(frame: Frame, key: str, other: Frame, other_key: str) -> Frame:
     """A left join: a row without a partner has missing values, and one with several is repeated."""
-    own, theirs = frame.table(), other.table()
-    partners = _partners(own, key, theirs, other_key)
+    left, right = frame.table(), other.table()
+    partners = _partners(left, key, right, other_key)
     times = np.maximum(partners.counts, 1)
     rows = np.full(times.sum(), -1)
-    rows[np.repeat(partners.counts > 0, times)] = partners.rows(0, own.rows)
-    result = frame.over(_repeated(own, times)) if len(rows) > own.rows else frame
+    rows[np.repeat(partners.counts > 0, times)] = partners.rows(0, left.rows)
+    result = frame.over(_repeated(left, times)) if len(rows) > left.rows else frame
 
     def brought(name: str, column: Derived) -> Derived:
-        take = _taker(theirs, name, column.is_heavy)
+        take = _taker(right, name, column.is_heavy)
         return Derived(column.type, lambda start, batch: take(rows[start : start + len(batch)]), (), column.is_heavy)
 
     columns = result.columns | {name: brought(name, column) for name, column in other.columns.items()}
@@ -59,21 +61,21 @@ def joined(frame: Frame, key: str, other: Frame, other_key: str) -> Frame:
 
 def nested(frame: Frame, key: str, other: Frame, other_key: str, name: str) -> Derived:
     """For each row, the list of the values that its partners have in a column."""
-    theirs, column = other.table(), other.columns[name]
-    partners, take = _partners(frame.table(), key, theirs, other_key), _taker(theirs, name, column.is_heavy)
+    children, column = other.table(), other.columns[name]
+    partners, take = _partners(frame.table(), key, children, other_key), _taker(children, name, column.is_heavy)
 
-    def compute(start: int, batch: Any) -> Any:
+    def compute(start: int, batch: pa.RecordBatch) -> pa.Array:
         offsets = np.cumsum([0, *partners.counts[start : start + len(batch)]], dtype=np.int32)
         return pa.ListArray.from_arrays(offsets, take(partners.rows(start, start + len(batch))))  # type: ignore[call-overload]
 
     return Derived(pa.list_(column.type), compute, (), column.is_heavy, True)
 
 
-def _taker(table: Table, name: str, is_heavy: bool) -> Callable[[np.ndarray], Any]:
+def _taker(table: Table, name: str, is_heavy: bool) -> Callable[[np.ndarray], pa.Array]:
     """The values in these rows, where -1 is none. A column is kept in memory, unless it is one of whole files."""
     whole = cache(partial(_gathered, table, name))
 
-    def take(rows: np.ndarray) -> Any:
+    def take(rows: np.ndarray) -> pa.Array:
         if not is_heavy:
             return whole().take(pa.array(rows, mask=rows < 0))
         needed = np.unique(rows[rows >= 0])
@@ -82,7 +84,7 @@ def _taker(table: Table, name: str, is_heavy: bool) -> Callable[[np.ndarray], An
     return take
 
 
-def _gathered(table: Table, name: str) -> Any:
+def _gathered(table: Table, name: str) -> pa.Array:
     return table.gathered([name]).column(0).combine_chunks()
 
 
@@ -95,7 +97,7 @@ def _repeated(table: Table, times: np.ndarray) -> Table:
             rows = np.repeat(np.arange(len(batch)), times[start : start + len(batch)])
             yield int(starts[start]), batch.take(rows) if names else pa.record_batch([rows], [""]).select([])
 
-    def place(row: int) -> Any:
+    def place(row: int) -> Place:
         return table.place(int(np.searchsorted(ends, row, "right")))
 
     return replace(table, read=read, known_rows=int(starts[-1]), locate=place, answers=type(table.answers)())

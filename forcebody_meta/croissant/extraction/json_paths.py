@@ -125,12 +125,12 @@ def record_loop(paths: Sequence[tuple[Path, int]]) -> Path:
 
     It is the longest loop that a field of single values lies in. Where such loops part, it is what they share.
     """
-    own = [loops[-1] for path, depth in paths if (loops := loops_of(path)) and not depth]
+    innermost = [loops[-1] for path, depth in paths if (loops := loops_of(path)) and not depth]
     # `$.tags[*]` beside `$.id` is a list whose field lacks `isArray`.
     plain = [loops[-1] for path, depth in paths if (loops := loops_of(path[:-1])) and not depth]
     has_single_values = any(not loops_of(path) for path, _ in paths)
     of_lists = [loops[0] for path, _ in paths if (loops := loops_of(path[:-1])) and not has_single_values]
-    candidates = plain or ([] if has_single_values else own or of_lists)
+    candidates = plain or ([] if has_single_values else innermost or of_lists)
     longest = max(candidates, key=len, default=())
     if all(longest[: len(loop)] == loop for loop in candidates):
         return longest

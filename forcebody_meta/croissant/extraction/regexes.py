@@ -36,11 +36,11 @@ class LimitedRegex:
     def _timed(self, find: Any, text: str) -> Any:
         start = time.thread_time()
         try:
-            found = find(text, timeout=max(min(self._seconds, limits.REGEX_SECONDS), 1e-6))
+            match = find(text, timeout=max(min(self._seconds, limits.REGEX_SECONDS), 1e-6))
         except TimeoutError:
             raise self._refusal("limit-exceeded", f"was stopped after {limits.REGEX_SECONDS} s") from None
         self._seconds += _SECONDS_A_VALUE + len(text) * 1e-6 - (time.thread_time() - start)
-        return found
+        return match
 
     def _refusal(self, code: str, what: str) -> Unreadable:
         fix = "Write a simpler one, without a repeat inside a repeat." if code == "limit-exceeded" else ""
