@@ -95,7 +95,9 @@ def test_remote_files_stop_it_until_delete_is_given(release, hub, cli):
     rebuild(release.folder)
     head, refused = repo.head, cli("publish", release.folder, "--yes")
     assert refused.status == 1 and repo.head == head and list(repo.tags) == ["v1.0.0"]
-    assert all(words in refused.out for words in (".env, notes/1.txt", "--delete", "Earlier commits"))
+    assert all(
+        words in refused.out for words in ("error: remote-only", ".env, notes/1.txt", "--delete", "Earlier commits")
+    )
     assert cli("publish", release.folder, "--yes", "--delete").status == 0
     assert {".env", "notes/1.txt", ".gitattributes"} & set(repo.commits[repo.tags["v1.0.1"]]) == {".gitattributes"}
 

@@ -106,7 +106,8 @@ def test_empty_files_load_as_none(tmp_path):
 
 
 def test_a_damaged_file_is_named_when_it_is_loaded(tmp_path):
-    built(tmp_path, "arrays: {x: '*.wav'}\n", {"a.wav": made.audio(), "b.wav": b"RIFF and no more"})
+    built(tmp_path, "arrays: {x: '*.wav'}\n", {"a.wav": made.audio(), "b.wav": made.audio(seed=1)})
+    write(tmp_path, {"b.wav": b"RIFF and no more"})
     with pytest.raises(CannotRun, match="b.wav: It cannot be read"):
         everything(tmp_path, "x")
 
