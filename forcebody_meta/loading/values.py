@@ -1,6 +1,5 @@
 """A column's values as the Python objects that records have."""
 
-import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from forcebody_meta.data.tables.columns import changed, column_of, is_list, leaves
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.recording import Damaged
 
 Convert = Callable[[pa.Array], list[Any]]
 
@@ -94,13 +94,12 @@ def _decoded(decode: Callable[[bytes], Any], array: pa.Array) -> list[Any]:
 
 
 def _pixels(content: bytes) -> np.ndarray | bytes:
-    """What Pillow cannot open stays bytes."""
-    from PIL import Image
+    """What cannot be decoded stays bytes."""
+    from forcebody_meta.formats.media.image import decoded_pixels
 
     try:
-        with Image.open(io.BytesIO(content)) as image:
-            return np.array(image.convert("RGB") if image.mode == "P" else image)
-    except (OSError, ValueError, Image.DecompressionBombError):
+        return decoded_pixels(content)
+    except Damaged:
         return content
 
 

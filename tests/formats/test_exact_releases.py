@@ -32,7 +32,8 @@ def test_what_is_not_read_is_named_once_and_does_not_count_as_described(cli, tmp
     assert "Files described: 0 of 4." in drafted and "Described only in part: trials/t1.h5" in drafted
     assert "as a variant that is not supported: affine.mat" in drafted
 
-    report = make(tmp_path / "built", "arrays: {trials: trials/*.h5, affine: '*.mat'}\n", files, NEW)
+    files["sound.mat"] = made.mat()
+    report = make(tmp_path / "built", "arrays: {trials: trials/*.h5, affine: '*.mat'}\n", files)
     assert report.ok and not {"damaged-file", "damaged-array"} & codes(report)
     assert said(report, "not-supported").count("the link `video`") == 1
     assert "2 other files" in said(report, "not-supported")

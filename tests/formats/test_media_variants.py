@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from recording_files import opened
 
+from forcebody_meta.formats.media.image import decoded_pixels
 from forcebody_meta.formats.recording import Damaged, NotSupported
 
 
@@ -127,6 +128,12 @@ def test_geotiff_with_a_scale_and_no_data():
     _, values = opened("a.tif", by_tifffile(np.int16([[3, -9999], [0, 1]]), extratags=tags))
     assert_array_equal(values["rescaled"], [[1.5, np.nan], [0, 0.5]])
     assert values["image"][0].tolist() == [3, -9999]
+
+
+def test_an_image_in_a_table_keeps_its_depth():
+    pixels = numbers("u2", 4, 6, 3)
+    for content in by_pypng(pixels, bitdepth=16, greyscale=False), packed_tiff(pixels, photometric=2):
+        assert_array_equal(decoded_pixels(content), pixels, strict=True)
 
 
 def test_the_place_in_a_tiffs_exif():

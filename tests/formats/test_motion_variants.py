@@ -49,14 +49,17 @@ def packed_c3d(points, analog, *, processor=INTEL, scale=0.5, samples=1, events=
             "POINT_DATA_START": 6,
             "POINT_UNITS": "mm",
         },
-        **{"POINT_FRAMES": min(frames, 65535), "POINT_LABELS": [f"M{n}" for n in range(markers)]},
+        "POINT_FRAMES": min(frames, 65535),
+        "POINT_LABELS": [f"M{n}" for n in range(markers)],
         **{
             "ANALOG_USED": channels,
             "ANALOG_RATE": 100.0 * samples,
             "ANALOG_GEN_SCALE": 1.0,
             "ANALOG_OFFSET": [0] * channels,
         },
-        **{"ANALOG_SCALE": [1.0] * channels, "ANALOG_LABELS": ["Fz"] * channels, "ANALOG_UNITS": ["N"] * channels},
+        "ANALOG_SCALE": [1.0] * channels,
+        "ANALOG_LABELS": ["Fz"] * channels,
+        "ANALOG_UNITS": ["N"] * channels,
     } | parameters
     groups = list(dict.fromkeys(key.partition("_")[0] for key in parameters))
     section = bytes([1, 0x50, 4, processor]) + b"".join(record(g, -1 - n, b"") for n, g in enumerate(groups))

@@ -1,5 +1,6 @@
 """Images: TIFF through tifffile, and others through Pillow. `describe` parses headers, and decodes nothing."""
 
+import io
 import logging
 import struct
 import warnings
@@ -45,6 +46,20 @@ def describe(file: File) -> Description:
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
     with _opened_fields(file, must_be_whole=False) as fields:  # decoding shows it
         return fields.values(names)
+
+
+def decoded_pixels(content: bytes) -> np.ndarray:
+    """Of an image in a table's cell, which may be of any kind that Pillow knows, with its palette applied."""
+    if content[:4] in _TIFF_SIGNATURES:
+        values = read(File("", content), ["image", "palette"])
+        return values["palette"][values["image"]] if "palette" in values else values["image"]
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            if exact := exact_png(image, content):
+                return exact.pixels()
+            return np.array(image.convert("RGB") if image.mode == "P" else image)
+    except (*_FAULTS, Image.DecompressionBombError) as error:
+        raise Damaged(str(error)) from None
 
 
 def _opened_fields(file: File, must_be_whole: bool) -> AbstractContextManager[Fields]:
