@@ -1,6 +1,7 @@
 """A release in a folder, or in two: metadata in one and data in the other."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable
@@ -13,16 +14,10 @@ from .base import Entry, Store
 from .exclusions import folders_above
 from .paths import composed, is_hidden, is_hidden_name, may_be_revealed
 
-_EXPECTED_HIDDEN = (
-    ".git",
-    ".pre-commit",
-    ".cache",
-    ".DS_Store",
-    "._",
-    ".forcebody-meta",
-    "__",
-    "Thumbs.db",
-    "desktop.ini",
+# Hidden files that nobody takes for data, and so get no note.
+_EXPECTED_HIDDEN = re.compile(
+    r"\.git(attributes|ignore|keep|modules|hub)?|\.pre-commit-.*|\.cache|\.DS_Store|\._.*|\.forcebody-meta.*"
+    r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
 )
 
 
@@ -58,7 +53,7 @@ class LocalStore(Store):
             name = entry.name if entry.name.isascii() else os.fsencode(entry.name).decode(errors="surrogateescape")
             path, location = prefix + name, entry.path
             if (is_in_hidden or is_hidden_name(name)) and path not in self._revealed:
-                if not name.startswith(_EXPECTED_HIDDEN):
+                if not _EXPECTED_HIDDEN.fullmatch(name):
                     self.findings.append(Finding("hidden-file", "It is hidden, so it is left out.", path))
                 continue
             if entry.is_symlink():

@@ -69,7 +69,7 @@ def test_a_closed_pipe_does_not_change_the_exit_status(tmp_path):
 
 BUSY_PARENT = """
 import time
-from forcebody_meta.workers import executor
+from forcebody_meta.core.workers import executor
 with executor(2) as pool:
     pool.submit(print, "started", flush=True).result()
     pool.submit(time.sleep, 600).result()

@@ -162,7 +162,8 @@ def test_an_export_changes_no_value(tmp_path):
     table = "path,big,code,when\nd/1.npz,9007199254740993,007,9999-12-31\nd/2.npz,,NA,0001-01-01\n"
     files = {"t.csv": table, "d/1.npz": npz(**narrow), "d/2.npz": npz(**wide)}
     assert make(tmp_path / "r", TABLE + "arrays: {d: {glob: d/*.npz, row: t.path}}\n", files).ok
-    assert export(tmp_path / "r", tmp_path / "out").ok
+    report = export(tmp_path / "r", tmp_path / "out")
+    assert report.ok and "left-out" not in codes(report, "warning", "note")
 
     def plain(folder):
         return [{k: np.asarray(v).tolist() for k, v in record.items()} for record in loaded(folder, fields="*")]

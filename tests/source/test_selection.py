@@ -5,11 +5,12 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import TABLE, codes, edit, make, rebuild, said, write
+from helpers import HEAD, TABLE, codes, edit, make, rebuild, said, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forcebody_meta import check
+from forcebody_meta import check, load
+from forcebody_meta.commands.publish import publish
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.croissant.sums import parse_sums
 from forcebody_meta.drafting.exclusions import exclusions_for
@@ -130,6 +131,17 @@ def test_a_pattern_that_names_dotfiles_includes_them(tmp_path, naming):
     assert data_files(tmp_path) == {"task/.docs/a.md"}
     (tmp_path / "task/.docs/a.md").write_text("y")
     assert codes(check(tmp_path, quick=False, jobs=1, max_records=1), "error") == {"digest-mismatch"}
+
+
+def test_named_dotfiles_are_published_and_load_from_the_hub(tmp_path, hub):
+    body = f"hosting: {{endpoint: '{hub.url}'}}\ntables: {{t: .data/t.csv}}\n"
+    files = {".data/t.csv": "a\n1\n", ".env": "x", "t.csv.bak": "x"}
+    assert make(tmp_path, body, files, HEAD + "  hub: tests/dotfiles\n").ok
+    assert publish(tmp_path, quick=True, public=True).ok
+    address = "hf://datasets/tests/dotfiles@v1.0.0"
+    assert Published.open(address).paths == Published.open(tmp_path).paths
+    assert not Published.open(address).store.has(".env")
+    assert list(load(address).records("t")) == [{"a": 1}]
 
 
 def test_no_pattern_brings_in_what_git_keeps(tmp_path):

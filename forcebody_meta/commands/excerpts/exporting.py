@@ -92,7 +92,8 @@ def _name_what_is_left_out(
     tied = {s.id for s in release.array_sets if s.row and s.row.table == table.name} | joined
     sets = [s.name for s in release.file_sets if s.id not in tied and s.name in dataset.record_sets]
     schema = published.build_info and published.build_info.schema
-    tables = [r for r in release.record_sets if r.inline is None and r.name != schema]
+    no_tables = {schema, *(file_set.name for file_set in release.file_sets)}
+    tables = [r for r in release.record_sets if r.inline is None and r.name not in no_tables]
     if others := [name for name in dict.fromkeys([*(r.name for r in tables), *sets]) if name != table.name]:
         message = f"Only `{table.name}` is exported, and not {quoted(others)}."
         _warn("left-out", message, is_asked_for=selection.record_set is not None)
