@@ -63,8 +63,8 @@ def _fields(root: h5py.File, wanted: Collection[str] | None = None) -> Fields:
     fields = Fields()
     needed = {*(wanted or ()), *(name[:at] for name in wanted or () for at, mark in enumerate(name) if mark == "@")}
     first_names = {root["/"].id: ""}
-    soft_links = []
-    for name, link in _links(root).items():
+    links, soft_links = _links(root), []
+    for name, link in links.items():
         if not isinstance(link, h5py.HardLink):
             soft_links.append(name)
         elif (node := root[name]).id in first_names:
@@ -79,7 +79,7 @@ def _fields(root: h5py.File, wanted: Collection[str] | None = None) -> Fields:
         else:
             _add_alias(fields, name, target, first_names[target.id])
     for key, value in _attributes(fields, "", root).items():
-        fields.add(f"@{key}" if key in set(root) else key, value, "", "An attribute of the file.", incidental=True)
+        fields.add(f"@{key}" if key in links else key, value, "", "An attribute of the file.", incidental=True)
     return fields
 
 
@@ -116,7 +116,7 @@ def _add_node(fields: Fields, name: str, node: Node) -> None:
             fields.leave_out(f"`{name}`, which {obstacle}")
         else:
             _add_dataset(fields, name, node, attributes)
-            applied = _packing(node, attributes)[1]
+            applied = _packing(node, attributes)[1] if attributes else ()
     for key, value in attributes.items():
         what = f"An attribute of `{name}`, already applied to it." if key in applied else f"An attribute of `{name}`."
         fields.add(f"{name}@{key}", value, "", what, incidental=True)
@@ -133,6 +133,8 @@ def _obstacle(dataset: h5py.Dataset) -> str:
             return "holds references"
     except (TypeError, ValueError):
         return "has a type that NumPy lacks"
+    if not dataset.chunks:  # and so no filters
+        return ""
     pipeline = dataset.id.get_create_plist()
     filters = (pipeline.get_filter(index)[0] for index in range(pipeline.get_nfilters()))
     lacking = next((number for number in filters if not h5py.h5z.filter_avail(number)), None)
