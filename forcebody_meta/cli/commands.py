@@ -1,7 +1,6 @@
 """The commands. Each imports its verb only when it runs."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -180,16 +179,31 @@ def check(
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings and on gaps in coverage too.")] = False,
+    rows: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every affected row or file to this.")] = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
     """Hold a release against its data. Needs no source."""
-    from forcebody_meta.commands.check import examine, options_of
+    from forcebody_meta.commands.check import check, file_count
 
-    options = options_of(quick, profile, anonymous, name or (), absent or (), fetch, max_records, allow_private)
     with progress_display() as progress:
-        report, _ = examine(
-            release, data, replace(options, strict=strict), _reasons(ignore), follow_links, jobs, progress
+        report = check(
+            release,
+            data,
+            quick=quick,
+            profile=profile,
+            anonymous=anonymous,
+            names=name or (),
+            absent=absent or (),
+            ignore=_reasons(ignore),
+            fetch=file_count(fetch),
+            allow_private=allow_private,
+            max_records=max_records,
+            strict=strict,
+            rows=rows,
+            follow_links=follow_links,
+            jobs=jobs,
+            progress=progress,
         )
     _finish(report, as_json)
 

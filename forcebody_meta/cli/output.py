@@ -46,6 +46,8 @@ def print_report(report: Report) -> None:
         has_one_fix = len({finding.fix for finding in shown}) == 1
         for finding in shown:
             say(f"  {finding.place + ': ' if finding.place else ''}{finding.message}")
+            for example in finding.examples:
+                say(f"    - {example}")
             if not has_one_fix:
                 say(f"    {finding.fix}", dim=True)
         if len(group) > len(shown):

@@ -1,5 +1,6 @@
 """`check`: holds a release, ours or not, against its data."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -14,13 +15,15 @@ from forcebody_meta.checks.metadata.neurips import profile_names
 from forcebody_meta.checks.mlcroissant import round_trip
 from forcebody_meta.checks.registry import all_rules
 from forcebody_meta.checks.rules import run_rules, with_ignores
-from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable
+from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable, by_harm
 from forcebody_meta.core.text import as_list, suggest
 from forcebody_meta.core.workers import Progress, executor, job_count, silent
 from forcebody_meta.croissant.opening import open_release
 from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.affected_rows import is_rows_file, write_rows
 from forcebody_meta.data.scan.scanner import is_worth_a_pool
 from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.destinations import check_destination
 
 _SECONDS_WORTH_A_POOL = 3
 
@@ -39,6 +42,7 @@ def check(
     allow_private: bool = False,
     max_records: int | None = None,
     strict: bool = False,
+    rows: Address | None = None,
     follow_links: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
@@ -58,12 +62,30 @@ def check(
         allow_private: With `fetch`, also from addresses that are not on the public internet.
         max_records: Compare at most this many records of each record set.
         strict: Count a warning, or anything that could not be checked, as a failure.
+        rows: A CSV file to write, with a line for every row or file that a finding is about.
         follow_links: Follow links that lead out of the release.
         jobs: The processes to use. By default, one for each core.
         progress: Called with a task's name, the work done and the total.
     """
     options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private)
-    return examine(release, data, replace(options, strict=strict), ignore or {}, follow_links, jobs, progress)[0]
+    if rows is not None:
+        _check_rows_destination(Path(rows), release, data)
+    options = replace(options, strict=strict)
+    report, evidence = examine(release, data, options, ignore or {}, follow_links, jobs, progress)
+    if rows is not None:
+        contents = evidence.contents if evidence and any(finding.affected for finding in report.findings) else None
+        with open(rows, "w", encoding="utf-8-sig", errors="replace", newline="") as output:  # Excel needs the mark
+            write_rows(output, by_harm(report.findings), contents)
+        report.written.append(str(rows))
+    return report
+
+
+def _check_rows_destination(path: Path, release: Address, data: Address | None) -> None:
+    if path.suffix.lower() != ".csv" or not path.resolve().parent.is_dir():
+        raise CannotRun(f"--rows takes a .csv file in a folder that exists, not {path}.")
+    check_destination(path, None, [Path(release).parent if os.path.isfile(release) else release, data])
+    if path.exists() and not is_rows_file(path):
+        raise CannotRun(f"{path} exists, and --rows did not write it. Name another file.")
 
 
 def file_count(fetch: int | str) -> int | Literal["all"]:

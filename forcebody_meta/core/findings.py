@@ -1,11 +1,13 @@
 """What every verb reports."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any
 
 from . import notebook
+from .affected import Affected
 from .codes import lookup
 from .personal import redacted_message
 from .text import counted
@@ -14,6 +16,22 @@ SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
 _SHOWN_PER_CODE = 5
 _SHOWN_IN_A_NOTEBOOK = 20
+# Within a severity these come first: what harms people, then what makes a score wrong, then what spoils some rows.
+_BY_HARM = (
+    "secret",
+    "personal-data",
+    "split-leak",
+    "label-leak",
+    "answer-bias",
+    "label-conflict",
+    "bad-choice",
+    "unseen-label",
+    "near-copy",
+    "bad-box",
+    "duplicate-content",
+    "false-claim",
+    "garbled-text",
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,10 @@ class Finding:
         severity: `error`, `warning` or `note`. By default, that of its code.
         ignored: The reason that was given for turning it into a note.
         also: The other files that it concerns.
+        count: How many rows or files are affected, where it is about some of many.
+        total: How many were examined.
+        examples: The first few, each with its place.
+        affected: All of them, for `check`'s `rows` and the review page. `--json` leaves it out.
     """
 
     code: str
@@ -41,11 +63,17 @@ class Finding:
     severity: str = ""
     ignored: str | None = None
     also: tuple[str, ...] = ()
+    count: int | None = None
+    total: int | None = None
+    examples: tuple[str, ...] = ()
+    affected: tuple[Affected, ...] = dataclasses.field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         entry = lookup(self.code)
         object.__setattr__(self, "severity", self.severity or entry.severity)
         object.__setattr__(self, "also", tuple(map(redacted_message, self.also)))
+        object.__setattr__(self, "examples", tuple(map(redacted_message, self.examples)))
+        object.__setattr__(self, "affected", tuple(map(Affected.restored, self.affected)))
         object.__setattr__(self, "fix", redacted_message(self.fix) or entry.fix)
         for name in ("message", "file", "field"):  # here, so that no rule can repeat a secret or an address
             if isinstance(text := getattr(self, name), str):
@@ -56,7 +84,8 @@ class Finding:
         return ":".join(str(part) for part in (self.file, self.line) if part is not None)
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message} {self.fix}".lstrip(": ")
+        example = f" For example, {self.examples[0]}." if self.examples else ""
+        return f"{self.place}: {self.message}{example} {self.fix}".lstrip(": ")
 
 
 @dataclass(frozen=True)
@@ -167,13 +196,14 @@ class Report:
     def grouped(self) -> list[list[Finding]]:
         """Findings of one code and severity together, the gravest first."""
         groups: dict[tuple[str, str], list[Finding]] = {}
-        for finding in sorted(self.findings, key=lambda f: SEVERITIES.index(f.severity)):
+        for finding in by_harm(self.findings):
             groups.setdefault((finding.severity, finding.code), []).append(finding)
         return list(groups.values())
 
     def to_json(self) -> dict[str, Any]:
         """As `--json` prints it."""
-        return {"ok": self.ok, **asdict(self)}
+        findings = [{k: v for k, v in vars(finding).items() if k != "affected"} for finding in by_harm(self.findings)]
+        return {"ok": self.ok, **asdict(dataclasses.replace(self, findings=[])), "findings": findings}
 
     def __str__(self) -> str:
         lines = []
@@ -212,6 +242,16 @@ class Unreadable(CannotRun):
 
 class ReleaseWarning(UserWarning):
     """A record was loaded, but something in it needs the user's attention."""
+
+
+def by_harm(findings: Iterable[Finding]) -> list[Finding]:
+    """By severity, then by the harm of the code, then by the share that is affected. Others keep their order."""
+
+    def rank(finding: Finding) -> tuple[int, int, float]:
+        harm = _BY_HARM.index(finding.code) if finding.code in _BY_HARM else len(_BY_HARM)
+        return SEVERITIES.index(finding.severity), harm, -(finding.count or 0) / (finding.total or 1)
+
+    return sorted(findings, key=rank)
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

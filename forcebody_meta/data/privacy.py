@@ -82,14 +82,14 @@ class PrivacyFilter:
         return [self._finding(finding) for finding in findings]
 
     def _finding(self, finding: Finding) -> Finding:
-        texts = [finding.message, finding.fix]
+        texts = [finding.message, finding.fix, *finding.examples]
         mentioned = {finding.field, *re.findall("`([^`]+)`", finding.message), *re.findall(r"(\w+) '", finding.message)}
         if not mentioned.isdisjoint(self._hidden_names) and finding.code not in ("personal-data", "secret"):
             texts = [_QUOTED_OR_NUMBER.sub(HIDDEN, text) for text in texts]
-        message, fix = (self._without_names(redacted_message(text)) for text in texts)
-        return (
-            finding if (message, fix) == (finding.message, finding.fix) else replace(finding, message=message, fix=fix)
-        )
+        message, fix, *examples = (self._without_names(redacted_message(text)) for text in texts)
+        if (message, fix, *examples) == (finding.message, finding.fix, *finding.examples):
+            return finding
+        return replace(finding, message=message, fix=fix, examples=tuple(examples))
 
     @cached_property
     def _hidden_fields(self) -> set[str]:
