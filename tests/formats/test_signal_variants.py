@@ -71,6 +71,12 @@ def test_annotations_at_a_resolution_of_their_own():
     assert (values["atr_sample"].tolist(), values["atr_time"].tolist()) == ([5], [0.02])
 
 
+def test_an_unknown_annotator_is_named_and_a_viewers_settings_are_not():
+    others = {"v1": struct.pack("<HH", 1 << 10 | 2, 0), "xws": b"Record: r\n"}
+    found, _ = record("r 1 250 6\nr.dat 16 200 16 0 0 0 0 ECG\n", bytes(12), **others)
+    assert found.left_out == ("the `.v1` file, which may hold annotations",)
+
+
 def test_units_as_the_header_has_them():
     lines = (f"r.dat 16 {gain} 16 0 0 0 0 Knöchel {n}\n" for n, gain in enumerate(["2/µV", "2(1)/°C", "200", "0"]))
     _, values = record("r 4 250 1\n" + "".join(lines), bytes(8))

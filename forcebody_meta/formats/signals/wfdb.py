@@ -20,6 +20,7 @@ _BITS |= {"310": 10, "311": 10, "508": 0, "516": 0, "524": 0}  # at least; the l
 _RECORD_LINE = re.compile(r"\S+\s+\d+(\s|$)")  # its name, and the number of signals
 _FIELDS_BEFORE_NAME = 8  # on a signal's line
 _CALIBRATION = re.compile(r"(?P<gain>[^(/]*)(\([^)]*\))?(/(?P<unit>.*))?")
+_END_OF_ANNOTATIONS = b"\0\0"
 _DEFAULT_UNIT = "mV"
 
 
@@ -51,10 +52,14 @@ def _fields(file: File) -> Fields:
     comments = (line.strip(" \t#") for line in lines if line.startswith("#"))
     fields.add_detail("comments", "\n".join(comments), "The header's comments.")
     fields.add_detail("start_date", header.base_date and header.base_date.isoformat(), "The day of the recording.")
-    for annotator in _ANNOTATORS:
-        name = f"{file.name.rpartition('.')[0]}.{annotator}"
-        if name in sizes and name not in (getattr(header, "file_name", None) or ()):
-            _add_annotations(fields, wfdb.rdann(record, annotator), annotator, rate)
+    stem, signal_files = file.name.removesuffix(file.name.rpartition(".")[2]), getattr(header, "file_name", None) or ()
+    beside = {part.name.removeprefix(stem): part for part in file.companions if part.name not in signal_files}
+    for annotator in (annotator for annotator in _ANNOTATORS if annotator in beside):
+        _add_annotations(fields, wfdb.rdann(record, annotator), annotator, rate)
+    # Annotation files have any extension and no signature, so one that only ends as they do is not parsed.
+    for extension in sorted(beside.keys() - _ANNOTATORS):
+        if beside[extension].content[-2:] == _END_OF_ANNOTATIONS:
+            fields.leave_out(f"the `.{extension}` file, which may hold annotations")
     return fields
 
 
