@@ -155,6 +155,7 @@ def test_c3d_lists_that_go_on_and_events_in_the_header():
     labels = {"POINT_LABELS": ["A"], "POINT_LABELS2": ["Knöchel"]}
     _, values = opened("a.c3d", packed_c3d(some_points(), np.zeros((4, 1)), events=[(0.25, b"RHS ")], **labels))
     assert values["marker_names"].tolist() == ["A", "Knöchel"]
+    assert (values["force_platform_used"], values["force_platform_zero"].tolist()) == (0, [1, 0])
     assert (values["event_times"].tolist(), values["event_labels"].tolist()) == ([0.25], ["RHS"])
 
 

@@ -18,6 +18,8 @@ from .c3d_parameters import Group, Header, read_header
 from .number_rows import frame_doubts
 
 _DETAIL_GROUPS = ("SUBJECT", "SUBJECTS", "PROCESSING", "FORCE_PLATFORM", "MANUFACTURER", "TRIAL")
+# What the absence of these required parameters means: no plates, and no frames to take a baseline from.
+_DEFAULTS = {"FORCE_PLATFORM": {"USED": np.array([0]), "ZERO": np.array([1, 0])}}
 # The parameters of POINT that list points which are no positions. TYPE_GROUPS may name more.
 _OUTPUTS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 
@@ -46,7 +48,7 @@ def _fields(file: File) -> Fields:
     fields.add("first_frame", frames.first, "", "The number of the first frame, from 1.")
     _add_events(fields, header)
     for group in _DETAIL_GROUPS:
-        for name, value in header.group(group).values.items():
+        for name, value in (_DEFAULTS.get(group, {}) | header.group(group).values).items():
             if value.size and (value.dtype.kind != "U" or any(value)):
                 detail = value.reshape(()) if value.size == 1 else value
                 fields.add_detail(snake_case(f"{group} {name}".lower()), detail, f"The parameter {group}:{name}.")
