@@ -23,7 +23,8 @@ _SHARD_NUMBER = re.compile(r"[-_.]\d+-of-\d+.*$|[-_]\d{4,5}$")
 _ODDS_OF_A_SPLIT = 2.5  # that a word such as `test` in a file's name is its split
 _SEPARATORS = "-_. "
 _PLAIN_FOLDERS = {"data", "dataset", "datasets", "files", "raw", "tasks"}
-_SYNTAX = re.compile(r"[{}|=]")
+# What a pattern cannot spell, partitions, and files that belong to a participant.
+_NOT_OF_A_TASK = re.compile(r"[{}|=]|(^|/)sub-[A-Za-z0-9]+[_/]")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class TaskNames:
 
 def task_names(paths: Sequence[str]) -> list[TaskNames]:
     """For each family of paths that differ by a name, and not just by a number."""
-    options = {path: list(_markings(path)) for path in paths if not _SYNTAX.search(path)}
+    options = {path: list(_markings(path)) for path in paths if not _NOT_OF_A_TASK.search(path)}
     support = Counter(marked.form for markings in options.values() for marked in markings)
     # A lone unit_test.csv among many files without splits is a task like them.
     chosen = [max(markings, key=lambda own: support[own.form] * own.weight) for markings in options.values()]
@@ -109,7 +110,8 @@ def task_names(paths: Sequence[str]) -> list[TaskNames]:
     for family in grouped(chosen, lambda marked: marked.form):
         names = _names(family)
         # Folders such as questions/ and answers/ hold different things, whose files have the same names.
-        by_folder = grouped(family, lambda marked: marked.steps[0]) if len(family[0].steps) > 1 and not names else []
+        are_named = len(family[0].steps) > 1 and _are_names([marked.steps[0] for marked in family])
+        by_folder = grouped(family, lambda marked: marked.steps[0]) if are_named and not names else []
         found += [names, *map(_names, by_folder)]
     return [names for names in found if names]
 
