@@ -31,6 +31,7 @@ class Reading:
     blank_rows: str | None = None
     skip_rows: int | None = None
     skip_footer: int | None = None
+    skip_labels: tuple[str, ...] | None = None
     sheet: str | None = None
     trim: bool | None = None
     names: tuple[str, ...] = ()

@@ -18,7 +18,6 @@ from forcebody_meta.formats.registry import as_table, format_of, table_format, t
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
-from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
@@ -74,9 +73,7 @@ def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Prob
                     is_signal &= not as_table(path).document or keys.get("orient") == "lists"
                     yield Probe(path, frozenset(grid.names), is_signal=is_signal, **keys)
     except Unreadable as error:
-        findings += (
-            [error.finding] if format and (not as_table(path).document or error.finding.code == QUESTION) else []
-        )
+        findings += [error.finding] if format and (not as_table(path).document) else []
 
 
 def _start(store: Store, path: str, reading: Reading) -> tuple[Grid, Chunk | None]:

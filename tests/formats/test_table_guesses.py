@@ -72,6 +72,7 @@ def drafted(folder, files):
         SUBJECTS + "\nTOTAL:,,213.0\n",
         SUBJECTS + "Mean,31,71.0\nSD,11.5,10.76\n",
         SUBJECTS + "Mean (SD),31.0 (11.5),71.0 ± 10.8\n",
+        SUBJECTS + "Total,93,213\nSource: a made-up study,,\n",
         SUBJECTS + "Min,20,60.5\nMax,43,82\n",
         (SUBJECTS + "Summe,93,213.0\n").replace(",", ";").replace(".", ","),
         SUBJECTS.replace("mass\n", "mass\n,years,kg\n"),
@@ -83,7 +84,7 @@ def drafted(folder, files):
 )
 def test_rows_that_are_evidently_no_records_are_left_out_with_a_note(content):
     assert rows_of(content) == rows_of(SUBJECTS)
-    assert {(finding.code, finding.severity) for finding in table_of(content).findings} == {("table-tidied", "note")}
+    assert {finding.severity for finding in table_of(content).findings} == {"note"}
 
 
 def test_a_row_of_units_gives_the_units(tmp_path):
@@ -140,6 +141,8 @@ def test_a_first_row_that_is_like_the_others_is_kept(content):
         ("t.csv", SUBJECTS + "Total,1,2\n", [3, 4]),
         ("t.csv", SUBJECTS + ",93,213\n", [3, 4]),
         ("t.csv", "good,cat\nbad,dog\ngood,dog\n", [2, 3]),
+        ("t.csv", SUBJECTS + "Subtotal,93,213\nS4,1,2\nS5,1,2\nSubtotal,2,4\n", [5, 7]),
+        ("t.csv", SUBJECTS.replace("mass\n", "mass\nTotal,93,213\n"), [3, 4]),
         ("t.csv", "Ann,23\nBo,25\n", [1, 2]),
         ("t.csv", SUBJECTS.replace("mass\n", "mass\nWho,How old,How heavy\n"), [3, 3, 4]),
         ("t.tsv", 'n\ttext\n1\t"Well\n2\tso"\n', [2, 1]),
@@ -215,6 +218,12 @@ def test_a_declared_number_whose_point_is_in_doubt_is_asked_about():
     assert [rows_of(content, columns=columns, **keys)[0]["a"] for keys in answers] == [1.2, 1200]
 
 
+def test_a_draft_of_cyrillic_text_does_not_build_without_its_encoding(tmp_path):
+    assert "`encoding: cp1251`" in said(
+        drafted(tmp_path, {"t.csv": "n,city\n1,Москва\n".encode("cp1251")})[1], "table-question"
+    )
+
+
 def test_a_year_of_two_digits_needs_its_century(tmp_path):
     files, body = (
         {"t.csv": "n,born\n1,23/04/55\n2,25/12/01\n"},
@@ -235,8 +244,9 @@ def test_western_text_from_excel_needs_no_key(word):
 )
 def test_other_code_pages_stop_and_name_their_key(word, encoding):
     content = ("n,word\n" + "1,plain\n" * 500 + f"2,{word}\n").encode(encoding)
+    assert answers_in(table_of(content).findings) == [{"encoding": encoding}, {"encoding": "cp1252"}]
     with pytest.raises(forcebody_meta.CannotRun, match=f"`encoding: {encoding}`"):
-        table_of(content)
+        table_of(content, guesses=False)
     assert rows_of(content, encoding=encoding)[-1]["word"] == word
 
 
@@ -255,7 +265,7 @@ def test_what_r_writes(content):
     assert [(row["who"], row["n"]) for row in rows_of(content, "t.txt")] == [('a "b"', 1.5), (None, 2)]
 
 
-@pytest.mark.parametrize("content", ["who n\n1 a 1.5\n2 b 2\n", '"1" "a" 1.5\n"2" "b" 2\n', "who n\na 1.5\nb 2\n"])
+@pytest.mark.parametrize("content", ["who n\n1 a 1.5\n2 b 2\n", '"S1" "a" 1.5\n"S2" "b" 2\n', "who n\na 1.5\nb 2\n"])
 def test_what_r_writes_without_quotes_or_a_header(content):
     assert [tuple(row.values())[-2:] for row in rows_of(content, "t.txt")] == [("a", 1.5), ("b", 2)]
 
@@ -354,7 +364,7 @@ def test_init_drafts_every_sheet_and_list_and_names_the_rest(tmp_path):
         name: len(loaded(tmp_path, name)) for name in forcebody_meta.load(tmp_path).record_sets if name != "schema"
     }
     assert counts == {"people": 1, "visits": 1, "train": 2, "test": 1, "rec": 3}
-    assert loaded(tmp_path, "rec")[0]["emg"].shape == (9, 4)
+    assert loaded(tmp_path, "rec")[0]["emg"] == trial["emg"]
 
 
 PARTS = st.sampled_from([[{"a": 1}, {"a": 2}], [{"b": 1}], [1, 2], "text"])

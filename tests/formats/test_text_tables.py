@@ -112,10 +112,16 @@ def test_a_file_without_a_header_keeps_its_first_row(tmp_path, name, content):
     assert proved(tmp_path / "named")[0] == {"kind": 0, "x": 0.5, "y": 0.25}
 
 
-@pytest.mark.parametrize("texts", [['"Well', "so", 'it is"', "five", '6" nail'], ['"Go," he said', "b", "c", "d", "e"]])
-def test_quotes_that_are_plain_text_in_a_tsv(tmp_path, texts):
+@pytest.mark.parametrize(
+    "texts, code",
+    [
+        (['"Well', "so", 'it is"', "five", '6" nail'], "table-question"),
+        (['"Go," he said', "b", "c", "d", "e"], "table-tidied"),
+    ],
+)
+def test_quotes_that_are_plain_text_in_a_tsv(tmp_path, texts, code):
     content = "n\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
-    assert "`quoting: none`" in said(one(tmp_path / "guessed", "t.tsv", content), "table-tidied")
+    assert "`quoting: none`" in said(one(tmp_path / "guessed", "t.tsv", content), code)
     assert codes(one(tmp_path / "told", "t.tsv", content, "quoting: none")) == {"undescribed-fields"}
     assert [record["text"] for record in proved(tmp_path / "told")] == texts
 

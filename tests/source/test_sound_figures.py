@@ -49,6 +49,6 @@ def test_mixed_units_get_no_label_and_are_not_pooled(tmp_path):
     body = "arrays: {f: {glob: f/*.csv, fields: {Fz: {representation: grf, UNIT}}}}"
     assert codes(make(tmp_path / "r", body.replace("UNIT", "unit: N"), FORCES), "error") == {"mixed-units"}
     assert make(tmp_path / "r", body.replace("UNIT", ""), FORCES).ok
-    write(tmp_path, {"pool.yaml": "releases: {r: r}\nunits: {grf: N}\n"})
+    write(tmp_path, {"pool.yaml": "format: 1\nreleases: {r: r}\nunits: {grf: N}\n"})
     with pytest.raises(CannotRun, match="mixed in r, with no conversion to N"):
         load_collection(tmp_path / "pool.yaml").records()

@@ -14,6 +14,7 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.formats.fields import Fields, rate_of
 from forcebody_meta.formats.recording import Damaged, Description, File, OverLimit, Undecided
 from forcebody_meta.formats.tabular.headers import is_number
+from forcebody_meta.formats.tabular.questions import LEFT_OUT
 
 _WITH_UNIT = re.compile(r"(.*?\S)[\s_]*(?:\[\s*([^\[\]]{1,20}?)\s*\]|\(\s*([^()]{1,20}?)\s*\))")
 _NO_UNIT = re.compile(r"\d+(,\s*\d+)*|[xyzXYZLR]|[Ll]eft|[Rr]ight")  # as in `q[0]` or `Knee (L)`
@@ -92,7 +93,7 @@ def _any_table(file: File, content: bytes, fields: Fields) -> tuple[dict[str, np
     for finding in table.findings:
         if finding.severity == "error":
             raise _damaged(finding)
-        if finding.severity == "warning":
+        if finding.severity == "warning" or finding.code == LEFT_OUT:
             fields.doubts.append(f"{finding.message} {finding.fix}")
     for part in table.passed_over.get(file.path, ()):
         fields.leave_out(f"`{part}`")

@@ -311,12 +311,15 @@ class _Typer:
         misfits = misfits or self._stated_misfits(conversion)
         setting = "`date_format`" if kind.startswith("date") else "`decimal`"
         fix = f"Correct the cell or the column's `type`, list the text under `missing`, or set {setting}."
-        name = self.name
-        self.findings += capped(
-            Finding("wrong-type", f"`{name}` is {kind}, but holds {shown(text)}.", *self.table.place(row), name, fix)
-            for text, row in misfits.items()
-        )
+        self.findings += capped(self._misfit(kind, text, row, fix) for text, row in misfits.items())
         return None
+
+    def _misfit(self, kind: str, text: str, row: int, fix: str) -> Finding:
+        path, line = self.table.place(row)
+        where = "" if line else f" in row {row + 1:,} of the table"
+        return Finding(
+            "wrong-type", f"`{self.name}` is {kind}, but holds {shown(text)}{where}.", path, line, self.name, fix
+        )
 
     def _declared_conversion(self, kind: str) -> Conversion:
         if kind.startswith("date"):

@@ -16,7 +16,7 @@ from forcebody_meta.formats.registry import format_of, table_reader
 from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
 from forcebody_meta.formats.tabular.grid import Batch, Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape
-from forcebody_meta.formats.tabular.questions import QUESTION
+from forcebody_meta.formats.tabular.questions import LEFT_OUT, QUESTION
 from forcebody_meta.storage.base import LFS_POINTER
 
 from .columns import changed, plainer
@@ -122,7 +122,9 @@ def _once_each(findings: list[Finding]) -> list[Finding]:
     """What many files have in common is said once."""
     alike: dict[object, list[Finding]] = {}
     for number, finding in enumerate(findings):
-        alike.setdefault(finding.message if finding.code in ("table-tidied", QUESTION) else number, []).append(finding)
+        alike.setdefault(
+            finding.message if finding.code in ("table-tidied", LEFT_OUT, QUESTION) else number, []
+        ).append(finding)
     return [
         replace(first, message=f"{first.message} So too in {counted(len(others), 'other file')}.") if others else first
         for first, *others in alike.values()

@@ -13,6 +13,8 @@ from .columns import as_mask
 
 Test = Callable[[Any], Any]  # an array to booleans
 
+_FEW_CELLS = 200
+
 
 def fits(pattern: str) -> Test:
     return lambda array: pc.match_substring_regex(array, f"^(?:{pattern})$")
@@ -26,6 +28,9 @@ def _all_fit(array: Any, pattern: str) -> bool:
     """One match over all cells as lines takes a fraction of the time of one match a cell. False where in doubt."""
     if "\\s" in pattern or "[^" in pattern:  # it could match a line end
         return False
+    if len(array) <= _FEW_CELLS:  # Arrow compiles the pattern at every call, which a wide table cannot afford
+        fullmatch = re.compile(pattern, re.ASCII).fullmatch
+        return all(text is None or fullmatch(text) for text in array.to_pylist())
     present = array.drop_null()
     lines = pc.binary_join(pa.ListArray.from_arrays([0, len(present)], present), "\n")
     are_cells = lines.buffers()[2].to_pybytes().count(b"\n") == len(present) - 1

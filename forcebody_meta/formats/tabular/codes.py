@@ -30,7 +30,10 @@ declare(
         "Settle it with the key that the message names.",
     ),
     Code(
-        "part-left-out", "note", "A sheet or a JSON key is in no table.", "Give it a table, with `sheet` or `records`."
+        "part-left-out",
+        "note",
+        "Some rows, a sheet or a JSON key are in no record.",
+        "Give it a table, with `sheet` or `records`.",
     ),
     Code("table-tidied", "note", "Something evident about a table's layout was settled.", "The file is left as it is."),
 )

@@ -65,7 +65,7 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
     path, packing = grid.path, packing_of(file)
     packed = unpacked_blocks(path, file)
     first = _of_a_table(path, next(packed, b""))
-    decoding = Decoding(path, reading.encoding)
+    decoding = Decoding(path, reading.encoding, may_ask=reading.guesses)
     blocks = decoding.utf8(first, packed)
     start = _of_a_table(path, next(blocks, b""))
     hint = _EXCEL_HINT.match(start)

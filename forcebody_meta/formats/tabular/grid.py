@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -16,14 +16,21 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, counted, spelling
 
 from .cells import as_text, cells_of_row_texts, is_text, parts_of
-from .headers import SAMPLE_ROWS, Row, filled, is_numberlike
+from .headers import SAMPLE_ROWS, Row, filled
 from .heading import Header, Numbered, find_header_in
 from .json_shapes import Shape
-from .questions import evident, question
+from .questions import LEFT_OUT, evident, question
 
 _BATCH_CELLS = 500_000
 _BATCH_CHARACTERS = 4 * limits.MIB
-_LONGEST_LABEL = 24  # of a row of totals
+_LABEL_COLUMNS, _LAST_ROWS = 3, 4
+_TOTALS = pa.array(
+    [
+        spell(word)
+        for word in ("total", "totals", "subtotal", "grand total")
+        for spell in (str.capitalize, str.title, str.upper)
+    ]
+)
 
 
 @dataclass
@@ -42,12 +49,18 @@ class Grid:
     rows: int = 0
     is_alone: bool = True  # the only file of its table
     quotes_its_text: bool = False  # every name and word stands in quotes, as R writes them
-    may_end_in_summary: bool = False
+    last_labels: list[list[str]] = field(default_factory=list)  # the first cells of its last rows, by column
+    totals: dict[str, int] = field(default_factory=dict)  # the first row that starts with each word for a total
     states_types: bool = False  # of every column, so that even text needs no inference
 
     def settle(self, what: str, line: int | None, otherwise: str, **keys: Any) -> None:
         """For what is evident. The release records the keys, so that it is always read so."""
         self.findings.append(evident(what, self.path, line, otherwise))
+        self.settled |= keys
+
+    def leave_out(self, what: str, line: int | None, otherwise: str, **keys: Any) -> None:
+        """The same, for rows that are then in no record."""
+        self.findings.append(replace(evident(what, self.path, line, otherwise), code=LEFT_OUT))
         self.settled |= keys
 
     def ask(self, doubt: str, line: int | None, answers: Mapping[str, str], reading: Reading) -> None:
@@ -173,9 +186,10 @@ class Tidier:
         unnamed = self.unnamed
         filled_unnamed: dict[str, int] = {}
         skipped, footer = self.header.data_rows_to_skip, self.reading.skip_footer or 0
-        for batch in _without_ends(map(self._without_blanks, batches), skipped, footer):
+        for batch in _without_ends(map(self._without_labels, map(self._without_blanks, batches)), skipped, footer):
             for name in [n for n in unnamed if n in batch.columns and not _blanks(batch.columns[n]).all()]:
                 filled_unnamed[name] = unnamed.pop(name)
+            self._note_totals(batch, rows)
             last, first_line, rows = batch, first_line or int(batch.lines[0]), rows + len(batch.lines)
             yield batch
         grid.names = [name for name in self.names if name not in unnamed]
@@ -196,9 +210,24 @@ class Tidier:
             grid.findings.append(Finding("table-tidied", message, grid.path, self.first_blank_line))
         if self.blank_rows and (self.keeps_blanks or self.may_keep_blanks):
             grid.quirks.append("it has blank rows that are records")
-        elif self.blank_rows or skipped or footer:
+        elif self.blank_rows or skipped or footer or self.reading.skip_labels:
             grid.quirks.append("some of its rows are no data")
-        grid.may_end_in_summary = last is not None and _may_be_summary(last)
+        if last:
+            first_columns = islice(last.columns.values(), _LABEL_COLUMNS)
+            grid.last_labels = [
+                [str(c or "") for c in as_text(cells[-_LAST_ROWS:]).to_pylist()] for cells in first_columns
+            ]
+
+    def _without_labels(self, batch: Batch) -> Batch:
+        if not self.reading.skip_labels:
+            return batch
+        labels = pc.utf8_trim_whitespace(as_text(batch.columns[self.names[0]]))
+        return batch.take(~pc.is_in(labels, pa.array(self.reading.skip_labels)).to_numpy(zero_copy_only=False))
+
+    def _note_totals(self, batch: Batch, rows_above: int) -> None:
+        if self.reading.guesses and is_text(labels := parts_of(batch.columns[self.names[0]])[0]):
+            for row in np.flatnonzero(pc.is_in(labels, _TOTALS).to_numpy(zero_copy_only=False))[:SAMPLE_ROWS].tolist():
+                self.grid.totals.setdefault(labels[row].as_py(), rows_above + row)
 
     def _without_blanks(self, batch: Batch) -> Batch:
         blank = np.ones(len(batch.lines), bool)
@@ -229,12 +258,6 @@ def _blanks(column: pa.Array) -> np.ndarray:
         is_empty = pc.or_(pc.equal(part, pa.scalar("")), pc.utf8_is_space(part)) if is_text(part) else part.is_null()
         is_blank &= is_empty.fill_null(True).to_numpy(zero_copy_only=False)
     return is_blank
-
-
-def _may_be_summary(batch: Batch) -> bool:
-    """Whether the last row starts with a blank or a short label, before any number but that of the row."""
-    cells = [as_text(column[-1:])[0].as_py() or "" for column in islice(batch.columns.values(), 2)]
-    return any(len(cell) <= _LONGEST_LABEL and not is_numberlike(cell) for cell in cells)
 
 
 def _without_ends(batches: Iterable[Batch], to_skip: int, footer: int) -> Iterator[Batch]:

@@ -110,7 +110,7 @@ def _is_data(grid: "Grid", sample: Sequence[Numbered], index: int, reading: Read
     line, cells = sample[index]
     if title := next((row for _, row in sample[:index] if filled(row)), None):
         message = f"Line {line} is the header. The rows above, from {shown(' '.join(title).strip())}, are left out."
-        grid.settle(message, line, "header_row: LINE")
+        grid.leave_out(message, line, "header_row: LINE")
         return False
     if not reading.guesses or reading.header_rows or any(cell.strip() in reading.columns for cell in cells):
         return False
@@ -149,7 +149,7 @@ def _rows_below(grid: "Grid", line: int, header: Row, below: Sequence[Row], read
         return 0
     if count := subheaders.survey_rows(below):
         message = f"The survey's questions and import ids are left out: {counted(count, 'row')} below the header."
-        grid.settle(message, line, "skip_rows: 0", skip_rows=count)
+        grid.leave_out(message, line, "skip_rows: 0", skip_rows=count)
         return count
     count, numeric = subheaders.wordy_rows(below)
     numeric = [index for index in numeric if reading.column(header[index].strip()).type != "text"]

@@ -56,7 +56,7 @@ def json_cursor(file: BinaryIO, decoding: Decoding, keys_are_unique: bool = True
 
 def tables(path: str, file: BinaryIO, encoding: str | None = None) -> list[dict[str, str]]:
     """A file that is one object, and holds no table, is one record."""
-    with json_cursor(file, Decoding(path, encoding)) as cursor:
+    with json_cursor(file, Decoding(path, encoding, may_ask=True)) as cursor:
         if cursor.peek() != "{" or not re.search(r"\.json(\.\w+)?$", path, re.I):
             return [{}]
         root = outline(cursor)
@@ -82,7 +82,7 @@ def _with_its_table(file: BinaryIO, grid: Grid, reading: Reading) -> Reading:
 
 def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[Batch]:
     reading = _with_its_table(file, grid, reading)
-    decoding, names = Decoding(grid.path, reading.encoding), _Names(grid, reading)
+    decoding, names = Decoding(grid.path, reading.encoding, may_ask=reading.guesses), _Names(grid, reading)
     most_cells = limits.expansion(file.seek(0, 2)) // 4
     grid.quirks.append("it is JSON")
     rows = 0

@@ -12,6 +12,7 @@ from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.reading import Reading
 
 QUESTION = "table-question"
+LEFT_OUT = "part-left-out"
 _PLAIN_YAML = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w.-]*", re.I)
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.encoding import encoding_of, legacy_encoding_of
-from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import human_size, shown
 
@@ -26,7 +26,7 @@ _PACKINGS = {
     "xz": re.compile(b"\xfd7zXZ\0"),
     "zstd": re.compile(rb"\x28\xb5\x2f\xfd"),
 }
-_UTF8_LETTER = re.compile(b"[\xc3-\xc5][\x80-\xbf]")
+_UTF8_WORD = re.compile(b"(?<![\x80-\xff])[\xc3-\xc5][\x80-\xbf](?![\x80-\xff])")  # an accent among ASCII
 _SAVE_AS_UTF8 = "Set `encoding` to the one that the file was saved in, or save it as UTF-8."
 
 
@@ -71,6 +71,7 @@ class Decoding:
 
     path: str
     declared: str | None
+    may_ask: bool = False  # a doubtful encoding is then a question among `findings`, so that a draft can be made
     encoding: str = "utf-8"
     findings: list[Finding] = field(default_factory=list)
 
@@ -94,37 +95,40 @@ class Decoding:
             else:
                 try:
                     text = decoder.decode(block, final=not following)
-                    if self.findings:
-                        self._require_western(block, line)
+                    if self.findings and not has_errors(self.findings):
+                        self._legacy_encoding(block, line)
                 except UnicodeDecodeError as error:
-                    text = self._as_cp1252(error, line, was_ascii)
-                    decoder = codecs.getincrementaldecoder("cp1252")()
+                    text = self._in_a_code_page(error, line, was_ascii)
+                    errors = "replace" if has_errors(self.findings) else "strict"
+                    decoder = codecs.getincrementaldecoder(self.encoding)(errors)
                 yield (text.removeprefix("\ufeff") if is_first else text).encode()
                 was_ascii = False
             block, line, is_first = following, line + block.count(b"\n"), False
 
-    def _as_cp1252(self, error: UnicodeDecodeError, line: int, was_ascii: bool) -> str:
-        """Spreadsheets on Windows save that. A file that is partly UTF-8 is damaged instead."""
+    def _in_a_code_page(self, error: UnicodeDecodeError, line: int, was_ascii: bool) -> str:
+        """As spreadsheets save text. A file that is partly UTF-8 is damaged instead."""
         line += error.object.count(b"\n", 0, error.start)
-        text = error.object.decode("cp1252", "replace")
-        may_be = was_ascii and self.encoding == "utf-8" and not self.declared
-        is_partly_utf8 = _UTF8_LETTER.search(error.object)
-        if may_be and not is_partly_utf8:
-            self._require_western(error.object, line)
-        if not may_be or "\ufffd" in text or is_partly_utf8:
-            message = f"Byte 0x{error.object[error.start]:02x} is not {self.encoding}."
-            raise Unreadable(Finding("unreadable-table", message, self.path, line, fix=_SAVE_AS_UTF8)) from None
-        self.encoding = "cp1252"
-        self.findings.append(evident("It is Western text in cp1252.", self.path, line, "encoding: NAME"))
-        return text
+        if was_ascii and self.encoding == "utf-8" and not self.declared and not _UTF8_WORD.search(error.object):
+            encoding = self._legacy_encoding(error.object, line)
+            text = error.object.decode(encoding, "replace")
+            if encoding != "cp1252" or "\ufffd" not in text:
+                self.encoding = encoding
+                if encoding == "cp1252":
+                    self.findings.append(evident("It is Western text in cp1252.", self.path, line, "encoding: NAME"))
+                return text
+        message = f"Byte 0x{error.object[error.start]:02x} is not {self.encoding}."
+        raise Unreadable(Finding("unreadable-table", message, self.path, line, fix=_SAVE_AS_UTF8)) from None
 
-    def _require_western(self, block: bytes, line: int) -> None:
+    def _legacy_encoding(self, block: bytes, line: int) -> str:
         encoding, word = legacy_encoding_of(block)
         if encoding != "cp1252":
             answers = {
                 f"encoding: {name}": f"if it says {shown(word.decode(name, 'replace'))}"
                 for name in (encoding, "cp1252")
             }
-            raise Unreadable(
+            self.findings.append(
                 question("It is not UTF-8, nor evidently Western text.", self.path, line, answers, Reading())
             )
+            if not self.may_ask:
+                raise Unreadable(self.findings[-1])
+        return encoding
