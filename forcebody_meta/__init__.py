@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .commands.review import review
     from .commands.sample import sample
     from .core.findings import CannotRun, Coverage, Finding, Outcome, ReleaseWarning, Report
+    from .data.recordings.lazy import LazyArray
     from .loading.adapters import FieldInfo
     from .loading.collection import Collection, load_collection
     from .loading.dataset import Dataset, load
@@ -47,6 +48,7 @@ __all__ = [
     "Dataset",
     "Records",
     "FieldInfo",
+    "LazyArray",
     "Collection",
     "CannotRun",
     "ReleaseWarning",
@@ -64,6 +66,7 @@ _HOMES = {
     "Dataset": ".loading.dataset",
     "Records": ".loading.records",
     "FieldInfo": ".loading.adapters",
+    "LazyArray": ".data.recordings.lazy",
     "Collection": ".loading.collection",
 }
 

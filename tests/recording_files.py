@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from functools import partial
 import tarfile
 import tempfile
 import warnings
@@ -11,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from forcebody_meta.data.recordings import access
-from forcebody_meta.formats.recording import File
+from forcebody_meta.data.recordings.lazy import LazyArray
+from forcebody_meta.formats.recording import File, Unread
 
 
 def noise(*shape, seed=0):
@@ -171,6 +173,8 @@ def opened(name, content, companions=None, **kind):
     found = access.describe(file)
     values = access.read(file, found.names)
     for field, (dtype, shape, *_) in zip(found.names, found.forms, strict=True):
+        if isinstance(unread := values[field], Unread):
+            values[field] = LazyArray(*unread, partial(access.read_part, file, field))
         assert values[field].shape == shape, field
         assert dtype == ("str" if values[field].dtype.kind == "U" else values[field].dtype.name), field
     return found, values

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-IMAGES, AUDIO = "imagefolder", "audiofolder"
+IMAGES, AUDIO, VIDEOS = "imagefolder", "audiofolder", "videofolder"
 _BUILDERS = {
     "csv": "csv tsv",
     "json": "json jsonl ndjson",
@@ -17,7 +17,7 @@ _BUILDERS = {
     "hdf5": "h5 hdf5",
     IMAGES: "png jpg jpeg gif bmp tif tiff webp jp2 pgm ppm pbm tga",
     AUDIO: "wav flac ogg opus mp3 aiff au caf",
-    "videofolder": "mp4 avi mov mkv mpeg",
+    VIDEOS: "mp4 avi mov mkv mpeg",
     "meshfolder": "glb gltf ply stl",
     "pdffolder": "pdf",
     "niftifolder": "nii",

@@ -11,7 +11,7 @@ from forcebody_meta.core import limits
 from forcebody_meta.formats.arrays.npy import dtype_name
 
 from .packing import Packing
-from .recording import Description, OverLimit, Stated
+from .recording import Description, OverLimit, Selection, Stated, Unread
 
 
 class Fields:
@@ -22,6 +22,7 @@ class Fields:
         self._left_out: list[str] = []
         self._forms: dict[str, tuple[str, tuple[int, ...]]] = {}
         self._loaders: dict[str, Callable[[], Any]] = {}
+        self._part_loaders: dict[str, Callable[[Selection], np.ndarray]] = {}
         self._stated: dict[str, Stated] = {}
 
     def add(self, name: str, value: Any, axes: str = "", description: str = "", **stated: Any) -> None:
@@ -75,6 +76,24 @@ class Fields:
             description = f"{description} {' or '.join(map(str, packing.fills))} marks a gap.".lstrip()
         dtype = packing.dtype(stored_dtype)
         self.add_unread(name, dtype, shape, lambda: packing.unpack(load_stored()), axes, description, **stated)
+
+    def add_lazy(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        shape: Iterable[int],
+        load_part: Callable[[Selection], np.ndarray],
+        axes: str = "",
+        description: str = "",
+        **stated: Any,
+    ) -> None:
+        """As `add_unread`, for numbers of which callers ask for one part at a time."""
+        unread = Unread(np.dtype(dtype).name, tuple(map(int, shape)))
+        self.add_unread(name, unread.dtype, unread.shape, lambda: unread, axes, description, is_lazy=True, **stated)
+        self._part_loaders[next(reversed(self._forms))] = load_part
+
+    def part(self, name: str, selection: Selection) -> np.ndarray:
+        return self._part_loaders[name](selection)
 
     def leave_out(self, part: str) -> None:
         """Names a part of the file that no field gives, in a phrase such as "the MATLAB table `t`"."""

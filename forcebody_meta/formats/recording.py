@@ -2,12 +2,13 @@
 
 Such a module has `describe(file: File) -> Description`, which is cheap, and `read(file: File, names) -> dict`, which
 gives those of the named fields that the file has. Callers go through `recordings.access`, which guards libraries.
+One with lazy fields also has `read_part(file, name, selection) -> np.ndarray`.
 """
 
 import io
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.personal_fields import Personal
@@ -15,6 +16,16 @@ from forcebody_meta.core.reading import Reading
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
 PICKLED = "object"  # the dtype of what only unpickling would show
+
+# Ascending indices for the first axis, then a slice with a positive step for each other one. None of them is empty.
+Selection = tuple[Any, ...]
+
+
+class Unread(NamedTuple):
+    """What `read` gives for a lazy field. Callers get a LazyArray in its place."""
+
+    dtype: str
+    shape: tuple[int, ...]
 
 
 class Damaged(Exception):
@@ -103,6 +114,8 @@ class Stated(NamedTuple):
     personal: str = (
         ""  # a `Personal` kind, if it is about a person: it is then hidden, and reported unless it is a code
     )
+    is_lazy: bool = False  # it is read in parts, so it may be larger than memory
+    is_video: bool = False  # it is too costly to decode for a profile
 
 
 class HeaderText(NamedTuple):

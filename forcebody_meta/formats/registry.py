@@ -92,6 +92,7 @@ _FORMATS = [
     Format("mat", "recording", ".arrays.mat", "mat", package="h5py", extra="mat", guarded=_BOTH),
     Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
     Format("image", "recording", ".media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image", illustrates=True),
+    Format("video", "recording", ".media.video", "mp4 m4v mov mkv webm avi", package="av", extra="video", datasets="videofolder", guarded=_BOTH, main="video"),
     Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
     Format("dicom", "recording", ".media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
     Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.data.recordings.lazy import LazyArray
 
 from .arrow import arrow_type, to_arrow
 from .promotion import exact_numbers
@@ -131,6 +132,8 @@ def _series(values: list[Any], info: FieldInfo) -> Any:
     kinds, has_missing = set(map(type, present)), len(present) < len(values)
     if not kinds:
         return pd.Series(values, dtype={"integer": "Int64", "boolean": "boolean"}.get(info.dtype))
+    if LazyArray in kinds:  # pandas would read each
+        return pd.Series(np.fromiter(values, object, len(values)), dtype=object)
     if kinds == {str} or not kinds & {bool, int, float, str, np.ndarray}:
         return pd.Series(values)
     if (numbers := exact_numbers(present)) is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.findings import CannotRun
+from forcebody_meta.data.recordings.lazy import LazyArray, in_memory
 
 from .promotion import holds, is_numeric
 
@@ -16,6 +17,8 @@ _NUMPY_NUMBER = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)")
 
 def arrow_type(name: str, value: Any, dtypes: str) -> pa.DataType:
     """For a field of which this is one value. `dtypes` names those that its files have, as in `float32|float64`."""
+    if isinstance(value, LazyArray):
+        value = np.empty((0,) * value.ndim, value.dtype)
     is_number = type(value) in (bool, int, float)
     if not isinstance(value, np.ndarray) and not is_number:
         return pa.scalar(value).type
@@ -43,7 +46,7 @@ def to_arrow(name: str, values: Sequence[object], kind: pa.DataType) -> pa.Array
 
 def _column(values: Sequence[object], kind: pa.DataType) -> pa.Array:
     if values and pa.types.is_list(kind):
-        return pa.concat_arrays([pa.array([None], kind) if v is None else _list_row(v, kind) for v in values])
+        return pa.concat_arrays([pa.array([None], kind) if v is None else _list_row(in_memory(v), kind) for v in values])
     if _is_number(kind) and not set(map(type, values)) <= {type(None), _python_type(kind)}:
         return pa.concat_arrays(
             [pa.array([None], kind) if v is None else _exactly(np.array([v]), kind) for v in values]

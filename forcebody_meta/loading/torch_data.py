@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from forcebody_meta.data.recordings.lazy import in_memory
+
 from .promotion import NUMERIC_KINDS, common_dtype, exact_numbers, is_numeric
 
 
@@ -36,6 +38,7 @@ class TorchRecords:
 def _tensor(value: object) -> object:
     import torch
 
+    value = in_memory(value)
     if not isinstance(value, np.ndarray):
         return value
     if is_numeric(value):
@@ -72,6 +75,7 @@ def pad_collate(batch: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
+    value = in_memory(value)
     is_single = isinstance(value, np.ndarray | np.generic) and not value.shape and value.dtype.kind in NUMERIC_KINDS
     return value.item() if is_single else value
 

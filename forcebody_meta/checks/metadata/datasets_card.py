@@ -11,7 +11,7 @@ from forcebody_meta.core.model import CARD, MD5SUMS, SHA256SUMS
 from forcebody_meta.core.text import as_list, listing
 from forcebody_meta.croissant.card import Card
 from forcebody_meta.croissant.schema import is_schema_name
-from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, guessed_files, is_metadata
 from forcebody_meta.storage.paths import is_safe, matching
 
 from .card import card_of
@@ -38,7 +38,7 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
         if not kinds[name] and builder_of(files[0].lower()):
             message = f"`datasets` passes over {files[0]} in the config `{name}`, as its extension has capitals."
             yield fault(message, "Rename the file.")
-        elif all(map(is_metadata, files)) and {IMAGES, AUDIO} & set(map(builder_of, guessed_files(paths))):
+        elif all(map(is_metadata, files)) and {IMAGES, AUDIO, VIDEOS} & set(map(builder_of, guessed_files(paths))):
             message = f"The config `{name}` has only {files[0]}, so `datasets` gives the rows without their media."
             yield fault(message, "Add the images or sounds to its `data_files`.")
     plain = {name: kind for name, kind in kinds.items() if len(kind) == 1 and kind != {""}}

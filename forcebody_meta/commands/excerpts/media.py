@@ -1,4 +1,4 @@
-"""Images and sounds in an export: each file's own bytes, as the Image and Audio features of `datasets`."""
+"""Media in an export: each file's own bytes, as the Image, Audio and Video features of `datasets`."""
 
 import json
 from collections.abc import Collection
@@ -6,12 +6,12 @@ from typing import Any
 
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.access import format_for
-from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of
 from forcebody_meta.formats.registry import format_named
 from forcebody_meta.loading.files import CONTENT, Files
 from forcebody_meta.storage.paths import tidy
 
-_FEATURES = {IMAGES: "Image", AUDIO: "Audio"}
+_FEATURES = {IMAGES: "Image", AUDIO: "Audio", VIDEOS: "Video"}
 
 
 class Stored(dict):
@@ -23,7 +23,7 @@ class Stored(dict):
 
 
 def feature_of(name: str, file_set: FileSet) -> str | None:
-    """Of a field that is a whole image or sound."""
+    """Of a field that is a whole image, sound or video."""
     if format_named(file_set.format).samples:
         return None if "." in name else _FEATURES.get(builder_of(f"sample.{name}") or "")
     formats = {format_for(pattern, file_set.format) for pattern in file_set.includes}
@@ -32,7 +32,7 @@ def feature_of(name: str, file_set: FileSet) -> str | None:
 
 
 class StoredFiles(Files):
-    """Gives images and sounds undecoded."""
+    """Gives media undecoded."""
 
     def read(self, named: str, names: Collection[str], file_set: FileSet) -> dict[str, Any]:
         media = [name for name in names if feature_of(name, file_set)]

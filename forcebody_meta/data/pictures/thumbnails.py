@@ -7,6 +7,8 @@ import warnings
 import numpy as np
 from PIL import Image
 
+from forcebody_meta.data.recordings.lazy import LazyArray
+
 _SIDE = 128
 _MOST_PIXELS = 30_000_000
 _PLAIN_FORMATS = ("PNG", "JPEG", "GIF", "BMP")
@@ -29,6 +31,13 @@ def of_array(array: np.ndarray, palette: np.ndarray | None = None, depth_last: b
         numbers = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0).astype(float)
         array = (255 * (numbers - numbers.min()) / (np.ptp(numbers) or 1)).astype(np.uint8)
     return _encoded(Image.fromarray(np.ascontiguousarray(array)))
+
+
+def of_video(video: LazyArray, count: int, *, rotation: int = 0, is_mirrored: bool = False) -> dict[int, str]:
+    """Of `count` frames spread through it, by their numbers, as a player shows them. The others stay encoded."""
+    numbers = sorted({(2 * part + 1) * len(video) // (2 * count) for part in range(count)})
+    upright = (np.rot90(frame[:, ::-1] if is_mirrored else frame, round(rotation / 90)) for frame in video[numbers])
+    return {number: image for number, frame in zip(numbers, upright, strict=True) if (image := of_array(frame))}
 
 
 def of_bytes(content: bytes) -> str | None:

@@ -133,13 +133,18 @@ def each_value(task: Task, plan: ProfilePlan) -> Iterator[tuple[str, Any]]:
 
 def _through_the_format(task: Task, first: set[str], wanted: set[str] | None) -> Iterator[tuple[str, Any]]:
     groups: list[list[str]] = [[]]
-    room = limits.PROFILED_BYTES
+    lazy: list[str] = []
+    room, stated = limits.PROFILED_BYTES, task.layout.said()
     for name, dtype, shape in sorted(task.layout.fields(), key=lambda entry: entry[0] not in first):
         size = math.prod(shape) * (np.dtype(dtype).itemsize if dtype in np.sctypeDict else _BYTES_A_VALUE)
         if wanted is not None and name not in wanted:
             continue
         if dtype == PICKLED:
             yield name, None
+        elif stated.get(name, _UNSTATED).is_video:
+            yield name, _Passed("a video, whose frames are not decoded")
+        elif stated.get(name, _UNSTATED).is_lazy and size > limits.PROFILED_BYTES:
+            lazy.append(name)
         elif size > limits.PROFILED_BYTES:
             yield name, _Passed(f"larger than {limits.PROFILED_BYTES // limits.MIB} MiB")
         elif size > room:
@@ -151,6 +156,9 @@ def _through_the_format(task: Task, first: set[str], wanted: set[str] | None) ->
     for names in filter(None, groups):
         values = read_fields(task.recording, names)
         yield from ((name, plain_scalar(np.asarray(values.pop(name)))) for name in names if name in values)
+    for name, array in read_fields(task.recording, lazy).items() if lazy else ():
+        blocks = (block for piece in array.blocks() for block in blocks_of(piece))
+        yield name, Stream(dtype=array.dtype, shape=array.shape, blocks=blocks)
 
 
 def _add(

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit, Undecided
+import numpy as np
+
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported, OverLimit, Selection, Undecided
 from forcebody_meta.formats.registry import FORMATS, Format, recording_format
 
 
@@ -39,10 +41,15 @@ def describe(file: File) -> Description:
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
     """Those of the named fields that the file has. Raises Damaged or NeedsExtra."""
-    return _call("read", file, names)
+    return _call("read", file, list(names))
 
 
-def _call(action: str, file: File, *names: Collection[str]) -> Any:
+def read_part(file: File, name: str, selection: Selection) -> np.ndarray:
+    """Of a field that `read` left unread. Raises Damaged or NeedsExtra."""
+    return _call("read_part", file, name, selection)
+
+
+def _call(action: str, file: File, *arguments: object) -> Any:
     format = format_for(file.path, file.format)
     if format is None:
         raise NotSupported("no installed format has its extension; the release may need a plug-in")
@@ -50,11 +57,11 @@ def _call(action: str, file: File, *names: Collection[str]) -> Any:
         raise Empty("it is empty")
     if not format.is_installed:
         raise NeedsExtra(format.extra)
-    if action not in format.guarded and not (format.guarded and format.load().needs_guard(file)):
-        return getattr(format.load(), action)(file, *names)
+    if action.removesuffix("_part") not in format.guarded and not (format.guarded and format.load().needs_guard(file)):
+        return getattr(format.load(), action)(file, *arguments)
     from .guard import guarded
 
     try:
-        return guarded(format, action, file, *map(list, names))
+        return guarded(format, action, file, *arguments)
     except ImportError:
         raise NeedsExtra(format.extra) from None

@@ -1,28 +1,46 @@
 """Reads chosen fields from a recording of any format."""
 
 import pickle
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
-from forcebody_meta.formats.recording import Damaged
+from forcebody_meta.formats.recording import Damaged, Selection, Unread
 from forcebody_meta.storage.base import Entry
 
 from . import access
+from .lazy import LazyArray
 from .opening import Recording, opened
 
 
 def read_fields(recording: Recording, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
     """Those of the named fields that the file has. Each is None if the file is empty, as a placeholder is."""
+    with _explained(recording), opened(recording, allow_pickle) as file:
+        try:
+            values = access.read(file, names)
+        except access.Empty:
+            return dict.fromkeys(names)
+    for name, value in values.items():
+        if isinstance(value, Unread):
+            values[name] = LazyArray(value.dtype, value.shape, partial(_read_part, recording, name))
+    return values
+
+
+def _read_part(recording: Recording, name: str, selection: Selection) -> np.ndarray:
+    with _explained(recording), opened(recording) as file:
+        return access.read_part(file, name, selection)
+
+
+@contextmanager
+def _explained(recording: Recording) -> Iterator[None]:
     path = recording.path
     try:
-        with opened(recording, allow_pickle) as file:
-            return access.read(file, names)
-    except access.Empty:
-        return dict.fromkeys(names)
+        yield
     except (Damaged, OSError, ValueError, EOFError, pickle.UnpicklingError) as error:
         why = getattr(error, "strerror", None) or error
         code = access.code_for(error, access.format_for(path, recording.kind.format))

@@ -10,7 +10,7 @@ import numpy as np
 
 from forcebody_meta.core import limits
 from forcebody_meta.formats.fields import Fields
-from forcebody_meta.formats.recording import SINGLE, Damaged, Description, File
+from forcebody_meta.formats.recording import SINGLE, Damaged, Description, File, Selection
 from forcebody_meta.formats.registry import recording_format
 
 from . import access
@@ -26,6 +26,10 @@ def describe(file: File) -> Description:
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
     return _fields(file, names).values(names)
+
+
+def read_part(file: File, name: str, selection: Selection) -> np.ndarray:
+    return _fields(file, [name]).part(name, selection)
 
 
 def _fields(file: File, wanted: Collection[str] | None = None) -> Fields:
@@ -48,7 +52,10 @@ def _add_recording(fields: Fields, name: str, part: File) -> None:
         axes, description = " ".join(stated.pop("axes", ())), stated.pop("description", "")
         stated |= {"rate_field": f"{name}.{stated['rate_field']}"} if stated.get("rate_field") else {}
         key = name if format and own == (format.main or SINGLE) else f"{name}.{own}"
-        fields.add_unread(key, dtype, shape, partial(_value, part, own), axes, description, **stated)
+        if stated.pop("is_lazy", False):
+            fields.add_lazy(key, dtype, shape, partial(access.read_part, part, own), axes, description, **stated)
+        else:
+            fields.add_unread(key, dtype, shape, partial(_value, part, own), axes, description, **stated)
     fields.doubts += [f"`{part.name}`: {doubt}" for doubt in found.doubts]
     for omitted in found.left_out:
         fields.leave_out(f"{omitted} in `.{name}`")

@@ -1,4 +1,4 @@
-"""Configs for releases whose data is no table: images and audio with their labels and splits, or WebDataset shards.
+"""Configs for releases whose data is no table: images, audio or video with labels and splits, or WebDataset shards.
 
 `datasets` reads all of a repository's configs in one way, so these take the place of the tables' configs.
 """
@@ -21,7 +21,7 @@ from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG, guessed_split, guessed_splits
-from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, builder_of, guessed_files, is_metadata, split_in
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, guessed_files, is_metadata, split_in
 from forcebody_meta.formats.registry import WEBDATASET, format_named
 from forcebody_meta.source.resolve.release import Resolved
 from forcebody_meta.storage.paths import suffix
@@ -29,7 +29,7 @@ from forcebody_meta.storage.paths import suffix
 from .data_files import Config
 from .front_matter import main_table
 
-_MEDIA_COLUMN = {IMAGES: "image", AUDIO: "audio"}
+_MEDIA_COLUMN = {IMAGES: "image", AUDIO: "audio", VIDEOS: "video"}
 _CLASS_COLUMNS = ("label", "class")
 _MOST_CLASSES = 1000
 _MOST_NAMED = 3  # files, without a pattern
@@ -37,7 +37,7 @@ _FILE_NAME = "file_name"  # the column, or the end of one, from which it opens a
 
 
 def media_configs(resolved: Resolved) -> dict[str, Config]:
-    """Empty unless the main table's rows have images or sounds, or the release is a WebDataset."""
+    """Empty unless the main table's rows have images, sounds or videos, or the release is a WebDataset."""
     contents, main = resolved.contents, main_table(resolved)
     if not main:
         shards = [s for s in contents.release.file_sets if format_named(s.format).samples and s.archives]

@@ -142,6 +142,8 @@ class _Data:
         shown["fields"] = [(field, page_sets.field_values(own.cohort, field.name, self.privacy)) for field in fields]
         if self.room_for_sets > 0:
             shown |= {"plots": list(own.fields()), "thumbnails": list(own.thumbnails()), "balance": list(own.balance())}
+            if video := _video_field(self.inspection, own.cohort.paths):
+                shown["thumbnails"] += own.frames(video)
             self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])
         return shown | {"left_out": own.drawable - len(shown["plots"])}
 
@@ -150,6 +152,12 @@ def _read(inspection: Inspection, path: str, names: Iterable[str]) -> dict[str, 
     layout = inspection.contents.facts[path].layout
     own = {name for name, _, _ in layout.fields()} if layout else set()
     return read_fields(inspection.recording(path), [name for name in names if name in own])
+
+
+def _video_field(inspection: Inspection | None, paths: Iterable[str]) -> str | None:
+    layouts = (inspection.contents.facts[path].layout for path in paths) if inspection else ()
+    stated = next((layout.said() for layout in layouts if layout), {})
+    return next((name for name, said in stated.items() if said.is_video), None)
 
 
 def _stated_rate(inspection: Inspection, path: str, name: str) -> float | None:

@@ -30,6 +30,7 @@ _MOST_LINES = 4
 _MOST_FIELDS = 10
 _MOST_THUMBNAILS = 24
 _MOST_SOUNDS = 6
+_FRAMES_A_VIDEO = 3
 _MOST_CLASSES = 1000
 _AUDIO_RATE = 4000  # and above
 
@@ -112,6 +113,20 @@ class Recordings:
             files = np.sort(np.concatenate([one.files for one in self.cohort.profile.arrays[name]]))
             examples = self._examples(files, _MOST_THUMBNAILS // len(names))
             yield from filter(None, (self._plot(label, name, file, []) for file, label in examples))
+
+    def frames(self, name: str) -> Iterator[Exhibit]:
+        """A few of each of some files, for a field that is a video."""
+        for file, label in self._examples(np.arange(len(self.cohort.paths)), _MOST_THUMBNAILS // _FRAMES_A_VIDEO):
+            path = self.cohort.paths[file]
+            try:
+                values = self.read(path, [name, "rotation", "is_mirrored"])
+                video = values.pop(name, None)
+                orientation = {key: value.item() for key, value in values.items()}
+                images = {} if video is None else thumbnails.of_video(video, _FRAMES_A_VIDEO, **orientation)
+            except CannotRun:  # no picture is better than no page
+                continue
+            for number, image in images.items():
+                yield Exhibit(redacted(label), image=image, note=f"{redacted(path)}, frame {number:,}")
 
     @cached_property
     def _classes(self) -> Labels | None:
