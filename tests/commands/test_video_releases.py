@@ -13,7 +13,8 @@ from video_files import HEIGHT, WIDTH, encoded, numbers
 
 import forcebody_meta
 
-CLIPS = {f"train/{label}/{n}.mp4": 10 + n + 3 * at for at, label in enumerate(["jump", "walk"]) for n in range(3)}
+FOLDERS = ["test/jump", "test/walk", "train/jump", "train/walk"]
+CLIPS = {f"{folder}/{n}.mp4": 10 + n + 2 * at for at, folder in enumerate(FOLDERS) for n in range(2)}
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +44,11 @@ def test_check_review_sample_export_and_diff(release, tmp_path):
     assert codes(forcebody_meta.check(release), "error") == set()
     forcebody_meta.review(release, tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text().count("data:image/jpeg") == 3 * len(CLIPS)
-    forcebody_meta.sample(release / "dataset.yaml", tmp_path / "sample", rows=2)
-    assert len(clips(tmp_path / "sample")) == 2
+    forcebody_meta.sample(release / "dataset.yaml", tmp_path / "sample", rows=4)
+    assert len(clips(tmp_path / "sample")) == 4
     forcebody_meta.export(release, tmp_path / "export", fields=["video"])
-    rows = pq.read_table(next((tmp_path / "export/data").iterdir()))
-    assert rows["video"][0]["bytes"].as_py() == (release / "train/jump/0.mp4").read_bytes()
+    rows = pq.read_table(min((tmp_path / "export/data").iterdir()))
+    assert rows["video"][0]["bytes"].as_py() == (release / "test/jump/0.mp4").read_bytes()
     assert b'"Video"' in rows.schema.metadata[b"huggingface"]
     rebuild(write(shutil.copytree(release, tmp_path / "next"), {"train/jump/0.mp4": encoded(count=40)}))
     assert "train/jump/0.mp4" in str(forcebody_meta.diff(release, tmp_path / "next"))
