@@ -2,11 +2,11 @@
 
 import gzip
 import io
-from functools import partial
 import tarfile
 import tempfile
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np

@@ -46,7 +46,9 @@ def to_arrow(name: str, values: Sequence[object], kind: pa.DataType) -> pa.Array
 
 def _column(values: Sequence[object], kind: pa.DataType) -> pa.Array:
     if values and pa.types.is_list(kind):
-        return pa.concat_arrays([pa.array([None], kind) if v is None else _list_row(in_memory(v), kind) for v in values])
+        return pa.concat_arrays(
+            [pa.array([None], kind) if v is None else _list_row(in_memory(v), kind) for v in values]
+        )
     if _is_number(kind) and not set(map(type, values)) <= {type(None), _python_type(kind)}:
         return pa.concat_arrays(
             [pa.array([None], kind) if v is None else _exactly(np.array([v]), kind) for v in values]

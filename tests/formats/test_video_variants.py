@@ -66,7 +66,9 @@ def test_colours_follow_the_stated_matrix_and_range(space, red, blue, is_full_ra
     assert_allclose(values["video"][0, 8, 8], [r, (y - red * r - blue * b) / (1 - red - blue), b], atol=1.5)
 
 
-@pytest.mark.parametrize(("pixels", "dtype", "bands"), [("gray16le", "u2", ()), ("gray", "u1", ()), ("bgra", "u1", (4,))])
+@pytest.mark.parametrize(
+    ("pixels", "dtype", "bands"), [("gray16le", "u2", ()), ("gray", "u1", ()), ("bgra", "u1", (4,))]
+)
 def test_depth_and_alpha_keep_their_numbers(pixels, dtype, bands):
     stored = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (3, 10, 14, *bands), dtype)
     frames = [av.VideoFrame.from_ndarray(frame, "rgba" if bands else pixels) for frame in stored]

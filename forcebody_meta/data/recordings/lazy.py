@@ -61,7 +61,8 @@ class LazyArray:
 
     def __getitem__(self, key: Any) -> np.ndarray:
         first, *others = self._for_each_axis(key)
-        bounds, finish = [], []
+        bounds: list[range] = []
+        finish: list[Any] = [slice(None)]
         for part, size in zip(others, self.shape[1:], strict=True):
             chosen = range(size)[part if isinstance(part, slice) else operator.index(part)]
             if isinstance(chosen, int):
@@ -69,12 +70,12 @@ class LazyArray:
                 finish.append(0)
             else:
                 bounds.append(chosen if chosen.step > 0 else chosen[::-1])
-                finish.append(slice(None, None, 1 if chosen.step > 0 else -1))  # type: ignore[arg-type]
+                finish.append(slice(None, None, 1 if chosen.step > 0 else -1))
         rows = self._rows(first)
         wanted, order = np.unique(rows, return_inverse=True)
         values = np.empty((len(wanted), *map(len, bounds)), self.dtype)
         self._fill(values, wanted, bounds)
-        values = values[(slice(None), *finish)]
+        values = values[tuple(finish)]
         return values if np.array_equal(wanted, rows) else values[order.reshape(rows.shape)]
 
     def blocks(self) -> Iterator[np.ndarray]:
