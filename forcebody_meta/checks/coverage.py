@@ -33,4 +33,5 @@ def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
         len(here - hashed),
         absent,
         not (has_read_data or is_all_inline),
+        evidence.round_trip.records_yielded,
     )

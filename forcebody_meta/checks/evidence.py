@@ -41,6 +41,12 @@ class Options:
     max_records: int | None = None
     allow_private: bool = False  # fetch from addresses that are not public
     strict: bool = False
+    full: bool = False
+
+    @property
+    def in_bulk(self) -> bool:
+        """Whether cells are compared as mlcroissant reads them, so that it need yield only a sample of the records."""
+        return not self.full and self.most_records is None
 
     @property
     def most_records(self) -> int | None:

@@ -30,6 +30,7 @@ Jobs = Annotated[int | None, Option(help="Processes to use. Default: one a core.
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
 FollowLinks = Annotated[bool, Option("--follow-links", help="Follow links that lead out of the release.")]
 Quick = Annotated[bool, Option("--quick", help="Hash nothing, and load only the first records.")]
+Full = Annotated[bool, Option("--full", help="Have mlcroissant yield every record. It is slow.")]
 Profile = Annotated[str | None, Option(help="Add a venue's rules: neurips.")]
 Ignore = Annotated[list[str] | None, Option(metavar="CODE=REASON", help="Turn a code's findings into notes.")]
 Fetch = Annotated[
@@ -169,6 +170,7 @@ def check(
     release: Release,
     data: Data = None,
     quick: Quick = False,
+    full: Full = False,
     profile: Profile = None,
     anonymous: Annotated[bool, Option("--anonymous", help="Look for traces of the authors.")] = False,
     name: Annotated[list[str] | None, Option(help="With --anonymous: a further name to look for.")] = None,
@@ -191,6 +193,7 @@ def check(
             release,
             data,
             quick=quick,
+            full=full,
             profile=profile,
             anonymous=anonymous,
             names=name or (),
@@ -235,6 +238,7 @@ def review(
     against: Annotated[str | None, Option(metavar="OLD", help="Also show what changed since this release.")] = None,
     data: Data = None,
     quick: Quick = False,
+    full: Full = False,
     profile: Profile = None,
     ignore: Ignore = None,
     fetch: Fetch = "0",
@@ -254,6 +258,7 @@ def review(
             against=against,
             data=data,
             quick=quick,
+            full=full,
             profile=profile,
             ignore=_reasons(ignore),
             fetch=file_count(fetch),

@@ -33,6 +33,7 @@ def check(
     data: Address | None = None,
     *,
     quick: bool = False,
+    full: bool = False,
     profile: str | None = None,
     anonymous: bool = False,
     names: Iterable[str] = (),
@@ -53,6 +54,7 @@ def check(
         release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
         data: The folder that contains the data, if it lies elsewhere.
         quick: Hash nothing, and compare only the first records.
+        full: Have mlcroissant yield every record, and not only a sample beside the cells that it reads. It is slow.
         profile: A venue whose rules are added, such as `neurips`.
         anonymous: Look for traces of the authors.
         names: Further names to look for. They imply `anonymous`.
@@ -67,7 +69,7 @@ def check(
         jobs: The processes to use. By default, one for each core.
         progress: Called with a task's name, the work done and the total.
     """
-    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private)
+    options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private, full)
     if rows is not None:
         _check_rows_destination(Path(rows), release, data)
     options = replace(options, strict=strict)
@@ -103,7 +105,10 @@ def options_of(
     fetch: int | str = 0,
     max_records: int | None = None,
     allow_private: bool = False,
+    full: bool = False,
 ) -> Options:
+    if full and (quick or max_records is not None):
+        raise CannotRun("--full yields every record, so it goes with neither --quick nor --max-records.")
     if profile is not None and profile not in (known := profile_names()):
         raise CannotRun(f"There is no profile `{profile}`. {suggest(profile, known)}")
     count = file_count(fetch)
@@ -113,7 +118,9 @@ def options_of(
     if max_records is not None and max_records < 1:
         raise CannotRun("--max-records must be 1 or more.")
     files = None if count == "all" else count
-    return Options(quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private)
+    return Options(
+        quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private, full=full
+    )
 
 
 def examine(

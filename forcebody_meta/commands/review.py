@@ -31,6 +31,7 @@ def review(
     against: Address | None = None,
     data: Address | None = None,
     quick: bool = False,
+    full: bool = False,
     profile: str | None = None,
     ignore: Mapping[str, str] | None = None,
     fetch: int | Literal["all"] = 0,
@@ -48,6 +49,7 @@ def review(
         against: An earlier release. The page then also shows what has changed.
         data: The folder that contains the data, if it lies elsewhere.
         quick: Hash nothing, and compare only the first records.
+        full: Have mlcroissant yield every record, and not only a sample beside the cells that it reads. It is slow.
         profile: A venue whose rules are added, such as `neurips`.
         ignore: Finding codes to turn into notes, each with its reason.
         fetch: Download the files that are not at hand: `"all"`, or this many of each set.
@@ -57,7 +59,7 @@ def review(
         jobs: The processes to use. By default, one for each core.
         progress: Called with a task's name, the work done and the total.
     """
-    options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private)
+    options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private, full=full)
     report = _write_review(release, data, Path(output), against, options, ignore or {}, follow_links, jobs, progress)
     report.written = [str(output)]
     return report

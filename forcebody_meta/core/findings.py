@@ -120,6 +120,8 @@ class Coverage:
         files_only_listed: How many were seen, but not compared with one.
         files_not_at_hand: How many were absent. A file set without members counts as one.
         metadata_only: No data was read at all.
+        records_yielded: How many of the compared records mlcroissant yielded. The cells of the others were compared
+            as it had read them.
     """
 
     record_sets: int = 0
@@ -130,6 +132,7 @@ class Coverage:
     files_only_listed: int = 0
     files_not_at_hand: int = 0
     metadata_only: bool = True
+    records_yielded: int = 0
 
     @property
     def has_gaps(self) -> bool:
@@ -140,6 +143,10 @@ class Coverage:
         sets = f"{self.record_sets_loaded:,} of {self.record_sets:,} loaded"
         sets += f", {self.record_sets_compared:,} compared in full"
         records = f"{counted(self.records_compared, 'record')} compared with mlcroissant's"
+        if self.records_yielded < self.records_compared:
+            records += f" (each cell as it reads it, and {counted(self.records_yielded, 'record')} as it yields them)"
+        elif self.records_compared:
+            records += " (as it yields them)"
         absent = f", {self.files_not_at_hand:,} not at hand" if self.files_not_at_hand else ""
         files = f"{self.files_hashed:,} hashed, {self.files_only_listed:,} only listed{absent}"
         return f"Record sets: {f'{sets}; {records}' if self.record_sets else 'none'}. Files: {files}."

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -83,9 +83,7 @@ def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[
     located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
     located = {name: at or str(store.local(members[name])) for name, at in located.items()}
     archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
-    # No record depends on our list of variables, and mlcroissant would parse it again for each pass.
-    document = {k: v for k, v in release.document.items() if k != "variableMeasured" or not published.build_info}
-    return MlcroissantInput(document, record_set.name, files, located, unpacked=archives)
+    return MlcroissantInput(published.excerpts.of(record_set), record_set.name, files, located, unpacked=archives)
 
 
 def _is_in_an_archive(resource: FileObject | FileSet) -> bool:
@@ -120,7 +118,7 @@ def _archive_members(location: Path) -> Iterator[tuple[str, int, bool]]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
@@ -157,7 +155,7 @@ def validate(document: Json) -> tuple[list[str], list[str]]:
     import mlcroissant
 
     try:
-        with _quiet():
+        with quiet():
             metadata = _metadata(document)
             mlcroissant.Dataset.from_metadata(metadata)
         return [], sorted(metadata.issues.warnings)
@@ -168,7 +166,18 @@ def validate(document: Json) -> tuple[list[str], list[str]]:
         return [f"It crashes with {cause_of(error)}"], []
 
 
-def mlcroissant_records(given: MlcroissantInput) -> Iterator[Json]:
+def mlcroissant_records(given: MlcroissantInput) -> Generator[Json, None, None]:
+    with mlcroissant_dataset(given) as dataset:
+        with quiet():
+            records = iter(dataset.records(given.record_set))
+            record = next(records, None)
+        if record is not None:
+            yield record
+            yield from records
+
+
+@contextmanager
+def mlcroissant_dataset(given: MlcroissantInput) -> Iterator[Any]:
     """A new Dataset for each pass: one that has been iterated yields nothing, or keeps its filters."""
     import mlcroissant
     from etils import epath
@@ -182,7 +191,7 @@ def mlcroissant_records(given: MlcroissantInput) -> Iterator[Json]:
                 (folder / path).symlink_to(_vetted(location, path))
             except OSError:
                 shutil.copyfile(location, folder / path)
-        with _quiet():
+        with quiet():
             metadata = _metadata(given.document, folder)
             for node in metadata.file_objects:
                 if node.contained_in and not is_safe(node.content_url or ""):
@@ -196,11 +205,8 @@ def mlcroissant_records(given: MlcroissantInput) -> Iterator[Json]:
                     # It keeps what it unpacked under the URL, and would serve a changed archive's old content.
                     status = os.stat(given.files[node.id])
                     node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}-{status.st_mtime_ns}"
-            records = iter(mlcroissant.Dataset.from_metadata(metadata).records(given.record_set))
-            record = next(records, None)
-        if record is not None:
-            yield record
-            yield from records
+            dataset = mlcroissant.Dataset.from_metadata(metadata)
+        yield dataset
 
 
 def refusal_in(error: BaseException | None) -> Unreadable | None:

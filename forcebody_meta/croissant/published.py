@@ -23,6 +23,7 @@ from .bounds import with_recorded_bounds
 from .card import Card, parse_card
 from .distribution import members_among
 from .document import read_release
+from .excerpt import Excerpts
 from .jsonld import parse_document
 from .locating import HUB_URL
 from .opening import open_release
@@ -199,6 +200,10 @@ class Published:
             paths = [path for path in self.all_paths if path != self.croissant]
             self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)
         return self._members[file_set.id]
+
+    @cached_property
+    def excerpts(self) -> Excerpts:
+        return Excerpts(self.declared)
 
     @cached_property
     def opener(self) -> TableOpener:

@@ -48,6 +48,7 @@ class Compared:
     loaded: int = 0  # records that mlcroissant yields
     expected: int = 0
     compared: int = 0
+    yielded: int = 0  # of those, the ones that were compared as records, and not in bulk
     differences: list[Difference] = dataclasses.field(default_factory=list)  # the first few of each field
     altered: Counter[str] = dataclasses.field(default_factory=Counter)  # cells, by field
     inexact: int = 0  # floats that differ in their last digits
@@ -67,36 +68,53 @@ class Comparison:
         self.columns = [f for f in record_set.fields if f.header in table.columns and f.name not in faulty]
         self.fields = [leaf for column in self.columns for leaf in subfields.leaves(column)]
         self._is_nested = any(column.parts for column in self.columns)
-        self._found = Compared(expected=min(table.rows, most or table.rows))
+        self._shown = Counter[str]()
+        self.found = Compared(expected=min(table.rows, most or table.rows))
 
     def of(self, records: Iterable[Json]) -> Compared:
-        ours: Iterator[Row] = islice(self.table.tuples([str(field.header) for field in self.columns]), self.most)
-        if self._is_nested:
-            ours = (subfields.our_leaves(self.columns, row) for row in ours)
-        if any(field.dtype == "image" for field in self.fields):
-            ours = map(self._with_pictures, ours)
+        ours = self.our_rows(islice(self.table.tuples([str(field.header) for field in self.columns]), self.most))
+        pairs = enumerate(zip_longest(self.their_rows(records), ours))
+        return self.of_pairs((row, own, theirs) for row, (theirs, own) in pairs)
+
+    def of_pairs(self, pairs: Iterable[tuple[int, Row | None, Row | None]]) -> Compared:
+        """Each is a row's number, our values and mlcroissant's."""
         waiting: list[tuple[int, Row, Row]] = []
-        for row, (theirs, own) in enumerate(zip_longest(self._rows(records), ours)):
+        for row, own, theirs in pairs:
             if theirs is None or own is None:
                 continue
-            if self._differences(own, theirs):
-                waiting.append((row, own, theirs))
+            self.found.yielded += 1
+            if self._are_equal(own, theirs):
+                self.found.compared += 1
             else:
-                self._found.compared += 1
+                waiting.append((row, own, theirs))
             if len(waiting) >= (1 if self.is_ordered else _MOST_WAITING):
                 self._settle(waiting)
         if self.is_ordered or self.most is None:
             self._settle(waiting)
-        return self._found
+        self.found.yielded -= len(waiting)
+        return self.found
+
+    def our_rows(self, rows: Iterable[Row]) -> Iterable[Row]:
+        """In the form of `their_rows`."""
+        if self._is_nested:
+            rows = (subfields.our_leaves(self.columns, row) for row in rows)
+        return map(self._with_pictures, rows) if any(field.dtype == "image" for field in self.fields) else rows
+
+    def _are_equal(self, ours: Row, theirs: Row) -> bool:
+        """The inexact floats of unequal rows are counted later, when the rows are settled."""
+        inexact = self.found.inexact
+        if differences := self.differences(ours, theirs):
+            self.found.inexact = inexact
+        return not differences
 
     def _with_pictures(self, row: Row) -> Row:
         return tuple(_picture(v) if field.dtype == "image" else v for field, v in zip(self.fields, row, strict=True))
 
-    def _rows(self, records: Iterable[Json]) -> Iterator[Row]:
+    def their_rows(self, records: Iterable[Json]) -> Iterator[Row]:
         keys: Sequence[str] = ()
         for record in records:
             keys = keys or self._keys(record)
-            self._found.loaded += 1
+            self.found.loaded += 1
             yield subfields.their_leaves(self.columns, record) if self._is_nested else tuple(map(record.get, keys))
 
     def _keys(self, record: Json) -> list[str]:
@@ -106,30 +124,31 @@ class Comparison:
         if len(record) == len(declared) and record.keys().isdisjoint(ids):
             return [key for key, field in zip(record, declared, strict=True) if field in self.fields]
         if not self.record_set.is_extracted:
-            self._found.odd_field = min(record.keys() ^ ids, default=None)
+            self.found.odd_field = min(record.keys() ^ ids, default=None)
         return [field.id if field.id in record else field.name for field in self.fields]
 
-    def _differences(self, ours: Row, theirs: Row) -> list[tuple[Field, Any, Any]]:
+    def differences(self, ours: Row, theirs: Row) -> list[tuple[Field, Any, Any]]:
         found = []
         for field, own, other in zip(self.fields, ours, theirs, strict=True):
             if type(other) is bytes and type(own) is str:
                 other = other.decode(errors="replace")
             if not (type(other) is type(own) and type(own) in (str, int, float) and other == own):
-                found += [] if self._same(own, other) else [(field, own, other)]
+                found += [] if self.is_same(own, other) else [(field, own, other)]
         return found
 
     def _settle(self, waiting: list[tuple[int, Row, Row]]) -> None:
         ours, theirs = [(row, own) for row, own, _ in waiting], [other for _, _, other in waiting]
-        self._found.compared += len(waiting)
+        self.found.compared += len(waiting)
         waiting.clear()
         if not self.is_ordered:
             ours, theirs = self._without_equals(ours, theirs)
         for (row, own), other in zip(ours, theirs, strict=True):
-            for field, value, given in self._differences(own, other):
-                self._found.altered[field.name] += 1
-                if self._found.altered[field.name] <= CELLS_SHOWN:
+            for field, value, given in self.differences(own, other):
+                self.found.altered[field.name] += 1
+                self._shown[field.name] += 1
+                if self._shown[field.name] <= CELLS_SHOWN:
                     message = f"`{field.name}` is {shown(_plain(value))}, and mlcroissant gives {shown(_plain(given))}."
-                    self._found.differences.append(Difference(row, self.table.place(row), field.name, message))
+                    self.found.differences.append(Difference(row, self.table.place(row), field.name, message))
 
     def _without_equals(
         self, ours: list[tuple[int, Row]], theirs: list[Row]
@@ -140,13 +159,13 @@ class Comparison:
         left, paired = [], set()
         for row, own in ours:
             alike = by_values[_outline(own)]
-            if alike and not self._differences(own, theirs[alike[-1]]):
+            if alike and self._are_equal(own, theirs[alike[-1]]):
                 paired.add(alike.pop())
             else:
                 left.append((row, own))
         return left, [other for number, other in enumerate(theirs) if number not in paired]
 
-    def _same(self, ours: Any, theirs: Any) -> bool:
+    def is_same(self, ours: Any, theirs: Any) -> bool:
         if isinstance(theirs, np.float32 | np.float16) and isinstance(ours, float):  # as the field declares
             ours = float(type(theirs)(ours))
         if isinstance(theirs, np.ndarray | tuple) and not isinstance(ours, bytes):
@@ -154,7 +173,7 @@ class Comparison:
         if isinstance(ours, list) and not isinstance(theirs, str | bytes):
             # We make a list of a single value that stands among lists.
             items = theirs if isinstance(theirs, list) else [theirs]
-            return len(ours) == len(items) and all(map(self._same, ours, items))
+            return len(ours) == len(items) and all(map(self.is_same, ours, items))
         if isinstance(ours, dict):
             return isinstance(theirs, dict) and len(ours) == len(theirs) and self._same_parts(ours, theirs)
         if isinstance(ours, bytes) and isinstance(theirs, tuple | np.ndarray):
@@ -162,7 +181,7 @@ class Comparison:
         own, other = _plain(ours), _plain(theirs)
         if isinstance(own, float) and isinstance(other, float) and own != other:
             is_close = math.isclose(own, other, rel_tol=_FLOAT_TOLERANCE)
-            self._found.inexact += is_close
+            self.found.inexact += is_close
             return is_close
         if isinstance(own, bool) == isinstance(other, bool) and own == other:
             return True
@@ -171,7 +190,7 @@ class Comparison:
     def _same_parts(self, ours: Json, theirs: Json) -> bool:
         by_name = {key.rpartition("/")[2]: value for key, value in theirs.items()}
         paired = [by_name[name] for name in ours] if by_name.keys() == ours.keys() else theirs.values()
-        return all(map(self._same, ours.values(), paired))
+        return all(map(self.is_same, ours.values(), paired))
 
     def _same_in_another_form(self, ours: Any, theirs: Any) -> bool:
         if not self.record_set.is_extracted or ours is None or theirs is None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -19,12 +19,16 @@ from forcebody_meta.croissant.mlcroissant_adapter import (
     mlcroissant_records,
     refusal_in,
 )
+from forcebody_meta.croissant.mlcroissant_bulk import file_records
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.archives import open_entry
 from forcebody_meta.storage.base import Entry
 
+from .bulk import BulkComparison
 from .comparison import Compared, Comparison
+from .forms import sample_of_paths
+from .odometer import Tell
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Pass:
     is_ordered: bool = True  # whether both readers give the records in one order
     path: str | None = None  # of the first file that it reads
     inside: Sequence[tuple[str, Entry]] = ()  # the members of archives that it should yield, by their names there
+    in_bulk: bool = False  # then it yields only a sample of the records
 
 
 @dataclass
@@ -60,10 +65,16 @@ def saved_table(location: Path, rows: int) -> Table:
     return table
 
 
-def run_pass(one: Pass) -> Passed:
+def run_pass(one: Pass, tell: Tell) -> Passed:
     try:
-        with warnings.catch_warnings(action="ignore"), closing(mlcroissant_records(one.given)) as stream:  # type: ignore[type-var]
-            return _compared(one, islice(stream, one.most))
+        with warnings.catch_warnings(action="ignore"):
+            table = _our_table(one)
+            if one.in_bulk and (table is not None or one.of_files):
+                # Only mlcroissant's own records can show that it fails, or settle what the sample contradicts.
+                with suppress(Exception):
+                    return _in_bulk(one, table, tell)
+            with closing(mlcroissant_records(one.given)) as records:
+                return _as_yielded(one, table, _telling(islice(records, one.most), tell))
     except (Unavailable, Unreadable) as error:
         return Passed(obstacle=str(error))
     except Exception as error:  # whatever it raises is the result of the test
@@ -72,13 +83,40 @@ def run_pass(one: Pass) -> Passed:
         return Passed(obstacle=cause_of(error)) if lacks_package(error) else Passed(failure=cause_of(error))
 
 
-def _compared(one: Pass, records: Iterator[Json]) -> Passed:
-    if one.of_files:
-        return Passed(one.records, Compared(one.records, one.records, one.records), list(_compare_files(one, records)))
+def _our_table(one: Pass) -> Table | None:
     try:
-        table = one.ours() if one.ours else None
+        return one.ours() if one.ours else None
     except Unreadable:
-        table = None  # the rules on tables report why
+        return None  # the rules on tables report why
+
+
+def _telling(records: Iterable[Json], tell: Tell) -> Iterator[Json]:
+    for number, record in enumerate(records):
+        tell(number)
+        yield record
+
+
+def _in_bulk(one: Pass, table: Table | None, tell: Tell) -> Passed:
+    if table is not None:
+        compared = BulkComparison(one.record_set, table, one.is_ordered, tell).of(one.given)
+        return Passed(compared.loaded, compared)
+    left_out = 0
+
+    def choose(paths: list[str]) -> set[str]:
+        nonlocal left_out
+        chosen = sample_of_paths(paths)
+        left_out = sum(path not in chosen for path in paths)
+        return chosen
+
+    with closing(file_records(one.given, choose)) as records:
+        findings = list(_compare_files(one, _telling(records, tell)))
+    return Passed(one.records, Compared(one.records, one.records, one.records, one.records - left_out), findings)
+
+
+def _as_yielded(one: Pass, table: Table | None, records: Iterator[Json]) -> Passed:
+    if one.of_files:
+        counts = Compared(one.records, one.records, one.records, one.records)
+        return Passed(one.records, counts, list(_compare_files(one, records)))
     if table is None:
         return Passed(sum(1 for _ in records))
     compared = Comparison(one.record_set, table, one.most, one.is_ordered).of(records)

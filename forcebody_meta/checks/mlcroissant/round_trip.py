@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -29,9 +29,12 @@ from . import pieces
 from .comparison import Compared
 from .messages import as_finding, explained
 from .mismatches import mismatches
+from .odometer import Odometer, Sparingly
 from .one_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
+_TASK = "Comparing records with mlcroissant's"
+_SECONDS_BETWEEN_LOOKS = 0.5
 _FILES_PER_PASS = 1500
 _MOST_TO_UNPACK = 256 * MIB
 # Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
@@ -43,10 +46,13 @@ def seconds(evidence: Evidence) -> float:
     """Roughly how long the passes take on one core."""
     declared, most = evidence.published.declared, evidence.options.most_records
     if most is not None and most < 1000:
-        return len(declared.record_sets) / 4
+        return len(declared.record_sets) / 20
     cells = sum(len(record_set.fields) * (record_set.rows or 0) for record_set in declared.record_sets)
     size = sum(entry.size for entry in evidence.store.files.values()) if not evidence.published.build_info else 0
-    return cells / 1e5 + size / 1e6 + sum(s.count or 0 for s in declared.file_sets if s.has_records) / 500
+    files = sum(s.count or 0 for s in declared.file_sets if s.has_records)
+    if evidence.options.in_bulk:
+        return len(declared.record_sets) / 20 + cells / 3e6 + size / 2e7 + files / 2000
+    return cells / 1e5 + size / 1e6 + files / 500
 
 
 class RoundTrip:
@@ -55,19 +61,25 @@ class RoundTrip:
     def __init__(self, evidence: Evidence, pool: Executor | None, scratch: Path) -> None:
         self.evidence, self.most = evidence, evidence.options.most_records
         self._scratch = (scratch / str(number) for number in count())
-        self.passes: dict[str, list[tuple[Pass, Future[Passed] | None]]] = {}
+        self.passes: dict[str, list[tuple[Pass, Future[Passed] | None, Odometer]]] = {}
         self.obstacles: dict[str, str] = {}
         self.compared_in_full: set[str] = set()
         self.compared_in_part: set[str] = set()
+        self.records_yielded = 0
         published = evidence.published
         if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
             return
-        for record_set in sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0)):
+        record_sets = sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0))
+        for number, record_set in enumerate(record_sets, 1):
             try:
-                passes = self._planned(record_set)
-                self.passes[record_set.name] = [(one, pool.submit(run_pass, one) if pool else None) for one in passes]
+                self.passes[record_set.name] = [self._started(one, pool) for one in self._planned(record_set)]
             except (Unavailable, Unreadable) as error:
                 self.obstacles[record_set.name] = str(error)
+            evidence.progress("Reading record sets", number, len(record_sets))
+
+    def _started(self, one: Pass, pool: Executor | None) -> tuple[Pass, Future[Passed] | None, Odometer]:
+        one, odometer = replace(one, in_bulk=self.evidence.options.in_bulk), Odometer(next(self._scratch))
+        return one, pool.submit(run_pass, one, Sparingly(odometer)) if pool else None, odometer
 
     def _planned(self, record_set: RecordSet) -> Iterator[Pass]:
         published = self.evidence.published
@@ -167,7 +179,7 @@ class RoundTrip:
         return partial(saved_table, location, stop - start)
 
     def results(self) -> Results:
-        total, done = sum(one.records for passes in self.passes.values() for one, _ in passes), 0
+        total, done = sum(one.records for passes in self.passes.values() for one, _, _ in passes), 0
         for record_set in self.evidence.published.declared.record_sets:
             if record_set.name in self.obstacles:
                 yield from (
@@ -175,12 +187,18 @@ class RoundTrip:
                 )
                 continue
             ended = []
-            for one, future in self.passes[record_set.name]:
-                self.evidence.progress("Comparing records with mlcroissant's", done, total or 1)
-                ended.append((one, future.result() if future else run_pass(one)))
+            for one, future, odometer in self.passes[record_set.name]:
+                tell = partial(self._tell, done, one.records, total)
+                tell(0)
+                while future and wait([future], _SECONDS_BETWEEN_LOOKS).not_done:
+                    tell(odometer.read())
+                ended.append((one, future.result() if future else run_pass(one, Sparingly(tell))))
                 done += one.records
             yield from self._judged(record_set, ended)
-        self.evidence.progress("Comparing records with mlcroissant's", total or 1, total or 1)
+        self.evidence.progress(_TASK, total or 1, total or 1)
+
+    def _tell(self, before: int, expected: int, total: int, done: int) -> None:
+        self.evidence.progress(_TASK, before + min(done, expected), total or 1)
 
     def _judged(self, record_set: RecordSet, ended: list[tuple[Pass, Passed]]) -> Results:
         name, file = record_set.name, ended[0][0].path or next(iter(record_set.paths), None)
@@ -227,6 +245,7 @@ class RoundTrip:
 
             message = f"pandas {pandas.__version__} changes the last digits of {inexact:,} floats."
             yield Finding("inexact-floats", message, file)
+        self.records_yielded += sum(found.yielded for found in once)
         yield Examined(sum(found.compared for found in once), "record")
         yield Examined(1, "record set")
         is_cut = self.evidence.options.quick or (self.most is not None and expected >= self.most)
