@@ -7,7 +7,7 @@ from forcebody_meta.commands.building.pipeline import Settings, build_source
 from forcebody_meta.core.findings import CannotRun, Report
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.source.loader import load_source
-from forcebody_meta.storage.address import Address
+from forcebody_meta.storage.address import Address, is_object_address, is_remote
 
 
 def build(
@@ -29,7 +29,7 @@ def build(
 
     Args:
         source: The YAML source.
-        data: The folder that contains the data. By default, the source's.
+        data: The folder or the `s3://` or `gs://` prefix that contains the data. By default, the source's folder.
         out: Where to write. By default, the data folder.
         check: Write nothing, and report each output that is out of date.
         cache: Skip the files that have not changed since the last build.
@@ -38,13 +38,15 @@ def build(
         anonymous: Leave the authors out, and look for their traces.
         follow_links: Follow links that lead out of the release.
         allow_template: Run the source's own card template, which can run code.
-        scheduler: The address of a Dask cluster to scan on.
+        scheduler: The address of a Dask cluster to read the files on.
         progress: Called with a task's name, the work done and the total.
     """
     loaded = load_source(Path(source))
     if loaded.spec.card.template is not None and not allow_template:
         raise CannotRun(f"{source} names a template, which can run code. If you trust it, pass --allow-template.")
-    folder = Path(source).parent if data is None else Path(data)
+    folder = Path(source).parent if data is None else data
+    if is_remote(out or "") or (out is None and is_object_address(folder)):
+        raise CannotRun("A build writes into a folder, and never to an object store. Name one with --out.")
     settings = Settings(
         check=check,
         cache=cache,
@@ -55,7 +57,7 @@ def build(
         scheduler=scheduler,
         progress=progress,
     )
-    target = folder if out is None else Path(out)
+    target = Path(folder if out is None else out)
     report = build_source(loaded, folder, target, settings)
     if report.ok and cache and not check:
         remember_source(target, Path(source))

@@ -39,9 +39,9 @@ class OpenTables:
                 self._opened.setdefault(key, table)
         return self._opened[key]
 
-    def _stamp(self, paths: Sequence[str]) -> list[tuple[int, ...]] | None:
+    def _stamp(self, paths: Sequence[str]) -> list[tuple[int | str, ...]] | None:
         entries = [self.store.files[path] for path in paths if path in self.store.files] if self.cache else []
-        is_settled = len(entries) == len(paths) and all(0 < e.ctime < self._settled_before for e in entries)
+        is_settled = len(entries) == len(paths) and all(e.is_settled(self._settled_before) for e in entries)
         return [e.stamp for e in entries] if is_settled else None
 
     def of(self, record_set: RecordSet) -> Table:

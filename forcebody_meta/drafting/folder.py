@@ -33,8 +33,8 @@ from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
 from forcebody_meta.source.writer import commented
+from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.leftovers import leftovers
-from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import suffix
 
 from .claims import apply_layouts
@@ -92,17 +92,23 @@ class Draft:
 
 
 def draft_folder(
-    folder: Path, output: Path, given: Json, built: set[str], progress: Progress, *, layout: str | None = None
+    store: Store,
+    name: str,
+    output: Path,
+    given: Json,
+    built: set[str],
+    progress: Progress,
+    *,
+    layout: str | None = None,
 ) -> Draft:
-    """`given` are keys of `dataset`, and `built` the outputs of an earlier build."""
-    store = LocalStore(folder)
+    """`name` is that of the folder, `given` are keys of `dataset`, and `built` the outputs of an earlier build."""
     generated = built | {CROISSANT, CARD, MD5SUMS}
     paths = [p for p, entry in store.files.items() if p not in generated and entry.location != str(output.resolve())]
     not_data = {note.file: note for note in leftovers(store, paths)}
     paths = [path for path in paths if path not in not_data]
     outline, card = outline_of(store, paths, progress), hand_made_card(store, built)
     seen = Folder(
-        name=given.get("name") or folder.resolve().name,
+        name=given.get("name") or name,
         store=store,
         paths=outline.paths,
         all_paths=outline.paths,

@@ -15,7 +15,7 @@ from forcebody_meta.core.text import as_list, markdown_table, suggest
 from forcebody_meta.core.vocabulary import representations
 from forcebody_meta.data.recordings.stated import MIXED
 from forcebody_meta.source.loader import read_yaml, spell_out
-from forcebody_meta.storage.address import Address, is_remote
+from forcebody_meta.storage.address import Address, is_object_address, is_remote
 
 from .adapters import FieldInfo, Record
 from .dataset import Dataset, load
@@ -54,6 +54,8 @@ def load_collection(file: Address, *, allow_pickle: bool = False, verify: bool |
     spell_out(releases, "release")
     datasets = {}
     for name, entry in releases.items():
+        if is_object_address(entry["release"]):
+            raise CannotRun(f"`{name}` in {file} lies in an object store. Only an address that you type opens one.")
         address = entry["release"] if is_remote(entry["release"]) else Path(file).parent / entry["release"]
         datasets[str(name)] = load(address, allow_pickle=allow_pickle, verify=verify)
     return Collection(source.document, datasets)

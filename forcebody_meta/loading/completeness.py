@@ -34,7 +34,7 @@ class Completeness:
         """For the file of a split, whose rows the release does not count."""
         store = self.published.store
         recorded = next((file.size for file in self.published.declared.files if file.path == path), None)
-        if recorded and store.has(path) and store.local(path).stat().st_size < recorded:
+        if recorded and store.has(path) and store.lone_entry(path).size < recorded:
             self._refuse("size-mismatch", f"It is shorter than the {recorded:,} bytes that the release records.", path)
 
     def require_shards(self, record_set: RecordSet, paths: Sequence[str]) -> tuple[str, ...]:

@@ -52,8 +52,9 @@ def load(
     """Opens a release. Its records are read only when they are asked for.
 
     Args:
-        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
-        data: The folder that contains the data, if it lies elsewhere.
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://`, `s3://` or `gs://`
+            address.
+        data: The folder or the `s3://` or `gs://` prefix that contains the data, if it lies elsewhere.
         verify: Compare each file with its digest before it is used. By default that is done for downloads only.
         partial: Give the records that are there, where rows or files that the release records are absent.
         allow_pickle: Unpickle what needs it, which runs code from the files.
@@ -305,7 +306,7 @@ class Dataset:
             raise CannotRun(f"`{record_set.name}` cannot be loaded: {error}. {fix}") from None
         by_id = {file.id: file.path for file in self._published.declared.files}
         for path in (*given.members, *(str(by_id[id]) for id in given.files)):
-            self._files.local(path)  # verifies, if that was asked for
+            self._files.verify(path)
         known = {field.name: field for field in record_set.fields}
         keys = expand(known if wanted is None else wanted, list(known), known, record_set.name)
         where = {**where, **({} if split is None else {"split": split})}

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from forcebody_meta.core.findings import Finding, Unreadable
@@ -10,7 +9,8 @@ from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.opening import Kind, Recording, companions_of, locate
 from forcebody_meta.data.recordings.values import plain_scalar, read_fields
 from forcebody_meta.formats.registry import array_format, media_type
-from forcebody_meta.storage.base import Entry, Store
+from forcebody_meta.storage.archives import open_entry
+from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import tidy
 
 CONTENT = "content"
@@ -24,29 +24,28 @@ class Files:
         self.store, self.digests, self.allow_pickle = store, digests, allow_pickle
         self._verified: set[str] = set()
 
-    def local(self, path: str) -> Path:
-        location = self.store.local(path)
+    def verify(self, path: str) -> None:
+        """If that was asked for."""
         if self.digests is not None and path not in self._verified:
-            self._verify(path, location)
+            self._verify(path)
             self._verified.add(path)
-        return location
 
     def open(self, path: str) -> BinaryIO:
         """A member of an archive is verified with its archive."""
         archive = self.store.archive_of(path)
         while archive and (outer := self.store.archive_of(archive)):
             archive = outer
-        if archive:
-            self.local(archive)
-        return self.store.open(path) if archive else self.local(path).open("rb")
+        self.verify(archive or path)
+        return self.store.open(path)
 
-    def _verify(self, path: str, location: Path) -> None:
+    def _verify(self, path: str) -> None:
+        entry = self.store.lone_entry(path)
         given = (self.digests or {}).get(path)
         if not given and not self.store.is_remote:
             raise Unreadable(Finding("no-checksum", "The release gives no digest to verify it by.", path))
         for algorithm, digest, giver in (given or [])[-1:]:
-            with location.open("rb") as file:
-                if hashlib.file_digest(file, algorithm).hexdigest() != digest:
+            with open_entry(entry) as file:
+                if hashlib.file_digest(file, algorithm).hexdigest() != digest:  # type: ignore[call-overload]
                     raise Unreadable(Finding("digest-mismatch", f"It does not match its digest in {giver}.", path))
 
     def read(self, named: str, names: Collection[str], file_set: FileSet) -> dict[str, Any]:
@@ -62,9 +61,10 @@ class Files:
     def _located(self, path: str, kind: Kind) -> Recording:
         companions = companions_of(self.store, path, kind)
         if not companions and not self.store.archive_of(path):  # so the folder need not be listed
-            return Recording(path, Entry(0, location=str(self.local(path))), kind)
+            self.verify(path)
+            return Recording(path, self.store.lone_entry(path), kind)
         for part in (path, *companions) if self.digests is not None else ():
-            self.local(self.store.archive_of(part) or part)
+            self.verify(self.store.archive_of(part) or part)
         return locate(self.store, path, kind)
 
     def _content(self, path: str) -> Any:

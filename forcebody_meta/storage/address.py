@@ -16,6 +16,8 @@ Address = str | os.PathLike[str]
 def open_store(release: Address, data: Address | None = None, follow_links: bool = False) -> tuple[Store, str | None]:
     """The store, and the path in it of the Croissant file, if there is one."""
     store: Store
+    if is_object_address(release) or is_object_address(data):
+        return _open_objects(release, data, follow_links)
     if str(release).startswith("hf://"):
         if data is not None:
             raise CannotRun("--data goes with a local release, not with hf://.")
@@ -39,6 +41,40 @@ def open_store(release: Address, data: Address | None = None, follow_links: bool
     return store, find_croissant(store)
 
 
+def open_data(data: Address, follow_links: bool = False) -> Store:
+    """A folder, or a prefix in an object store."""
+    if is_object_address(data):
+        from .object_store import ObjectStore
+
+        return ObjectStore(str(data))
+    if is_remote(data):
+        raise CannotRun("The data must be a folder, or an s3:// or gs:// address.")
+    return LocalStore(Path(data), follow_links=follow_links)
+
+
+def is_object_address(address: Address | None) -> bool:
+    return isinstance(address, str) and address.startswith(("s3://", "gs://"))
+
+
+def _open_objects(release: Address, data: Address | None, follow_links: bool) -> tuple[Store, str | None]:
+    from .object_store import ObjectStore
+
+    if data is not None and is_remote(release):
+        raise CannotRun("With an object store, name either the release there, or a local release and its --data there.")
+    if data is not None:
+        folder, croissant = open_store(release, None, follow_links)
+        assert isinstance(folder, LocalStore)
+        store = ObjectStore(str(data), folder)
+        return store, croissant or find_croissant(store)
+    prefix, _, name = str(release).rpartition("/")
+    if not name.endswith((".json", ".jsonld")) or prefix.endswith("/"):
+        prefix, name = str(release), ""
+    store = ObjectStore(prefix)
+    if name and not store.has(name):
+        raise CannotRun(f"{store.label} has no {name}.")
+    return store, name or find_croissant(store)
+
+
 def is_remote(release: Address) -> bool:
     return isinstance(release, str) and bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", release))
 
@@ -49,7 +85,9 @@ def _open_url(url: str, data: Address | None, follow_links: bool) -> tuple[Store
     from .web_store import croissant_at
 
     if not is_web(url):
-        raise CannotRun(f"{url.partition(':')[0]}:// is not supported. Give an https:// or hf:// address, or a path.")
+        raise CannotRun(
+            f"{url.partition(':')[0]}:// is not supported. Give an https://, hf://, s3:// or gs:// address, or a path."
+        )
     page = hub_page(url)
     if page and data is None:
         from .hub import HubStore

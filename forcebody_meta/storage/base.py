@@ -1,13 +1,13 @@
 """What every store offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
 
 from .archives import BadArchive, OversizedArchive, UnsupportedArchive, list_members, open_entry
 from .entry import Entry as Entry
@@ -21,6 +21,7 @@ class Store(ABC):
     label: str
     url: str | None = None  # of the Croissant file, where it came from the web
     findings: list[Finding]  # about what the listing left out
+    roots: Sequence[str] = ()  # the folders on this machine that it lists
 
     @property
     @abstractmethod
@@ -29,6 +30,10 @@ class Store(ABC):
 
     @abstractmethod
     def _locate(self, path: str) -> Path | None: ...
+
+    def _streamed(self, path: str) -> Entry | None:
+        """For a file that is read where it lies, and has no place on disk."""
+        return None
 
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these files are about to be opened."""
@@ -55,7 +60,9 @@ class Store(ABC):
         return is_safe(path) and self._locate(path) is not None
 
     def local(self, path: str) -> Path:
-        """The file on disk, fetched first if need be."""
+        """The file on disk, fetched first if need be. An object has none: `open` and `copies.on_disk` serve all."""
+        if streamed := self._streamed(path):
+            raise CannotRun(f"{streamed.address} is needed on disk for this. Copy the data into a folder.")
         if not is_safe(path):
             raise Unreadable(Finding("unsafe-path", f"`{path}` leads out of the release.", path))
         found = self._locate(path)
@@ -66,7 +73,8 @@ class Store(ABC):
     def open(self, path: str) -> BinaryIO:
         """A file, or a member such as `images.zip/cat/1.png`."""
         try:
-            return open_entry(self.entry(path)) if self.archive_of(path) else self.local(path).open("rb")
+            is_on_disk = not self.archive_of(path) and not self._streamed(path)
+            return self.local(path).open("rb") if is_on_disk else open_entry(self.entry(path))
         except OSError as error:
             raise Unreadable(Finding("unreadable-file", f"It cannot be opened: {error.strerror}.", path)) from None
 
@@ -113,12 +121,18 @@ class Store(ABC):
     def entry(self, path: str) -> Entry:
         """Of a file or a member, fetched if need be, so that `open_entry` can open it in any process."""
         entry = self.files.get(path)
-        if entry and entry.location:
+        if entry and (entry.location or entry.address):
             return entry
         if (archive := self.archive_of(path)) and path in self.members(archive):
             return self.members(archive)[path]
         if archive and path in self.hidden_members(archive):
             return self.hidden_members(archive)[path]
+        return self.lone_entry(path)
+
+    def lone_entry(self, path: str) -> Entry:
+        """As `entry`, for a file that is no member. It spares listing a large folder, and has no stamp."""
+        if streamed := self._streamed(path):
+            return streamed
         location = self.local(path)
         return Entry(location.stat().st_size, location=str(location))
 

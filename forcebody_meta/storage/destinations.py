@@ -39,10 +39,10 @@ def check_destination(path: Path, kind: str | None, inputs: Iterable[Address | N
                 raise CannotRun(f"{path} is a file of the release in {release}, not {kind}. Choose another with -o.")
 
 
-def check_build_destination(out: Path, data: Path, name: str) -> None:
+def check_build_destination(out: Path, data_folders: Iterable[str], name: str) -> None:
     """Outside its own data folder, a build keeps out of the releases of other datasets."""
     target = out.resolve()
-    if target.is_relative_to(data):
+    if any(map(target.is_relative_to, data_folders)):
         return
     if (other := _name_built_in(target)) and other != name:
         raise CannotRun(f"{out} holds the release of {other}. Name another folder with --out, or pass --force.")

@@ -1,7 +1,6 @@
 """A release in a folder, or in two: metadata in one and data in the other."""
 
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterable
@@ -12,19 +11,15 @@ from forcebody_meta.core.findings import CannotRun, Finding
 
 from .base import Entry, Store
 from .exclusions import folders_above
-from .paths import composed, is_hidden, is_hidden_name, may_be_revealed
-
-# Hidden files that nobody takes for data, and so get no note.
-_EXPECTED_HIDDEN = re.compile(
-    r"\.git(attributes|ignore|keep|modules|hub)?|\.pre-commit-.*|\.cache|\.DS_Store|\._.*|\.forcebody-meta.*"
-    r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
-)
+from .paths import composed, is_expected_hidden, is_hidden, is_hidden_name, may_be_revealed
 
 
 class LocalStore(Store):
     def __init__(self, *folders: Path, follow_links: bool = False) -> None:
         """Where two folders hold one path, the first wins."""
         for folder in folders:
+            if not folder.is_dir() and folder.parts[:1] in (("s3:",), ("gs:",)):
+                raise CannotRun(f"This command takes a folder, and no {folder.parts[0]}// address.")
             if not folder.is_dir():
                 raise CannotRun(f"{folder} is not a folder.")
         self.roots = list(dict.fromkeys(os.path.realpath(folder) for folder in folders))
@@ -53,7 +48,7 @@ class LocalStore(Store):
             name = entry.name if entry.name.isascii() else os.fsencode(entry.name).decode(errors="surrogateescape")
             path, location = prefix + name, entry.path
             if (is_in_hidden or is_hidden_name(name)) and path not in self._revealed:
-                if not _EXPECTED_HIDDEN.fullmatch(name):
+                if not is_expected_hidden(name):
                     self.findings.append(Finding("hidden-file", "It is hidden, so it is left out.", path))
                 continue
             if entry.is_symlink():
@@ -129,12 +124,14 @@ def entry_of(status: os.stat_result, location: str) -> Entry:
 
 def folders_of(store: Store) -> list[str]:
     """Empty for a store that is not on this machine."""
-    return store.roots if isinstance(store, LocalStore) else []
+    return list(store.roots)
 
 
 def has_changed(entry: Entry) -> bool:
-    """Whether the file is no longer the one that was listed."""
+    """Whether the file is no longer the one that was listed. An object is only ever read in the listed version."""
     entry = entry.outermost
+    if entry.address:
+        return False
     try:
         now = os.stat(entry.location)
     except OSError:

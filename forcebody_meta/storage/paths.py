@@ -12,6 +12,11 @@ _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "Icon\r"}
 _UNSAFE = re.compile(r"^[/\\]|^[A-Za-z]:[/\\]|^~[/\\]|(^|[/\\])\.\.([/\\]|$)|\0")
 _SUFFIX = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*(?=\.(?i:gz|bz2|xz|zst)$))?\.[A-Za-z0-9]+$")
 _NEVER_DATA = re.compile(r"\.git|\.DS_Store|\._.*|\.forcebody-meta.*", re.S)
+# Hidden files that nobody takes for data, and so get no note.
+_EXPECTED_HIDDEN = re.compile(
+    r"\.git(attributes|ignore|keep|modules|hub)?|\.pre-commit-.*|\.cache|\.DS_Store|\._.*|\.forcebody-meta.*"
+    r"|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
+)
 _ZARR_METADATA = {".zarray", ".zattrs", ".zgroup", ".zmetadata"}
 _STARS_WITHIN_A_NAME = re.compile(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])")
 _WILDCARD_OR_ACCENT = re.compile(r"[*?\[\x80-\U0010ffff]")  # up to there, a path spells a pattern letter for letter
@@ -39,6 +44,10 @@ def composed(path: str) -> str:
 
 def is_hidden_name(name: str) -> bool:
     return (name.startswith((".", "~$")) and name not in _ZARR_METADATA) or name in _CLUTTER
+
+
+def is_expected_hidden(name: str) -> bool:
+    return bool(_EXPECTED_HIDDEN.fullmatch(name))
 
 
 def is_hidden(path: str) -> bool:

@@ -17,7 +17,8 @@ from forcebody_meta.core.text import counted, shown
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.scan.scanner import is_examined, problems
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format
-from forcebody_meta.storage.local import LocalStore
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.local import folders_of
 from forcebody_meta.storage.paths import is_safe
 from forcebody_meta.storage.writing import unfinished
 
@@ -186,7 +187,7 @@ def changed(evidence: Evidence) -> Results:
         if wrong := next((given for given in compared if found[given[0]] != given[1]), None):
             algorithm, digest, giver = wrong
             message = f"Its {algorithm} is {found[algorithm]}, and {giver} says {digest}."
-            if facts and _only_line_ends_differ(store.local(path), algorithm, digest):
+            if facts and _only_line_ends_differ(store, path, algorithm, digest):
                 fix = (
                     "Only the line ends differ, as git's autocrlf makes them. Mark the file `-text` in .gitattributes."
                 )
@@ -218,7 +219,7 @@ def changed(evidence: Evidence) -> Results:
         yield Unverified("digest-mismatch", f"{counted(unseen, 'file') if unseen else 'files'} not hashed ({why})")
         if evidence.options.quick:
             yield from (Unverified(code, "--quick") for code in ("card-edited", "output-mismatch"))
-    if isinstance(store, LocalStore) and unfinished(Path(store.roots[0])):
+    if any(unfinished(Path(folder)) for folder in folders_of(store)[:1]):
         yield Finding(
             "output-mismatch", "A build was cut off, so the outputs may be a mix of old and new.", evidence.file
         )
@@ -234,8 +235,9 @@ def _change_code(evidence: Evidence, path: str) -> str:
     )
 
 
-def _only_line_ends_differ(location: Path, algorithm: str, digest: str) -> bool:
-    if location.stat().st_size > 64 * MIB:
+def _only_line_ends_differ(store: Store, path: str, algorithm: str, digest: str) -> bool:
+    if store.size_of(path) > 64 * MIB:
         return False
-    plain = location.read_bytes().replace(b"\r\n", b"\n")
+    with store.open(path) as file:
+        plain = file.read().replace(b"\r\n", b"\n")
     return any(hashlib.new(algorithm, form).hexdigest() == digest for form in (plain, plain.replace(b"\n", b"\r\n")))

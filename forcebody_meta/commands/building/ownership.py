@@ -12,6 +12,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import CARD, CROISSANT, EXTENSION
 from forcebody_meta.croissant.jsonld import nodes, parse_document, text
 from forcebody_meta.render.stage import Output, Stage
+from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.local import LocalStore
 from forcebody_meta.storage.paths import is_hidden, is_safe
 from forcebody_meta.storage.writing import KEPT, Staging, unfinished
@@ -47,11 +48,13 @@ class Previous:
 
 
 def previous_outputs(folder: Path) -> Previous:
-    if not folder.is_dir():
-        return Previous()
-    previous = Previous(unfinished=unfinished(folder))
+    return outputs_in(LocalStore(folder)) if folder.is_dir() else Previous()
+
+
+def outputs_in(store: Store) -> Previous:
+    previous = Previous(unfinished=unfinished(Path(store.roots[0])) if store.roots else [])
     try:
-        content = LocalStore(folder).read_metadata(CROISSANT)
+        content = store.read_metadata(CROISSANT)
         document = parse_document(content, CROISSANT)
     except Unreadable:
         return previous

@@ -36,11 +36,13 @@ from forcebody_meta.source.resolve.gather import Data, gather
 from forcebody_meta.source.resolve.inventory import take_inventory
 from forcebody_meta.source.resolve.release import Resolved, fixed_outputs, resolve
 from forcebody_meta.source.resolve.selection import report_unmatched_exclusions, select_data
+from forcebody_meta.storage.address import Address, open_data
+from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.destinations import check_build_destination
-from forcebody_meta.storage.local import LocalStore, has_changed
+from forcebody_meta.storage.local import has_changed
 from forcebody_meta.storage.writing import locked, staging
 
-from .ownership import UNSEALED, Update, previous_outputs, sealed
+from .ownership import UNSEALED, Update, outputs_in, previous_outputs, sealed
 from .widened import widened_exclusions
 
 
@@ -57,12 +59,12 @@ class Settings:
     lenient: bool = False  # a figure that cannot be computed reads n/a
 
 
-def build_source(source: Source, folder: Path, out: Path, settings: Settings) -> Report:
-    store = LocalStore(folder, follow_links=settings.follow_links)
+def build_source(source: Source, data: Address, out: Path, settings: Settings) -> Report:
+    store = open_data(data, settings.follow_links)
     if out.exists() and not out.is_dir():
         raise CannotRun(f"{out} is not a folder.")
     if not settings.check and not settings.force:
-        check_build_destination(out, Path(store.roots[0]), source.spec.dataset.name)
+        check_build_destination(out, store.roots, source.spec.dataset.name)
     is_new = not out.exists() and not settings.check
     if is_new:
         out.mkdir(parents=True)
@@ -80,13 +82,13 @@ def build_source(source: Source, folder: Path, out: Path, settings: Settings) ->
     return report
 
 
-def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
+def read_data(source: Source, store: Store, out: Path, settings: Settings, log: Log) -> tuple[Data, Resolved]:
     """Reads the data and validates it against the source."""
     inventory = take_inventory(source.spec, _data_paths(source, store, out, log), store, log)
     if not settings.check:  # a copy of the release lacks what is excluded
         report_unmatched_exclusions(store, log)
         log.extend(widened_exclusions(out, source.spec.exclusions, store.files))
-    opened = OpenTables(store, Cache(store.roots[0]) if settings.cache else None)
+    opened = OpenTables(store, Cache(store.roots[0] if store.roots else store.label) if settings.cache else None)
     data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
     inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
     resolved = resolve(source, data, log, settings.lenient, inspect)
@@ -97,7 +99,7 @@ def read_data(source: Source, store: LocalStore, out: Path, settings: Settings, 
     return data, resolved
 
 
-def _build(source: Source, store: LocalStore, out: Path, settings: Settings) -> Report:
+def _build(source: Source, store: Store, out: Path, settings: Settings) -> Report:
     source, secrets = without_authors(source) if settings.anonymous else (source, None)
     log = Log(source)
     excused = [*source.spec.ignore, *(entry["code"] for entry in source.spec.accept if "code" in entry)]
@@ -149,17 +151,17 @@ def _extent(contents: Contents) -> str:
     return f"{files} ({size}), {counted(rows, 'row')} in {counted(len(contents.tables), 'table')}"
 
 
-def _source_path(source: Source, store: LocalStore) -> str | None:
+def _source_path(source: Source, store: Store) -> str | None:
     path = source.path.resolve()
-    return path.relative_to(store.roots[0]).as_posix() if path.is_relative_to(store.roots[0]) else None
+    return next((path.relative_to(root).as_posix() for root in store.roots if path.is_relative_to(root)), None)
 
 
-def _data_paths(source: Source, store: LocalStore, out: Path, log: Log) -> list[str]:
+def _data_paths(source: Source, store: Store, out: Path, log: Log) -> list[str]:
     """Outputs are no data, whether old or new."""
-    root, target, spec = Path(store.roots[0]), out.resolve(), source.spec
+    root, target, spec = next(map(Path, store.roots), None), out.resolve(), source.spec
     adopted = {table.path for table in spec.tables.values() if not table.derive}  # a derived table, now kept by hand
-    outputs = {*fixed_outputs(spec), *(previous_outputs(root).paths - adopted)}
-    if target == root or not target.is_relative_to(root):
+    outputs = {*fixed_outputs(spec), *(outputs_in(store).paths - adopted)}
+    if root is None or target == root or not target.is_relative_to(root):
         return select_data(store, _source_path(source, store), outputs, log)
     inner = f"{target.relative_to(root).as_posix()}/"
     outputs |= {inner + path for path in (*fixed_outputs(spec), *previous_outputs(target).paths)}

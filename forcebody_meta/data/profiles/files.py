@@ -41,9 +41,7 @@ class Task(NamedTuple):
 
     @property
     def place(self) -> tuple[str, int]:
-        """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
-        entry = self.recording.entry
-        return (entry.outermost.location, entry.at) if entry.archive else ("", 0)
+        return self.recording.entry.place
 
 
 class Form(NamedTuple):

@@ -84,8 +84,8 @@ class Cache:
         values: dict[str, bytes] = {}
         hashes: dict[object, str] = {}
         for request, facts in visited:
-            changed = max([request.entry.ctime, *(other.ctime for _, other in request.companions)])
-            if facts.problem or not 0 < changed < self._settled_before:
+            entries = [request.entry, *(other for _, other in request.companions)]
+            if facts.problem or not all(entry.is_settled(self._settled_before) for entry in entries):
                 continue
             for part in facts.layout or ():
                 if part not in hashes:

@@ -63,7 +63,7 @@ def scan(
             found[wanted.path] = known
         else:
             pending.append(wanted)
-    batches = list(_batches(sorted(pending, key=_place)))
+    batches = list(_batches(sorted(pending, key=lambda wanted: wanted.entry.place)))
     total, done = sum(size for _, size in batches), 0
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
@@ -84,11 +84,6 @@ def scan(
 
 def _sharing_its_texts(layout: Layout) -> Layout:
     return layout._replace(outline=sys.intern(layout.outline), stated=sys.intern(layout.stated))
-
-
-def _place(wanted: Request) -> tuple[str, int]:
-    """Members go in their archive's order, the only one in which a compressed tar can be streamed."""
-    return (wanted.entry.outermost.location, wanted.entry.at) if wanted.entry.archive else ("", 0)
 
 
 def _batches(requests: Iterable[Request]) -> Iterator[tuple[list[Request], int]]:

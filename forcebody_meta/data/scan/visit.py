@@ -40,7 +40,11 @@ class Facts(NamedTuple):
 
 
 def visit_all(requests: Sequence[Request]) -> list[Facts]:
-    return [visit(request) for request in requests]
+    if not any(request.entry.address for request in requests):
+        return [visit(request) for request in requests]
+    from forcebody_meta.storage.object_file import with_read_ahead
+
+    return [visit(request) for request in with_read_ahead(requests, [request.entry for request in requests])]
 
 
 def visit(request: Request) -> Facts:
@@ -61,7 +65,7 @@ def _read(request: Request) -> Facts:
         name: hashlib.sha1(b"blob %d\0" % size) if name == "blob" else hashlib.new(name, usedforsecurity=False)
         for name in request.digests
     }
-    with open_entry(entry) if entry.archive else open(entry.location, "rb", buffering=0) as file:
+    with open(entry.location, "rb", buffering=0) if entry.location else open_entry(entry) as file:
         content: Content
         if size <= (_READ_WHOLE_BYTES if hashes else _SMALL_BYTES):
             content = file.read()
