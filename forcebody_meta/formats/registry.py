@@ -96,6 +96,8 @@ _FORMATS = [
     Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
     Format("dicom", "recording", ".media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
     Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
+    Format("edf", "recording", ".signals.edf", "edf bdf", package="edfio", extra="edf", guarded=_BOTH, main="signal"),
+    Format("brainvision", "recording", ".signals.brainvision", "vhdr", main="signal", companions=True),
     # These two are built on the other formats, so their modules lie a layer above.
     Format("table", "recording", "forcebody_meta.data.recordings.trial_table", "", takes_reading=True),  # a table for each trial: any extension, so a source has to say so
     Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),

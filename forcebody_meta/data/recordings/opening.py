@@ -1,7 +1,5 @@
 """Finds all that a recording is made of, as plain data that a worker can open."""
 
-import bisect
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
@@ -9,8 +7,8 @@ from typing import NamedTuple
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.core.reading import Reading
+from forcebody_meta.formats.companions import HEADER_BYTES, companions_among
 from forcebody_meta.formats.recording import Content, File, FileView
-from forcebody_meta.formats.signals.wfdb_header import HEADER_BYTES, signal_files
 from forcebody_meta.storage.archives import open_entry
 from forcebody_meta.storage.base import Entry, Store
 
@@ -51,19 +49,13 @@ def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[st
     format = format_for(path, kind.format)
     if not format or not format.companions:
         return []
-    name, paths = path.rpartition("/")[2], store.paths_beside(path)
-    folder = path.removesuffix(name)
-    stem = folder + (name.partition(".")[0] if format.samples else name.rpartition(".")[0])
-    found = {other for other in _starting_with(stem + ".", paths) if "/" not in other[len(stem) :]}
-    if not format.samples:
+
+    def read_header() -> bytes:
         with suppress(Unreadable), store.open(path) as file:  # the scan reports it
-            named = {folder + other for other in signal_files(file.read(HEADER_BYTES))}
-            found |= {other for other in named if other in _starting_with(other, paths)}
-    return sorted(found - {path})
+            return file.read(HEADER_BYTES)
+        return b""
 
-
-def _starting_with(start: str, paths: list[str]) -> list[str]:
-    return paths[bisect.bisect_left(paths, start) : bisect.bisect_left(paths, start + chr(sys.maxunicode))]
+    return companions_among(store.paths_beside(path), path, format, read_header)
 
 
 @contextmanager

@@ -1,0 +1,73 @@
+"""Whom an EDF header is about, and who recorded it when. EDF+ has subfields where plain EDF has free text."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+from forcebody_meta.core.person_names import has_given_name
+from forcebody_meta.core.personal_fields import Personal
+from forcebody_meta.formats.fields import Fields, header_text
+
+_PATIENT, _RECORDING, _START_DATE, _START_TIME = slice(8, 88), slice(88, 168), slice(168, 176), slice(176, 184)
+_PATIENT_PARTS = re.compile(r"(\S+) +([MFX]) +(X|\d\d-\w{3}-\d{4}) +(\S+) *(.*)", re.IGNORECASE)
+_RECORDING_PARTS = re.compile(r"Startdate +(\S+) +(\S+) +(\S+) +(\S+) *(.*)")
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_BLANK_DATE = date(1899, 12, 30)  # day 0 on Windows
+_FIRST_YEAR = 1985  # of those that two digits stand for
+
+
+def add_identity(fields: Fields, header: bytes, first_onset: float) -> None:
+    patient, recording = (header_text(header[part].replace(b"\0", b" ")).strip() for part in (_PATIENT, _RECORDING))
+    _add_patient(fields, patient)
+    if parts := _RECORDING_PARTS.fullmatch(recording):
+        day, code, technician, equipment, notes = map(_known, parts.groups())
+        fields.add_detail("admin_code", code, "The hospital's code for the recording.", personal=Personal.IDENTIFIER)
+        fields.add_detail("technician", technician, "Who recorded it.", personal=Personal.CREDIT)
+        fields.add_detail("equipment", equipment, "What recorded it.")
+        start_day = _long_date(day)
+    else:
+        notes, start_day = recording, _short_date(header[_START_DATE])
+    fields.add_detail("recording_notes", notes, "Free text on the recording.", personal=Personal.IDENTIFIER)
+    with suppress(ValueError, OverflowError):
+        hours, minutes, seconds = map(int, re.findall(rb"\d+", header[_START_TIME]))
+        start = datetime.combine(start_day or _BLANK_DATE, datetime.min.time())
+        start += timedelta(hours=hours, minutes=minutes, seconds=seconds + first_onset)
+        fields.add_detail("start_time", start.time().isoformat(), "The time of the first sample.")
+        start_day = start_day and start.date()
+    fields.add_detail("start_date", start_day and start_day.isoformat(), "The day of the recording.")
+
+
+def _add_patient(fields: Fields, text: str) -> None:
+    if parts := _PATIENT_PARTS.fullmatch(text):
+        code, sex, birth, name, notes = map(_known, parts.groups())
+        born = _long_date(birth)
+        fields.add_detail("patient_id", code, "The patient's code.", personal=Personal.IDENTIFIER)
+        fields.add_detail("patient_sex", sex, "F or M.")
+        fields.add_detail("patient_birth_date", born and born.isoformat(), personal=Personal.BIRTH_DATE)
+    else:
+        words = " ".join(word for word in text.split() if not re.search(r"\d", word))
+        name, notes = words if words == " ".join(text.split()) or has_given_name(words) else "", text
+    fields.add_detail("patient_name", name, "What the header has for the patient's name.", personal=Personal.NAME)
+    fields.add_detail("patient_notes", notes, "Free text on the patient.", personal=Personal.IDENTIFIER)
+
+
+def _known(subfield: str) -> str:
+    return "" if subfield == "X" else subfield
+
+
+def _long_date(text: str) -> date | None:
+    """Such as 02-MAR-1951, in English whatever the locale."""
+    try:
+        day, month, year = text.upper().split("-")
+        parsed = date(int(year), _MONTHS.index(month) + 1, int(day))
+    except ValueError:
+        return None
+    return None if parsed == _BLANK_DATE else parsed
+
+
+def _short_date(raw: bytes) -> date | None:
+    try:
+        day, month, year = map(int, re.findall(rb"\d+", raw))
+        return date(_FIRST_YEAR + (year - _FIRST_YEAR) % 100, month, day)
+    except ValueError:
+        return None
