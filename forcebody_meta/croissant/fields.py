@@ -42,9 +42,12 @@ def _data_type(node: Json) -> DataType | None:
 
 
 def _shape(node: Json) -> tuple[str, ...]:
-    is_box = "BoundingBox" in map(short_type, texts(node, "dataType"))
+    types = list(map(short_type, texts(node, "dataType")))
     is_array = get(node, "isArray") in (True, "true") or get(node, "repeated") in (True, "true")
     sizes = re.findall(r"-?[0-9]+", str(get(node, "arrayShape") or ""))[:_MOST_DIMENSIONS]
+    # Beside a type of number, `arrayShape` has counted the box's own axis.
+    has_numbers = bool(sizes) and any(re.match("Float|U?Int", name) for name in types)
+    is_box = "BoundingBox" in types and not has_numbers
     if is_array and not sizes:
         sizes = ["-1"]
     return (*(size if size.isdigit() else "*" for size in sizes), *(["4"] if is_box else []))

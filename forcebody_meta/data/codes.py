@@ -14,5 +14,11 @@ declare(
         "A split file disagrees with its table.",
         "Write the split files again from the table.",
     ),
+    Code(
+        "bad-box",
+        "warning",
+        "A box has no area, lies outside its image or has an unknown class, or labels lack their image.",
+        "Correct the annotations.",
+    ),
     Code("split-leak", "error", "One subject or group is in two splits.", "Move all of its rows into one."),
 )

@@ -1,6 +1,7 @@
 """Gives each row of a table its split, from rules such as `take < 5` or from files that list its keys."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -66,6 +67,24 @@ def _by_rule(table: Table, rule: str) -> np.ndarray:
         raise Unreadable(Finding("figure-error", f"The rule `{rule}`: {error}", table.label, fix=error.fix)) from None
 
 
+def row_of_line(line: str, names: FileNames) -> int:
+    """Or -1. A label often follows the name, and a path may start in a folder of the author's computer."""
+    first_word = line.replace(",", " ").split(None, 1)[0] if line.strip(", ") else line
+    row = max(names.find(line), names.find(first_word))
+    steps = line.replace("\\", "/").split("/")
+    # A missing cat/1.jpg is not dog/1.jpg, so the name alone will do only where its folder is unknown.
+    fewest = 2 if row < 0 and len(steps) > 1 and steps[-2] in _folder_names(names) else 1
+    while row < 0 and len(steps) > fewest:
+        del steps[0]
+        row = names.find("/".join(steps))
+    return row
+
+
+@lru_cache(maxsize=1)
+def _folder_names(names: FileNames) -> set[str]:
+    return {step for path in names.members for step in path.split("/")[:-1]}
+
+
 def _by_list(table: Table, key: str | None, path: str, open_file: Opener, findings: list[Finding]) -> np.ndarray:
     """A line is a value of the key. Where the key is a file's path, its name or stem will do."""
     if key is None or key not in table.flat:
@@ -78,8 +97,7 @@ def _by_list(table: Table, key: str | None, path: str, open_file: Opener, findin
     names = FileNames([str(value) for (value,) in table.tuples([key])])
     mask, unknown = np.zeros(table.rows, bool), []
     for number, line in lines:
-        # A label often follows the name.
-        row = max(names.find(line), names.find(line.replace(",", " ").split(None, 1)[0] if line.strip(", ") else line))
+        row = row_of_line(line, names)
         if row >= 0:
             mask[row] = True
         elif number > lines[0][0] or line != key:  # that would be a header

@@ -35,7 +35,9 @@ def _long_form(value: Any, rules: Json, definitions: Json) -> Any:
     name = rules.get("$ref", "").rpartition("/")[2]
     rules = definitions.get(name, rules)
     types = as_list(rules.get("type"))
-    if "array" in types and "integer" not in types:  # an axis has one size, a list of them, or a column
+    is_mapping = isinstance(value, dict) and "object" in types
+    # An axis has one size, a list of them, or a column.
+    if "array" in types and "integer" not in types and not is_mapping:
         return [_long_form(item, rules.get("items", {}), definitions) for item in as_list(value)]
     main_key = _MAIN_KEYS.get(name) if name else next(iter(rules.get("required", ())), None)
     if main_key and isinstance(value, str):

@@ -7,6 +7,7 @@ from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import Reading
 
 Words = str | list[str] | None  # written out as they were given, as one text or as a list
+Globs = tuple[str, ...] | dict[str, tuple[str, ...]]  # patterns, or those of each split
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,11 +103,22 @@ class SplitsSpec:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AnnotationsSpec:
+    format: str = ""
+    files: Globs = ()
+    classes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class DeriveSpec:
     files: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     lengths: dict[str, str] = field(default_factory=dict)
     scalars: tuple[str, ...] = ()
+    images: Globs = ()
+    annotations: dict[str, AnnotationsSpec] = field(default_factory=dict)
+    masks: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    folders: str | None = None
     texts: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -114,8 +126,12 @@ class DeriveSpec:
         return self.files | self.texts
 
     @property
+    def is_of_images(self) -> bool:
+        return bool(self.images or self.annotations or self.masks)
+
+    @property
     def needs_parquet(self) -> bool:
-        return bool(self.texts)
+        return self.is_of_images or bool(self.texts)
 
     @property
     def extension(self) -> str:

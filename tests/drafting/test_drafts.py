@@ -118,7 +118,7 @@ def test_split_folders_are_told_from_class_folders(drafted, tmp_path, splits):
 
 def test_images_and_masks_are_two_sets(drafted):
     draft = drafted({f"{kind}/{n}.png": png(n) for kind in ("images", "masks") for n in range(3)})
-    assert list(draft["arrays"]) == ["images", "masks"]
+    assert list(draft["arrays"]) == ["image", "mask"]
 
 
 def test_an_image_folder_with_metadata(drafted, tmp_path):

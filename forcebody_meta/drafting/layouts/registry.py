@@ -1,15 +1,18 @@
 """The layouts, in the order in which they are tried: those of plug-ins, then ours, the more particular first."""
 
+from functools import partial
+
 from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugins
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
-from . import hub_card, tasks
+from . import annotated, hub_card, tasks
 from .base import Claim, Folder, Layout
 
 NO_LAYOUT = "none"
 
 _BUILT_IN = (
+    *(Layout(name, partial(annotated.recognise, name)) for name in annotated.FINDERS),
     Layout("tasks", tasks.recognise),
     Layout("hub-card", hub_card.recognise),
 )

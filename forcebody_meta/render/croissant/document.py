@@ -14,6 +14,7 @@ from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Jso
 from forcebody_meta.core.text import claim, without_empty
 from forcebody_meta.core.vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
 from forcebody_meta.croissant.variables import variables
+from forcebody_meta.data.objects import is_box
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import Column
 from forcebody_meta.data.tables.stock_forms import loadable, stock_table
@@ -238,6 +239,8 @@ def _field(id: str, name: str, description: str, data_type: str | list[str]) -> 
 def _column_node(field: Field, column: Column, source: Json, keys: tuple[str, ...] = ()) -> Json:
     """`column` is the form in which mlcroissant gets the field, and `keys` lead to it within its table column."""
     node = _field(field.id, column.key or field.name, field.description, CROISSANT_TYPES.get(column.type, ""))
+    if is_box(column):  # mlcroissant goes by the first type, and cannot parse a box that comes from Parquet
+        node["dataType"] = [node["dataType"], "cr:BoundingBox"]
     if column.depth:
         shape = field.shape if field.shape and len(field.shape) == column.depth else ("*",) * column.depth
         node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in shape)}

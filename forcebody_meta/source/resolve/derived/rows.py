@@ -28,6 +28,8 @@ class Rows:
     names: list[str]
     path_columns: list[str]
     types: dict[str, pa.DataType] = field(default_factory=dict)  # for Parquet; a column without one goes by its values
+    arrays: dict[str, pa.Array] = field(default_factory=dict)  # for Parquet: columns that are not in `records`
+    metadata: dict[bytes, bytes] | None = None  # for Parquet
 
     def add(self, name: str, values: list[Any], kind: pa.DataType | None = None) -> None:
         """A column, or new values for one."""
@@ -37,6 +39,10 @@ class Rows:
             self.types[name] = kind
         for record, value in zip(self.records, values, strict=True):
             record[name] = value
+
+    def add_array(self, name: str, array: pa.Array) -> None:
+        self.names.append(name)
+        self.arrays[name] = array
 
     def column(self, name: str) -> list[Any]:
         return [record.get(name) for record in self.records]

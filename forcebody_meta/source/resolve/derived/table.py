@@ -15,6 +15,7 @@ from forcebody_meta.data.tables.writing import csv_bytes, write_parquet
 from forcebody_meta.source.specs import DeriveSpec
 
 from .file_rows import report_formulas, rows_of_files
+from .image_rows import rows_of_images
 from .rows import Files, Rows
 from .texts import add_texts
 
@@ -30,7 +31,7 @@ class Derived(NamedTuple):
 
 def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) -> Derived | None:
     """None where the log says why there is none. Raises Unreadable."""
-    rows = rows_of_files(recipe, files)
+    rows = rows_of_images(recipe, files) if recipe.is_of_images else rows_of_files(recipe, files)
     if rows is None:
         return None
     for step in _STEPS:
@@ -51,7 +52,8 @@ def _written(rows: Rows, recipe: DeriveSpec, path: str, reading: Reading) -> Der
     if recipe.needs_parquet:
         columns = {name: _array(rows, name) for name in rows.names}
         buffer = io.BytesIO()
-        write_parquet(Table.of(path, columns), buffer)
+        plain = Table.of(path, columns)
+        write_parquet(replace(plain, schema=plain.schema.with_metadata(rows.metadata or {})), buffer)
         content = buffer.getvalue()
     else:
         content = csv_bytes(rows.names, ([record.get(name) for name in rows.names] for record in rows.records))
@@ -60,6 +62,8 @@ def _written(rows: Rows, recipe: DeriveSpec, path: str, reading: Reading) -> Der
 
 
 def _array(rows: Rows, name: str) -> pa.Array:
+    if name in rows.arrays:
+        return rows.arrays[name]
     values, kind = rows.column(name), rows.types.get(name)
     if kind == pa.int64():  # the digits of a path are text so far
         values = [None if value is None else int(value) for value in values]
