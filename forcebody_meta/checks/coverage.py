@@ -1,12 +1,33 @@
 """How much of a release a check has seen."""
 
+from dataclasses import replace
+
 from forcebody_meta.core.findings import Coverage
+from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.data.scan.scanner import is_examined
 
 from .evidence import Evidence
 
 
+class FolderCoverage(Coverage):
+    """Without a Croissant file there is nothing to compare. `files_only_listed` are those that were not read."""
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.metadata_only or self.record_sets_loaded < self.record_sets or bool(self.files_only_listed)
+
+    def __str__(self) -> str:
+        return f"Files: {self.files_hashed:,} hashed, {self.files_only_listed:,} not read."
+
+
 def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
+    coverage, published = _coverage(evidence, records_compared), evidence.published
+    if not isinstance(published, Draft):
+        return coverage
+    return FolderCoverage(**vars(replace(coverage, files_only_listed=published.unread_files)))
+
+
+def _coverage(evidence: Evidence, records_compared: int) -> Coverage:
     published, store, declared = evidence.published, evidence.store, evidence.published.declared
     tables = evidence.tables if evidence.has_data and (published.croissant or declared.record_sets) else {}
     facts = evidence.facts if evidence.has_data else {}

@@ -24,7 +24,7 @@ from forcebody_meta.data.scan.visit import Facts, Request
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import array_format
 
-from .results import Skipped
+from .results import Idle, Skipped
 
 _QUICK_RECORDS = 5
 _SMALL_ENOUGH_TO_FETCH = 16 * MIB
@@ -97,7 +97,7 @@ class Evidence:
     @property
     def file(self) -> str:
         if self.published.croissant is None:
-            raise Skipped("there is no Croissant file")
+            raise (Idle if isinstance(self.published, Draft) else Skipped)("there is no Croissant file")
         return self.published.croissant
 
     @property

@@ -48,7 +48,7 @@ def check(
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Checks any Croissant release against its data. It needs no source.
+    """Checks any Croissant release against its data, or audits a folder that has no Croissant file.
 
     Args:
         release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
@@ -135,6 +135,13 @@ def examine(
     """The report and, unless the Croissant file is unreadable, what it was drawn from."""
     with_ignores([], {}, ignore)  # a mistyped code should not wait for the end of a long check
     store, croissant = open_release(release, data, follow_links)
+    if croissant is None and not store.is_remote:
+        from .auditing import drafted
+
+        draft = drafted(store, Path(release).resolve().name, jobs, progress)
+        report, evidence = check_published(draft, options, ignore=ignore, jobs=jobs, progress=progress)
+        report.summary = f"{draft.account}\n{report.summary}"
+        return report, evidence
     try:
         published = Published(store, croissant)
     except Unreadable as error:

@@ -11,6 +11,7 @@ from forcebody_meta.commands.comparing.releases import compare_releases
 from forcebody_meta.core.findings import CannotRun, Report
 from forcebody_meta.core.model import FileSet, Json, Release
 from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.recordings.shapes import complete_fields, dimension_sizes, survey_set
@@ -85,7 +86,7 @@ def _write_review(
     if evidence:
         published = evidence.published
         release = published.release
-        if evidence.has_data and published.croissant:
+        if evidence.has_data and (published.croissant or isinstance(published, Draft)):
             release, inspection = evidence.release, _inspection(evidence)
             release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
@@ -107,7 +108,7 @@ def _inspection(evidence: Evidence) -> Inspection:
 def _as_found(file_set: FileSet, evidence: Evidence) -> FileSet:
     """A hand-made set is shown with all that its files hold, whatever SCHEMA lists."""
     layouts = layouts_of(evidence.published.members(file_set), evidence.facts)
-    if evidence.published.build_info or not layouts:
+    if evidence.published.build_info or isinstance(evidence.published, Draft) or not layouts:
         return file_set
     found = survey_set((), layouts)
     return replace(file_set, fields=complete_fields(file_set, found, dimension_sizes(file_set, found, evidence.tables)))

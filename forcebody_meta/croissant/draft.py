@@ -1,7 +1,9 @@
 """A release that is described only in memory, so that the rules can run on data without a Croissant file."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
+from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import FileSet, RecordSet, Release
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables.table import Table
@@ -12,9 +14,11 @@ from .published import Published
 class Draft(Published):
     """Nothing is inferred on top of its contents, and no table is read again."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, *, account: str, unread_files: int, findings: Iterable[Finding]) -> None:
+        """`account` says how the folder was read, and `findings` what went wrong in that."""
         super().__init__(contents.store, None)
-        self._contents = contents
+        self._contents, self.account, self.unread_files = contents, account, unread_files
+        self.problems += findings
         self.declared, self.opened = contents.release, contents.opened
 
     @cached_property

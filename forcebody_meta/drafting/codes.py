@@ -18,5 +18,11 @@ declare(
         "The folder seems to follow a convention, but its files cannot be read by it.",
         "Mend the file and draft again, or insist with `--layout`.",
     ),
+    Code(
+        "not-understood",
+        "note",
+        "A part of a folder without a Croissant file could not be described, and so was not checked.",
+        "To have it checked, run `init`, correct the draft, and build.",
+    ),
     Code("taken-over", "note", "`init` took text from a file beside the data.", "See that it is still right."),
 )

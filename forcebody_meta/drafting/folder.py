@@ -77,6 +77,7 @@ _NEARLY_ALWAYS = (
 )
 
 _IN_PART = "in part"
+_DOCUMENTATION = "as documentation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +85,8 @@ class Draft:
     document: Json
     comments: dict[str, str]  # by section
     findings: list[Finding]
+    unreadable: list[Finding]  # those of them that reading the files gave
+    unread_files: int  # that are only listed, besides documentation
     summary: str  # what it has, and what it leaves out
 
     @property
@@ -147,11 +150,14 @@ def draft_folder(
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
+    undescribed = _undescribed(outline, document, findings)
     return Draft(
         document=without_empty(document),
         comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
         findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
-        summary=f"{sizes}. {_coverage(outline, document, findings)}{recognised}",
+        unreadable=[*outline.findings, *left_out],
+        unread_files=sum(len(paths) for why, paths in undescribed.items() if why != _DOCUMENTATION),
+        summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}",
     )
 
 
@@ -280,18 +286,22 @@ def _with_plain_symbols(file_set: FileSet) -> FileSet:
     return replace(file_set, fields=tuple(fields), dims={names.get(s, s): link for s, link in file_set.dims.items()})
 
 
-def _coverage(outline: Outline, document: Json, findings: list[Finding]) -> str:
-    """How many files are described, and why the others are not."""
+def _undescribed(outline: Outline, document: Json, findings: list[Finding]) -> dict[str, list[str]]:
+    """The files that are not described whole, by the reason."""
     described = {path for record_set in outline.record_sets for path in record_set.paths} | outline.companions
     described |= {path for path, facts in outline.facts.items() if facts.layout and not facts.layout.left_out}
     described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
     described -= set(parts_left_out(outline.tables.values()))
-    shards = [path for own in outline.members.values() for path in own if is_archive(path)]
     sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
     reasons: dict[str, list[str]] = {}
     for path in (path for path in outline.paths if path not in described):
         reasons.setdefault(_why_only_listed(path, outline, sidecars), []).append(path)
-    total = len(outline.paths) + len(shards)
+    return reasons
+
+
+def _coverage(outline: Outline, undescribed: dict[str, list[str]]) -> str:
+    shards = [path for own in outline.members.values() for path in own if is_archive(path)]
+    total, reasons = len(outline.paths) + len(shards), dict(undescribed)
     lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
     if in_part := reasons.pop(_IN_PART, None):
         lines.append(f"Described only in part: {listing(in_part, 2)}.")
@@ -302,7 +312,7 @@ def _coverage(outline: Outline, document: Json, findings: list[Finding]) -> str:
 def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> str:
     format, facts = recording_format(path), outline.facts.get(path)
     if is_documentation(path) or path in sidecars:
-        return "as documentation"
+        return _DOCUMENTATION
     if format and not format.is_installed:
         return f"for want of the `{format.extra}` extra"
     if (facts and facts.layout) or any(path in table.passed_over for table in outline.tables.values()):

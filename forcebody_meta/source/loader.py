@@ -67,11 +67,18 @@ def schema_of(name: str) -> Json:
 
 
 def read_yaml(path: Path, schema_name: str) -> Yaml:
+    return _parse_yaml(_content(path), path, schema_name)
+
+
+def _content(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(limits.SOURCE_BYTES + 1)
+            return file.read(limits.SOURCE_BYTES + 1)
     except OSError as error:
         raise CannotRun(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _parse_yaml(content: bytes, path: Path, schema_name: str) -> Yaml:
     root, text, duplicates = parse(content, str(path))
     notes = upgrade(root, str(path)) if schema_name == "source" else []
     document, findings = validated(root, schema_of(schema_name), str(path))
@@ -79,7 +86,11 @@ def read_yaml(path: Path, schema_name: str) -> Yaml:
 
 
 def load_source(path: Path) -> Source:
-    document, lines, findings = read_yaml(path, "source")
+    return parse_source(_content(path), path)
+
+
+def parse_source(content: bytes, path: Path) -> Source:
+    document, lines, findings = _parse_yaml(content, path, "source")
     spell_out(document.get("tables", {}), "path")
     spell_out(document.get("arrays", {}), "glob")
     spell_out(document.get("files", {}), "description")

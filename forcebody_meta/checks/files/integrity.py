@@ -172,6 +172,8 @@ def extra(evidence: Evidence) -> Results:
 )
 def changed(evidence: Evidence) -> Results:
     evidence.need_data()
+    if not evidence.published.croissant and not evidence.published.digests:
+        raise Idle("there is no checksum list")
     store, unseen = evidence.store, 0
     sizes = {f.path: f.size for f in evidence.published.declared.files if f.size is not None}
     for path in (

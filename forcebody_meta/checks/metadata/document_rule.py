@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from forcebody_meta.checks.evidence import Evidence, Metadata
 from forcebody_meta.checks.registry import rule
-from forcebody_meta.checks.results import Examined, Results, Skipped
+from forcebody_meta.checks.results import Examined, Idle, Results, Skipped
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.model import Json
 
@@ -24,7 +24,7 @@ def document_rule(
         def run(seen: Metadata | Evidence) -> Results:
             metadata = seen.metadata if isinstance(seen, Evidence) else seen
             if metadata.file is None:
-                raise Skipped("there is no Croissant file")
+                raise Idle("there is no Croissant file")
             if needs_context and not isinstance(metadata.document.get("@context"), dict):
                 raise Skipped("the context is at fault")
             yield from function(metadata.document, metadata.file)
