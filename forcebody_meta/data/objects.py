@@ -86,10 +86,9 @@ def label_column(objects: str) -> str:
     return ANNOTATION_PATH if objects == OBJECTS else f"{objects}_path"
 
 
-def ties_annotations(table: Table, column: str) -> bool:
-    """Whether `bad-box` accounts for the column's blanks and, if it names label files, for those without a row."""
-    columns = object_columns(table) if _is_derived(table) else []
-    return column in map(label_column, columns) or bool(columns and column == IMAGE_PATH and IMAGE_NAME in table.flat)
+def names_label_files(table: Table, column: str) -> bool:
+    """Whether it names label files. One without an image then has no row."""
+    return is_of_images(table) and column in map(label_column, object_columns(table))
 
 
 def objects_of(table: Table, column: str) -> Objects | None:
@@ -103,7 +102,7 @@ def objects_of(table: Table, column: str) -> Objects | None:
     classes = None if any(part[3] is None for part in parts) else pa.concat_arrays([part[3] for part in parts])
     are_numbers = classes is not None and pa.types.is_integer(classes.type)
     sizes = _image_sizes(table)[rows]
-    boxes, assumed = (given, "") if _is_derived(table) else _in_the_evident_form(given, sizes)
+    boxes, assumed = (given, "") if is_of_images(table) else _in_the_evident_form(given, sizes)
     return Objects(
         rows=rows,
         given=given,
@@ -135,8 +134,8 @@ def _part(cells: Any, key: str) -> tuple[Any, np.ndarray]:
     return pc.struct_field(lists.flatten(), key) if lists is cells else lists.flatten(), rows
 
 
-def _is_derived(table: Table) -> bool:
-    """Only `derive.annotations` notes the form of its boxes."""
+def is_of_images(table: Table) -> bool:
+    """Whether `build` derived it from images and their annotations. Only then is the form of its boxes known."""
     return _metadata(table).items() >= BOX_FORM.items()
 
 

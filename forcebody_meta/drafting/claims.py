@@ -9,10 +9,12 @@ from forcebody_meta.core.model import FileSet, Json, Link, RecordSet, Splits
 from forcebody_meta.core.text import as_list, identifier
 from forcebody_meta.core.workers import job_count
 from forcebody_meta.data.contents import OpenTables
+from forcebody_meta.data.tables.table import Table
 from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.gather import gather
 from forcebody_meta.source.resolve.inventory import take_inventory
+from forcebody_meta.storage.paths import is_glob
 
 from .inference import Outline
 from .layouts.base import Claim, Folder
@@ -46,6 +48,13 @@ def _set_aside(layout: str, faults: list[Finding]) -> Iterator[Finding]:
     yield Finding("layout-not-used", message, faults[0].file or None, faults[0].line)
 
 
+def _drop_absent_columns(entry: Json, table: Table) -> None:
+    """A layout describes every column that its convention defines, and a dataset has only some."""
+    present = {part.name for column in table.columns.values() for part in (column, *column.descendants())}
+    if "columns" in entry:
+        entry["columns"] = {name: said for name, said in entry["columns"].items() if name in present or is_glob(name)}
+
+
 def _read(claim: Claim, outline: Outline) -> list[Finding]:
     """Adds the claim's tables and sets to the outline. If one cannot be had at all, adds nothing and says why."""
     source = Source(Path(), {key: claim.source[key] for key in _DESCRIBING if claim.source.get(key)})
@@ -63,6 +72,7 @@ def _read(claim: Claim, outline: Outline) -> list[Finding]:
     outline.findings += [finding for finding in log.findings if finding.file != str(source.path)]
     outline.facts |= data.facts
     for name, spec in source.spec.tables.items():
+        _drop_absent_columns(claim.source["tables"][name], data.tables[name])
         by = spec.splits.by or data.readings[name].split_column
         splits = Splits(by or ("split" if spec.splits.where or spec.splits.lists else None), spec.splits.group)
         outline.record_sets.append(RecordSet(name, paths=tuple(inventory.tables[name]), key=spec.key, splits=splits))

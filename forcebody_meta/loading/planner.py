@@ -56,6 +56,8 @@ def origins(release: Release, record_set: RecordSet) -> dict[str, Origin]:
             is_second = field.name in by_name and file_set.holds_arrays and not is_array_set
             by_name.setdefault(field.name, Origin(field, file_set))
             by_name.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second))
+            if is_second and field is file_set.fields[0]:  # so `mask` is the pixels of the set `mask`
+                by_name.setdefault(file_set.name, Origin(field, file_set, is_usual=False))
         for key in () if is_array_set else (CONTENT, f"{file_set.name}.{CONTENT}"):
             by_name.setdefault(key, Origin(Field(CONTENT, shape=None, optional=True), file_set, is_usual=False))
     pending: list[tuple[RecordSet, tuple[Field, ...]]] = [(record_set, ())]

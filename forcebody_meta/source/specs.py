@@ -102,6 +102,10 @@ class SplitsSpec:
     rename: dict[str, str] = field(default_factory=dict)
 
 
+def patterns_of(globs: Globs) -> list[str]:
+    return [pattern for patterns in globs.values() for pattern in patterns] if isinstance(globs, dict) else list(globs)
+
+
 @dataclass(frozen=True, kw_only=True)
 class AnnotationsSpec:
     format: str = ""

@@ -15,10 +15,10 @@ from forcebody_meta.data.objects import (
     IMAGE_NAME,
     IMAGE_PATH,
     Objects,
+    is_of_images,
     label_column,
     object_columns,
     objects_of,
-    ties_annotations,
 )
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.tables import queries
@@ -48,11 +48,44 @@ def bad_boxes(contents: Contents) -> Results:
             if objects := objects_of(table, name):
                 yield from _of_objects(_Column(contents, record_set.name, name, objects))
                 yield Examined(len(objects.rows), "object")
-            if label_column(name) in table.flat and ties_annotations(table, label_column(name)):
+            if label_column(name) in table.flat and is_of_images(table):
                 yield from _labels_without_images(contents, record_set.name, name)
                 yield from _images_without_labels(contents, record_set.name, name)
-        if IMAGE_PATH in table.flat and ties_annotations(table, IMAGE_PATH):
+        if IMAGE_PATH in table.flat and is_of_images(table):
             yield from _absent_images(contents, record_set.name)
+
+
+@rule("missing-partner", sees=Contents)
+def images_without_masks(contents: Contents) -> Results:
+    """It is usual that a whole split has no masks, or that only a few of the images have."""
+    for file_set in contents.release.array_sets:
+        row, table = file_set.row, contents.tables.get(file_set.row.table) if file_set.row else None
+        if not row or not table or not is_of_images(table) or row.column not in table.flat.keys() - {IMAGE_PATH}:
+            continue
+        lacks = queries.mask(table, row.column, missing_in) & ~queries.mask(table, IMAGE_PATH, missing_in)
+        by = contents.release.tables[row.table].splits.by
+        splits = queries.matches(table, by, table, with_missing=True) if by else np.zeros(table.rows, int)
+        is_by_design = all(lacks[splits == split].mean() > 0.5 for split in np.unique(splits[lacks]))
+        yield from cause(
+            contents,
+            "missing-partner",
+            [Affected.of_rows(row.table, np.flatnonzero(lacks), [IMAGE_PATH])],
+            total=table.rows,
+            noun="image",
+            says=(f"has no `{file_set.name}`.", f"have no `{file_set.name}`."),
+            examples=_first(table, np.flatnonzero(lacks), [IMAGE_PATH]),
+            field=row.column,
+            severity="note" if is_by_design else "",
+        )
+        yield Examined(table.rows, "row")
+
+
+def _first(table: Table, rows: np.ndarray, names: list[str]) -> list[str]:
+    """The first of these columns that each of a few rows has."""
+    privacy, rows = PrivacyFilter([table]), rows[:_EXAMPLES]
+    cells = table.take(rows, names)
+    places = (next(filter(None, paths), f"index {row}") for row, paths in zip(rows, cells, strict=True))
+    return [privacy.text(str(place)) for place in places]
 
 
 def _of_objects(column: _Column) -> Iterator[Finding]:
@@ -81,8 +114,7 @@ def _finding(column: _Column, is_bad: np.ndarray, says: tuple[str, str], fix: st
     rows = np.unique(objects.rows[bad])
     privacy, first = PrivacyFilter([table]), bad[:_EXAMPLES]
     examples = []
-    for at, paths in zip(first, table.take(objects.rows[first], naming), strict=True):
-        place = next(filter(None, paths), None) or f"index {objects.rows[at]}"
+    for at, place in zip(first, _first(table, objects.rows[first], naming), strict=True):
         numbers = ", ".join(f"{value:g}" for value in objects.given[at].round(2))
         examples.append(privacy.text(f"{place}: {objects.class_of(at) or 'a box'} at [{numbers}]"))
     findings = cause(
@@ -130,7 +162,7 @@ def _images_without_labels(contents: Contents, record_set: str, column: str) -> 
         total=table.rows,
         noun="image",
         says=(f"has no label file for `{column}`.", f"have no label file for `{column}`."),
-        examples=[path for (path,) in table.take(rows[:_EXAMPLES], [IMAGE_PATH])] if len(rows) else [],
+        examples=_first(table, rows, [IMAGE_PATH]),
         severity="note",
         fix="Add the files, unless these are backgrounds or test images.",
     )
@@ -139,12 +171,14 @@ def _images_without_labels(contents: Contents, record_set: str, column: str) -> 
 def _absent_images(contents: Contents, record_set: str) -> Iterator[Finding]:
     table = contents.tables[record_set]
     rows = np.flatnonzero(queries.mask(table, IMAGE_PATH, missing_in))
+    naming = [name for name in table.flat if name == IMAGE_NAME or (name.endswith("_path") and name != IMAGE_PATH)]
     yield from cause(
         contents,
         "bad-box",
-        [Affected.of_rows(record_set, rows, [IMAGE_NAME])],
+        [Affected.of_rows(record_set, rows, naming)],
+        examples=_first(table, rows, naming),
         total=table.rows,
         noun="image",
         says=("is annotated, but absent.", "are annotated, but absent."),
-        fix="Add the images, or remove their annotations.",
+        fix="Add the images, or remove their annotations and masks.",
     )

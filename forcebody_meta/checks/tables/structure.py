@@ -15,7 +15,7 @@ from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
 from forcebody_meta.core.model import FileSet, Link
 from forcebody_meta.core.text import counted, shown, suggest
 from forcebody_meta.data.contents import Contents
-from forcebody_meta.data.objects import IMAGE_PATH, ties_annotations
+from forcebody_meta.data.objects import is_of_images, names_label_files
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
 from forcebody_meta.data.tables.table import Table
@@ -185,9 +185,9 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         yield Finding(
             "row-without-file", f"`{column}` names {path}, which {state}.", *table.place(row), column, fix, severity
         )
-    if ties_annotations(table, column) and column != IMAGE_PATH:
+    if names_label_files(table, column):  # boxes.py has the rules for those, and for the blanks of such a table
         return
-    blank = [] if ties_annotations(table, column) else queries.missing_rows(table, column, MOST)
+    blank = [] if is_of_images(table) else queries.missing_rows(table, column, MOST)
     others = [name for name in table.flat if name != column][:1]
     yield from capped(
         Finding(

@@ -20,13 +20,18 @@ from forcebody_meta.source.loader import Source
 from forcebody_meta.source.specs import READING_KEYS
 from forcebody_meta.storage.paths import suffix
 
+from .annotations import shortened_annotations
 from .drawing import Drawn
 from .repacking import copy_files
 
 
 def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hub: str | None) -> Json:
     """Returns the sample's source."""
-    copy_files(contents.store, drawn.files, out)
+    shortened: dict[str, bytes] = {}
+    for name, spec in source.spec.tables.items():
+        if spec.derive:
+            shortened |= shortened_annotations(spec.derive, contents, contents.tables[name], drawn.rows[name])
+    copy_files(contents.store, drawn.files, out, shortened)
     document, taken = copy.deepcopy(source.document), {path.lower() for path in drawn.files}
     # A table that keeps its format keeps its name, so those go first.
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):

@@ -9,13 +9,19 @@ from forcebody_meta.storage.paths import composed
 
 from .patterns import split_in
 
-MASK_WORDS = (
+_MASK_WORDS = (
     "masks?|seg|segs|segmaps?|segmentations?|segmentation(?:class|object)|gt|gts|ground|truths?|groundtruths?|labels?"
-    r"|annot|annotations?|anno|ann|trimaps?|manual\d?|gtfine|labelids"
+    r"|annot|annotations?|anno|ann|trimaps?|manual\d?|gtfine|gtcoarse|labelstr|labelsts"
+    "|mattes?"
 )
-_IMAGE_WORDS = "images?|imgs?|jpegimages|pngimages|photos?|rgb|sat|inputs?|originals?|leftimg8bit"
+_IMAGE_WORDS = "images?|imgs?|jpegimages|pngimages|photos?|rgb|sat|inputs?|originals?|leftimg8bit|imagestr|imagests"
+_VARIANT_WORDS = "labelids|labeltrainids|instanceids|colou?r"  # of one image's masks, as Cityscapes has them
+_MASK_WORD = re.compile(rf"(?:(?<![^\W\d_])|(?<=[a-z])(?=[A-Z]))(?i:{_MASK_WORDS})(?![a-z])")  # also in PedMasks
+_SUFFIX_WORD = re.compile(rf"(?<![^\W\d_])(?:{_MASK_WORDS}|{_VARIANT_WORDS})(?![^\W\d_])", re.I)
 _ROLE = re.compile(
-    rf"(?<![^\W\d_])(?:{MASK_WORDS}|{_IMAGE_WORDS}|xmls?|txts?|train(?:ing)?|test|val)(?![^\W\d_])|_[LP]$|[\W_]+", re.I
+    rf"(?<![^\W\d_])(?:{_MASK_WORDS}|{_VARIANT_WORDS}|{_IMAGE_WORDS}|xmls?|txts?|train(?:ing)?|test|val)"
+    r"(?![^\W\d_])|_[LP]$|[\W_]+",
+    re.I,
 )
 _EXTENSION = re.compile(r"(\.(?:jpe?g|png|bmp|gif|tiff?|webp))?\.\w{1,4}$", re.I)  # also that of a.jpg.xml
 
@@ -36,6 +42,15 @@ def split_of_folder(folder: str) -> str | None:
 def subject_of_folder(folder: str) -> tuple[str, ...]:
     """Its steps without those that only tell the split, or images from labels."""
     return tuple(step for step in folder.split("/") if _ROLE.sub("", step) and not split_in(f"{step}/"))
+
+
+def mask_words(text: str) -> list[str]:
+    return _MASK_WORD.findall(text)
+
+
+def name_suffix(path: str) -> str:
+    """The words in a file's name that say what kind of mask it is."""
+    return "_".join(_SUFFIX_WORD.findall(_stem(path))).lower()
 
 
 def _stem(path: str) -> str:

@@ -6,7 +6,8 @@ from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugin
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
-from . import annotated, hub_card, tasks
+from . import hub_card, tasks
+from .annotated import recognition as annotated
 from .base import Claim, Folder, Layout
 
 NO_LAYOUT = "none"

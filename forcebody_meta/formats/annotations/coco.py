@@ -1,6 +1,7 @@
 """COCO: one JSON file for many images, with instances, keypoints, panoptic segments or captions."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from forcebody_meta.formats.recording import Damaged
@@ -23,6 +24,16 @@ def read(content: bytes, classes: Classes) -> list[Annotated]:
         raise Damaged(f"it is no COCO file, as the key {error} is missing") from None
     except (TypeError, ValueError, AttributeError) as error:
         raise Damaged(f"it is no COCO file, as a value has another form ({error})") from None
+
+
+def shorten(content: bytes, is_kept: Callable[[str], bool]) -> bytes:
+    """Of a file that `read` accepts. An annotation whose image has no entry is dropped."""
+    document = json.loads(content)
+    document["images"] = [entry for entry in document["images"] if is_kept(str(entry["file_name"]))]
+    ids = {str(entry["id"]) for entry in document["images"]}
+    if "annotations" in document:
+        document["annotations"] = [entry for entry in document["annotations"] if str(entry["image_id"]) in ids]
+    return json.dumps(document).encode()
 
 
 def _images(document: Any) -> list[Annotated]:

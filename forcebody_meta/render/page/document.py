@@ -27,6 +27,7 @@ from forcebody_meta.data.tables.table import Table
 from . import prose_html
 from . import sets as page_sets
 from . import tables as page_tables
+from .boxes import boxed_images
 from .exhibits import Exhibit, Recordings
 
 _PROV_TITLES = {"prov:wasDerivedFrom": "Sources", "prov:wasGeneratedBy": "Activities"}
@@ -68,6 +69,7 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
         beside=data.beside,
         charts=page_tables.composition(data.tables, privacy),
         tables=[page_tables.summary(record_set, table, privacy) for record_set, table in data.tables],
+        boxed=list(boxed_images(inspection.contents, privacy)) if inspection else [],
         sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
         **extras,
     )

@@ -11,7 +11,8 @@ from forcebody_meta.formats.annotations.records import Annotated, Classes
 from forcebody_meta.formats.recording import Damaged
 from forcebody_meta.storage.paths import stem
 
-from .photos import Labels, Photos, without_splits
+from .labels import Labels, without_splits
+from .photos import Photos
 
 _LIST_KEY = re.compile(rb'"(images|annotations|categories|licenses)"\s*:\s*\[')
 _HEAD_BYTES = 16_384

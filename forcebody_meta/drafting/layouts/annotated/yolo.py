@@ -13,7 +13,8 @@ from forcebody_meta.formats.annotations import yolo
 from forcebody_meta.formats.annotations.records import BOX, Classes
 from forcebody_meta.formats.recording import Damaged
 
-from .photos import Labels, Photos, families, merged
+from .labels import Labels, families, merged
+from .photos import Photos
 
 _NAMES_FILE = re.compile(r"(^|/)(\w*class(es|_?names|_list)?|_?labels?|names)\.txt$|\.(names|labels)$", re.I)
 _NO_LABELS = re.compile(r"(^|/)(readme[^/]*|(train|val|valid|test|trainval)\d{0,4}\.txt)$", re.I)
@@ -39,7 +40,9 @@ def find(photos: Photos) -> list[Labels]:
         folders = dict.fromkeys(map(folder_of, group.paths))
         nearest = (max(class_files, key=lambda path: likeness(folder, folder_of(path))) for folder in folders)
         group.classes = list(dict.fromkeys(nearest))
-    columns = list(merged(sorted(groups, key=lambda group: _has_more_than_boxes(photos, group))))
+    if len(groups) > 1:
+        groups.sort(key=lambda group: _has_more_than_boxes(photos, group))
+    columns = merged(groups, photos.folder.store)
     for column in columns:
         _add_splits(photos, column)
         if not column.classes:

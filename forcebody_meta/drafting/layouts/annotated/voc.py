@@ -4,7 +4,8 @@ from forcebody_meta.data.infer.partners import folder_of
 from forcebody_meta.formats.annotations import voc
 from forcebody_meta.formats.annotations.records import Classes
 
-from .photos import Labels, Photos, evenly, families, merged
+from .labels import Labels, evenly, families, merged
+from .photos import Photos
 
 
 def find(photos: Photos) -> list[Labels]:
@@ -14,7 +15,7 @@ def find(photos: Photos) -> list[Labels]:
             images = set(photos.images.pair(paths)) or _named_images(photos, paths)
             groups.append(Labels(name=folder_of(paths[0]).rpartition("/")[2], format="voc", paths=paths, images=images))
     with_images = [group for group in groups if group.images]
-    return list(merged(with_images or groups))
+    return merged(with_images or groups, photos.folder.store)
 
 
 def _is_voc(content: bytes) -> bool:

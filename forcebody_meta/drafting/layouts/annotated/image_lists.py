@@ -11,8 +11,7 @@ from forcebody_meta.data.objects import UNLISTED
 from forcebody_meta.data.splitting import OTHERWISE, row_of_line
 from forcebody_meta.data.tables.file_names import FileNames
 from forcebody_meta.drafting.grouping import grouped
-
-from .base import Folder
+from forcebody_meta.drafting.layouts.base import Folder
 
 _LIST = re.compile(r"(?:^|/)(train_?val|train|training|val|valid|validation|test|testing)(?:\d{4}|_list)?\.txt$", re.I)
 _BOTH = "trainval"
@@ -22,10 +21,12 @@ def image_lists(
     folder: Folder, images: Sequence[str], stated: dict[str, str], findings: list[Finding]
 ) -> tuple[Json, list[str]]:
     """The keys for `splits`, and the lists that these account for. `stated` are those that a data.yaml names."""
-    names = FileNames(images)
     choices = [stated] if stated else []
     for paths in grouped(filter(_LIST.search, folder.paths), folder_of):
         choices.append({_split(path): path for path in paths})
+    if not choices:
+        return {}, []
+    names = FileNames(images)
     listed = {path: _listed(folder, path, names) for lists in choices for path in lists.values()}
     choices = [{split: path for split, path in lists.items() if listed[path]} for lists in choices]
     lists = max(choices, key=lambda c: len(set().union(*(listed[path] for path in c.values()))), default={})

@@ -1,0 +1,1 @@
+"""Images with boxes or masks: the layouts `coco`, `voc`, `yolo` and `masks`."""
