@@ -73,7 +73,7 @@ def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[
         ):
             raise Unavailable(f"{resource.path or f'`{resource.id}`'} is not at hand")
         else:
-            files[resource.id] = _vetted(str(store.local(resource.path)), resource.path)
+            files[resource.id] = vetted(str(store.local(resource.path)), resource.path)
             members |= (
                 {tidy(resource.url): resource.path}
                 if resource.containers and is_safe(resource.url) and not is_url(resource.url)
@@ -90,7 +90,7 @@ def _is_in_an_archive(resource: FileObject | FileSet) -> bool:
     return resource.in_archive if isinstance(resource, FileSet) else resource.path is None and bool(resource.containers)
 
 
-def _vetted(location: str, path: str) -> str:
+def vetted(location: str, path: str) -> str:
     """mlcroissant would answer a pointer by running `git lfs pull`."""
     if os.path.getsize(location) < 1024 and Path(location).read_bytes().startswith(LFS_POINTER):
         raise Unavailable(f"{path} is a Git LFS pointer")
@@ -188,7 +188,7 @@ def mlcroissant_dataset(given: MlcroissantInput) -> Iterator[Any]:
         for path, location in given.members.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             try:
-                (folder / path).symlink_to(_vetted(location, path))
+                (folder / path).symlink_to(vetted(location, path))
             except OSError:
                 shutil.copyfile(location, folder / path)
         with quiet():

@@ -4,7 +4,7 @@ Assembling records is nearly all of its time. The steps are replaced on one Data
 """
 
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from forcebody_meta.core.model import Json
 
-from .mlcroissant_adapter import MlcroissantInput, mlcroissant_dataset, quiet
+from .mlcroissant_adapter import MlcroissantInput, mlcroissant_dataset, quiet, vetted
 
 if TYPE_CHECKING:
     import mlcroissant
@@ -58,30 +58,45 @@ def chosen_records(given: MlcroissantInput, choose: Callable[[Frame], np.ndarray
 
 def file_records(
     given: MlcroissantInput, choose: Callable[[list[str]], Collection[str]]
-) -> Generator[Json, None, None]:
-    """A record for each file of a set. mlcroissant lists, reads and casts those that are not chosen all the same."""
-    from mlcroissant._src.operation_graph.operations import FilterFiles, Read
+) -> Generator[tuple[Json, bool], None, None]:
+    """A record for each file of a set, and whether mlcroissant yielded it.
 
+    It matches, reads and casts the files that are not chosen all the same, but where they lie and without links.
+    """
+    from etils import epath
+    from mlcroissant._src.core.path import Path
+    from mlcroissant._src.operation_graph.operations import FilterFiles, Read
+    from mlcroissant._src.operation_graph.operations.filter import match_path
+
+    linked = choose(list(given.members))
+    unlinked = {PurePath(path): vetted(at, path) for path, at in given.members.items() if path not in linked}
     others: list[Any] = []
 
     def list_chosen(step: Any, *folders: Any) -> list[Any]:
         files = FilterFiles.call(step, *folders)
-        chosen = choose([str(file.fullpath) for file in files])
+        chosen = linked or choose([str(file.fullpath) for file in files])  # the latter were unpacked from archives
         others.extend(file for file in files if str(file.fullpath) not in chosen)
+        others.extend(
+            Path(filepath=epath.Path(location), fullpath=path)
+            for path, location in unlinked.items()
+            if match_path(step.node.includes, path)
+        )
         return [file for file in files if str(file.fullpath) in chosen]
 
-    with quiet(), mlcroissant_dataset(given) as dataset:
-        fields: list[Any] = next((r.fields for r in dataset.metadata.record_sets if r.uuid == given.record_set), [])
+    members = {path: location for path, location in given.members.items() if path in linked}
+    with quiet(), mlcroissant_dataset(replace(given, members=members)) as dataset:
+        fields: list[Any] = next(r.fields for r in dataset.metadata.record_sets if r.uuid == given.record_set)
         origins = {field.source.uuid for field in fields}
-        if len(origins) == 1 and all(_is_file_property(field) for field in fields):
-            for step in _steps(dataset, FilterFiles):
-                _replace_call(step, partial(list_chosen, step))
-        yield from dataset.records(given.record_set)
+        if len(origins) > 1 or not all(map(_is_file_property, fields)):
+            raise NotImplementedError("only its records show what it makes of these fields")
+        for step in _steps(dataset, FilterFiles):
+            _replace_call(step, partial(list_chosen, step))
+        yield from ((record, True) for record in dataset.records(given.record_set))
         reader = next((step for step in _steps(dataset, Read) if step.node.uuid in origins), None)
-        casts = [(field.id, field.source.get_column().name, _cast_of(field)) for field in fields] if others else []
+        casts = [(field.id, field.source.get_column().name, _cast_of(field)) for field in fields]
         for file in others:
-            properties = {"fullpath": file.fullpath, "filename": file.filename, "content": _content(reader, file)}
-            yield {id: cast(properties[name]) for id, name, cast in casts}
+            properties = {"fullpath": file.fullpath, "filename": file.fullpath.name, "content": _content(reader, file)}
+            yield {id: cast(properties[name]) for id, name, cast in casts}, False
 
 
 def _is_file_property(field: "mlcroissant.Field") -> bool:
@@ -166,7 +181,7 @@ def _cast_of(field: "mlcroissant.Field") -> Callable[[Any], Any]:
     """What `ReadFields` does to one value."""
     from mlcroissant._src.operation_graph.operations.field import _cast_value, _is_na, apply_transforms_fn
 
-    data_type = field.data_type
+    data_type, is_repeated = field.data_type, field.repeated
     last: Sequence[Any] = (None, None)  # a path stands in every row of its file
 
     def cast(value: Any) -> Any:
@@ -176,7 +191,7 @@ def _cast_of(field: "mlcroissant.Field") -> Callable[[Any], Any]:
         result = apply_transforms_fn(value, field)
         if _is_na(result):
             result = None
-        elif field.repeated:
+        elif is_repeated:
             result = [_cast_value(field.ctx, item, data_type) for item in result]
         else:
             result = _cast_value(field.ctx, result, data_type)

@@ -100,17 +100,15 @@ def _in_bulk(one: Pass, table: Table | None, tell: Tell) -> Passed:
     if table is not None:
         compared = BulkComparison(one.record_set, table, one.is_ordered, tell).of(one.given)
         return Passed(compared.loaded, compared)
-    left_out = 0
+    counts = Compared(one.records, one.records, one.records)
 
-    def choose(paths: list[str]) -> set[str]:
-        nonlocal left_out
-        chosen = sample_of_paths(paths)
-        left_out = sum(path not in chosen for path in paths)
-        return chosen
+    def counted(records: Iterable[tuple[Json, bool]]) -> Iterator[Json]:
+        for record, was_yielded in records:
+            counts.yielded += was_yielded
+            yield record
 
-    with closing(file_records(one.given, choose)) as records:
-        findings = list(_compare_files(one, _telling(records, tell)))
-    return Passed(one.records, Compared(one.records, one.records, one.records, one.records - left_out), findings)
+    with closing(file_records(one.given, sample_of_paths)) as records:
+        return Passed(one.records, counts, list(_compare_files(one, _telling(counted(records), tell))))
 
 
 def _as_yielded(one: Pass, table: Table | None, records: Iterator[Json]) -> Passed:

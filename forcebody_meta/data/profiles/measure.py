@@ -13,6 +13,8 @@ BLOCK_VALUES = 1 << 21
 MOST_CHANNELS = 256
 _MOST_COLOURS = 4
 _PROBES = 8
+_LEAST_SPREAD = 1e-6  # of a sum of squares. Where the mean leaves less of it, subtracting the two loses digits
+_ONE_THREAD_VALUES = 10_000  # BLAS starts threads for a longer product, which would compete with our workers
 
 # The rows of `Measure.channels`.
 VALID, NAN, LEAST, GREATEST, MEAN, SQUARES = range(6)
@@ -99,6 +101,14 @@ def _of_nothing(size: int, width: int) -> tuple[Totals, np.ndarray]:
     return Totals(size), channels
 
 
+def _of_all_true(size: int, frames: int, width: int) -> tuple[Totals, np.ndarray]:
+    """Most masks are."""
+    channels = np.zeros((SQUARES + 1, width))
+    channels[VALID], channels[LEAST : MEAN + 1] = frames, 1
+    count, falls = frames * width, 0 if width == 1 else frames
+    return Totals(size, count, least=1, greatest=1, total=count, frames=frames, still=frames - 1, falls=falls), channels
+
+
 def _of_block(
     block: np.ndarray, width: int, mask: np.ndarray | None, allowed: tuple[float, ...]
 ) -> tuple[Totals, np.ndarray]:
@@ -111,6 +121,8 @@ def _of_block(
             claimed = spread.reshape(-1, width).T
     if not block.size:
         return _of_nothing(size, width)
+    if block.dtype.kind == "b" and claimed is None and not allowed and np.count_nonzero(block) == block.size:
+        return _of_all_true(size, block.size // width, width)
     rows = np.ascontiguousarray(block.reshape(-1, width).T)  # NumPy reduces along rows five times as fast
     least, greatest = rows.min(1), rows.max(1)
     ends = float(least.min()), float(greatest.max())
@@ -126,9 +138,9 @@ def _of_block(
         infinite,
         int(np.count_nonzero(values == 0)),
         *ends,
-        float((channels[MEAN] * channels[VALID]).sum()),
+        float(np.add.reduce(channels[MEAN] * channels[VALID])),
         rows.shape[1],
-        _longest_run((rows[:, 1:] != rows[:, :-1]).any(0)),
+        _longest_run(_moves(rows)),
         *_most_stuck(rows, least != greatest),
         int(np.count_nonzero(rows[0, 1:] < rows[0, :-1])) if width == 1 else rows.shape[1],
         *_code_among(values, *ends),
@@ -141,10 +153,25 @@ def _finite_channels(rows: np.ndarray, least: np.ndarray, greatest: np.ndarray) 
     channels = np.empty((SQUARES + 1, len(rows)))
     exact = rows.astype(np.float64)
     mean = exact.sum(1) / rows.shape[1]
-    exact -= mean[:, None]
+    about_zero = _sums_of_squares(exact)
+    squares = about_zero - rows.shape[1] * mean * mean
+    if not (squares >= _LEAST_SPREAD * about_zero).all() or math.isinf(about_zero.max()):
+        exact -= mean[:, None]
+        squares = _sums_of_squares(exact)
     channels[VALID], channels[NAN], channels[LEAST], channels[GREATEST] = rows.shape[1], 0, least, greatest
-    channels[MEAN], channels[SQUARES] = mean, np.einsum("ij,ij->i", exact, exact)
+    channels[MEAN], channels[SQUARES] = mean, squares
     return channels
+
+
+def _sums_of_squares(rows: np.ndarray) -> np.ndarray:
+    return np.vecdot(rows, rows) if rows.shape[1] <= _ONE_THREAD_VALUES else np.einsum("ij,ij->i", rows, rows)
+
+
+def _moves(rows: np.ndarray) -> np.ndarray:
+    """For each frame but the first, whether any channel differs from the frame before. One flat pass is quickest."""
+    flat, differs = rows.reshape(-1), np.zeros(rows.shape, bool)
+    np.not_equal(flat[1:], flat[:-1], out=differs.reshape(-1)[1:])
+    return np.logical_or.reduce(differs)[1:]
 
 
 def _patchy_channels(rows: np.ndarray, claimed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, int]:
@@ -165,15 +192,20 @@ def _most_stuck(rows: np.ndarray, varies: np.ndarray) -> tuple[int, int]:
     if len(rows) == 1 or rows.dtype.kind != "f" or rows.shape[1] < _PROBES:
         return 0, 0
     probes = rows[:, :: rows.shape[1] // _PROBES]
-    suspects = np.flatnonzero(((probes[:, 1:] == probes[:, :-1]) & (probes[:, 1:] != 0)).any(1) & varies)
+    repeats = np.logical_and(probes[:, 1:] == probes[:, :-1], probes[:, 1:])
+    if not np.count_nonzero(repeats):
+        return 0, 0
+    suspects = np.flatnonzero(repeats.any(1) & varies)
     runs = [(_longest_run((rows[c, 1:] != rows[c, :-1]) | (rows[c, 1:] == 0)), c) for c in suspects.tolist()]
     return max(runs, default=(0, 0))
 
 
 def _longest_run(moves: np.ndarray) -> int:
-    if moves.all():
-        return 0
-    return int(np.diff(np.flatnonzero(np.concatenate([[True], moves, [True]]))).max()) - 1
+    at = moves.nonzero()[0]
+    if len(at) in (0, len(moves)):
+        return len(moves) - len(at)
+    between = (at[1:] - at[:-1]).max() - 1 if len(at) > 1 else 0
+    return int(max(at[0], between, len(moves) - 1 - at[-1]))
 
 
 def _code_among(values: np.ndarray, least: float, greatest: float) -> tuple[int, float]:
