@@ -60,6 +60,7 @@ class BuildInfo(_Info, frozen=True, kw_only=True):
     schema: str | None = None  # the record set of the SCHEMA file
     tables: dict[str, TableInfo] = {}
     file_sets: dict[str, FileSetInfo] = {}  # by id
+    read_into_tables: tuple[str, ...] = ()  # patterns of files whose format only the source makes known
     figures: tuple[dict[str, str], ...] = ()
 
     def to_json(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.reading import WHOLE_FILE, Reading
 from forcebody_meta.core.text import without_empty
 from forcebody_meta.croissant.schema import is_schema_name
+from forcebody_meta.data.documentation import is_about_the_data
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
 from forcebody_meta.formats.registry import as_table, format_of, table_format, table_reader
@@ -22,12 +23,6 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
 _MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
-_ABOUT_THE_DATA = re.compile(
-    r"(^|/)(readme|licen[cs]e|copying|changes|changelog|notice|citation|requirements|\w*sums?|checksums?|records"
-    r"|dataset_description|dataset_infos?|dataset_dict|datapackage|package|state|codemeta|[\w.-]*croissant[\w.-]*)"
-    r"(\.\w+)?$|\.(md|rst|pdf|bib|cff|html)$",
-    re.I,
-)
 _TIME = re.compile(r"(t|time\w*|frames?|samples?|sec(onds)?|ms)\b", re.I)
 _LONGEST_HEADER = 64
 
@@ -48,7 +43,7 @@ class Probe:
 
 
 def is_documentation(path: str) -> bool:
-    return bool(_ABOUT_THE_DATA.search(path)) or is_schema_name(path)
+    return is_about_the_data(path) or is_schema_name(path)
 
 
 def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:

@@ -24,6 +24,15 @@ _BUILDERS = {
     "": "zip",  # it goes by the members
 }
 _BY_EXTENSION = {extension: builder for builder, extensions in _BUILDERS.items() for extension in extensions.split()}
+_NEEDS = {
+    IMAGES: "datasets pillow",
+    AUDIO: "datasets torch torchcodec",
+    VIDEOS: "datasets torch torchcodec",
+    "webdataset": "datasets pillow",
+    "meshfolder": "datasets trimesh",
+    "pdffolder": "datasets pdfplumber",
+    "niftifolder": "datasets nibabel",
+}
 _FAVOURED = ("csv", "json", "jsonl", "arrow", "parquet")  # in a draw, the last most
 _IGNORED = ("README.md", "config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json")
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
@@ -50,6 +59,21 @@ def _known_in(ending: str) -> list[str]:
 def builder_of(path: str) -> str | None:
     """None for a file that it passes over, even where a config names it."""
     return next((_BY_EXTENSION[extension] for extension in reversed(_extensions(path))), None)
+
+
+def reads_whole_files(builder: str | None) -> bool:
+    """Whether each file is a record, such as an image."""
+    return (builder or "").endswith("folder")
+
+
+def gives_records(builder: str | None) -> bool:
+    """Of an HDF5 file it makes rows only if all its arrays are equally long, and a zip's name says nothing."""
+    return bool(builder) and builder != "hdf5"
+
+
+def install_hint(builder: str | None) -> str:
+    """What pip needs for it to give a record."""
+    return _NEEDS.get(builder or "", "datasets")
 
 
 def is_metadata(path: str) -> bool:

@@ -14,7 +14,6 @@ from forcebody_meta.core.model import (
     SHA256SUMS,
     Field,
     FileObject,
-    Json,
     RecordSet,
     Release,
     schema_name,
@@ -22,14 +21,14 @@ from forcebody_meta.core.model import (
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, slug
 from forcebody_meta.croissant.sums import render_sums
-from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.registry import array_format, format_named, media_type
+from forcebody_meta.formats.registry import media_type
 from forcebody_meta.render.card.body import render_card
-from forcebody_meta.render.card.configs import generated_configs
-from forcebody_meta.render.card.media import config_against_guessing
+from forcebody_meta.render.card.configs import generated_configs, states_configs
+from forcebody_meta.render.card.data_files import Config
+from forcebody_meta.render.card.files_config import config_without_tables
 from forcebody_meta.render.croissant.document import render_croissant
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.record_sets import TWINS
@@ -58,6 +57,10 @@ class _Outputs:
         if all(file.path != path for file in self.files):
             id = claim(slug(path, "./-"), {file.id for file in self.files})
             self.files.append(FileObject(id, path, self.resolved.hosting.url(path), (media_type(path),), description))
+
+    def add_copies(self, configs: dict[str, Config]) -> None:
+        for path, (label, rows) in (copy for config in configs.values() for copy in config.copies.items()):
+            self.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
 
     def write_parquet(self) -> None:
         with ThreadPoolExecutor(_ENCODERS) as threads:
@@ -112,13 +115,14 @@ def render_outputs(
         if record_set.twin:
             outputs.add_parquet(record_set.twin, stock_table(tables[record_set.name]))
     configs = generated_configs(resolved)
-    for path, (label, rows) in (copy for config in configs.values() for copy in config.copies.items()):
-        outputs.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
+    outputs.add_copies(configs)
     schema = outputs.add_schema(release)
-    written = [file.path for file in outputs.files if file.path and file.path not in contents.facts]
-    configs = configs or config_against_guessing(resolved, written, schema[0].paths[0] if schema else None)
+    if not configs and not states_configs(resolved.spec):
+        written = [file.path for file in outputs.files if file.path and file.path not in contents.facts]
+        configs = config_without_tables(contents, written)
+        outputs.add_copies(configs)
     listed = replace(resolved, contents=replace(contents, release=replace(release, files=tuple(outputs.files))))
-    outputs.add(CARD, render_card(listed, configs, _example(contents), log))
+    outputs.add(CARD, render_card(listed, configs, log))
     outputs.write_parquet()
     outputs.add_sums()
     if schema:
@@ -134,14 +138,3 @@ def render_outputs(
     release = replace(release, files=outputs.hashed_files(), build_info=build_info)
     paths = [*contents.paths, *outputs.made, CROISSANT]
     return outputs.made, render_croissant(release, tables, resolved.hosting, resolved.spec, paths)
-
-
-def _example(contents: Contents) -> Json | None:
-    """A file and a field for the quick start to open."""
-    for file_set in contents.release.file_sets:
-        path = contents.members[file_set.id][0]
-        field = next((f for f in file_set.fields if f.verified and f.shape and not f.optional), None)
-        format = format_named(array_format(path))
-        if field and not file_set.archives and not file_set.format and format.numpy:
-            return {"path": path, "field": None if format.single else field.name}
-    return None

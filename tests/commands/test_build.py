@@ -52,8 +52,9 @@ def test_stock_tools_accept_the_demo(demo):
 
 def test_the_quick_start_runs_as_printed(demo):
     blocks = re.findall(r"```python\n(.*?)```", (demo / "README.md").read_text(), re.S)
-    run = subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=demo, capture_output=True, text=True)
-    assert len(blocks) == 2 and "b'S01_walk_1'" in run.stdout, run.stderr
+    script = "\n".join(blocks).replace('load_dataset("example/synthetic-gait")', f"load_dataset({str(demo)!r})")
+    run = subprocess.run([sys.executable, "-c", script], cwd=demo, capture_output=True, text=True)
+    assert len(blocks) == 3 and "{'trial': 'S" in run.stdout and "b'S01_walk_1'" in run.stdout, run.stderr
 
 
 def test_equal_input_gives_equal_bytes(demo, tmp_path):

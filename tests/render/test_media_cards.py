@@ -90,7 +90,7 @@ def test_webdataset_shards_keep_their_splits(tmp_path):
     "body, files, column, values",
     [
         ("", {"task1.json": '[{"q": 1}]', "task2.json": '[{"q": 2}]'}, "q", [1, 2]),
-        ("arrays: {x: '*.npz'}\n", {"a.npz": npz(v=np.ones(2))}, "field", ["v"]),
+        ("arrays: {x: '*.npz'}\n", {"a.npz": npz(v=np.ones(2))}, "path", ["a.npz"]),
         ("tables: {t: T.CSV}\n", {"T.CSV": "q\n1\n2\n"}, "q", [1, 2]),
     ],
 )

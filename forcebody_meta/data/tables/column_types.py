@@ -145,7 +145,8 @@ class _Typer:
             self.texts = self.table.texts(self.name, self.texts.markers, None)
         keeps_empty = self.shape is not None and (self.reading.guesses or bool(self.reading.empty_text))
         conversion = Conversion("text", tuple(sorted(self.markers | {""} - {"" if keeps_empty else None})))
-        conversion = replace(conversion, trims=bool(self.reading.trim))
+        json_kinds = tuple(sorted(self.shape.kinds)) if self.shape and self.shape.is_nested else ()
+        conversion = replace(conversion, trims=bool(self.reading.trim), json_kinds=json_kinds)
         typed = self._kept(conversion, map(conversion.values, self.texts.raw()))
         if keeps_empty and "" not in self.markers:
             typed.has_empty_text = bool(self.texts.find(lambda raw: pc.equal(raw, ""), raw=True))

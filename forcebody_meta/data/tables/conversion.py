@@ -53,6 +53,7 @@ class Conversion:
     number_format: str | None = None  # a CLDR or printf pattern
     is_unsigned: bool = False  # of integers that reach 2^63
     takes_any_iso: bool = False  # every form of ISO 8601, also beside a `date_format`
+    json_kinds: tuple[str, ...] = ()  # of the values, where text stands for JSON that no one type fits
 
     @property
     def type(self) -> pa.DataType:

@@ -51,6 +51,8 @@ class Table:
     file_schema: Any = None  # of Parquet: what its files store, if they are all alike
     units: dict[str, str] = field(default_factory=dict)  # by column, where the file states them
     passed_over: dict[str, list[str]] = field(default_factory=dict)  # by file: its sheets or keys that are not read
+    # The columns and parts that hold JSON as text, each with whether plain texts stand unquoted among it.
+    json_text: dict[str, bool] = field(default_factory=dict)
     answers: Answers = field(default_factory=Answers)
     stored: "Table | None" = None  # the same rows in the types of their Parquet files, for exact copies
 

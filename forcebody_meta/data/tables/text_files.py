@@ -14,7 +14,7 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing
 from forcebody_meta.formats.registry import format_of, table_reader
 from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
-from forcebody_meta.formats.tabular.grid import Batch, Grid
+from forcebody_meta.formats.tabular.grid import BLANK_HEADER, Batch, Grid
 from forcebody_meta.formats.tabular.json_shapes import Shape
 from forcebody_meta.formats.tabular.questions import LEFT_OUT, QUESTION
 from forcebody_meta.storage.base import LFS_POINTER
@@ -110,6 +110,8 @@ def merged_grid(grids: list[Grid]) -> Grid:
     findings = _once_each([finding for grid in grids for finding in grid.findings]) + _unit_conflicts(grids)
     findings += union_findings({grid.path: grid.names for grid in grids}, names)
     whole = Grid(first.path, names, findings, ["it is in several files"], separator=first.separator)
+    if all(BLANK_HEADER in grid.quirks for grid in grids):
+        whole.quirks.append(BLANK_HEADER)
     whole.states_types = all(grid.states_types for grid in grids)
     for grid in grids:
         whole.units |= grid.units

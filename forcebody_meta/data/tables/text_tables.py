@@ -13,6 +13,7 @@ from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import ColumnReading, Reading
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
+from forcebody_meta.formats.tabular.json_shapes import untyped_parts
 from forcebody_meta.formats.tabular.questions import QUESTION
 
 from .answers import Answers
@@ -82,10 +83,17 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         {name: how.kind for name, how in survey.conversions.items() if isinstance(how, Conversion) and how.states},
         units=survey.units,
         passed_over=survey.passed_over,
+        json_text=_json_text(survey.conversions),
         answers=answers,
     )
     table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
     return table
+
+
+def _json_text(conversions: dict[str, Conversion | AsStated]) -> dict[str, bool]:
+    of_text = {name: how for name, how in conversions.items() if isinstance(how, Conversion)}
+    parts = {part: False for name, how in of_text.items() for part in untyped_parts(how.plan, name)}
+    return parts | {name: "text" in how.json_kinds for name, how in of_text.items() if how.json_kinds}
 
 
 def _surveyed(files: TextFiles) -> tuple[Survey, Spooled]:

@@ -21,6 +21,7 @@ from .heading import Header, Numbered, find_header_in
 from .json_shapes import Shape
 from .questions import LEFT_OUT, evident, question
 
+BLANK_HEADER = "a header is blank or padded with spaces"
 _BATCH_CELLS = 500_000
 _BATCH_CHARACTERS = 4 * limits.MIB
 _LABEL_COLUMNS, _LAST_ROWS = 3, 4
@@ -120,7 +121,7 @@ class Tidier:
                 message = f"{times} columns are named `{name}`."
                 raise Unreadable(Finding("duplicate-header", message, path, self.header.line, name))
         if names != cells or not all(names):
-            self.grid.quirks.append("a header is blank or padded with spaces")
+            self.grid.quirks.append(BLANK_HEADER)
         names = respelt(self.grid, names, self.reading)
         taken = set(names)
         for index in (index for index, name in enumerate(names) if not name):

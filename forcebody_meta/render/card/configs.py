@@ -3,16 +3,21 @@
 from dataclasses import replace
 
 from forcebody_meta.source.resolve.release import Resolved
+from forcebody_meta.source.specs import SourceSpec
 
 from .data_files import Config, configs_of
 from .media import media_configs
 from .task_configs import task_configs
 
 
+def states_configs(spec: SourceSpec) -> bool:
+    return bool(spec.card.configs) or "configs" in spec.card.front_matter
+
+
 def generated_configs(resolved: Resolved) -> dict[str, Config]:
     """By name. Empty where the source states its own."""
     spec, contents = resolved.spec, resolved.contents
-    if spec.card.configs or "configs" in spec.card.front_matter:
+    if states_configs(spec):
         return {}
     of_media = media_configs(resolved)
     with_tasks = [name for name, table in spec.tables.items() if table.tasks] if spec.outputs.twins else []

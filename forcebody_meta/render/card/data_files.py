@@ -13,6 +13,8 @@ from forcebody_meta.formats.datasets_view import builder_of
 from forcebody_meta.formats.registry import as_table, format_named, table_format
 from forcebody_meta.source.resolve.record_sets import TWINS
 
+from .copies import as_copied, differs_from_twin
+
 
 @dataclass(frozen=True)
 class Config:
@@ -38,7 +40,7 @@ def configs_of(contents: Contents, *, may_copy: bool, needs_parquet: bool) -> di
     if not may_copy:
         first = next(iter(is_parquet.values()), None)
         return {name: own[name] for name, kind in is_parquet.items() if kind == first}
-    return {r.name: own[r.name] if is_parquet.get(r.name) else _copies(r, contents) for r in tables}
+    return {r.name: own[r.name] if is_parquet.get(r.name) else copied_config(r, contents) for r in tables}
 
 
 def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
@@ -47,7 +49,7 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     is_out_of_reach = contents.store.archive_of(record_set.paths[0]) or not all(map(builder_of, record_set.paths))
     if is_out_of_reach and (splits.names or not record_set.twin):
         return None
-    if table.stored and without_maps(table.stored) is not table.stored:
+    if differs_from_twin(table) or (table.stored and without_maps(table.stored) is not table.stored):
         return None
     is_in_place = table.stored is not None and table.file_schema is not None
     if table.stock_trouble and not record_set.twin and not is_in_place:
@@ -71,7 +73,7 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     return None
 
 
-def _copies(record_set: RecordSet, contents: Contents) -> Config:
+def copied_config(record_set: RecordSet, contents: Contents) -> Config:
     splits, table = record_set.splits, contents.tables[record_set.name]
     files, copies = {}, {}
     for name in splits.names or [guessed_split(record_set.paths)]:
@@ -80,11 +82,8 @@ def _copies(record_set: RecordSet, contents: Contents) -> Config:
         else:
             part = contents.opened.split_file(record_set, splits.files[name]) if splits.names else table
         if part.rows:
-            label = f"{record_set.name}-{splits.renamed.get(name, name)}" if splits.names else record_set.name
+            is_the_twin = not splits.names and not differs_from_twin(table)
+            label = record_set.name if is_the_twin else f"{record_set.name}-{splits.renamed.get(name, name)}"
             files[name] = [f"{TWINS}/{label}.parquet"]
             copies[files[name][0]] = label, as_copied(part)
     return Config(files, as_copied(table).schema, copies)
-
-
-def as_copied(table: Table) -> Table:
-    return without_maps(table.stored) if table.stored else stock_table(table)

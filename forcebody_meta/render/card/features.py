@@ -65,6 +65,8 @@ def _by_type(kind: Any, noted: Json) -> Json:
         short = item.get("struct") or (item["dtype"] if isinstance(item.get("dtype"), str) else item)
         length = {"length": kind.list_size} if pa.types.is_fixed_size_list(kind) else {}
         return {"large_list" if pa.types.is_large_list(kind) else "list": short, **length}
+    if kind == pa.json_():
+        return {"dtype": "json"}
     if str(kind) in _RENAMED or _AS_IN_ARROW.fullmatch(str(kind)):
         return {"dtype": _RENAMED.get(str(kind), str(kind))}
     raise _NoFeature

@@ -17,6 +17,9 @@ from .data_files import Config
 from .features import parquet_features, text_features
 from .kept_configs import kept_configs
 
+_MOST_SPELT_OUT = 4  # configs of tables; more have a line each
+_MOST_FEATURE_LINES = 30
+
 
 def main_table(resolved: Resolved) -> RecordSet | None:
     tables = resolved.release.tables
@@ -77,10 +80,11 @@ def _configs(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
     for entry, config in zip(entries, configs.values(), strict=True) if has_tsv else ():
         entry["sep"] = "\t" if format_named(config.format).delimiter == "\t" else ","
     features = {name: _features(resolved, config) for name, config in configs.items()}
-    return {
-        "configs": entries,
-        "dataset_info": [{"config_name": name, "features": own} for name, own in features.items() if own],
-    }
+    infos = [{"config_name": name, "features": list(map(OneLine, own))} for name, own in features.items() if own]
+    if sum(config.table is not None for config in configs.values()) > _MOST_SPELT_OUT:
+        return {"configs": list(map(OneLine, entries)), "dataset_info": list(map(OneLine, infos))}
+    is_wide = any(len(own) > _MOST_FEATURE_LINES for own in features.values())
+    return {"configs": entries, "dataset_info": list(map(OneLine, infos)) if is_wide else infos}
 
 
 def _config(name: str, config: Config, resolved: Resolved) -> Json:

@@ -1,32 +1,36 @@
 """Configs for releases whose data is no table: images, audio or video with labels and splits, or WebDataset shards.
 
-`datasets` reads all of a repository's configs in one way, so these take the place of the tables' configs.
+`datasets` reads all of a repository's configs in one way, so a table without media goes through the same builder.
 """
 
 import glob
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from forcebody_meta.core.model import CROISSANT, MD5SUMS, FileSet, RecordSet
+from forcebody_meta.core.model import FileSet, RecordSet
+from forcebody_meta.core.text import without_empty
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG, guessed_split, guessed_splits
-from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, guessed_files, is_metadata, split_in
+from forcebody_meta.formats.datasets_configs import guessed_split
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, is_metadata, split_in
 from forcebody_meta.formats.registry import WEBDATASET, format_named
+from forcebody_meta.source.resolve.record_sets import TWINS
 from forcebody_meta.source.resolve.release import Resolved
+from forcebody_meta.source.writer import OneLine
 from forcebody_meta.storage.paths import suffix
 
-from .data_files import Config
+from .data_files import Config, copied_config
+from .features import parquet_features
 from .front_matter import main_table
 
 _MEDIA_COLUMN = {IMAGES: "image", AUDIO: "audio", VIDEOS: "video"}
@@ -53,7 +57,9 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
         for table in (main, *contents.release.record_sets)
     }
     tables = contents.release.tables
-    return {name: _of_rows(tables[name], own, builder, contents) for name, own in tied.items() if own}
+    configs = {name: _of_rows(tables[name], own, builder, contents) for name, own in tied.items() if own}
+    others = [table for table in contents.release.record_sets if table.rows and table.name not in configs]
+    return configs | {table.name: _without_media(table, contents) for table in others}
 
 
 def _builder(file_set: FileSet, contents: Contents) -> str | None:
@@ -69,7 +75,7 @@ def _of_shards(file_set: FileSet, contents: Contents) -> Config:
     files: dict[str, list[str]] = {}
     for path in file_set.archives:
         files.setdefault(split_in(path) or "train", []).append(path)
-    return Config({split: _data_files(paths, contents.paths) for split, paths in files.items()}, None, settings={})
+    return Config({split: patterns_of(paths, contents.paths) for split, paths in files.items()}, None, settings={})
 
 
 def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents: Contents) -> Config:
@@ -91,11 +97,42 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
         if used:
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
             files[split] = [
-                *_data_files(used if len(used) > _MOST_NAMED else every, contents.paths, every),
+                *patterns_of(used if len(used) > _MOST_NAMED else every, contents.paths, every),
                 glob.escape(path),
             ]
             copies[path] = label, _as_table(label, rows.filter(pa.array(chosen)))
     return Config(files, None, copies, {"metadata_filenames": list(copies)})
+
+
+def _without_media(record_set: RecordSet, contents: Contents) -> Config:
+    """The builder insists on a column of file names. It is blank, and `features` keep it from the records."""
+    plain = copied_config(record_set, contents)
+    features = [feature | {"name": _not_a_file_name(feature["name"])} for feature in parquet_features(plain.schema)]
+    copies = {
+        f"{TWINS}/metadata-{label}.parquet": (label, _with_blank_file_names(rows))
+        for label, rows in plain.copies.values()
+    }
+    settings = {
+        "metadata_filenames": [path.rpartition("/")[2] for path in copies],
+        "features": list(map(OneLine, features)),
+    }
+    files = {split: [glob.escape(path)] for split, path in zip(plain.files, copies, strict=True)}
+    return Config(files, None, copies, without_empty(settings))
+
+
+def _not_a_file_name(name: str) -> str:
+    return f"{name}_text" if name.endswith((_FILE_NAME, f"{_FILE_NAME}s")) else name
+
+
+def _with_blank_file_names(table: Table) -> Table:
+    names = map(_not_a_file_name, table.names)
+    schema = pa.schema([*zip(names, table.schema.types, strict=True), (_FILE_NAME, pa.string())])
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in table.batches():
+            yield pa.RecordBatch.from_arrays([*batch.columns, pa.nulls(len(batch), pa.string())], schema=schema)
+
+    return Table.streamed(table.label, schema, batches)
 
 
 def _rows_of_split(record_set: RecordSet, split: str, contents: Contents) -> np.ndarray:
@@ -137,17 +174,5 @@ def classes(table: Table, column: str) -> dict[Any, int]:
     return dict(sorted((queries.counts(table, column, _MOST_CLASSES) or {}).items())) if is_discrete else {}
 
 
-def _data_files(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
+def patterns_of(wanted: Sequence[str], paths: Sequence[str], allowed: Sequence[str] = ()) -> list[str]:
     return globs_for(wanted, paths, allowed) if len(wanted) > _MOST_NAMED else list(map(glob.escape, wanted))
-
-
-def config_against_guessing(resolved: Resolved, outputs: Sequence[str], schema: str | None) -> dict[str, Config]:
-    """Without any config, `datasets` may take our files for the data. Then the card names what it took before."""
-    data, ours = resolved.contents.paths, {*outputs, CROISSANT, MD5SUMS}
-    if not ours.intersection(guessed_files([*data, *ours])):
-        return {}
-    if before := guessed_splits(data):
-        files = {split: _data_files(paths, [*data, *ours]) for split, paths in before.items()}
-        return {DEFAULT_CONFIG: Config(files, None, settings={})}
-    name, paths = ("schema", [schema]) if schema else ("checksums", [MD5SUMS])
-    return {name: Config({"train": _data_files(paths, [*data, *ours])}, None, settings={})}

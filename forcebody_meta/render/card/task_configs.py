@@ -12,7 +12,8 @@ from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import guessed_split
 from forcebody_meta.source.resolve.record_sets import TWINS
 
-from .data_files import Config, as_copied
+from .copies import as_copied
+from .data_files import Config
 
 _NOT_IN_A_NAME = re.compile(r"[^\w.+-]+")  # the Hub refuses <>:/\|?*, and the name is also that of a folder
 

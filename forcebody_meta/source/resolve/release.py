@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from forcebody_meta.core.build_info import BuildInfo
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import (
@@ -33,6 +35,7 @@ from .figures import Figures, Inspect
 from .file_sets import describe_set, survey_arrays
 from .gather import Data
 from .inventory import derived_paths, is_inside, report_missing
+from .read_into_tables import read_into_tables
 from .record_sets import describe_table
 
 REPOSITORY_ID = "repo"
@@ -91,7 +94,10 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     if default is not None and default not in spec.tables:
         log.report("invalid-value", f"There is no table `{default}`.", default, suggest(default, data.tables))
     files = _file_objects(spec, release, data, [p for p in outputs if p != CROISSANT], hosting, log)
-    log.extend(_undescribed(release, data, _read_by_hand(spec, files)))
+    read_by_hand = _read_by_hand(spec, files)
+    log.extend(_undescribed(release, data, read_by_hand))
+    patterns = read_into_tables(spec, data.inventory.paths, read_by_hand)
+    release = replace(release, build_info=structs.replace(release.build_info or BuildInfo(), read_into_tables=patterns))
     members = {s.id: plan.members for s, plan in zip(file_sets, data.inventory.sets.values(), strict=True)}
     contents = Contents(
         replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
