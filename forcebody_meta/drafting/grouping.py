@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from forcebody_meta.core.reading import WHOLE_FILE
 from forcebody_meta.data.infer.patterns import outline, split_in, stretched
+from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.formats.recording import SINGLE, Stated
-from forcebody_meta.formats.registry import array_format, media_type, recording_format
+from forcebody_meta.formats.registry import array_format, media_type
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import stem, suffix
 
@@ -101,7 +102,8 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
         if suffix(path) in (".sto", ".mot"):
             kinds += tuple(filter(_QUANTITIES.fullmatch, stem(path).lower().split("_")))
-        return suffix(path).lower(), kinds, entity, store.archive_of(path) is None
+        named_format = facts[path].kind.format if path in facts else ""
+        return named_format or suffix(path).lower(), kinds, entity, store.archive_of(path) is None
 
     groups = []
     for group in grouped(paths, kind):
@@ -114,7 +116,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         for own in [group] if is_one_kind else folders:
             # Such as X.npy and y.npy, which have nothing in common.
             groups += [[path] for path in own] if "/" not in own[0] and len(own) < FEWEST else [own]
-    return sorted(sorted(group) for group in _with_strays(groups) if _is_data(group))
+    return sorted(sorted(group) for group in _with_strays(groups) if _is_data(group, facts))
 
 
 def _with_strays(groups: list[list[str]]) -> list[list[str]]:
@@ -131,7 +133,7 @@ def _with_strays(groups: list[list[str]]) -> list[list[str]]:
     return [group for group, _, _ in kept]
 
 
-def _is_data(group: list[str]) -> bool:
+def _is_data(group: list[str], facts: Mapping[str, Facts]) -> bool:
     """A picture or two illustrate the README, and a file or two of an unknown kind are no set."""
-    format = recording_format(group[0])
+    format = format_for(group[0], facts[group[0]].kind.format if group[0] in facts else "")
     return len(group) >= FEWEST and bool(suffix(group[0])) or (format is not None and not format.illustrates)

@@ -22,7 +22,8 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.reader import is_parquet, read_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import csv_bytes
-from forcebody_meta.formats.registry import is_archive, media_type, recording_format
+from forcebody_meta.formats.gridded.zarr_paths import store_roots
+from forcebody_meta.formats.registry import ZARR, format_named, is_archive, media_type, recording_format
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
 from forcebody_meta.storage.patterns import PART
@@ -36,7 +37,7 @@ _SHARD = re.compile(
 _NO_NAMES = {"of", "part", "shard", "chunk", "train", "metadata", "snappy"}
 _MOST_KEY_VALUES = 100_000
 _BY_MEDIUM = {"image": "images", "audio": "audio", "video": "videos"}
-_AS_TABLE, _AS_SAMPLES = Kind("table"), Kind("webdataset")
+_AS_TABLE, _AS_SAMPLES, _AS_STORE = Kind("table"), Kind("webdataset"), Kind(ZARR.name)
 
 
 @dataclass
@@ -99,6 +100,7 @@ def infer(outline: Outline, paths: list[str]) -> None:
     used = {path for r in outline.record_sets for path in r.paths} | {path for group in trials for path in group}
     rest = [path for path in paths if path not in used and not is_documentation(path)]
     kinds = dict.fromkeys(filter(recording_format, rest), BY_EXTENSION) | {p: _AS_TABLE for g in trials for p in g}
+    kinds |= dict.fromkeys(store_roots(rest), _AS_STORE)
     requests = [request(store, path, (), kind=kind) for path, kind in kinds.items()]
     outline.companions |= {path for wanted in requests for path, _ in wanted.companions}
     facts = scan(requests, job_count(None), progress=outline.progress)
@@ -108,7 +110,7 @@ def infer(outline: Outline, paths: list[str]) -> None:
         _add_set(outline, members, _AS_TABLE)
     for members in set_groups([path for path in rest if path not in outline.companions], outline.facts, store):
         if not all(split_in(path) and suffix(path) == ".txt" for path in members):  # those list the splits
-            _add_set(outline, members, BY_EXTENSION)
+            _add_set(outline, members, kinds.get(members[0], BY_EXTENSION))
     for archives in grouped(outline.shards, lambda path: (path.count("/"), suffix(path))):
         name = claim(_name_of(archives, propose(archives)), outline.taken)
         globs = tuple(globs_for(archives, [*outline.shards, *outline.paths]))
@@ -239,6 +241,9 @@ def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
     keys = outline.keys()
     pattern = propose(members, keys, is_media) if len(members) > 1 else None
     name, row = _name_of(members, pattern), None
+    if format_named(kind.format).is_folder:  # their documents all have one name
+        folders = [path.rpartition("/")[0] or "store" for path in members]
+        name = _name_of(folders, propose(folders) if len(folders) > 1 else None)
     is_tied = row_link(members, outline.record_sets, outline.tables, 1) is not None
     pattern = pattern if pattern and not is_tied and is_exact(pattern, members, outline.paths) else None
     partner = next((s for s in outline.file_sets if pattern and _pair_up(pattern, outline.patterns.get(s.name))), None)

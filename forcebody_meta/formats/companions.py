@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from .fields import header_text
+from .gridded.zarr_paths import is_part
 from .registry import Format
 
 HEADER_BYTES = 1 << 16
@@ -17,6 +18,8 @@ def companions_among(paths: Sequence[str], path: str, format: Format, read_heade
     """`paths` are sorted."""
     name = path.rpartition("/")[2]
     folder = path.removesuffix(name)
+    if format.is_folder:
+        return [other for other in _starting_with(folder, paths) if other != path and is_part(other)]
     stem = name.partition(".")[0] if format.samples else name.rpartition(".")[0]
     if format.name == "brainvision":  # a sidecar with the same stem is no part of it
         names = _brainvision_files(stem, read_header())

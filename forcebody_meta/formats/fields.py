@@ -65,17 +65,19 @@ class Fields:
         name: str,
         stored_dtype: DTypeLike,
         shape: Iterable[int],
-        load_stored: Callable[[], np.ndarray],
+        load_stored: Callable[..., np.ndarray],
         packing: Packing,
         axes: str = "",
         description: str = "",
         **stated: Any,
     ) -> None:
-        """As `add_unread`, for numbers that a file stores with a scale, an offset or a fill."""
+        """As `add_unread`, for numbers that a file stores with a scale, an offset or a fill. With `is_lazy`,
+        it is as `add_lazy`, and `load_stored` takes a Selection."""
         if packing.keeps_fills(stored_dtype):
             description = f"{description} {' or '.join(map(str, packing.fills))} marks a gap.".lstrip()
         dtype = packing.dtype(stored_dtype)
-        self.add_unread(name, dtype, shape, lambda: packing.unpack(load_stored()), axes, description, **stated)
+        add = self.add_lazy if stated.pop("is_lazy", False) else self.add_unread
+        add(name, dtype, shape, lambda *part: packing.unpack(load_stored(*part)), axes, description, **stated)
 
     def add_lazy(
         self,

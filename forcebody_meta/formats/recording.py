@@ -6,7 +6,7 @@ One with lazy fields also has `read_part(file, name, selection) -> np.ndarray`.
 """
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
@@ -73,6 +73,20 @@ class FileView:
         return self.file.read(max(stop - start, 0))
 
 
+class ClosedView:
+    """Opens its file for each read, as a store has more chunks than may be open at once."""
+
+    def __init__(self, size: int, open_file: Callable[[], BinaryIO]) -> None:
+        self._size, self._open = size, open_file
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, part: slice) -> bytes:
+        with self._open() as file:
+            return FileView(file)[part]
+
+
 class File(NamedTuple):
     path: str  # in the release
     content: Content
@@ -116,6 +130,7 @@ class Stated(NamedTuple):
     )
     is_lazy: bool = False  # it is read in parts, so it may be larger than memory
     is_video: bool = False  # it is too costly to decode for a profile
+    is_grid: bool = False  # its axes may be any dimensions, so the first need not be time, nor the others channels
 
 
 class HeaderText(NamedTuple):

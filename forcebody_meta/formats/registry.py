@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 
 from forcebody_meta.core.resources import bundled_json
 
+from .gridded.zarr_paths import NODES, is_named_root
+
 BYTES = "application/octet-stream"  # for a format that has no media type of its own
 PACKINGS = ("gz", "bz2", "xz", "zst")
 
@@ -33,6 +35,7 @@ class Format(NamedTuple):
     # Where only one does, the module has `needs_guard(file)` for the other.
     main: str = ""  # the field that a sound file has
     companions: bool = False  # whether its files need others that share their stem
+    is_folder: bool = False  # its companions are a tree of many files; `narrowed` picks those that a read needs
     numpy: bool = False  # `np.load` opens it
     single: bool = False  # it holds one array, which has no name
     samples: bool = False  # a record is the files whose names agree up to the first dot
@@ -98,6 +101,8 @@ _FORMATS = [
     Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
     Format("edf", "recording", ".signals.edf", "edf bdf", package="edfio", extra="edf", guarded=_BOTH, main="signal"),
     Format("brainvision", "recording", ".signals.brainvision", "vhdr", main="signal", companions=True),
+    Format("netcdf", "recording", ".gridded.netcdf", "nc nc4 netcdf", "application/x-netcdf", package="netCDF4", extra="netcdf", guarded=_BOTH),
+    Format("zarr", "recording", ".gridded.zarr", "", package="zarr", extra="zarr", guarded="read", companions=True, is_folder=True),  # told by its path
     # These two are built on the other formats, so their modules lie a layer above.
     Format("table", "recording", "forcebody_meta.data.recordings.trial_table", "", takes_reading=True),  # a table for each trial: any extension, so a source has to say so
     Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),
@@ -114,6 +119,7 @@ _BY_EXTENSION = {extension: format for format in _FORMATS for extension in forma
 
 # For code that chooses a format. To tell what one can do, use its attributes.
 PLAIN_TEXT_TABLE, TRIAL_TABLE, WEBDATASET = (_BY_NAME[name] for name in ("csv", "table", "webdataset"))
+ZARR = _BY_NAME["zarr"]
 _NO_FORMAT = Format("", "other", "", "")
 
 
@@ -170,6 +176,8 @@ def _extensions(path: str) -> list[str]:
 
 
 def format_of(path: str) -> Format | None:
+    if path.endswith(NODES) and path.rpartition("/")[2] in NODES:  # `zarr.json` is no table
+        return ZARR if is_named_root(path) else None
     return _format_by(path.rpartition("/")[2].partition(".")[2])
 
 

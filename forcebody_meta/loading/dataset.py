@@ -24,6 +24,7 @@ from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.lookups import Lookup, selected
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import SINGLE
+from forcebody_meta.formats.registry import format_named
 from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.paths import stem, tidy
 
@@ -69,7 +70,9 @@ def load(
 
         published = with_downloads(published, Fetching(allow_private, verify=verify is not False))
     verifies = published.store.is_remote if verify is None else verify
-    files = Files(published.store, published.digests if verifies else None, allow_pickle)
+    has_stores = any(format_named(file_set.format).is_folder for file_set in published.declared.file_sets)
+    listed = sorted(published.digests) if has_stores else []
+    files = Files(published.store, published.digests if verifies else None, allow_pickle, listed)
     return Dataset(published, files, download, partial=partial)
 
 

@@ -1,13 +1,15 @@
 """Opens a release's files for loading, and verifies them on request."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, BinaryIO
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import FileSet
+from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.opening import Kind, Recording, companions_of, locate
 from forcebody_meta.data.recordings.values import plain_scalar, read_fields
+from forcebody_meta.formats.companions import companions_among
 from forcebody_meta.formats.registry import array_format, media_type
 from forcebody_meta.storage.archives import open_entry
 from forcebody_meta.storage.base import Store
@@ -19,9 +21,16 @@ CONTENT = "content"
 class Files:
     """It can be pickled, as the workers of a DataLoader need."""
 
-    def __init__(self, store: Store, digests: dict[str, list[tuple[str, str, str]]] | None, allow_pickle: bool) -> None:
-        """`digests` is None if nothing is to be verified."""
+    def __init__(
+        self,
+        store: Store,
+        digests: dict[str, list[tuple[str, str, str]]] | None,
+        allow_pickle: bool,
+        listed: Sequence[str] = (),
+    ) -> None:
+        """`digests` is None if nothing is to be verified. `listed` are all paths, sorted, if there are stores."""
         self.store, self.digests, self.allow_pickle = store, digests, allow_pickle
+        self.listed = listed
         self._verified: set[str] = set()
 
     def verify(self, path: str) -> None:
@@ -60,6 +69,9 @@ class Files:
 
     def _located(self, path: str, kind: Kind) -> Recording:
         companions = companions_of(self.store, path, kind)
+        if (format := format_for(path, kind.format)) and format.is_folder:  # zarr would give the fill value in silence
+            if gone := set(companions_among(self.listed, path, format, bytes)).difference(companions):
+                raise Unreadable(Finding("missing-file", f"It is a part of the store {path}, and has gone.", min(gone)))
         if not companions and not self.store.archive_of(path):  # so the folder need not be listed
             self.verify(path)
             return Recording(path, self.store.lone_entry(path), kind)

@@ -104,7 +104,7 @@ class Sweep:
     def _in_file(self, path: str) -> Iterator[Hit]:
         store, kind = self.contents.store, self._kind(path)
         format, table_kind = format_for(path, kind.format), table_format(path)
-        may_be_text = not format or not (format.arrays or format.name in self._is_binary)
+        may_be_text = not format or not (format.arrays or format.is_folder or format.name in self._is_binary)
         if (
             may_be_text
             and not format_named(table_kind).columnar

@@ -42,7 +42,7 @@ def write_export(dataset: Dataset, out: Path, selection: Selection, hub: str | N
     files = dataset._files
     dataset = Dataset(
         dataset._published,
-        StoredFiles(files.store, files.digests, files.allow_pickle),
+        StoredFiles(files.store, files.digests, files.allow_pickle, files.listed),
         dataset._download,
         partial=dataset._completeness.allows_partial,
     )

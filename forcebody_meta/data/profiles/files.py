@@ -20,6 +20,7 @@ from .measure import Measure, blocks_of, channel_shape, fitted_mask, measure
 
 _READ_WHOLE_BYTES = 32 * limits.MIB
 _BYTES_A_VALUE = 8
+_MOST_EXPANSION = limits.READER_MEMORY_RATIO["read"]
 _MOST_TEXT_CHARACTERS = 1 << 16
 _SPACE_AXES = {"H", "W", "X", "Y", "Z"}
 _UNSTATED = Stated()
@@ -133,6 +134,7 @@ def _through_the_format(task: Task, first: set[str], wanted: set[str] | None) ->
     groups: list[list[str]] = [[]]
     lazy: list[str] = []
     room, stated = limits.PROFILED_BYTES, task.layout.said()
+    stored = task.recording.entry.size + sum(entry.size for _, entry in task.recording.companions)
     for name, dtype, shape in sorted(task.layout.fields(), key=lambda entry: entry[0] not in first):
         size = math.prod(shape) * (np.dtype(dtype).itemsize if dtype in np.sctypeDict else _BYTES_A_VALUE)
         if wanted is not None and name not in wanted:
@@ -141,6 +143,8 @@ def _through_the_format(task: Task, first: set[str], wanted: set[str] | None) ->
             yield name, None
         elif stated.get(name, _UNSTATED).is_video:
             yield name, _Passed("a video, whose frames are not decoded")
+        elif stated.get(name, _UNSTATED).is_lazy and size > max(limits.PROFILED_BYTES, _MOST_EXPANSION * stored):
+            yield name, _Passed("far larger than its files, and so nearly all one value")
         elif stated.get(name, _UNSTATED).is_lazy and size > limits.PROFILED_BYTES:
             lazy.append(name)
         elif size > limits.PROFILED_BYTES:
@@ -185,7 +189,8 @@ def _add(
         profile.unexamined.append((name, "not as long as its mask"))
     else:
         is_picture = bool(_SPACE_AXES & set(stated.axes)) if stated.axes else value.dtype == np.uint8 and len(shape) > 1
-        tail = channel_shape(shape, is_picture)
+        is_picture = len(shape) > 1 if stated.is_grid else is_picture
+        tail = () if stated.is_grid else channel_shape(shape, is_picture)
         names = tuple(stated.channels) if tail and tail == shape[1:] else ()
         form = Form(
             {"u": "i", "c": "f"}.get(kind, kind), len(shape), tail, is_picture, stated.incidental, stated.unit, names

@@ -61,6 +61,8 @@ def _call(action: str, file: File, *arguments: object) -> Any:
         return getattr(format.load(), action)(file, *arguments)
     from .guard import guarded
 
+    if format.is_folder:
+        file = format.load().narrowed(file, *arguments)
     try:
         return guarded(format, action, file, *arguments)
     except ImportError:

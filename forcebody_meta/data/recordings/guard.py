@@ -22,10 +22,11 @@ from typing import Any, NamedTuple
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.text import human_size
-from forcebody_meta.formats.recording import Damaged, File, FileView, OverLimit
+from forcebody_meta.formats.recording import ClosedView, Content, Damaged, File, FileView, OverLimit
 from forcebody_meta.formats.registry import FORMATS, Format
 
 _WAITING_ALLOWANCE = 30  # times the processor's seconds, for a slow disk or a busy machine
+_SECONDS_A_COMPANION = 0.01  # a store's chunks may be tiny, and each takes its time
 _ROOT = str(Path(__file__).parents[3])
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each would count against the memory
@@ -51,7 +52,7 @@ _reader: subprocess.Popen | None = None
 def guarded(format: Format, action: str, file: File, *arguments: Any) -> Any:
     """What the format's `describe` or `read` returns. Raises Damaged however it fails, or ImportError."""
     size = sum(len(part.content) for part in (file, *file.companions))
-    seconds = limits.READER_SECONDS * (1 + size / limits.READER_BYTES)
+    seconds = limits.READER_SECONDS * (1 + size / limits.READER_BYTES) + _SECONDS_A_COMPANION * len(file.companions)
     memory = limits.READER_MEMORY + limits.READER_MEMORY_RATIO[action] * size
     with _on_disk(file, format.companions) as files, _lock:
         job, is_fresh = _Job(format.name, action, files, arguments, seconds, memory), _reader is None
@@ -70,9 +71,11 @@ def _on_disk(file: File, needs_a_folder: bool) -> Iterator[list[File]]:
         yield [file._replace(content=b"", location=os.path.abspath(file.location))]
         return
     with TemporaryDirectory(prefix="forcebody-meta-") as folder:
-        files = []
+        files, start = [], file.path.removesuffix(file.name)
         for part in (file, *file.companions):
-            location = os.path.join(folder, os.path.basename(part.name))
+            steps = part.path.removeprefix(start).split("/")
+            location = os.path.join(folder, *(os.path.basename(step) for step in steps if step != ".."))
+            os.makedirs(os.path.dirname(location), exist_ok=True)
             if part.location and sys.platform != "win32":
                 os.symlink(os.path.abspath(part.location), location)
             else:
@@ -160,7 +163,7 @@ def _answer(job: _Job) -> tuple[Exception | None, Any]:
         return ImportError(str(error)), None
     try:
         with ExitStack() as stack, _limited(job.seconds, job.memory):
-            opened = [f._replace(content=FileView(stack.enter_context(open(f.location, "rb")))) for f in job.files]
+            opened = [f._replace(content=_content(f.location, FORMATS[job.format], stack)) for f in job.files]
             return None, action(opened[0]._replace(companions=opened[1:]), *job.arguments)
     except (Damaged, CannotRun) as error:
         return error, None
@@ -168,7 +171,14 @@ def _answer(job: _Job) -> tuple[Exception | None, Any]:
         if isinstance(error, MemoryError) or "bad_alloc" in str(error):
             return OverLimit(f"it would need more than {human_size(job.memory)} of memory"), None
         message = " ".join(str(error).replace(job.files[0].location, job.files[0].name).split())
+        message = message.replace(os.path.dirname(job.files[0].location) + os.sep, "") if job.files[1:] else message
         return Damaged(message.rstrip(".")[:300] or type(error).__name__), None
+
+
+def _content(location: str, format: Format, stack: ExitStack) -> Content:
+    if format.is_folder:
+        return ClosedView(os.path.getsize(location), lambda: open(location, "rb"))  # noqa: SIM115
+    return FileView(stack.enter_context(open(location, "rb")))  # noqa: SIM115
 
 
 @contextmanager

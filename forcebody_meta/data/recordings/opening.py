@@ -1,14 +1,15 @@
 """Finds all that a recording is made of, as plain data that a worker can open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.formats.companions import HEADER_BYTES, companions_among
-from forcebody_meta.formats.recording import Content, File, FileView
+from forcebody_meta.formats.recording import ClosedView, Content, File, FileView
 from forcebody_meta.storage.archives import open_entry
 from forcebody_meta.storage.base import Entry, Store
 
@@ -45,7 +46,7 @@ def locate(store: Store, path: str, kind: Kind = BY_EXTENSION) -> Recording:
 
 
 def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[str]:
-    """The files in the same folder that share its stem, or that its header names, if its format has any."""
+    """Those that share its stem, that its header names or that make up its store, if its format has any."""
     format = format_for(path, kind.format)
     if not format or not format.companions:
         return []
@@ -58,6 +59,20 @@ def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[st
     return companions_among(store.paths_beside(path), path, format, read_header)
 
 
+class _ClosedFiles(Sequence[File]):
+    """Each is made when it is asked for, so that reading one chunk costs the same in a store of any size."""
+
+    def __init__(self, entries: Sequence[tuple[str, Entry]]) -> None:
+        self._entries = entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __getitem__(self, index: Any) -> Any:
+        path, entry = self._entries[index]
+        return File(path, ClosedView(entry.size, partial(open_entry, entry)), entry.location)
+
+
 @contextmanager
 def opened(recording: Recording, allow_pickle: bool = False, content: Content | None = None) -> Iterator[File]:
     """`content` spares opening a file that is at hand. Raises OSError."""
@@ -66,6 +81,10 @@ def opened(recording: Recording, allow_pickle: bool = False, content: Content | 
         def view(entry: Entry) -> FileView:
             return FileView(stack.enter_context(open_entry(entry)))
 
-        beside = [File(path, view(entry), entry.location, allow_pickle) for path, entry in recording.companions]
-        path, entry, kind, _ = recording
+        path, entry, kind, companions = recording
+        beside: Sequence[File]
+        if companions and (format := format_for(path, kind.format)) and format.is_folder:
+            beside = _ClosedFiles(companions)
+        else:
+            beside = [File(name, view(own), own.location, allow_pickle) for name, own in companions]
         yield File(path, view(entry) if content is None else content, entry.location, allow_pickle, beside, *kind)

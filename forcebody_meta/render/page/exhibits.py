@@ -21,6 +21,7 @@ from forcebody_meta.data.profiles.cohort import Cohort, Labels
 from forcebody_meta.data.profiles.measure import fitted_mask
 from forcebody_meta.data.profiles.sets import Channels
 from forcebody_meta.data.profiles.signals import FEWEST_FRAMES, Signal, middle, overall
+from forcebody_meta.data.recordings.lazy import LazyArray
 from forcebody_meta.formats.recording import SINGLE
 
 Read = Callable[[str, Collection[str]], dict[str, Any]]  # some fields of the file at a path
@@ -226,10 +227,13 @@ class Recordings:
             return None
         try:
             values = self.read(path, [name, SINGLE, "palette", *filter(None, [declared.mask])])
+            array, shown_path = values.get(name, values.get(SINGLE)), redacted(path)
+            if array is None or np.ndim(array) != own.form.axes:
+                return None
+            if isinstance(array, LazyArray):  # of a grid, the middle one of its maps
+                array = array[tuple(size // 2 for size in array.shape[:-2])]
+                title = f"{title}: {name}" if own.form.is_picture else title
         except CannotRun:  # that has its own finding
-            return None
-        array, shown_path = values.get(name, values.get(SINGLE)), redacted(path)
-        if array is None or np.ndim(array) != own.form.axes:
             return None
         if own.form.is_picture:
             image = thumbnails.of_array(array, values.get("palette"), depth_last=name == "volume")

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 
 from forcebody_meta.core.findings import has_errors
 from forcebody_meta.core.reading import Reading
-from forcebody_meta.core.text import claim, nearest
+from forcebody_meta.core.text import claim, identifier, nearest
 from forcebody_meta.data.infer.groups import file_groups
-from forcebody_meta.data.infer.patterns import globs_for
+from forcebody_meta.data.infer.patterns import globs_for, outline
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of
+from forcebody_meta.formats.gridded.zarr_paths import part_patterns, store_roots
 from forcebody_meta.formats.registry import (
     TRIAL_TABLE,
     WEBDATASET,
+    ZARR,
     array_format,
     as_table,
     format_named,
@@ -22,7 +24,7 @@ from forcebody_meta.formats.registry import (
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec, TableSpec
 from forcebody_meta.storage.base import Store
-from forcebody_meta.storage.paths import composed, is_glob, is_safe, matching, suffix, tidy
+from forcebody_meta.storage.paths import composed, is_glob, is_safe, matching, stem, suffix, tidy
 from forcebody_meta.storage.patterns import PART, pattern_regex
 
 from .archives import members_reached, samples_among
@@ -80,6 +82,7 @@ def take_inventory(spec: SourceSpec, paths: list[str], store: Store, log: Log) -
     for archive in filter(is_archive, alone):  # `containedIn` needs a FileObject to point at
         free.pop(archive, None)
     taken = {*spec.tables, *inventory.sets, "dataset"}
+    _plan_undeclared_stores(inventory, free, taken)
     for name, plan in list(inventory.sets.items()):
         _plan_companions(inventory, name, plan, free, taken, store)
     for name, (patterns, members) in file_groups(list(free), taken).items():
@@ -140,6 +143,8 @@ def _plan_set(inventory: Inventory, name: str, plan: SetPlan, free: dict[str, No
 def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], store: Store, log: Log) -> None:
     entry = plan.spec or SetSpec()
     plan.kind = Kind(entry.format or "", entry.reading if entry.reading != Reading() else None)
+    if plan.holds_arrays:
+        _name_stores(plan, inventory.paths)
     matches = matching(plan.patterns, free)
     through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
     if plan.holds_arrays and not through and all(map(is_archive, plan.patterns)):  # they stand for their members
@@ -167,16 +172,48 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
         log.report("invalid-value", "Keys for reading a table need `format: table`.", plan.patterns[0])
 
 
+def _plan_undeclared_stores(inventory: Inventory, free: dict[str, None], taken: set[str]) -> None:
+    alike: dict[str, list[str]] = {}
+    for root in (root for root in store_roots(inventory.paths) if root in free):
+        alike.setdefault(outline(root), []).append(root)
+        del free[root]
+    for roots in alike.values():
+        name = claim(identifier(stem(roots[0].rpartition("/")[0])), taken)
+        inventory.sets[name] = SetPlan(None, globs_for(roots, inventory.paths), roots, True, Kind(ZARR.name))
+
+
+def _name_stores(plan: SetPlan, paths: list[str]) -> None:
+    """A source may name a store by its folder, or by all that is in it. The set has just its root document."""
+    roots = {root.rpartition("/")[0]: root for root in store_roots(paths)}
+    if not roots or plan.kind.format not in ("", ZARR.name):
+        return
+    named = {*matching(plan.patterns, roots.values()), *map(roots.__getitem__, matching(plan.patterns, roots))}
+    others = [path for path in matching(plan.patterns, paths) if path not in named]
+    if named and not any(map(recording_format, others)):
+        if set(matching(plan.patterns, paths)) != named:
+            plan.patterns = globs_for(sorted(named), paths)
+        plan.kind = plan.kind._replace(format=ZARR.name)
+
+
 def _plan_companions(
     inventory: Inventory, name: str, plan: SetPlan, free: dict[str, None], taken: set[str], store: Store
 ) -> None:
     """Such as the signal files of WFDB headers. They load with their record, and form a set for other readers."""
     beside = (other for path in plan.members for other in companions_of(store, path, plan.kind))
     if plan.holds_arrays and (members := sorted({path for path in beside if path in free})):
-        patterns = globs_for(members, inventory.paths)
+        patterns = _store_patterns(plan, members, inventory.paths) or globs_for(members, inventory.paths)
         inventory.sets[claim(f"{name}_companions", taken)] = SetPlan(None, patterns, members, False, serves=name)
         for path in members:
             del free[path]
+
+
+def _store_patterns(plan: SetPlan, parts: list[str], paths: list[str]) -> list[str]:
+    """Empty unless the set is of stores, and a few patterns find just their parts."""
+    if not format_named(plan.kind.format).is_folder:
+        return []
+    folders = (pattern.removesuffix(pattern.rpartition("/")[2]) for pattern in plan.patterns)
+    patterns = [pattern for pattern in part_patterns(folders, plan.members, parts) if matching([pattern], parts)]
+    return patterns if sorted(matching(patterns, paths)) == parts else []
 
 
 def is_inside(path: str, log: Log) -> bool:
