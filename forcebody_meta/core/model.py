@@ -54,6 +54,8 @@ class Field:
     flag: str = ""
     representation: str = ""
     skeleton: str = ""
+    role: str = ""  # of a column: input, label, option, group, task, id or other
+    is_role_inferred: bool = False
     optional: bool = False
     range: tuple[float | None, float | None] | None = None  # the least and the greatest value that it may have
     values: tuple[Any, ...] = ()  # the only ones that it may have

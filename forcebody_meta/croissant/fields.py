@@ -112,6 +112,7 @@ class _FieldReader:
             shape=_shape(node),
             description=plain_text(get(node, "description")),
             unit=text(node, "unitText"),
+            role="label" if "Label" in map(short_type, texts(node, "dataType")) else "",
             id=claim(node_id(node), self.taken_ids),
             parts=parts,
             source=None if parts else source,

@@ -185,11 +185,17 @@ class Published:
 
     def _with_schema(self, record_set: RecordSet) -> RecordSet:
         rows = {field.name: field for field in self.schema.get(record_set.name, ())}
+
+        def with_role(part: Field) -> Field:
+            row = rows.get(part.name, part)
+            parts = tuple(map(with_role, part.parts))
+            return replace(part, role=row.role, is_role_inferred=row.is_role_inferred, parts=parts)
+
         fields = [
             replace(rows[f.header], name=f.name, id=f.id, header=f.header, references=f.references, parts=f.parts)
             if f.header in rows
             else f
-            for f in record_set.fields
+            for f in map(with_role, record_set.fields)
         ]
         return replace(record_set, fields=tuple(fields))
 

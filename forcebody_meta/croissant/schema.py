@@ -24,6 +24,8 @@ _HEADINGS = [
     "presence",
     "status",
     "channels",
+    "role",
+    "role_status",
 ]
 _DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)|str")
 _SHAPE = re.compile(r"[\[(]([\w*, ]*)[\])]|scalar")
@@ -51,6 +53,8 @@ def read_schema(store: Store, path: str, is_built: bool) -> dict[str, list[Field
                     row["dtype"] if is_built or _DTYPE.fullmatch(row["dtype"]) else "",
                     _shape(row["shape"]),
                     **{key: row[key] for key in FIELD_TEXTS},
+                    role=row["role"] if is_built else "",
+                    is_role_inferred=row["role_status"] == "inferred",
                     optional=row["presence"] == "optional",
                     verified=row["status"] != "unverified",
                     rate=parse_rate(row["rate"]),

@@ -24,6 +24,10 @@ COLUMNS = {
     "status": "`verified` against the files, or `unverified` where it lies in a pickle.",
 }
 CHANNELS = {"channels": "The names along the second axis, as a JSON list, where all files agree on them."}
+ROLES = {
+    "role": "What the column is to a model: `input`, `label`, `option`, `group`, `task`, `id` or `other`.",
+    "role_status": "`declared` by the authors, or `inferred` from names and values.",
+}
 EXTREMES = {"least": "The least valid value.", "greatest": "The greatest valid value."}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -31,7 +35,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 def schema_columns(release: Release) -> dict[str, str]:
     has_channels = any(field.channels for file_set in release.array_sets for field in file_set.fields)
     has_ranges = release.build_info and release.build_info.ranges
-    return COLUMNS | (CHANNELS if has_channels else {}) | (EXTREMES if has_ranges else {})
+    has_roles = any(field.role for table in release.record_sets for field in table.all_fields)
+    optional = ((CHANNELS, has_channels), (ROLES, has_roles), (EXTREMES, has_ranges))
+    return COLUMNS | {name: text for columns, is_used in optional if is_used for name, text in columns.items()}
 
 
 def schema_rows(release: Release) -> Iterator[dict[str, str]]:
@@ -47,9 +53,10 @@ def _row(container: str, kind: str, field: Field) -> dict[str, str]:
     cells += [field.description, field.mask, field.flag, field.representation, field.skeleton, rate]
     cells += ["optional" if field.optional else "always", "verified" if field.verified else "unverified"]
     cells += [json.dumps(field.channels, ensure_ascii=False) if field.channels else ""]
+    cells += [field.role, field.role and ("inferred" if field.is_role_inferred else "declared")]
     # A leading apostrophe keeps a spreadsheet from running the cell as a formula.
     cells = ["'" + cell if cell.startswith(_FORMULA_STARTS) else cell for cell in cells]
-    return dict(zip(COLUMNS | CHANNELS | EXTREMES, [*cells, *extremes_of(field, 7)], strict=True))
+    return dict(zip(COLUMNS | CHANNELS | ROLES | EXTREMES, [*cells, *extremes_of(field, 7)], strict=True))
 
 
 def extremes_of(field: Field, digits: int) -> list[str]:

@@ -79,6 +79,7 @@ class Described:
 class ColumnSpec(Described):
     type: str | None = None
     references: str | None = None
+    role: str = ""
     missing: tuple[str, ...] = ()
     date_format: str | None = None
     first_year: int | None = None

@@ -37,7 +37,7 @@ LABELS_OF_TEXTS = _any_of(
     category topic relation rating stars score similarity (?:\\w+_)?tags slots digit""",
     after=_FORM,
 )
-ABOUT_THE_LABEL = re.compile(r"(?:^|_)(?:labels?|targets?|answers?|gold|annotat\w+|votes?|pred\w*)(?:_|$)")
+ABOUT_THE_LABEL = re.compile(r"(?:^|_)(?:labels?|targets?|answers?|gold|annotator_?\d+|votes?|pred\w*)(?:_|$)")
 JUDGED = _any_of("answer response output target summary completion solution", after="(?:_text)?")
 FREE_ANSWERS = re.compile(r"answer|^ans$|output|response|completion|solution|summary|reference|translation")
 
@@ -59,7 +59,9 @@ SUBJECTS_OF_TEXTS = _any_of(
     after="s?(?:_(?:id|path|file|name|url|text|index))?" + _NUMBERED,
 )
 REMARKS = re.compile(r"expla|rational|reason|parse|url|source|note|licen|meta|canary|hint|support|author|name|date")
-MASKS = re.compile(r"(?<![a-z])(?:masks?|seg\w*|annotations?|labels?|ground_?truth|gt\w*|depth|panoptic|trimaps?)(?![a-z])")
+MASKS = re.compile(
+    r"(?<![a-z])(?:masks?|seg\w*|annotations?|labels?|ground_?truth|gt\w*|depth|panoptic|trimaps?)(?![a-z])"
+)
 
 OPTION_LISTS = _any_of(
     "options? choices? endings candidates alternatives target_scores mc_?1?_targets multiple_choice_targets 选项",
@@ -74,6 +76,8 @@ DISTRACTORS = _any_of("distractors? (?:incorrect|wrong)_(?:answer|option|choice)
 
 IDS = _any_of(r"id idx ind index uid uuid guid qid pid key no nr row row_num(?:ber)? number unnamed_0 index_level_0")
 ID_ENDINGS = re.compile(r".+_(?:id|idx|index|uid|no|number)")
-GROUPS = _any_of("subject person patient participant speaker user donor writer author annotator worker", after="(?:_id)?")
+GROUPS = _any_of(
+    "subject person patient participant speaker user donor writer author annotator worker", after="(?:_id)?"
+)
 TASKS = _any_of("task subtask subset language lang locale", after="(?:_name)?")
 UNNAMED = re.compile(r"column_\d+")

@@ -256,14 +256,9 @@ class _Inference:
 
     @cached_property
     def _samples(self) -> dict[str, _Sample]:
-        """Files and lists of numbers are large, and their values tell nothing."""
         declared = {name: way_to(self.table, name)[-1] for found in self.declared.values() for name in found}
         columns = self.columns | declared
-        read = [
-            name
-            for name, column in columns.items()
-            if not is_embedded_file(column) and column.depth < 2 and not (column.depth and column.type == "float")
-        ]
+        read = [name for name, column in columns.items() if not _is_bulky(column)]
         rows = self._rows
         if not read:
             values = {}
@@ -395,6 +390,7 @@ class _Inference:
             name
             for name in texts
             if self._samples[name].is_prose
+            and self.columns[name].is_flat
             and not any(p.search(self.free[name]) for p in (names.REMARKS, names.ABOUT_THE_LABEL))
             and not names.LABELS_OF_TEXTS.fullmatch(self.free[name])
         ]
@@ -433,6 +429,12 @@ class _Inference:
         """A tenth is enough, since a table may have many tasks."""
         texts = self._samples[name].texts[::3] if self._samples[name].column.type == "text" else []
         return 10 * sum(len(options_in_question(text).texts) > 1 for text in texts) > len(texts)
+
+
+def _is_bulky(column: Column) -> bool:
+    """Files and arrays of numbers are large, and their values tell nothing of their role."""
+    has_files = any(part.type == "binary" for part in (column, *column.descendants()))
+    return has_files or (column.type == "float" and column.depth > 0) or (column.type == "integer" and column.depth > 1)
 
 
 def _counts_up(sample: _Sample) -> bool:

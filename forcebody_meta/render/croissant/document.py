@@ -11,7 +11,7 @@ from msgspec import structs
 
 from forcebody_meta.core.build_info import BuildInfo, FileSetInfo, SplitsInfo, TableInfo
 from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release, Splits
-from forcebody_meta.core.text import claim, without_empty
+from forcebody_meta.core.text import as_list, claim, without_empty
 from forcebody_meta.core.vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
 from forcebody_meta.croissant.variables import variables
 from forcebody_meta.data.objects import is_box
@@ -241,6 +241,8 @@ def _column_node(field: Field, column: Column, source: Json, keys: tuple[str, ..
     node = _field(field.id, column.key or field.name, field.description, CROISSANT_TYPES.get(column.type, ""))
     if is_box(column):  # mlcroissant goes by the first type, and cannot parse a box that comes from Parquet
         node["dataType"] = [node["dataType"], "cr:BoundingBox"]
+    if field.role == "label" and "dataType" in node and not column.parts:
+        node["dataType"] = [*as_list(node["dataType"]), "cr:Label"]
     if column.depth:
         shape = field.shape if field.shape and len(field.shape) == column.depth else ("*",) * column.depth
         node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in shape)}

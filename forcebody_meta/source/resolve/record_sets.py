@@ -135,6 +135,7 @@ def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: L
         described_field(column.name, entry, log),
         dtype=column.type,
         shape=entry.shape or ("*",) * column.depth,
+        role=entry.role,
         optional=True,
         id=id,
         parts=tuple(parts),
@@ -145,7 +146,8 @@ def _field(spec: TableSpec, column: Column, usual_id: str, ids: set[str], log: L
 def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
     declared, table = spec.splits, data.tables[name]
     by = declared.by or ("split" if spec.is_its_splits or declared.where or declared.lists else None)
-    by, group = (c if c and has_column(name, table, c, log) else None for c in (by, declared.group))
+    group = declared.group or next((c for c in table.flat if by and spec.column(c).role == "group"), None)
+    by, group = (c if c and has_column(name, table, c, log) else None for c in (by, group))
     files = {split: tidy(path) for split, path in declared.files.items()}
     values = queries.counts(table, by, _MOST_SPLITS) if by else {}
     if values is None:

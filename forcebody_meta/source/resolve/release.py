@@ -22,6 +22,7 @@ from forcebody_meta.core.text import claim, counted, in_words, listing, slug, su
 from forcebody_meta.core.vocabulary import Licence
 from forcebody_meta.croissant.jsonld import all_fields, get, nodes, target
 from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.infer.roles import with_roles
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.formats.registry import as_table, container_type, media_type
 from forcebody_meta.source.loader import Source
@@ -102,6 +103,7 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     contents = Contents(
         replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
     )
+    contents = replace(contents, release=with_roles(contents))
     if spec.outputs.ranges:
         contents = replace(contents, release=with_extremes(inspect(contents), log))
     return Resolved(contents=contents, source=finished, hosting=hosting, licences=licences, pictures=pictures)
