@@ -17,7 +17,7 @@ from forcebody_meta.data.recordings.stated import MIXED
 from forcebody_meta.source.loader import read_yaml, spell_out
 from forcebody_meta.storage.address import Address, is_object_address, is_remote
 
-from .adapters import FieldInfo, Record
+from .adapters import Record
 from .dataset import Dataset, load
 from .indexing import Indexed
 from .records import Records
@@ -181,15 +181,6 @@ class Collection:
         ]
         return "\n".join([markdown_table(header, rows), *(["", "Differences:", *lines] if lines else [])])
 
-    def _require_one_field(self, offer: Offer, fields: dict[str, FieldInfo]) -> None:
-        """Raw and filtered forces may have one tag, and only the user knows which is meant."""
-        tagged = [key for key, info in fields.items() if info.representation == offer.representation]
-        if len(tagged) > 1 and offer.representation not in self._document["releases"][offer.source].get("fields", {}):
-            raise CannotRun(
-                f"`{offer.source}` has several fields that are `{offer.representation}`: {', '.join(tagged)}. Choose "
-                f"one under its entry in the collection file, as in `fields: {{{offer.representation}: {tagged[0]}}}`."
-            )
-
     def records(
         self,
         split: str | None = None,
@@ -215,8 +206,6 @@ class Collection:
             if not offers:
                 continue
             fields = dataset.fields(record_set)
-            for offer in offers:
-                self._require_one_field(offer, fields)
             key = list(dataset._find(dataset._release, record_set)[1].key)
             rates = {o.representation: fields[o.field].rate for o in offers}
             wanted = [*(o.field for o in offers), *key, *(rate for rate in rates.values() if isinstance(rate, str))]

@@ -23,6 +23,7 @@ from forcebody_meta.core.vocabulary import HUB
 from forcebody_meta.storage import retries
 
 TRIAL = "trials/S01/S01_run_2.npz"
+STANDIN_LEAKS = "Synthetic trials of one length share their arrays."
 METADATA = {"README.md", "MD5SUMS.txt", "croissant.json", "SCHEMA_v1.0.csv"}
 COMMIT = "POST .*/commit/"
 WEB_PAGE = "<html><body>Bad Gateway</body></html>"
@@ -501,13 +502,14 @@ def test_two_versions_of_the_standin(standin, hub, tmp_path, cli):
     shutil.copy(ROOT / "metadata/forcebody.yaml", source)
     edit(source, "hub: kwonjoon/ForceBody", f"hub: {name}")
     edit(source, "\nstated:", f"\nhosting: {{endpoint: '{hub.url}'}}\nstated:")
-    assert build(source, folder).ok and cli("publish", folder, "--yes", "--public").status == 0
+    ignoring = "--ignore", f"split-leak={STANDIN_LEAKS}"
+    assert build(source, folder).ok and cli("publish", folder, "--yes", "--public", *ignoring).status == 0
     repo, trial = hub.repos[name], next(folder.glob("trials/Li2021/*/*.npz"))
     arrays = dict(np.load(trial))
     np.savez(trial, **arrays | {"poses": arrays["poses"] + 1})
     edit(source, "  version: 1.3.0", "  version: 2.0.0")
     repo.changes.clear()
-    assert build(source, folder).ok and cli("publish", folder, "--yes", "--delete").status == 0
+    assert build(source, folder).ok and cli("publish", folder, "--yes", "--delete", *ignoring).status == 0
     changed = trial.relative_to(folder).as_posix()
     assert [set(paths) for paths in repo.changes] == [
         {changed, "SCHEMA_v1.3.csv"},
@@ -529,7 +531,7 @@ def test_the_whole_standin_takes_few_commits_under_the_hubs_limits(standin, hub,
     edit(source, "hub: kwonjoon/ForceBody", f"hub: {name}")
     edit(source, "\nstated:", f"\nhosting: {{endpoint: '{hub.url}'}}\nstated:")
     hub.commits_an_hour, hub.requests_a_window = 128, 1000
-    assert build(source, folder).ok and publish(folder, quick=True).ok
+    assert build(source, folder).ok and publish(folder, quick=True, ignore={"split-leak": STANDIN_LEAKS}).ok
     repo = hub.repos[name]
     assert len(repo.files) > 11_000 and repo.tags == {"v1.3.0": repo.head}
     assert len(repo.commit_times) <= 50

@@ -134,11 +134,11 @@ def test_a_collection_with_forcebody(pool, standin):
     assert losses[-1] < losses[0]
 
 
-def test_two_fields_with_one_tag_need_a_choice(tmp_path):
+def test_of_two_fields_with_one_tag_the_first_is_used_unless_one_is_chosen(tmp_path):
     body = "arrays: {x: {glob: '*.npz', fields: {raw: {representation: grf}, smooth: {representation: grf}}}}\n"
     assert make(tmp_path / "a", body, {"1.npz": npz(raw=[1.0, 3.0], smooth=[2.0, 2.0])}).ok
     file = write(tmp_path, {"collection.yaml": "format: 1\nreleases: {a: a}\n"}) / "collection.yaml"
-    with pytest.raises(CannotRun, match="raw, smooth"):
-        load_collection(file).records()
+    record = load_collection(file).records()[0]
+    assert record["grf"].tolist() == [1.0, 3.0] and record["provenance"]["fields"]["grf"]["field"] == "raw"
     edit(file, "{a: a}", "{a: {release: a, fields: {grf: smooth}}}")
     assert load_collection(file).records()[0]["grf"].tolist() == [2.0, 2.0]
