@@ -18,6 +18,7 @@ from .image_lists import image_lists
 from .labels import Labels, home_of
 from .photos import Photos
 
+_PLAIN_NAMES = ("", "annotations", "labels", "images", "masks", "mask")
 _USUAL_ORDER = {"train": 0, "validation": 1, "test": 2}
 
 
@@ -95,9 +96,9 @@ class ImageTable:
         """The usual name for the first, and then that of the folder or the format."""
         if usual not in self._taken:
             return claim(usual, self._taken)
-        name = identifier(labels.name.lower() or str(labels.format))
-        is_telling = name not in ("annotations", "labels", "images", "masks")
-        return claim(name if is_telling else f"{labels.format or 'other'}_{usual}", self._taken)
+        names = [labels.name, *subject_of_folder(folder_of(labels.paths[0]))[-1:]]
+        telling = [identifier(name.lower()) for name in names if name.lower() not in _PLAIN_NAMES]
+        return claim(telling[0] if telling else f"{labels.format or 'other'}_{usual}", self._taken)
 
     def _add_annotations(self, labels: Labels) -> None:
         column, format = self._column("captions" if labels.has_captions else OBJECTS, labels), str(labels.format)
