@@ -3,10 +3,15 @@
 import io
 import json
 
+import layout_helpers
 import numpy as np
 from PIL import Image
 
 WIDTH, HEIGHT = 40, 20
+
+
+def draft(folder, files):
+    return layout_helpers.draft(folder, files, hub="example/bench")
 
 
 def photo(seed, size=(WIDTH, HEIGHT), format="JPEG", **options):

@@ -35,7 +35,7 @@ def _long_form(value: Any, rules: Json, definitions: Json) -> Any:
     name = rules.get("$ref", "").rpartition("/")[2]
     rules = definitions.get(name, rules)
     types = as_list(rules.get("type"))
-    is_mapping = isinstance(value, dict) and "object" in types
+    is_mapping = isinstance(value, dict) and isinstance(rules.get("additionalProperties"), dict)
     # An axis has one size, a list of them, or a column.
     if "array" in types and "integer" not in types and not is_mapping:
         return [_long_form(item, rules.get("items", {}), definitions) for item in as_list(value)]

@@ -2,9 +2,8 @@ import re
 
 import pyarrow as pa
 import pytest
-from detection_helpers import coco, mask, photo, voc, yolo
+from detection_helpers import coco, draft, mask, photo, voc, yolo
 from helpers import codes, parquet, rebuild, said, status
-from layout_helpers import draft
 
 import forcebody_meta
 
@@ -31,7 +30,9 @@ def test_each_cause_has_one_finding(tmp_path):
         "labels/lost.txt": yolo(SOUND),
     }
     files = {path: content for path, content in (YOLO | faults).items() if path != "labels/7.txt"}
-    assert {(f.severity, f.file, f.count, f.total, f.message.partition(") ")[2]) for f in findings(tmp_path, files)} == {
+    assert {
+        (f.severity, f.file, f.count, f.total, f.message.partition(") ")[2]) for f in findings(tmp_path, files)
+    } == {
         ("warning", "labels/1.txt", 3, 14, "have no area."),
         ("warning", "labels/2.txt", 1, 14, "reaches outside its image."),
         ("warning", "labels/3.txt", 1, 14, "is of a class that has no name."),

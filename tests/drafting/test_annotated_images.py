@@ -6,9 +6,9 @@ import shutil
 import zipfile
 
 import pytest
-from detection_helpers import coco, mask, pairs, photo, voc, yolo
+from detection_helpers import coco, draft, mask, pairs, photo, voc, yolo
 from helpers import codes, croissant, edit, loaded, rebuild, said, stock, write
-from layout_helpers import draft, front_matter, in_datasets
+from layout_helpers import front_matter, in_datasets
 from PIL import Image
 
 import forcebody_meta
@@ -105,7 +105,7 @@ def test_every_reader_and_verb_agrees(tmp_path, form):
     [table] = [node for node in croissant(folder)["recordSet"] if node["@id"] == "Bench"]
     assert "cr:BoundingBox" in next(f for f in table["field"] if f["name"] == "objects")["subField"][0]["dataType"]
 
-    assert codes(forcebody_meta.sample(folder, tmp_path / "sample", rows=3)) == set()
+    assert codes(forcebody_meta.sample(folder, tmp_path / "sample", rows=3, hub="example/sample")) == set()
     drawn = {r["image_path"]: pairs(r["objects"]) for r in loaded(tmp_path / "sample", "Bench")}
     assert len(drawn) == 3
     assert drawn.items() <= {r["image_path"]: pairs(r["objects"]) for r in loaded(folder, "Bench")}.items()
@@ -128,7 +128,7 @@ def test_a_set_in_a_zip_is_read_and_sampled(tmp_path):
             archive.writestr(path, content)
     draft(tmp_path / "whole", {"pets.zip": buffer.getvalue()})
     assert [pairs(r["objects"]) for r in records(tmp_path / "whole", "image_path", "objects")] == [*OBJECTS.values()]
-    assert codes(forcebody_meta.sample(tmp_path / "whole", tmp_path / "sample", rows=3)) == set()
+    assert codes(forcebody_meta.sample(tmp_path / "whole", tmp_path / "sample", rows=3, hub="example/sample")) == set()
     assert len(loaded(tmp_path / "sample", "Bench")) == 3
 
 
@@ -173,11 +173,17 @@ def test_a_label_file_that_cannot_be_read_stops_the_build(tmp_path):
 def test_panoptic_segments_with_their_pictures_and_captions(tmp_path):
     document = json.loads(as_coco("train"))
     segments = [
-        {"image_id": n, "file_name": f"p{n}.png", "segments_info": [{"id": 9, "category_id": 2, "bbox": [0, 0, 4, n + 1]}]}
+        {
+            "image_id": n,
+            "file_name": f"p{n}.png",
+            "segments_info": [{"id": 9, "category_id": 2, "bbox": [0, 0, 4, n + 1]}],
+        }
         for n in range(6)
     ]
     captions = [{"id": n, "image_id": n, "caption": f"Noise {n}."} for n in range(6)]
-    files = each("train2017/p{n}.jpg", photo, range(6)) | each("annotations/panoptic_train2017/p{n}.png", mask, range(6))
+    files = each("train2017/p{n}.jpg", photo, range(6)) | each(
+        "annotations/panoptic_train2017/p{n}.png", mask, range(6)
+    )
     files["annotations/panoptic_train2017.json"] = json.dumps(document | {"annotations": segments})
     files["annotations/captions_train2017.json"] = json.dumps({"images": document["images"], "annotations": captions})
     draft(tmp_path, files)
@@ -244,7 +250,8 @@ def test_look_alikes_are_left_alone(tmp_path, files):
 
 
 @pytest.mark.parametrize(
-    ("name", "images", "boxes"), [("real/bccd", 14, 257), ("cases/yolo-folder", 12, 14), ("real/coco-panoptic", 100, None)]
+    ("name", "images", "boxes"),
+    [("real/bccd", 14, 257), ("cases/yolo-folder", 12, 14), ("real/coco-panoptic", 100, None)],
 )
 def test_the_reference_sets(shared, tmp_path, name, images, boxes):
     folder = shutil.copytree(shared / name, tmp_path / "data", copy_function=shutil.copyfile)
@@ -255,6 +262,6 @@ def test_the_reference_sets(shared, tmp_path, name, images, boxes):
     objects = [pairs(record["objects"]) for record in loaded(folder, "Bench")]
     assert (len(objects), sum(map(len, objects))) == (images, boxes)
     if name == "real/bccd":
-        assert "2 of 257 objects (0.8%) have no area" in (text := said(rebuild(folder), "bad-box"))
-        assert "00338" in text
-        assert "00343" in text
+        [finding] = [finding for finding in rebuild(folder).findings if finding.code == "bad-box"]
+        assert finding.message == "2 of 257 objects (0.8%) have no area."
+        assert [path[-9:-4] for path in (finding.file, *finding.also)] == ["00338", "00343"]

@@ -15,7 +15,9 @@ PETS = Classes({0: "cat", 1: "dog"})
 
 
 def objects_in(format, content, classes=PETS):
-    return ANNOTATION_FORMATS[format].read(content if isinstance(content, bytes) else content.encode(), classes)[0].objects
+    return (
+        ANNOTATION_FORMATS[format].read(content if isinstance(content, bytes) else content.encode(), classes)[0].objects
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))
