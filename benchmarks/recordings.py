@@ -1,5 +1,6 @@
 """Synthetic folders of many small recordings, each with a source that ties the files to a table."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,12 @@ tables:
 arrays:
   pictures: {glob: "*/*/*.png", row: images.file}
 """
+VIDEOS = """\
+tables:
+  clips: {derive: {files: {file: "{label}/{number:d}.mp4"}}}
+arrays:
+  videos: {glob: "*/*.mp4", row: clips.file}
+"""
 
 
 def write_trials(folder: Path, count: int) -> None:
@@ -50,3 +57,21 @@ def write_images(folder: Path, count: int) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(path)
     (folder / "dataset.yaml").write_text(HEAD + IMAGES)
+
+
+def write_videos(folder: Path, count: int) -> None:
+    """Ten seconds of H.264 at 30 frames and 2.5 Mbit a second, as is usual for 720p. They differ only in a tag."""
+    import av
+
+    random, buffer = np.random.default_rng(0), io.BytesIO()
+    with av.open(buffer, "w", "mp4") as output:
+        output.metadata["title"] = "clip ######"
+        stream = output.add_stream("libx264", 30, {"preset": "veryfast"}, width=320, height=180, bit_rate=2_500_000)
+        for _ in range(300):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(random.integers(0, 256, (180, 320, 3), np.uint8))))
+        output.mux(stream.encode())
+    for n in range(count):
+        path = folder / f"class{n % 10}" / f"{n}.mp4"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(buffer.getvalue().replace(b"clip ######", b"clip %06d" % n))
+    (folder / "dataset.yaml").write_text(HEAD + VIDEOS)

@@ -118,7 +118,7 @@ class Bench:
 
     def hashing(self) -> tuple[str, str]:
         folder = self.forcebody(full=True)
-        return cold(folder), f"{line('find', folder, '-type', 'f', '-print0')} | xargs -0 -P2 -n50 md5sum >/dev/null"
+        return cold(folder), md5sum(folder)
 
     def describing(self) -> tuple[str, str]:
         return cold(self.forcebody()), self.baker(self.forcebody())
@@ -158,6 +158,10 @@ class Bench:
         code = f"import recordings, pathlib, sys; recordings.write_{kind}(pathlib.Path(sys.argv[1]), {count})"
         folder, out = self.made(kind, lambda f: line(sys.executable, "-B", "-c", code, f)), self.work / f"{kind}-out"
         return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
+
+    def videos(self) -> tuple[str, str]:
+        ours, _ = self.recordings("videos", 1000)
+        return ours, md5sum(self.work / "videos")
 
     def table(self, kind: str, size: int) -> tuple[Path, Path]:
         """The data with its draft, and a folder for the outputs: apart, so that the peer sees no twins."""
@@ -239,6 +243,7 @@ class Bench:
                     ("20,000 small images", 0.1, "images", 20_000),
                 ]
             ),
+            Case("`build --no-cache`, 1,000 videos of 3 MB", "`md5sum` in two processes", 2.0, self.videos, True),
             *self.table_cases(),
             Case(
                 "The pass over values, 2,000 files of 547 fields",
@@ -285,6 +290,10 @@ def build(folder: Path) -> str:
 
 def cold(folder: Path) -> str:
     return build(folder) + " --no-cache"
+
+
+def md5sum(folder: Path) -> str:
+    return f"{line('find', folder, '-type', 'f', '-print0')} | xargs -0 -P2 -n50 md5sum >/dev/null"
 
 
 def report(case: Case, repeats: int) -> tuple[str, bool]:
