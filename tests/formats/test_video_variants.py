@@ -11,7 +11,7 @@ from recording_files import opened
 from video_files import HEIGHT, WIDTH, avi_by_hand, encoded, numbered, numbers
 
 from forcebody_meta.data.recordings import access
-from forcebody_meta.formats.media import video_frames
+from forcebody_meta.formats.media import video_frames, video_index
 from forcebody_meta.formats.recording import Damaged, File, NotSupported
 
 FRAGMENTS, LIVE = {"movflags": "frag_keyframe+empty_moov"}, {"live": "1"}
@@ -149,3 +149,14 @@ def test_a_late_frame_is_reached_by_seeking(name, tmp_path):
     with video_frames.open_video(str(tmp_path / name), demuxer, probes=True) as container:
         frames = [frame.to_ndarray(format="rgb24") for frame in video_frames._by_seeking(container, line, [17, 29])]
     assert line.can_seek and len(line.keyframes) > 2 and numbers(np.array(frames)) == [17, 29]
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "open-gop.mp4", "av1.mp4", "hevc-10.mp4", "prores.mov"])
+def test_the_index_gives_the_timeline_that_the_packets_give(name, tmp_path):
+    (tmp_path / name).write_bytes(content := encoded(**VARIANTS[name]))
+    with video_frames.open_video(str(tmp_path / name), "mov") as container:
+        indexed = video_index.indexed_timeline(container, video_frames.main_stream(container), content)
+    with video_frames.open_video(str(tmp_path / name), "mov") as container:
+        counted = video_frames.timeline(container, video_frames.main_stream(container), "mov")
+    for ours, theirs in zip(indexed, counted, strict=True):
+        assert_array_equal(ours, theirs)

@@ -1,4 +1,4 @@
-"""MP4, MOV, Matroska, WebM and AVI, through PyAV. A file is described by its packets, and decoded only on request."""
+"""MP4, MOV, Matroska, WebM and AVI, through PyAV. Frames are counted, and decoded only on request."""
 
 import functools
 import os
@@ -12,10 +12,11 @@ import numpy as np
 from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.core.text import counted
 from forcebody_meta.formats.fields import Fields, plain_rate, rate_of
-from forcebody_meta.formats.recording import Description, File, NotSupported, Selection
+from forcebody_meta.formats.recording import Description, File, FileView, NotSupported, Selection
 
 from .video_containers import whole_container
 from .video_frames import Timeline, decode, main_stream, open_video, timeline
+from .video_index import indexed_timeline
 
 _TAGS = ("title", "artist", "author", "comment", "description", "copyright", "creation_time", "make", "model")
 _H264_OF_8_BITS = (66, 77, 88, 100)  # the profiles Baseline, Main, Extended and High
@@ -83,7 +84,9 @@ def _pixels(stored: av.VideoFormat | None) -> _Pixels:
 
 def _of_container(container: av.container.InputContainer, location: str, demuxer: str, pixels: _Pixels) -> Fields:
     stream = main_stream(container)
-    line, height, width = timeline(container, stream, demuxer), stream.height, stream.width
+    with open(location, "rb") as file:
+        line = indexed_timeline(container, stream, FileView(file)) if demuxer == "mov" else None
+    line, height, width = line or timeline(container, stream, demuxer), stream.height, stream.width
     tick = float(stream.time_base or 0)
     times = (line.stamps - line.stamps[0]) * tick
     rate, count = _constant_rate(times, stream), len(times)
