@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from forcebody_meta.core.findings import Coverage
 from forcebody_meta.croissant.draft import Draft
+from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.scan.scanner import is_examined
+from forcebody_meta.data.unread_files import unread_files
 
 from .evidence import Evidence
 
@@ -23,8 +25,17 @@ class FolderCoverage(Coverage):
 def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
     coverage, published = _coverage(evidence, records_compared), evidence.published
     if not isinstance(published, Draft):
-        return coverage
+        return replace(coverage, files_not_read=_not_read(evidence))
     return FolderCoverage(**vars(replace(coverage, files_only_listed=published.unread_files)))
+
+
+def _not_read(evidence: Evidence) -> tuple[str, ...]:
+    published = evidence.published
+    if not evidence.has_data or not published.croissant:
+        return ()
+    own = published.named_paths - published.metadata_paths
+    paths = [path for path in unread_files(evidence.contents) if path in own or published.store.archive_of(path)]
+    return tuple(map(PrivacyFilter.of(evidence.contents).text, paths))
 
 
 def _coverage(evidence: Evidence, records_compared: int) -> Coverage:

@@ -4,18 +4,20 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
 
 from . import notebook
 from .affected import Affected
 from .codes import lookup
 from .personal import redacted_message
-from .text import counted
+from .text import counted, listing
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
 _SHOWN_PER_CODE = 5
 _SHOWN_IN_A_NOTEBOOK = 20
+_NAMED_FILES = 5
 # Within a severity these come first: what harms people, then what makes a score wrong, then what spoils some rows.
 _BY_HARM = (
     "secret",
@@ -122,6 +124,7 @@ class Coverage:
         metadata_only: No data was read at all.
         records_yielded: How many of the compared records mlcroissant yielded. The cells of the others were compared
             as it had read them.
+        files_not_read: The data files of a format, or a variant of one, that we do not read.
     """
 
     record_sets: int = 0
@@ -133,6 +136,7 @@ class Coverage:
     files_not_at_hand: int = 0
     metadata_only: bool = True
     records_yielded: int = 0
+    files_not_read: tuple[str, ...] = ()
 
     @property
     def has_gaps(self) -> bool:
@@ -149,7 +153,12 @@ class Coverage:
             records += " (as it yields them)"
         absent = f", {self.files_not_at_hand:,} not at hand" if self.files_not_at_hand else ""
         files = f"{self.files_hashed:,} hashed, {self.files_only_listed:,} only listed{absent}"
-        return f"Record sets: {f'{sets}; {records}' if self.record_sets else 'none'}. Files: {files}."
+        seen = f"Record sets: {f'{sets}; {records}' if self.record_sets else 'none'}. Files: {files}."
+        if not self.files_not_read:
+            return seen
+        one_of_each = {PurePosixPath(path).suffix.lower(): path for path in reversed(self.files_not_read)}
+        named = self.files_not_read if len(self.files_not_read) <= _NAMED_FILES else sorted(one_of_each.values())
+        return f"{seen} Of a format that is not read: {listing(named, _NAMED_FILES, len(self.files_not_read))}."
 
 
 @dataclass

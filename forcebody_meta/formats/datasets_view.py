@@ -71,6 +71,11 @@ def gives_records(builder: str | None) -> bool:
     return bool(builder) and builder != "hdf5"
 
 
+def is_read_safely(builder: str | None) -> bool:
+    """Whether it unpacks no archive for such a file, and runs no library that a damaged one could crash."""
+    return builder in ("csv", "json", "parquet", "arrow", "text", IMAGES, AUDIO, VIDEOS)
+
+
 def install_hint(builder: str | None) -> str:
     """What pip needs for it to give a record."""
     return _NEEDS.get(builder or "", "datasets")

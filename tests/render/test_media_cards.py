@@ -103,6 +103,7 @@ def test_datasets_never_takes_our_files_for_the_data(tmp_path, body, files, colu
     "configs, words",
     [
         ("[]", "takes"),
+        ("[{config_name: a, data_files: MD5SUMS.txt}]", "not the data"),
         ("[{config_name: a, data_files: T.CSV}]", "capitals"),
         ("[{config_name: a, data_files: u.csv}, {config_name: b, data_files: v.jsonl}]", "misreads b"),
         ("[{config_name: a, data_files: metadata.csv}]", "without their media"),

@@ -30,7 +30,7 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
     }
     if not card.front.get("configs"):
         taken = guessed_files(paths)
-        if ours := [p for p in taken if p in (croissant, MD5SUMS, SHA256SUMS) or is_schema_name(p)]:
+        if ours := _metadata_among(taken, croissant):
             yield fault(f"It has no configs, so `datasets` takes {listing(ours)} for data.", _NAME_THE_DATA)
     kinds = {}
     for name, files in ((name, files) for name, files in configs.items() if files):
@@ -38,6 +38,8 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
         if not kinds[name] and builder_of(files[0].lower()):
             message = f"`datasets` passes over {files[0]} in the config `{name}`, as its extension has capitals."
             yield fault(message, "Rename the file.")
+        elif len(configs) == 1 and _metadata_among(files, croissant) == files:
+            yield fault(f"Its only config, `{name}`, gives {files[0]} and not the data.", _NAME_THE_DATA)
         elif all(map(is_metadata, files)) and {IMAGES, AUDIO, VIDEOS} & set(map(builder_of, guessed_files(paths))):
             message = f"The config `{name}` has only {files[0]}, so `datasets` gives the rows without their media."
             yield fault(message, "Add the images or sounds to its `data_files`.")
@@ -46,6 +48,10 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
     if first in plain and (others := [name for name, kind in plain.items() if kind != plain[first]]):
         message = f"`datasets` reads every config as it does `{first}`, so it misreads {listing(others)}."
         yield fault(message, "Give all configs files of one format, such as Parquet.")
+
+
+def _metadata_among(paths: Sequence[str], croissant: str | None) -> list[str]:
+    return [path for path in paths if path in (croissant, MD5SUMS, SHA256SUMS) or is_schema_name(path)]
 
 
 def _files(entry: dict, paths: Sequence[str]) -> list[str]:
