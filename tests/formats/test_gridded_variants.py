@@ -149,6 +149,8 @@ def test_a_version_3_array_from_the_specification(scheme, key):
     assert_array_equal(values["array"][1:, 2:], NUMBERS[1:, 2:])
     assert description.stated["array"].axes == ("row", "sea_level") and not description.doubts
     assert [json.loads(values[f"array@{key}"].item()) for key in ("axes", "mixed")] == [[{"name": "y"}], [1, "a"]]
+    document["codecs"] = [{"name": "numcodecs.pcodec", "configuration": {}}]
+    assert "pcodec" in opened_store(files | {"a.zarr/zarr.json": json.dumps(document).encode()})[0].left_out[0]
 
 
 def test_zarr_s_default_fill_hides_no_zeros():

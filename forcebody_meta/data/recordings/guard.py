@@ -115,7 +115,7 @@ def _ask(job: _Job) -> tuple[Exception | None, Any]:
 def _death(job: _Job, status: int) -> Damaged:
     format = FORMATS[job.format]
     library = f"the {format.plugin}" if format.plugin else format.package or "its decoder"
-    if status == 1 or (sys.platform != "win32" and status == -signal.SIGPROF):  # 1 is faulthandler's
+    if status == 1 or (sys.platform != "win32" and -status in (signal.SIGPROF, signal.SIGALRM)):  # 1 is faulthandler's
         return OverLimit(f"{library} did not finish with it in {job.seconds:.0f} seconds")
     return _Crash(f"{library} crashed on it")
 
@@ -183,13 +183,15 @@ def _content(location: str, format: Format, stack: ExitStack) -> Content:
 
 @contextmanager
 def _limited(seconds: float, memory: int) -> Iterator[None]:
-    """Both timers end the process even while native code runs, which a Python handler could not."""
+    """The timers end the process even while native code runs, which a Python handler could not."""
     with ExitStack() as undo:
-        faulthandler.dump_traceback_later(_WAITING_ALLOWANCE * seconds, exit=True)
-        undo.callback(faulthandler.cancel_dump_traceback_later)
-        if sys.platform != "win32":
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+        if sys.platform == "win32":  # this starts a thread for each file, which the signals spare
+            faulthandler.dump_traceback_later(_WAITING_ALLOWANCE * seconds, exit=True)
+            undo.callback(faulthandler.cancel_dump_traceback_later)
+        else:
+            for timer, limit in (signal.ITIMER_PROF, seconds), (signal.ITIMER_REAL, _WAITING_ALLOWANCE * seconds):
+                signal.setitimer(timer, limit)
+                undo.callback(signal.setitimer, timer, 0)
         if sys.platform == "linux":  # elsewhere this limit does not cover mapped memory
             import resource
 

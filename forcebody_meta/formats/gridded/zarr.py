@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from numcodecs.registry import codec_registry
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
 from forcebody_meta.core.text import counted, listing
@@ -149,6 +150,9 @@ class _Array:
         codecs = json.dumps([node.document.get(key) for key in ("codecs", "filters", "compressor")])
         if "pickle" in codecs.lower():
             raise NotSupported(f"`{node.field}`, which is pickled")
+        for codec in re.findall(r'"numcodecs\.(\w+)"', codecs):  # zarr would look for it only on reading
+            if codec not in codec_registry:
+                raise NotSupported(f"`{node.field}`, which needs the codec {codec}")
         self._unbound = self._opened(MemoryStore())
         if self._unbound.dtype.hasobject and self._unbound.dtype.kind != "T":
             raise NotSupported(f"`{node.field}`, whose items are objects")
