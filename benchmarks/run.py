@@ -163,6 +163,20 @@ class Bench:
         ours, _ = self.recordings("videos", 1000)
         return ours, md5sum(self.work / "videos")
 
+    def detection(self, work: str) -> tuple[str, str]:
+        """With a label file for each image, and without."""
+        commands = []
+        for name, with_labels in ("labelled", True), ("unlabelled", False):
+            call = f"write_images(pathlib.Path(sys.argv[1]), 20_000, {with_labels})"
+            code = f"import detection, pathlib, sys; detection.{call}"
+            folder = self.made(name, partial(line, sys.executable, "-B", "-c", code))
+            drafting, out = line(OURS, "init", folder, "--force", *FACTS), self.work / f"{name}-out"
+            if not (folder / "dataset.yaml").exists():
+                measure(drafting, False)
+            building = f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}"
+            commands.append(drafting if work == "init" else building)
+        return commands[0], commands[1]
+
     def table(self, kind: str, size: int) -> tuple[Path, Path]:
         """The data with its draft, and a folder for the outputs: apart, so that the peer sees no twins."""
         code = f"import large_tables, pathlib, sys; large_tables.write_{kind}(pathlib.Path(sys.argv[1]), {size})"
@@ -244,6 +258,11 @@ class Bench:
                 ]
             ),
             Case("`build --no-cache`, 1,000 videos of 3 MB", "`md5sum` in two processes", 2.0, self.videos, True),
+            *(
+                Case(f"{name}, 20,000 images with a label file each", "the images alone", 2.0, commands, True)
+                for name, work in [("`init`", "init"), ("`build --no-cache`", "build")]
+                for commands in [partial(self.detection, work)]
+            ),
             *self.table_cases(),
             Case(
                 "The pass over values, 2,000 files of 547 fields",

@@ -265,3 +265,27 @@ def test_the_reference_sets(shared, tmp_path, name, images, boxes):
         [finding] = [finding for finding in rebuild(folder).findings if finding.code == "bad-box"]
         assert finding.message == "2 of 257 objects (0.8%) have no area."
         assert [path[-9:-4] for path in (finding.file, *finding.also)] == ["00338", "00343"]
+
+
+def test_of_several_class_files_the_one_for_these_images_counts(tmp_path):
+    files = FORMS["yolo"] | {
+        "data.yaml": "train: other/pictures\nnames: [car, bus]\n",
+        "pets.yaml": "train: images/train\n" + NAMES,
+        "classes.txt": "dog\ncat\n",
+    }
+    source = draft(tmp_path, files)
+    assert source["tables"]["Bench"]["derive"]["annotations"]["objects"]["classes"] == "pets.yaml"
+    assert [finding.file for finding in source["said"].findings if finding.code == "bad-box"] == ["classes.txt"]
+
+
+def test_a_mask_of_another_size_is_doubted(tmp_path):
+    draft(tmp_path, each("images/{n}.jpg", photo) | each("masks/{n}.png", mask) | {"images/3.jpg": photo(3, (8, 8))})
+    assert "1 of 9 pairs: masks/3.png" in said(rebuild(tmp_path), "doubtful-file")
+
+
+def test_a_few_grey_photos_get_one_note(tmp_path):
+    numbers = range(100)
+    files = {f"{n}.jpg": photo(n) if n > 1 else mask(n, "JPEG") for n in numbers}
+    draft(tmp_path, files | {f"{n}.xml": voc([]) for n in numbers})
+    [finding] = [finding for finding in rebuild(tmp_path).findings if finding.code == "odd-file"]
+    assert (finding.severity, finding.message) == ("note", "Most images have colour, but not 2 of 100: 0.jpg, 1.jpg.")

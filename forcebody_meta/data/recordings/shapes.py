@@ -213,6 +213,13 @@ def _lacking(name: str, found: Survey, known: set[str], code: str, norm: str) ->
         yield Finding(code, f"`{name}` {norm}, but this file lacks it.{hint}", found.paths[file], field=name)
 
 
+def _grey_photos(paths: list[str], total: int) -> Finding:
+    """Most collections of photos have a few, so they get one note."""
+    message = f"Most images have colour, but not {len(paths):,} of {total:,}: {listing(paths, 3)}."
+    fix = "A loader that expects three channels must convert them."
+    return Finding("odd-file", message, paths[0], field="image", fix=fix, severity="note", also=tuple(paths[1:]))
+
+
 def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarray]) -> Iterator[Finding]:
     """Files that differ from nearly all others, in what nobody declared."""
     total = len(found.paths)
@@ -241,6 +248,10 @@ def oddities(found: Survey, declared: Iterable[Field], dims: dict[str, np.ndarra
             odd[form.files] = form.axes != axes
         if field and field.shape is not None:
             continue
+        is_photo = name == "image" and "mode" in found.forms and axes == 3
+        if is_photo and is_rare(int(odd.sum()), held):
+            yield _grey_photos([found.paths[file] for file in np.flatnonzero(odd)], held)
+            odd[:] = False
         for sizes in found.sizes(name, axes).T:
             present = sizes >= 0
             if any(np.array_equal(known[present], sizes[present]) for known in dims.values()):

@@ -23,6 +23,7 @@ class Labels:
     images: set[str]  # that they describe
     splits: dict[str, str] = field(default_factory=dict)  # of the files, or of images, where no folder tells it
     classes: list[str] = field(default_factory=list)
+    accounted: list[str] = field(default_factory=list)  # the files of `classes`, and those that repeat them
     lists: dict[str, str] = field(default_factory=dict)  # by split: the file that lists its images
     has_captions: bool = False
     findings: list[Finding] = field(default_factory=list)
@@ -63,6 +64,8 @@ def merged(groups: list[Labels], store: Store) -> list[Labels]:
             column.paths += group.paths
             column.images |= group.images
             column.classes += [path for path in group.classes if path not in column.classes]
+            column.accounted += group.accounted
+            column.findings += group.findings
     return columns
 
 

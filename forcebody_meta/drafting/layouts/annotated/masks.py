@@ -35,7 +35,7 @@ def masks_among(images: list[str], store: Store, *, trusts_names: bool) -> list[
         columns += [labels for labels in found if trusts_names or _look_like_masks(labels, store)]
         masks = {path for labels in columns for path in labels.paths}
         photos = [*photos, *(path for path in candidates if path not in masks)]
-    return sorted(columns, key=lambda labels: -len(labels.images))
+    return sorted(columns, key=lambda labels: (-len(labels.images), "mask" not in labels.name.lower()))
 
 
 def _with_partners(candidates: list[str], photos: Images, store: Store) -> list[Labels]:

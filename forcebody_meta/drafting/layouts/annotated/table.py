@@ -28,7 +28,7 @@ class ImageTable:
         homes = set().union(*(labels.homes for labels in columns))
         self.images = [path for path in photos.images.paths if home_of(path) in homes]
         self.findings = [finding for labels in columns for finding in labels.findings]
-        self.paths = [*self.images, *(path for labels in columns for path in (*labels.paths, *labels.classes))]
+        self.paths = [*self.images, *(p for labels in columns for p in (*labels.paths, *labels.accounted))]
         self.name = self._free_name(is_alone)
         self.arrays: Json = {}
         self.files: Json = {}
@@ -53,7 +53,9 @@ class ImageTable:
             name = "_".join(subject_of_folder(folder_of(self.images[0]))) or self.images[0].partition("/")[0]
         # The table's file must not take the place of one that is there.
         in_use = {stem(path) for path in self.folder.all_paths if path.endswith(".parquet")}
-        return self.folder.free_name(f"{name}_records" if identifier(name) in {*in_use, "image", "mask"} else name)
+        names = (name, "images", f"{name}_records")
+        in_use |= {*self.folder.taken, "image", "mask"}
+        return self.folder.free_name(next((n for n in names if identifier(n) not in in_use), names[-1]))
 
     def _set_name(self, wanted: str) -> str:
         return self.folder.free_name(f"{self.name}_{wanted}" if wanted in self.folder.taken else wanted)

@@ -13,7 +13,7 @@ from forcebody_meta.formats.annotations import yolo
 from forcebody_meta.formats.annotations.records import BOX, Classes
 from forcebody_meta.formats.recording import Damaged
 
-from .labels import Labels, families, merged
+from .labels import Labels, evenly, families, merged
 from .photos import Photos
 
 _NAMES_FILE = re.compile(r"(^|/)(\w*class(es|_?names|_list)?|_?labels?|names)\.txt$|\.(names|labels)$", re.I)
@@ -35,11 +35,9 @@ def find(photos: Photos) -> list[Labels]:
             paths = [path for path in paths if path in paired or _is_orphan(photos, path)]
             name = folder_of(paths[0]).partition("/")[0]
             groups.append(Labels(name=name, format="yolo", paths=paths, images=set(pairs)))
-    class_files = list(_class_files(photos)) if groups else []
+    class_files = dict(_class_files(photos)) if groups else {}
     for group in groups if class_files else ():
-        folders = dict.fromkeys(map(folder_of, group.paths))
-        nearest = (max(class_files, key=lambda path: likeness(folder, folder_of(path))) for folder in folders)
-        group.classes = list(dict.fromkeys(nearest))
+        _choose_classes(photos, group, class_files)
     if len(groups) > 1:
         groups.sort(key=lambda group: _has_more_than_boxes(photos, group))
     columns = merged(groups, photos.folder.store)
@@ -67,28 +65,51 @@ def _is_orphan(photos: Photos, path: str) -> bool:
     return not is_documentation(path) and (is_empty or photos.mostly([path], _is_yolo))
 
 
-def _class_files(photos: Photos) -> Iterator[str]:
+def _choose_classes(photos: Photos, group: Labels, class_files: dict[str, Classes]) -> None:
+    """The nearest file for each folder. Of equally near ones, a data.yaml that leads to these images goes first."""
+    some = evenly(sorted(group.images))
+    leading = {path for path in class_files if any(_reached(entry, some) for _, entry in _split_entries(photos, path))}
+    for folder in dict.fromkeys(map(folder_of, group.paths)):
+        ranks = {path: (likeness(folder, folder_of(path)), path in leading) for path in class_files}
+        best = max(ranks, key=ranks.__getitem__)
+        if best in group.classes:
+            continue
+        group.classes.append(best)
+        for rival in (path for path in class_files if ranks[path][0] == ranks[best][0]):
+            if class_files[rival].names == class_files[best].names:
+                group.accounted.append(rival)
+            elif ranks[rival] == ranks[best] or not _is_yaml(rival):
+                message = f"It names other classes than {best}, which the draft takes."
+                group.findings.append(Finding("bad-box", message, rival, fix="Name the right file under `classes`."))
+
+
+def _is_yaml(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml"))
+
+
+def _split_entries(photos: Photos, path: str) -> list[tuple[str, str]]:
+    """From `train`, `val` and `test` in a data.yaml. Each is one or several folders, or a list of images."""
+    settings = yolo.read_settings(photos.folder.store.read_metadata(path)) if _is_yaml(path) else {}
+    return [(split, str(entry)) for key, split in _SPLIT_KEYS.items() for entry in as_list(settings.get(key) or None)]
+
+
+def _class_files(photos: Photos) -> Iterator[tuple[str, Classes]]:
     """Of two in one folder, a data.yaml goes first."""
     settings = sorted(photos.ending_in(".yaml", ".yml"), key=lambda path: ("data" not in path, len(path)))
     for path in [*settings[:_MOST_SETTINGS_FILES], *filter(_NAMES_FILE.search, photos.folder.paths)]:
         try:
-            if yolo.read_classes(path, photos.folder.store.read_metadata(path)).names:
-                yield path
+            if (classes := yolo.read_classes(path, photos.folder.store.read_metadata(path))).names:
+                yield path, classes
         except (Damaged, Unreadable):
             continue
 
 
 def _add_splits(photos: Photos, column: Labels) -> None:
-    """From `train`, `val` and `test` in a data.yaml. Each is one or several folders, or a list of images."""
-    for path in (path for path in column.classes if path.lower().endswith((".yaml", ".yml"))):
-        settings = yolo.read_settings(photos.folder.store.read_metadata(path))
-        for key, split in _SPLIT_KEYS.items():
-            for entry in map(str, as_list(settings.get(key) or None)):
-                if entry.endswith(".txt"):
-                    for listed in _reached(entry, photos.ending_in(".txt"))[:1]:
-                        column.lists[split] = listed
-                else:
-                    column.splits = dict.fromkeys(_reached(entry, photos.images.paths), split) | column.splits
+    for split, entry in (pair for path in column.classes for pair in _split_entries(photos, path)):
+        if not entry.endswith(".txt"):
+            column.splits = dict.fromkeys(_reached(entry, photos.images.paths), split) | column.splits
+        elif lists := _reached(entry, photos.ending_in(".txt")):
+            column.lists[split] = lists[0]
 
 
 def _reached(entry: str, paths: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ from .rows import Files, Rows
 _SPLIT = "split"
 _FIRST_COLUMNS = (IMAGE_PATH, IMAGE_NAME, _SPLIT, "width", "height")
 _ATTRIBUTE = "images."  # keeps an image's other keys apart from our columns
+_SEE_TO_SIZES = "See whether they were resized."
 
 Record = dict[str, Any]
 
@@ -101,7 +102,7 @@ class _Builder:
                 f"The annotations of {counted(len(resized), 'image')} state another size than the image has, "
                 f"so their boxes may be misplaced: {listing(resized, 3)}."
             )
-            self.files.log.add(Finding("doubtful-file", message, resized[0], fix="See whether they were resized."))
+            self.files.log.add(Finding("doubtful-file", message, resized[0], fix=_SEE_TO_SIZES))
 
     def _with_images(self, spec: AnnotationsSpec, paths: list[str]) -> Iterator[tuple[str, str | None, Annotated]]:
         """A label file without its image gets no row where there are images. The rule `bad-box` names it."""
@@ -118,6 +119,12 @@ class _Builder:
         for image, mask in pairs.items():
             for record in self.records[image] or [self._record(image, splits[mask], column)]:
                 record[column] = mask
+        frames = frames_of(list(pairs.values()), self.files)
+        both = ((mask, frames.get(mask), self.frames.get(image)) for image, mask in pairs.items())
+        if misfits := [path for path, a, b in both if a and b and a.upright not in (b.stored, b.upright)]:
+            message = f"The image has another size than its mask in {len(misfits):,} of {counted(len(pairs), 'pair')}: "
+            finding = Finding("doubtful-file", f"{message}{listing(misfits, 3)}.", misfits[0], fix=_SEE_TO_SIZES)
+            self.files.log.add(finding)
         for mask in sorted(splits.keys() - pairs.values()):
             self._record(mask, splits[mask], column)[column] = mask
 
