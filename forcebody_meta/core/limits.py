@@ -14,6 +14,7 @@ REGEX_SECONDS = 5
 JOINED_ROWS = 50_000_000
 TABLE_COLUMNS = 50_000
 ROW_BYTES = 256 * MIB
+DERIVED_TEXT_BYTES = 1024 * MIB  # that one derived table takes from files
 PROFILED_BYTES = 256 * MIB  # of one field, in a format that is read a whole field at a time
 EXPANSION_FLOOR = 256 * MIB
 EXPANSION_RATIO = 200

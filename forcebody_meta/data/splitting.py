@@ -17,6 +17,7 @@ from forcebody_meta.data.tables.file_names import FileNames
 from forcebody_meta.data.tables.lookups import Lookup, selected
 from forcebody_meta.data.tables.table import Table, digest_of
 from forcebody_meta.data.tables.text_files import Opener
+from forcebody_meta.storage.paths import stem
 
 OTHERWISE = "true"  # as a rule: the rows that no other takes
 
@@ -98,6 +99,7 @@ def _by_list(table: Table, key: str | None, path: str, open_file: Opener, findin
     mask, unknown = np.zeros(table.rows, bool), []
     for number, line in lines:
         row = row_of_line(line, names)
+        row = row if row >= 0 else names.find(stem(line))  # the key may be the stem of the file that it names
         if row >= 0:
             mask[row] = True
         elif number > lines[0][0] or line != key:  # that would be a header

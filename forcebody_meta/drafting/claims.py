@@ -14,7 +14,7 @@ from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.gather import gather
 from forcebody_meta.source.resolve.inventory import take_inventory
-from forcebody_meta.storage.paths import is_glob
+from forcebody_meta.storage.paths import is_glob, is_hidden
 
 from .inference import Outline
 from .layouts.base import Claim, Folder
@@ -62,7 +62,8 @@ def _read(claim: Claim, outline: Outline) -> list[Finding]:
         return []
     log, store = Log(source), outline.store
     archives = {archive for path in outline.paths if (archive := store.archive_of(path))}
-    paths = [*(path for path in outline.paths if not store.archive_of(path)), *sorted(archives)]
+    revealed = [path for path in claim.paths if is_hidden(path) and path in store.files]
+    paths = [*(path for path in outline.paths if not store.archive_of(path)), *revealed, *sorted(archives)]
     inventory = take_inventory(source.spec, paths, store, log)
     inventory.sets = {name: plan for name, plan in inventory.sets.items() if plan.spec}
     inventory.paths = [path for path in claim.paths if not store.archive_of(path)]
@@ -71,6 +72,7 @@ def _read(claim: Claim, outline: Outline) -> list[Finding]:
         return [finding for finding in log.findings if finding.severity == "error"]
     outline.findings += [finding for finding in log.findings if finding.file != str(source.path)]
     outline.facts |= data.facts
+    outline.paths += sorted(set(revealed).difference(outline.paths))
     for name, spec in source.spec.tables.items():
         _drop_absent_columns(claim.source["tables"][name], data.tables[name])
         by = spec.splits.by or data.readings[name].split_column

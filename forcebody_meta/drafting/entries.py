@@ -42,9 +42,9 @@ def column_entry(field: Field, is_typed: bool = True) -> Json:
     return without_empty(details | {"shape": _shape(field), "rate": rate}) | _field_entry(field)
 
 
-def table_entry(record_set: RecordSet, path: str | None) -> Json:
+def table_entry(record_set: RecordSet, path: str | None, format: str | None = None) -> Json:
     splits = record_set.splits
-    is_typed = not as_table(record_set.paths[0]).columnar
+    is_typed = not as_table(record_set.paths[0], format).typed
     layout = {
         "key": record_set.key[0] if len(record_set.key) == 1 else list(record_set.key),
         "splits": without_empty({"by": splits.by, "group": splits.group, "files": splits.files}),

@@ -187,7 +187,7 @@ def _overlaid(inferred: Json, claimed: Json) -> Json:
 def _name_default_config(document: Json, contents: Contents) -> None:
     """The first table is the default. If `datasets` loaded one before, that is it, and under the same name."""
     tables, card = document["tables"], document.get("card", {})
-    loaded = None if "configs" in card else table_that_was_loaded(contents)
+    loaded = None if "configs" in card else table_that_was_loaded(contents, tables)
     main = card.get("default_config") or loaded or next(iter(tables), None)
     if main and "configs" not in card and (main == loaded or "tasks" in tables[main]):
         tables[main] = {"config": DEFAULT_CONFIG} | tables[main]
@@ -228,7 +228,7 @@ def _table(record_set: RecordSet, outline: Outline, comments: dict[str, str], fi
         # Its columns depend on the answer, and naming them would count as one.
         comments["tables"] += "".join(f"\nTo answer under `{record_set.name}`: {f.fix}" for f in questions)
         return located | {"description": ""}
-    entry = table_entry(record_set, None)
+    entry = table_entry(record_set, None, located.get("format"))
     splits = (
         entry.get("splits", {})
         | located.get("splits", {})

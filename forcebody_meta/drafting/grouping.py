@@ -73,9 +73,16 @@ def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
         probes = [probe for family in same for probe in family]
         # Two tables can have the same columns by chance, as two lists of codes do.
         are_one = len(same) >= FEWEST or len({stem(p.path) for p in probes}) == 1 or all(p.is_signal for p in probes)
+        are_one |= are_named_for_splits([probe.path for probe in probes])
         groups += [probes] if are_one or _one_pattern_fits(same) else same
     groups = [group for group in groups if group[0].records != WHOLE_FILE or len(group) >= FEWEST]
     return sorted((sorted(group, key=lambda probe: probe.path) for group in groups), key=lambda group: group[0].path)
+
+
+def are_named_for_splits(paths: Sequence[str]) -> bool:
+    """Such as wnut17train.conll and emerging.dev.conll, in one folder. Whatever else differs in them says nothing."""
+    splits = {split_in(path.rpartition("/")[2]) for path in paths}
+    return len(splits - {None}) == len(paths) and len({path.rpartition("/")[0] for path in paths}) == 1
 
 
 def _one_pattern_fits(families: list[list[Probe]]) -> bool:

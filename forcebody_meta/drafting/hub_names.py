@@ -1,18 +1,22 @@
 """Gives a draft's configs and splits the names that `datasets` gave them before there was a card."""
 
-from forcebody_meta.core.model import RecordSet
+from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.formats.datasets_configs import guessed_split, guessed_splits
 from forcebody_meta.formats.datasets_view import split_in
 
+from .derived_entries import files_of
 
-def table_that_was_loaded(contents: Contents) -> str | None:
+
+def table_that_was_loaded(contents: Contents, tables: Json) -> str | None:
     """The table that has all the files that `datasets` took by default, as its own or as its rows' files."""
     loaded = {path for paths in guessed_splits(contents.paths).values() for path in paths}
     for record_set in contents.release.record_sets if loaded else ():
         tied = (s for s in contents.release.file_sets if s.row and s.row.table == record_set.name)
         files = (path for file_set in tied for path in contents.members[file_set.id])
-        if loaded <= {*record_set.paths, *record_set.splits.files.values(), *files}:
+        derive = tables.get(record_set.name, {}).get("derive", {})
+        texts = files_of([*derive.get("texts", {}).values(), *derive.get("lines", {}).values()], loaded)
+        if loaded <= {*record_set.paths, *texts, *record_set.splits.files.values(), *files}:
             return record_set.name
     return None
 

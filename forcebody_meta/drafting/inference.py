@@ -28,7 +28,7 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
 from forcebody_meta.storage.patterns import PART
 
-from .grouping import grouped, set_groups, table_groups
+from .grouping import are_named_for_splits, grouped, set_groups, table_groups
 from .probes import Probe, is_documentation, probes_of
 
 _SHARD = re.compile(
@@ -36,6 +36,7 @@ _SHARD = re.compile(
 )
 _NO_NAMES = {"of", "part", "shard", "chunk", "train", "metadata", "snappy"}
 _MOST_KEY_VALUES = 100_000
+_FEWEST_TEXTS = 6
 _BY_MEDIUM = {"image": "images", "audio": "audio", "video": "videos"}
 _AS_TABLE, _AS_SAMPLES, _AS_STORE = Kind("table"), Kind("webdataset"), Kind(ZARR.name)
 
@@ -217,6 +218,7 @@ def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Js
     parts = dict(pattern.parts) if pattern else {}
     splits = parts.pop("split", None)
     says_nothing = all(_SHARD.fullmatch(stem(p)) for p in members) and not _vary_in_folders(members, splits)
+    says_nothing |= are_named_for_splits(members)
     is_partitioned = is_parquet(members, Reading()) and all("=" in path.rpartition("/")[0] for path in members)
     if pattern and parts and not says_nothing and not is_partitioned and is_exact(pattern, members, paths):
         return {"path": pattern.text}
@@ -235,9 +237,8 @@ def _vary_in_folders(members: list[str], splits: list[str] | None) -> bool:
 
 
 def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
-    is_media = media_type(members[0]).partition("/")[0] in _BY_MEDIUM or (
-        suffix(members[0]) == ".txt" and not any(kind)
-    )
+    is_text = suffix(members[0]) == ".txt" and not any(kind)
+    is_media = is_text or media_type(members[0]).partition("/")[0] in _BY_MEDIUM
     keys = outline.keys()
     pattern = propose(members, keys, is_media) if len(members) > 1 else None
     name, row = _name_of(members, pattern), None
@@ -246,6 +247,8 @@ def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
         name = _name_of(folders, propose(folders) if len(folders) > 1 else None)
     is_tied = row_link(members, outline.record_sets, outline.tables, 1) is not None
     pattern = pattern if pattern and not is_tied and is_exact(pattern, members, outline.paths) else None
+    if is_text and outline.tables and len(members) < _FEWEST_TEXTS:
+        pattern = None  # such as lists of class names
     partner = next((s for s in outline.file_sets if pattern and _pair_up(pattern, outline.patterns.get(s.name))), None)
     if partner and pattern:
         row = _add_column(outline, partner, name, members, pattern)

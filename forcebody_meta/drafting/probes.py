@@ -22,6 +22,8 @@ from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
+from .text_kinds import LINES, TOKENS, has_a_splits_lines, has_tagged_tokens
+
 _MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
 _TIME = re.compile(r"(t|time\w*|frames?|samples?|sec(onds)?|ms)\b", re.I)
 _LONGEST_HEADER = 64
@@ -34,12 +36,15 @@ class Probe:
     records: str | None = None  # in a JSON object: the key of its list, or WHOLE_FILE
     sheet: str | None = None  # of a workbook that has several tables
     orient: str | None = None
+    format: str | None = None  # where the extension does not say
     is_signal: bool = False  # all numbers, along a first column that is time
 
     @property
     def keys(self) -> dict[str, Any]:
         """The reading keys that pick this table in its file."""
-        return without_empty({"records": self.records, "sheet": self.sheet, "orient": self.orient})
+        return without_empty(
+            {"records": self.records, "sheet": self.sheet, "orient": self.orient, "format": self.format}
+        )
 
 
 def is_documentation(path: str) -> bool:
@@ -48,9 +53,29 @@ def is_documentation(path: str) -> bool:
 
 def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:
     """One for each table that the file has. A fault is reported only where the extension promises a table."""
+    if is_documentation(path):
+        return
+    if has_tagged_tokens(store, path):
+        yield from _as_format(store, path, TOKENS, findings)
+    elif by_extension := list(_by_extension(store, path, findings)):
+        yield from by_extension
+    elif has_a_splits_lines(store, path):
+        yield from _as_format(store, path, LINES, findings)
+
+
+def _as_format(store: Store, path: str, format: str, findings: list[Finding]) -> Iterator[Probe]:
+    try:
+        grid, _ = _start(store, path, Reading(format=format))
+    except Unreadable as error:
+        findings.append(error.finding)
+    else:
+        yield Probe(path, frozenset(grid.names), format=format)
+
+
+def _by_extension(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:
     format = table_format(path)
     is_doubtful = format is None and format_of(path) is None and suffix(path).lower() in _MAYBE_TEXT
-    if is_documentation(path) or not (format or is_doubtful):
+    if not (format or is_doubtful):
         return
     try:
         if as_table(path).columnar:

@@ -168,3 +168,14 @@ def _are_names(values: Sequence[str]) -> bool:
     different = set(values)
     is_plain = all(value and value.isprintable() for value in different)
     return is_plain and len(set(map(outline, different))) > 1 and not all(value[0].isdigit() for value in different)
+
+
+def are_languages(values: set[str]) -> bool:
+    """Nearly any three letters are some language's code, so those count only with a script, as in `eng_Latn`."""
+    from iso639 import is_language
+
+    def is_code(value: str) -> bool:
+        code = re.fullmatch(r"([a-z]{2})([-_][A-Za-z]{2,4})?|([a-z]{3})_[A-Z][a-z]{3}", value)
+        return is_language(code[1] or code[3]) if code else is_language(value.capitalize(), "name") and len(value) > 4
+
+    return 10 * sum(map(is_code, values)) >= 9 * len(values)

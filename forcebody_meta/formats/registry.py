@@ -43,6 +43,7 @@ class Format(NamedTuple):
     takes_reading: bool = False  # a recording to which the keys for reading a table apply
     delimiter: str = ""  # the usual one, of delimited text
     columnar: bool = False  # typed columns in row groups, which are read in place
+    typed: bool = False  # it gives each column's type, so a source need not
     nested: bool = False  # text whose records may nest, and are reached by JSON paths
     document: bool = False  # a file is one value, which need not be a table
     plugin: str = ""  # the label of the plug-in that adds it
@@ -79,8 +80,11 @@ _FORMATS = [
     Format("tsv", "table", ".tabular.delimited", "tsv", "text/tab-separated-values", delimiter="\t", packs=True, stock="table", datasets="csv"),
     Format("json", "table", ".tabular.json_records", "json", "application/json", nested=True, document=True, packs=True, stock="table", datasets="json"),
     Format("jsonl", "table", ".tabular.json_records", "jsonl ndjson", "application/jsonlines", nested=True, packs=True, stock="table", datasets="json"),
-    Format("parquet", "table", ".tabular.parquet", "parquet parq pq", "application/x-parquet", columnar=True, packs=True, stock="table", datasets="parquet"),
+    Format("parquet", "table", ".tabular.parquet", "parquet parq pq", "application/x-parquet", columnar=True, typed=True, packs=True, stock="table", datasets="parquet"),
     Format("xlsx", "table", ".tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
+    Format("arrow", "table", ".tabular.arrow_ipc", "arrow arrows feather", "application/vnd.apache.arrow.file", typed=True),
+    Format("conll", "table", ".tabular.conll", "conll conllu conllup conllx iob iob2", "text/plain", packs=True, typed=True),
+    Format("lines", "table", ".tabular.lines", "", packs=True, typed=True),  # most .txt files are something else, so a source has to say so
 
     Format("npz", "recording", ".arrays.npz", "npz", "application/x-npz", arrays=True, numpy=True),
     Format("npy", "recording", ".arrays.npy", "npy", "application/x-npy", arrays=True, numpy=True, single=True),
@@ -198,13 +202,16 @@ def table_format(path: str) -> str | None:
 
 
 def as_table(path: str, named: str | None = None) -> Format:
-    """The table format that its extension names, or else the named one, or else a format that can do nothing."""
-    return format_named(table_format(path) or named)
+    """The table format that its extension names, or else the named one, or else a format that can do nothing.
+
+    A format that only we read goes before the extension, since CoNLL often lies in a .tsv file.
+    """
+    return format_named(named if named and not format_named(named).stock else table_format(path) or named)
 
 
 def table_reader(path: str, named: str | None = None) -> Any:
     """A file that is declared a table, and whose extension names no format, is taken for delimited text."""
-    return FORMATS[table_format(path) or named or "csv"].load()
+    return FORMATS[as_table(path, named).name or "csv"].load()
 
 
 def declared_format(path: str, media_types: Iterable[str]) -> str | None:

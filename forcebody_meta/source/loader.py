@@ -63,6 +63,8 @@ def schema_of(name: str) -> Json:
     if name == "source":
         recordings = [format.name for format in FORMATS.values() if format.kind == "recording"]
         schema["$defs"]["arrays"]["properties"]["format"]["enum"] = recordings
+        tables = [format.name for format in FORMATS.values() if format.kind == "table"]
+        schema["$defs"]["table"]["properties"]["format"]["enum"] = tables
     return schema
 
 

@@ -125,10 +125,12 @@ class DeriveSpec:
     masks: dict[str, tuple[str, ...]] = field(default_factory=dict)
     folders: str | None = None
     texts: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, str] = field(default_factory=dict)
+    lists: dict[str, str] = field(default_factory=dict)
 
     @property
     def patterns(self) -> dict[str, str]:
-        return self.files | self.texts
+        return self.files | self.texts | self.lines
 
     @property
     def is_of_images(self) -> bool:
@@ -136,7 +138,7 @@ class DeriveSpec:
 
     @property
     def needs_parquet(self) -> bool:
-        return self.is_of_images or bool(self.texts)
+        return self.is_of_images or bool(self.texts or self.lines or self.lists)
 
     @property
     def extension(self) -> str:

@@ -1,6 +1,7 @@
 """The pattern behind a list of paths, such as `{split}/{label}/take{take:d}.wav`."""
 
 import glob
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from forcebody_meta.core.text import claim, identifier
 from forcebody_meta.core.vocabulary import SPLIT_WORDS
 from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.paths import matching, suffix
-from forcebody_meta.storage.patterns import PART, pattern_regex
+from forcebody_meta.storage.patterns import as_glob, pattern_regex
 
 _SPLIT_WORD = "|".join(sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning"], key=len, reverse=True))
 _SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
@@ -19,6 +20,7 @@ _NUMBER = re.compile(_UUID.pattern + r"|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
 _PREFIX = re.compile(r"([A-Za-z]+)(-|=|(?=\d))")
 _MEANINGS = {"s": "subject", "p": "subject", "sub": "subject", "subj": "subject", "ses": "session"}
 _MOST_PARTS = 8
+_FEW_GLOBS = 4
 
 Keys = Mapping[str, Collection[str]]  # the values of other tables' keys, by the name that a column would need
 
@@ -46,7 +48,7 @@ class Pattern:
 
     @property
     def glob(self) -> str:
-        return re.sub(r"\*+", "*", "*".join(map(glob.escape, PART.split(self.text)[::3])))
+        return as_glob(self.text, glob.escape)
 
     def repeating(self) -> list[str]:
         """The parts that several files share, and which so say something about them."""
@@ -92,11 +94,30 @@ def globs_for(members: Sequence[str], paths: Iterable[str], allowed: Iterable[st
     if len(members) > 1:
         wanted = {*members, *allowed}
         others = [path for path in paths if path not in wanted]
-        for candidate in _candidate_globs(members):
-            patterns = list(dict.fromkeys(candidate))
-            if not matching(patterns, others):
-                return patterns
+        exact = (patterns for own in _candidate_globs(members) if not matching(patterns := _unique(own), others))
+        found = next(exact, None) or list(map(glob.escape, members))
+        deep = (patterns for patterns in _deep_globs(members) if len(patterns) < len(found))
+        return next((own for own in deep if not matching(own, others)), found) if len(found) > _FEW_GLOBS else found
     return list(map(glob.escape, members))
+
+
+def _unique(patterns: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(patterns))
+
+
+def _deep_globs(members: Sequence[str]) -> Iterator[list[str]]:
+    """At any depth below the folder that they share."""
+    top = os.path.commonprefix(list(members)).rpartition("/")[0]
+    if any(is_archive(step) for path in members for step in path.split("/")[:-1]):
+        return
+    start, endings = f"{glob.escape(top)}/" if top else "", _unique(map(suffix, members))
+    if all(endings) and len(endings) <= _FEW_GLOBS:
+        yield [f"{start}**/*{ending}" for ending in endings]
+    if top:
+        yield [f"{start}**"]
+    if all(endings):
+        yield [f"{start}**/*{ending}" for ending in endings]
+    yield _unique(f"{glob.escape(path.partition('/')[0])}/**" if "/" in path else glob.escape(path) for path in members)
 
 
 def _candidate_globs(members: Sequence[str]) -> Iterator[Iterable[str]]:

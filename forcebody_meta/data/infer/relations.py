@@ -106,12 +106,19 @@ def _with_references(
                 # Any two tables may number their rows alike, but equal texts are no chance.
                 is_telling = key.lower() not in _GENERIC or (key.lower() == "id" and table.flat[column].type == "text")
                 is_named_so = column in names or (column == key and is_telling)
+                is_named_so &= child.key != (column,) or not _are_peers(table, tables[parent.name])
                 if is_named_so and _containment(table, column, tables[parent.name], key) >= agreement:
                     field = replace(field, references=Link(parent.name, key))
                     inferred.add(f"references:{column}")
                     break
         fields.append(field)
     return replace(child, fields=tuple(fields), inferred=frozenset(inferred))
+
+
+def _are_peers(table: Table, other: Table) -> bool:
+    """Such as the same exercises in two languages. Neither depends on the other."""
+    shared = len(set(table.names) & set(other.names))
+    return shared > 2 and 2 * shared >= min(len(table.names), len(other.names))
 
 
 def _with_splits(record_set: RecordSet, table: Table, agreement: float) -> RecordSet:

@@ -112,6 +112,7 @@ def merged_grid(grids: list[Grid]) -> Grid:
     whole = Grid(first.path, names, findings, ["it is in several files"], separator=first.separator)
     if all(BLANK_HEADER in grid.quirks for grid in grids):
         whole.quirks.append(BLANK_HEADER)
+    whole.features = first.features if all(grid.features == first.features for grid in grids) else ""
     whole.states_types = all(grid.states_types for grid in grids)
     for grid in grids:
         whole.units |= grid.units

@@ -42,6 +42,7 @@ class Survey:
     settled: dict[str, Any] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     passed_over: dict[str, list[str]] = field(default_factory=dict)
+    features: str = ""
 
     def to_json(self) -> dict[str, Any]:
         conversions = {name: conversion_to_json(conversion) for name, conversion in self.conversions.items()}
@@ -71,7 +72,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
     trouble = [f"`{name}` is held in the names of its files" for name in rows.from_paths]
     table = Table(
         files.paths[0],
-        rows.schema,
+        rows.schema.with_metadata({"huggingface": survey.features}) if survey.features else rows.schema,
         rows.read,
         survey.rows,
         rows.place,
@@ -156,6 +157,7 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
         settled | ({"empty_text": True} if has_empty_text else {}),
         grid.units,
         {grid.path: grid.passed_over for grid in grids},
+        features=grid.features,
     )
     return survey, spooled
 

@@ -6,7 +6,7 @@ from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugin
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
-from . import hub_card, tasks
+from . import aligned, hub_card, items, parallel, saved_dataset, tasks, texts
 from .annotated import recognition as annotated
 from .base import Claim, Folder, Layout
 
@@ -14,8 +14,13 @@ NO_LAYOUT = "none"
 
 _BUILT_IN = (
     *(Layout(name, partial(annotated.recognise, name)) for name in annotated.FINDERS),
+    Layout("saved-dataset", saved_dataset.recognise),
+    Layout("aligned", aligned.recognise),
+    Layout("items", items.recognise),
+    Layout("parallel", parallel.recognise),
     Layout("tasks", tasks.recognise),
     Layout("hub-card", hub_card.recognise),
+    Layout("texts", texts.recognise),
 )
 # What a card gave `datasets` must survive a build, whichever layout the data has.
 _ALWAYS = "hub-card"

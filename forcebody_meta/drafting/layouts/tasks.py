@@ -9,7 +9,7 @@ from forcebody_meta.core.reading import WHOLE_FILE
 from forcebody_meta.core.text import claim, counted, without_empty
 from forcebody_meta.drafting.grouping import clusters, grouped
 from forcebody_meta.drafting.probes import Probe
-from forcebody_meta.drafting.task_names import TaskNames, task_names
+from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
 from forcebody_meta.source.resolve.record_sets import MOST_CONFIGS
 from forcebody_meta.storage.patterns import pattern_regex
 
@@ -123,17 +123,6 @@ def _part_names(names: TaskNames, columns: set[str]) -> list[str]:
         usual = "subject"
     else:
         usual = "task" if any(map(_TASK_COLUMNS.search, columns)) else "subset"
-    found = ["language" if _are_languages(values) else "" for values in names.values]
+    found = ["language" if are_languages(values) else "" for values in names.values]
     others = iter(["group", usual][-found.count("") :])
     return [name or next(others) for name in found]
-
-
-def _are_languages(values: set[str]) -> bool:
-    """Nearly any three letters are some language's code, so those count only with a script, as in `eng_Latn`."""
-    from iso639 import is_language
-
-    def is_code(value: str) -> bool:
-        code = re.fullmatch(r"([a-z]{2})([-_][A-Za-z]{2,4})?|([a-z]{3})_[A-Z][a-z]{3}", value)
-        return is_language(code[1] or code[3]) if code else is_language(value.capitalize(), "name") and len(value) > 4
-
-    return 10 * sum(map(is_code, values)) >= 9 * len(values)

@@ -47,6 +47,7 @@ class Grid:
     shapes: dict[str, Shape] = field(default_factory=dict)  # of the values of each JSON key
     units: dict[str, str] = field(default_factory=dict)  # by column, from a row below the header
     passed_over: list[str] = field(default_factory=list)  # the sheets or JSON keys that are not in this table
+    features: str = ""  # as `datasets` notes them in an Arrow schema
     rows: int = 0
     is_alone: bool = True  # the only file of its table
     quotes_its_text: bool = False  # every name and word stands in quotes, as R writes them

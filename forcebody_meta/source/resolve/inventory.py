@@ -25,7 +25,7 @@ from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec, TableSpec
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import composed, is_glob, is_safe, matching, stem, suffix, tidy
-from forcebody_meta.storage.patterns import PART, pattern_regex
+from forcebody_meta.storage.patterns import PART, is_too_loose, pattern_regex
 
 from .archives import members_reached, samples_among
 
@@ -223,9 +223,7 @@ def is_inside(path: str, log: Log) -> bool:
 
 
 def is_usable_pattern(pattern: str, log: Log) -> bool:
-    """Parts that touch, or very many, would take a regular expression too long to tell apart."""
-    touch = "}{" in PART.sub(lambda part: "" if part[2] else "{}", pattern)
-    if touch or pattern_regex(pattern).groups > _MOST_FREE_PARTS:
+    if is_too_loose(pattern, _MOST_FREE_PARTS):
         message = f"A pattern takes up to {_MOST_FREE_PARTS} parts, with some text between them."
         log.report("invalid-value", message, pattern)
         return False

@@ -10,7 +10,7 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.exclusions import excluded, folders_above, unmatched
 from forcebody_meta.storage.leftovers import leftovers
 from forcebody_meta.storage.paths import is_glob, is_hidden, is_hidden_name, matching, suffix, tidy
-from forcebody_meta.storage.patterns import PART
+from forcebody_meta.storage.patterns import as_glob
 
 _MOST_COMPARED = 5000  # names, in the search for a near match
 
@@ -66,7 +66,7 @@ def _near_match(pattern: str, entries: list[str]) -> str | None:
 
 def _named_dotfiles(spec: SourceSpec, store: Store) -> list[str]:
     """`*` passes over a name that starts with a dot. Each such name in a path needs a step that spells the dot."""
-    selecting = [PART.sub("*", tidy(pattern)) for pattern in _patterns_in(spec) if is_hidden(tidy(pattern))]
+    selecting = [as_glob(tidy(pattern)) for pattern in _patterns_in(spec) if is_hidden(tidy(pattern))]
     restoring = [pattern[1:] for pattern in spec.exclusions if pattern.startswith("!") and is_hidden(pattern[1:])]
     if not selecting and not restoring:
         return []

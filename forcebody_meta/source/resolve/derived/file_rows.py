@@ -15,9 +15,9 @@ from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.inventory import is_usable_pattern
 from forcebody_meta.source.specs import DeriveSpec
 from forcebody_meta.storage.base import Store
-from forcebody_meta.storage.paths import composed, tidy
-from forcebody_meta.storage.patterns import PART, pattern_regex
+from forcebody_meta.storage.patterns import PART, has_wildcard
 
+from .cells import chosen, fitting_files, regex_of, shared_parts
 from .rows import Files, Rows
 
 # Names such as `-10deg`, `-x7Kq` and `@alice` are common, and can call nothing.
@@ -27,25 +27,27 @@ _FORMULA = re.compile(r"\s*(?:=|[-+@].*[(|!]|[-+][\d.]+[-+*/^][\d.]+\Z)", re.S)
 def rows_of_files(recipe: DeriveSpec, files: Files) -> Rows | None:
     """One for each combination of the parts that all the patterns have."""
     facts, log = files.facts, files.log
-    patterns = {column: pattern_regex(composed(tidy(pattern))) for column, pattern in recipe.patterns.items()}
+    patterns = {column: regex_of(pattern) for column, pattern in recipe.patterns.items()}
     if not patterns:
-        log.report("missing-key", "`derive` needs `files` or `texts`.", None, "Give a pattern of the files.")
+        log.report("missing-key", "`derive` needs `files`, `texts` or `lines`.", None, "Give a pattern of the files.")
     if not patterns or not all(is_usable_pattern(recipe.patterns[c], log) for c in patterns):
         return None
     parts = list(dict.fromkeys(name for regex in patterns.values() for name in regex.groupindex))
-    shared = [name for name in parts if all(name in regex.groupindex for regex in patterns.values())]
+    shared, fitting = shared_parts(recipe.patterns.values()), fitting_files(recipe.patterns, recipe.texts, facts)
     rows: dict[tuple[str, ...], dict[str, Any]] = {}
-    for column, regex in patterns.items():
-        matches = {path: match for path in facts if (match := regex.fullmatch(composed(path)))}
-        if not matches:
-            log.report("empty-pattern", f"`{recipe.patterns[column]}` matches no file.", recipe.patterns[column])
+    for column, pattern in recipe.patterns.items():
+        if not fitting[column]:
+            log.report("empty-pattern", f"`{pattern}` matches no file.", pattern)
             return None
-        for path, match in matches.items():
-            row = rows.setdefault(tuple(match[name] for name in shared), {})
-            if column in row:
-                message = f"It has the same {', '.join(shared) or 'parts'} as {row[column]}."
-                log.add(Finding("duplicate-key", message, path, fix="Name more parts in each pattern."))
-            row |= {**match.groupdict(), column: path}
+        for key, matches in fitting[column].items():
+            path = chosen(key, matches)
+            if path is None and has_wildcard(pattern) and recipe.lists:
+                continue  # they are among the row's further files
+            first, *others = matches
+            for other in others if path is None else ():
+                message = f"It has the same {', '.join(shared) or 'parts'} as {first}."
+                log.add(Finding("duplicate-key", message, other, fix="Name more parts in each pattern."))
+            rows.setdefault(key, {}).update(matches[path or first].groupdict(), **{column: path or first})
     ordered = [rows[key] for key in sorted(rows)]
     for column, template in recipe.columns.items():
         for part in PART.finditer(template):
@@ -69,7 +71,7 @@ def report_formulas(rows: Rows, log: Log) -> None:
 
 
 def _filled_in(template: str, row: dict[str, Any]) -> str:
-    return PART.sub(lambda part: row.get(part[1], ""), template)
+    return PART.sub(lambda part: row.get(part[1]) or "", template)
 
 
 def _measure(

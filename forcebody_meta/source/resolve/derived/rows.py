@@ -20,6 +20,7 @@ class Files:
     facts: Mapping[str, Facts]  # by path, for every data file
     cache: Cache | None
     log: Log
+    encoding: str | None = None  # of their texts, where the source gives it
 
 
 @dataclass

@@ -16,11 +16,17 @@ from forcebody_meta.source.specs import DeriveSpec
 
 from .file_rows import report_formulas, rows_of_files
 from .image_rows import rows_of_images
+from .lines import add_lines
+from .lists import add_lists
 from .rows import Files, Rows
 from .texts import add_texts
 
 # Each adds the columns of one key of `derive`, if the source has that key.
-_STEPS = (add_texts,)
+_STEPS = (
+    add_lists,
+    add_texts,
+    add_lines,
+)
 
 
 class Derived(NamedTuple):

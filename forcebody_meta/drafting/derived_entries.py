@@ -1,0 +1,95 @@
+"""What the layouts share that derive a table from the paths and texts of files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from forcebody_meta.core.model import Json
+from forcebody_meta.core.text import claim, identifier, without_empty
+from forcebody_meta.data.infer.patterns import globs_for, is_split_name, propose
+from forcebody_meta.formats.registry import media_type, recording_format
+from forcebody_meta.source.resolve.derived.cells import regex_of
+from forcebody_meta.storage.paths import composed
+
+from .layouts.base import Folder
+from .task_names import are_languages
+
+PATTERN_SYNTAX = re.compile(r"[{}|]|\]\?")
+_MEDIA = re.compile("image|audio|video")
+_SAMPLE = 8
+
+
+def sample_of(paths: Sequence[str]) -> list[str]:
+    return list(paths[:: max(len(paths) // _SAMPLE, 1)][:_SAMPLE])
+
+
+def medium_of(path: str) -> str | None:
+    medium = media_type(path).partition("/")[0]
+    return medium if _MEDIA.fullmatch(medium) and recording_format(path) else None
+
+
+def folder_pattern(folders: Iterable[Sequence[str]], usual: str, taken: set[str]) -> list[str]:
+    """The steps of a pattern for equally deep folders. A part is `usual` unless its values say what it is."""
+    steps: list[str] = []
+    columns = list(zip(*dict.fromkeys(map(tuple, folders)), strict=True))
+    for at, column in enumerate(columns):
+        values = sorted(set(column))
+        if "split" not in taken and all(map(is_split_name, values)):
+            name = claim("split", taken)
+            steps.append(f"{{{name}}}" if len(values) > 1 else f"{{{name}:{values[0]}}}")
+        elif len(values) == 1:
+            steps.append(values[0])
+        elif column in columns[:at]:
+            steps.append(steps[columns.index(column)])
+        else:
+            steps.append(f"{{{claim(part_name(values, usual), taken)}}}")
+    return steps
+
+
+def part_name(values: Sequence[str], usual: str) -> str:
+    """`subject` for p225 and p226, and `problem` for problem_1 and problem_2."""
+    if usual != "label" and are_languages(set(values)):
+        return "language"
+    pattern = propose([f"{value.replace('_', '-')}/x.x" for value in values])
+    name = next(iter(pattern.parts), "folder") if pattern else "folder"
+    return usual if name in ("folder", "split") or len(name) < 3 else name
+
+
+def files_of(patterns: Iterable[str], paths: Iterable[str]) -> set[str]:
+    regexes = list(map(regex_of, patterns))
+    return {path for path in paths if any(regex.fullmatch(composed(path)) for regex in regexes)}
+
+
+@dataclass
+class Entries:
+    """The source keys of a claim, as they are gathered."""
+
+    folder: Folder
+    tables: Json = field(default_factory=dict)
+    arrays: Json = field(default_factory=dict)
+    files: Json = field(default_factory=dict)
+    paths: list[str] = field(default_factory=list)
+
+    @property
+    def source(self) -> Json:
+        return without_empty({"tables": self.tables, "arrays": self.arrays, "files": self.files})
+
+    def add_tied_set(self, name: str, members: Sequence[str], row: str) -> None:
+        section = self.arrays if recording_format(members[0]) else self.files
+        section[self.folder.free_name(name)] = {"glob": self._globs(members), "row": row}
+        self.paths += members
+
+    def add_originals(self, table: str, members: Sequence[str]) -> None:
+        """The files whose text a table has. They are published too, and need no records of their own."""
+        description = f"The files from which `{table}` is made."
+        entry = {"glob": self._globs(members), "description": description, "records": False}
+        self.files[self.folder.free_name(f"{table}_files")] = entry
+        self.paths += members
+
+    def _globs(self, members: Sequence[str]) -> str | list[str]:
+        globs = globs_for(sorted(members), self.folder.all_paths)
+        return globs[0] if len(globs) == 1 else globs
+
+
+def column_name(word: str, taken: set[str]) -> str:
+    return claim(identifier(word).lower(), taken)

@@ -1,0 +1,189 @@
+"""Files that share ids, of which some are text: motions and their captions, sounds and their transcripts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from forcebody_meta.core.text import claim, counted, in_words, without_empty
+from forcebody_meta.data.infer.patterns import is_split_name
+from forcebody_meta.drafting.derived_entries import (
+    PATTERN_SYNTAX,
+    Entries,
+    column_name,
+    files_of,
+    folder_pattern,
+    medium_of,
+)
+from forcebody_meta.drafting.task_names import are_languages
+from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
+from forcebody_meta.formats.registry import format_of, recording_format
+from forcebody_meta.storage.paths import stem, suffix
+
+from .base import Claim, Folder
+
+_TEXTS = {".txt", ".text", ".lab", ".caption", ".captions", ".srt", ".vtt", ".tex", ".md", ".in", ".ann", ".en"}
+# Without such a word, pos/1.txt and neg/1.txt are two documents with a class each.
+_ROLES = re.compile(
+    r"article|summar|abstract|source|target|src|tgt|input|output|question|answer|prompt|response|solution|original"
+    r"|translat|caption|transcri|simpl|complex|reference",
+    re.I,
+)
+_LAST_WORD = re.compile(r"(?<=.)[-_.][^\W\d_]{2,}$")
+_WHOLE_FOLDER = -1
+_FEWEST_IDS = 3
+_MOST_KINDS = 8
+_MOST_TABLES = 10
+_MOST_EXCEPTED = 12
+
+Id = tuple[str, ...]  # the folders that are no part of the kind, and the stem
+
+
+class _Kind(NamedTuple):
+    depth: int
+    level: int | None  # of the folder that tells the kind
+    folder: str
+    word: str  # that ends the stem, with its separator
+    ending: str  # the extension, or the medium, which may have several
+
+
+class _Name(NamedTuple):
+    path: str
+    folders: tuple[str, ...]
+    stem: str
+    ending: str
+
+
+Group = dict[_Kind, dict[Id, str]]
+
+
+def recognise(folder: Folder) -> Claim | None:
+    if sum(suffix(path).lower() in _TEXTS for path in folder.paths) < _FEWEST_IDS:
+        return None
+    names = [_name(path) for path in folder.paths if _may_be_a_partner(path, folder)]
+    entries, said = Entries(folder), []
+    for _ in range(_MOST_TABLES):
+        group = max(_groups(names, folder), key=lambda own: (sum(map(len, own.values())), -len(own)), default=None)
+        if group is None:
+            break
+        members = [list(files.values()) for files in group.values()]
+        if folder.is_named or not any(is_named_by_a_table(folder, own) for own in members):
+            said += _add_table(group, entries)
+        used = {path for own in members for path in own}
+        names = [name for name in names if name.path not in used]
+    return Claim(evidence="; ".join(said), source=entries.source, paths=entries.paths) if said else None
+
+
+def _may_be_a_partner(path: str, folder: Folder) -> bool:
+    format = format_of(path)
+    is_own_kind = format is None or (format.kind == "recording" and not format.companions)
+    is_plain = not PATTERN_SYNTAX.search(path) and not folder.store.archive_of(path)
+    return is_own_kind and is_plain and not is_about_the_others(path)
+
+
+def _name(path: str) -> _Name:
+    return _Name(path, tuple(path.split("/")[:-1]), stem(path), medium_of(path) or suffix(path))
+
+
+def _groups(names: Sequence[_Name], folder: Folder) -> Iterator[Group]:
+    """For each way to cut the paths into a kind and an id: the most numerous texts, with their partners."""
+    words = Counter((word[0], name.ending) for name in names if (word := _LAST_WORD.search(name.stem)))
+    endings = Counter(name.ending for name in names)
+    usual = {own for own, count in words.items() if count >= max(_FEWEST_IDS, endings[own[1]] / _MOST_KINDS)}
+    for level in (None, *range(max((len(name.folders) for name in names), default=0)), _WHOLE_FOLDER):
+        for known_words in [set(), usual] if usual else [set()]:
+            kinds = _cut(names, level, known_words)
+            texts = [kind for kind in kinds if kind.ending.lower() in _TEXTS and len(kinds[kind]) >= _FEWEST_IDS]
+            for anchor in sorted(texts, key=lambda kind: -len(kinds[kind]))[:_MOST_KINDS]:
+                group = {kind: files for kind, files in kinds.items() if _share_ids(files, kinds[anchor])}
+                if 1 < len(group) <= _MOST_KINDS and _are_roles(group) and are_texts(folder, [*group[anchor].values()]):
+                    yield group
+                    break
+
+
+def _cut(names: Sequence[_Name], level: int | None, known_words: set[tuple[str, str]]) -> Group:
+    kinds: Group = {}
+    for path, folders, own_stem, ending in names:
+        found = _LAST_WORD.search(own_stem) if known_words else None
+        word = found[0] if found and (found[0], ending) in known_words else ""
+        if level == _WHOLE_FOLDER:
+            place, rest = "/".join(folders), folders[:0]
+        elif level is None or level >= len(folders):
+            place, rest = "", folders
+        else:
+            place, rest = folders[level], folders[:level] + folders[level + 1 :]
+        kind = _Kind(len(folders), level if place else None, place, word, ending)
+        kinds.setdefault(kind, {})[*rest, own_stem.removesuffix(word)] = path
+    return kinds
+
+
+def _share_ids(files: dict[Id, str], others: dict[Id, str]) -> bool:
+    most = max(len(files), len(others))
+    return 2 * min(len(files), len(others)) > most and 2 * len(files.keys() & others.keys()) > most
+
+
+def _are_roles(group: Group) -> bool:
+    """Splits, classes and speakers may number their files alike too."""
+    if any(is_split_name(kind.folder.rpartition("/")[2]) for kind in group):
+        return False
+    for ending in {kind.ending for kind in group}:
+        words = [kind.folder + kind.word for kind in group if kind.ending == ending]
+        others = {kind.folder + kind.word for kind in group if kind.ending != ending}
+        are_named_so = any(map(_ROLES.search, words)) or are_languages({word.strip("-_.") for word in words})
+        if len(words) > 1 and not are_named_so and (not others or others.issuperset(words)):
+            return False
+    return True
+
+
+def _add_table(group: Group, entries: Entries) -> list[str]:
+    """Returns what it went by, or nothing where the patterns would find other files too."""
+    folder, ids = entries.folder, sorted({id for files in group.values() for id in files})
+    taken = {"id"}
+    steps = folder_pattern((id[:-1] for id in ids), "group", taken)
+    parts = [name for step in dict.fromkeys(steps) for name in re.findall(r"^\{(\w+)", step)]
+    members = {path for files in group.values() for path in files.values()}
+    patterns = {kind: _pattern(kind, steps, list(files.values()), taken) for kind, files in group.items()}
+    strays = {stem(path) for path in files_of(patterns.values(), folder.all_paths) - members}
+    if 0 < len(strays) <= _MOST_EXCEPTED:
+        excepted = f"{{id:!{'|'.join(sorted(strays))}}}"
+        patterns = {kind: pattern.replace("{id}", excepted) for kind, pattern in patterns.items()}
+    if files_of(patterns.values(), folder.all_paths) != members:
+        return []
+    name, words = folder.free_name(folder.name), _words(group)
+    derive: dict[str, dict[str, str]] = {"files": {}, "texts": {}}
+    originals = []
+    for kind, files in group.items():
+        paths = sorted(files.values())
+        if not recording_format(paths[0]) and are_texts(folder, paths):
+            derive["texts"][column_name(words[kind], taken)] = patterns[kind]
+            originals += paths
+        else:
+            column = column_name(f"{words[kind]}_path", taken)
+            derive["files"][column] = patterns[kind]
+            entries.add_tied_set(words[kind], paths, f"{name}.{column}")
+    is_unique = len({id[-1] for id in ids}) == len(ids)
+    entry = {"derive": without_empty(derive), "key": "id" if is_unique else [*parts, "id"]}
+    entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
+    entries.add_originals(name, originals)
+    return [f"{counted(len(ids), 'id')} with {in_words(f'`{word}`' for word in words.values())}"]
+
+
+def _pattern(kind: _Kind, steps: list[str], paths: Sequence[str], taken: set[str]) -> str:
+    if kind.level == _WHOLE_FOLDER:
+        steps = [kind.folder]
+    elif kind.level is not None:
+        steps = [*steps[: kind.level], kind.folder, *steps[kind.level :]]
+    endings = sorted(set(map(suffix, paths)))
+    choices = "|".join(ending[1:] for ending in endings)
+    ending = endings[0] if len(endings) == 1 else f".{{{claim('extension', taken)}:{choices}}}"
+    return "/".join([*steps, f"{{id}}{kind.word}{ending}"])
+
+
+def _words(group: Group) -> dict[_Kind, str]:
+    """The dataset's own word for each kind: the end of its names, its folder, or else what its files are."""
+    words = {}
+    for kind in group:
+        is_own_folder = sum(other.folder == kind.folder for other in group) == 1
+        plain = "text" if kind.ending.lower() in ("", ".txt") else kind.ending.lstrip(".")
+        words[kind] = kind.word[1:] or (is_own_folder and kind.folder.rpartition("/")[2]) or plain
+    return words

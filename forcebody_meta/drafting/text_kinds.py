@@ -1,0 +1,65 @@
+"""What a file of plain text holds, by its first lines: tagged tokens, prose, or neither."""
+
+import re
+from statistics import median
+
+from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.reading import Reading
+from forcebody_meta.data.infer.patterns import split_in
+from forcebody_meta.formats.registry import PACKINGS, format_of, is_code
+from forcebody_meta.formats.tabular import conll
+from forcebody_meta.formats.tabular.grid import Grid
+from forcebody_meta.formats.tabular.lines import line_blocks
+from forcebody_meta.storage.base import Store
+from forcebody_meta.storage.paths import suffix
+
+TOKENS, LINES = "conll", "lines"  # as `format`
+_FIRST_LINES = 400
+_WORD = re.compile(r"[^\W\d_]+")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")  # Thai to Chinese
+_FEWEST_WORDS = 3
+_OF_LINES = (".txt", ".text", ".tokens", ".raw", ".train", ".dev", ".valid", ".test")
+
+
+def extension(path: str) -> str:
+    """In lower case, and without that of a packing."""
+    ending = suffix(path).lower()
+    return ending.rpartition(".")[0] if ending.rpartition(".")[2] in PACKINGS else ending
+
+
+def first_lines(store: Store, path: str) -> list[str]:
+    """Empty for a file that is no text."""
+    try:
+        with store.open(path) as file:
+            lines = next(line_blocks(file, Grid(path), Reading()), [])[:_FIRST_LINES]
+    except Unreadable:
+        return []
+    return [] if any("\0" in line for line in lines) else lines
+
+
+def is_prose(lines: list[str]) -> bool:
+    """Lists of ids, paths or class names have a word or two on each line, and tables mostly numbers."""
+
+    def words(line: str) -> int:
+        pieces = line.split()
+        worded = sum(bool(_WORD.search(piece)) for piece in pieces)
+        return (worded if 2 * worded > len(pieces) else 0) + len(_UNSPACED.findall(line)) // 2
+
+    counts = [words(line) for line in lines if line.strip()]
+    return bool(counts) and median(counts) >= _FEWEST_WORDS
+
+
+def is_named_for_a_split(path: str) -> bool:
+    """Such as wiki.train.tokens or eng.testa."""
+    return bool(split_in(path.rpartition("/")[2] + ".txt")) or extension(path) in (".testa", ".testb")
+
+
+def has_tagged_tokens(store: Store, path: str) -> bool:
+    """CoNLL data is as often in .txt or .tsv as under its own extensions."""
+    is_unknown = format_of(path) is None and not is_code(path) and is_named_for_a_split(path)
+    return (is_unknown or extension(path) in (".txt", ".tsv")) and conll.looks_like_it(first_lines(store, path))
+
+
+def has_a_splits_lines(store: Store, path: str) -> bool:
+    """Any other file of prose may be a note, or one document of many. The layouts decide on those."""
+    return extension(path) in _OF_LINES and is_named_for_a_split(path) and is_prose(first_lines(store, path))
