@@ -171,3 +171,8 @@ def test_copies_keep_the_names_and_objects_that_datasets_gave(tmp_path, tasks, e
         given = [{name: row[name] for name in rows("law")[0]} for row in in_datasets(tmp_path, config)["train"]]
         assert all(row in given for row in rows("law"))
     assert rebuild(tmp_path, cache=False).written == []
+
+
+def test_fields_have_their_roles(tmp_path):
+    make(tmp_path, "tables: {t: {path: t.csv, columns: {b: {role: label}}}}\n")
+    assert "| `b` | label | text |" in body(tmp_path)
