@@ -27,7 +27,7 @@ from .datasets_card import misleads_datasets
 
 _CODE = "datasets-mismatch"
 # What a default check spends on this, which keeps it to a few seconds.
-_MOST_CONFIGS = 4
+_MOST_CONFIGS = 12
 _MOST_FILES = 5000
 _MOST_BYTES = 32 * MIB
 _EXPANSION = 5  # assumed of a compressed file

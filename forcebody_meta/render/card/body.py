@@ -175,7 +175,7 @@ def _split_summary(record_set: RecordSet, table: Table) -> Json:
     splits = record_set.splits
     rows = []
     for name in splits.names:
-        row = [f"`{name}`"]
+        row = [f"`{name}`" + (f" (`{splits.renamed[name]}` in `datasets`)" if name in splits.renamed else "")]
         if splits.by:
             members = queries.rows_with(table, splits.by, name)
             row.append(f"{members.rows:,}")

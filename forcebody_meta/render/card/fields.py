@@ -78,7 +78,7 @@ def _container(owner: _Owner, is_open: bool) -> Json:
     for field in (field for field in owner.fields if field.name not in hidden_names):
         groups.setdefault((_cells(field), field.description or field.name), []).append(code_span(field.name, True))
     rows = [[listing(names, 4), *cells] for (cells, _), names in groups.items()]
-    headings = ["Field", "Type", "Shape", "Range", "Unit", "Frame", "Valid where", "Description"]
+    headings = ["Field", "Role", "Type", "Shape", "Range", "Unit", "Frame", "Valid where", "Description"]
     return {
         "name": owner.name,
         "text": f"{owner.description} {owner.facts}".strip(),
@@ -95,7 +95,9 @@ def _cells(field: Field) -> tuple[str, ...]:
     valid = " and ".join(f"`{part}`" for part in (field.mask, field.flag) if part)
     shape = f"`{shape_text(field.shape)}`" if field.shape else ""
     ends = " to ".join(dict.fromkeys(extremes_of(field, 4)))
-    return field.dtype, shape, ends, inert(field.unit), field.frame, valid, text.strip()
+    role = "" if field.role == "other" else field.role
+    role += " (inferred)" if role and field.is_role_inferred else ""
+    return role, field.dtype, shape, ends, inert(field.unit), field.frame, valid, text.strip()
 
 
 def _without_blank_columns(headings: list[str], rows: list[list[str]]) -> str:
