@@ -1,6 +1,7 @@
 """Synthetic LeRobot datasets, written from the format's description. A video's frame shows its `index`."""
 
 import json
+from functools import cache
 from itertools import accumulate
 
 import av
@@ -35,6 +36,7 @@ def frames(episode):
     )
 
 
+@cache
 def video(start, stop, **options):
     """It has a keyframe at every eighth frame, so at the start of each episode."""
     pictures = [av.VideoFrame.from_ndarray(numbered(number)) for number in range(start, stop)]

@@ -16,6 +16,7 @@ from PIL import Image
 from video_files import numbered, numbers
 
 import forcebody_meta as fm
+from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.data.lerobot.audit import Audit, Fault
 from forcebody_meta.data.lerobot.catalogue import Catalogue
 from forcebody_meta.data.scan.scanner import request, scan
@@ -31,7 +32,8 @@ SECOND, SECOND_VIDEO = "data/chunk-000/episode_000001.parquet", f"videos/chunk-0
 @pytest.fixture(scope="module", params=["v2.1", "v3.0"])
 def built(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("robot")
-    assert f"4 episodes in the format {request.param}" in draft(folder, saved(dataset(request.param)))["said"].summary
+    report = draft(folder, saved(dataset(request.param)), hub="example/robot")["said"]
+    assert f"4 episodes in the format {request.param}" in report.summary
     return folder
 
 
@@ -59,7 +61,7 @@ def test_mlcroissant_datasets_and_load_agree(built):
         assert len(list(stock(built, name))) == len(loaded(built, name)) == rows
         assert sum(map(len, in_datasets(built, config).values())) == rows
     report = fm.check(built)
-    assert codes(report, "error") == set() and status(report, "episode-video") == "passed"
+    assert report.ok and status(report, "episode-video") == "passed"
     assert not any(code.startswith("episode-") for code in codes(report))
 
 
@@ -73,7 +75,7 @@ def test_what_datasets_gave_it_still_gives(tmp_path):
 
 @pytest.mark.slow
 def test_a_sample_has_just_its_episodes(built, tmp_path):
-    assert fm.sample(built, tmp_path / "s", rows=3, seed=0).ok
+    assert fm.sample(built, tmp_path / "s", rows=3, hub="example/sample").ok
     records = loaded(tmp_path / "s", "episodes", fields="*")
     drawn = [record["episode_index"] for record in records]
     assert len(drawn) == 3
@@ -100,9 +102,9 @@ def test_a_span_is_refused_where_it_cannot_be_had(tmp_path):
     files[EPISODES][0][f"videos/{CAMERA}/from_timestamp"] = 1 / FPS
     files[EPISODES][2][f"videos/{CAMERA}/to_timestamp"] = 9.0
     draft(tmp_path / "r", saved(files))
-    with pytest.raises(fm.Unreadable, match="has 32 frames, and a row takes those from 24 to 270"):
+    with pytest.raises(Unreadable, match="has 32 frames, and a row takes those from 24 to 270"):
         loaded(tmp_path / "r", "episodes", fields=["video"])
-    with pytest.raises(fm.Unreadable, match="without encoding them anew"):
+    with pytest.raises(Unreadable, match="without encoding them anew"):
         fm.export(tmp_path / "r", tmp_path / "e")
     edit(tmp_path / "r/dataset.yaml", "episodes.top_stop", "episodes.task")
     assert "no whole numbers" in said(rebuild(tmp_path / "r"), "invalid-value")
