@@ -24,7 +24,9 @@ def recognise(folder: Folder) -> Claim | None:
     roots = [r for r in roots_among(folder.paths) if not store.archive_of(r + INFO)]
     roots = [root for root in roots if is_info(store.read_metadata(root + INFO))]
     source: Json = {"tables": {}, "arrays": {}, "files": {}}
-    catalogues, paths, findings = [], [], []
+    catalogues: list[Catalogue] = []
+    paths: list[str] = []
+    findings: list[Finding] = []
     for root in roots[:_MOST_DATASETS]:
         try:
             catalogue = Catalogue(store, root, folder.paths)

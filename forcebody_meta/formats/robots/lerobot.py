@@ -53,7 +53,7 @@ def as_array(column: pa.Array) -> np.ndarray | None:
         lengths = column.value_lengths().unique().to_pylist()
         if len(lengths) > 1 or None in lengths:
             return None
-        shape.append(lengths[0] if lengths else 0)
+        shape.append(next(iter(lengths), 0) or 0)
         column = column.flatten()
     if column.type in (pa.string(), pa.large_string()):
         return np.array([text or "" for text in column.to_pylist()], str).reshape(shape)
