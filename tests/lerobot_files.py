@@ -114,6 +114,8 @@ def saved(files):
     def content(path, value):
         if isinstance(value, list):
             return json_lines(value) if path.endswith(".jsonl") else parquet(pa.Table.from_pylist(value))
-        return parquet(value) if isinstance(value, pa.Table) else json.dumps(value) if isinstance(value, dict) else value
+        return (
+            parquet(value) if isinstance(value, pa.Table) else json.dumps(value) if isinstance(value, dict) else value
+        )
 
     return {path: content(path, value) for path, value in files.items()}

@@ -23,7 +23,7 @@ HUB_WAIT_SECONDS = 7_200
 RECORDING_FIELDS = 50_000
 READER_MEMORY = 1024 * MIB  # of a library at work on one file, with the next for each byte of that file
 # To read, twice what deflate can reach, as a scan's mask nearly does.
-READER_MEMORY_RATIO = {"describe": 100, "header_texts": 100, "read": 2_200, "read_part": 2_200}
+READER_MEMORY_RATIO = {"describe": 100, "header_texts": 100, "read": 2_200, "read_part": 2_200, "read_clips": 100}
 READER_SECONDS = 10  # of processor time, and as many again for each READER_BYTES
 READER_BYTES = 5 * MIB
 

@@ -97,6 +97,10 @@ class Field:
             yield from replace(part, shape=(*(self.shape or ()), *(part.shape or ()))).with_descendants()
 
     @property
+    def is_along_time(self) -> bool:
+        return (self.shape or ())[:1] == ("T",)
+
+    @property
     def has_bounds(self) -> bool:
         return bool(self.range or self.values or self.nan is False)
 
@@ -187,6 +191,7 @@ class FileSet:
     holds_arrays: bool = False
     fields: tuple[Field, ...] = ()
     dims: dict[str, Link | tuple[int, ...]] = field(default_factory=dict)
+    span: tuple[str, ...] = ()  # two columns of the `row` table, between which a row takes the frames of its file
     archives: tuple[str, ...] = ()  # the paths of those that our own set lies in; `includes` start inside them
     format: str = ""  # of its recordings, where their extension does not say
     options: Json = field(default_factory=dict)  # how to read them, if each is a table

@@ -36,6 +36,9 @@ class Format(NamedTuple):
     main: str = ""  # the field that a sound file has
     companions: bool = False  # whether its files need others that share their stem
     is_folder: bool = False  # its companions are a tree of many files; `narrowed` picks those that a read needs
+    sidecars: bool = False  # its module has `sidecars(path, store)`: files that describe it, given as its companions
+    over_table: bool = False  # a second view of a table's files, so a set may share them with the table
+    clips: bool = False  # its module has `read_clips(file, spans)`: a file of just those frames
     numpy: bool = False  # `np.load` opens it
     single: bool = False  # it holds one array, which has no name
     samples: bool = False  # a record is the files whose names agree up to the first dot
@@ -99,7 +102,7 @@ _FORMATS = [
     Format("mat", "recording", ".arrays.mat", "mat", package="h5py", extra="mat", guarded=_BOTH),
     Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
     Format("image", "recording", ".media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image", illustrates=True),
-    Format("video", "recording", ".media.video", "mp4 m4v mov mkv webm avi", package="av", extra="video", datasets="videofolder", guarded=_BOTH, main="video"),
+    Format("video", "recording", ".media.video", "mp4 m4v mov mkv webm avi", package="av", extra="video", datasets="videofolder", guarded=_BOTH, main="video", clips=True),
     Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
     Format("dicom", "recording", ".media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
     Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),
@@ -107,6 +110,7 @@ _FORMATS = [
     Format("brainvision", "recording", ".signals.brainvision", "vhdr", main="signal", companions=True),
     Format("netcdf", "recording", ".gridded.netcdf", "nc nc4 netcdf", "application/x-netcdf", package="netCDF4", extra="netcdf", guarded=_BOTH),
     Format("zarr", "recording", ".gridded.zarr", "", package="zarr", extra="zarr", guarded="read", companions=True, is_folder=True),  # told by its path
+    Format("lerobot", "recording", ".robots.lerobot", "", sidecars=True, over_table=True),
     # These two are built on the other formats, so their modules lie a layer above.
     Format("table", "recording", "forcebody_meta.data.recordings.trial_table", "", takes_reading=True),  # a table for each trial: any extension, so a source has to say so
     Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),
@@ -124,6 +128,7 @@ _BY_EXTENSION = {extension: format for format in _FORMATS for extension in forma
 # For code that chooses a format. To tell what one can do, use its attributes.
 PLAIN_TEXT_TABLE, TRIAL_TABLE, WEBDATASET = (_BY_NAME[name] for name in ("csv", "table", "webdataset"))
 ZARR = _BY_NAME["zarr"]
+LEROBOT = _BY_NAME["lerobot"]
 _NO_FORMAT = Format("", "other", "", "")
 
 

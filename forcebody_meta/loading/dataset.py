@@ -265,7 +265,7 @@ class Dataset:
             columns["label"] = [path.rpartition("/")[0].rpartition("/")[2] for path in paths]
         self._tables[file_set.name] = Table.of(file_set.name, columns)
         fields = tuple(Field(n, "text", header=n, references=file_set.row if n == "path" else None) for n in columns)
-        linked = replace(file_set, row=Link(file_set.name, "path"))
+        linked = replace(file_set, row=Link(file_set.name, "path"), span=())
         return replace(release, file_sets=(linked,)), RecordSet(file_set.name, fields, key=("path",))
 
     def _read(self, record_set: RecordSet) -> Table:

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.access import format_for
+from forcebody_meta.data.recordings.lazy import frames_between
 from forcebody_meta.data.recordings.opening import Kind, Recording, companions_of, locate
 from forcebody_meta.data.recordings.values import plain_scalar, read_fields
 from forcebody_meta.formats.companions import companions_among
@@ -32,6 +33,7 @@ class Files:
         self.store, self.digests, self.allow_pickle = store, digests, allow_pickle
         self.listed = listed
         self._verified: set[str] = set()
+        self._last_read: dict[str, tuple[object, dict[str, Any]]] = {}  # by set, as neighbouring rows share a file
 
     def verify(self, path: str) -> None:
         """If that was asked for."""
@@ -66,6 +68,22 @@ class Files:
         fields = [name for name in names if name != CONTENT or not is_whole]
         values = read_fields(self._located(path, kind), fields, self.allow_pickle) if fields else {}
         return {n: plain_scalar(v) for n, v in values.items()} | ({CONTENT: self._content(path)} if is_whole else {})
+
+    def read_span(self, named: str, names: Collection[str], file_set: FileSet, span: tuple[int, int]) -> dict[str, Any]:
+        """As `read`, with the fields along time cut to these frames."""
+        wanted, (start, stop) = (named, list(names)), span
+        last = self._last_read.get(file_set.id)
+        if last is None or last[0] != wanted:
+            last = self._last_read[file_set.id] = wanted, self.read(named, names, file_set)
+        values = dict(last[1])
+        for name in (field.name for field in file_set.fields if field.is_along_time):
+            if values.get(name) is None:
+                continue
+            if not 0 <= start <= stop <= len(values[name]):
+                message = f"`{name}` has {len(values[name]):,} frames, and a row takes those from {start} to {stop}."
+                raise Unreadable(Finding("wrong-shape", message, named, fix="Correct the row, or restore the file."))
+            values[name] = frames_between(values[name], start, stop)
+        return values
 
     def _located(self, path: str, kind: Kind) -> Recording:
         companions = companions_of(self.store, path, kind)

@@ -54,8 +54,11 @@ def origins(release: Release, record_set: RecordSet) -> dict[str, Origin]:
         for field in file_set.fields if file_set.holds_arrays else [Field(CONTENT, shape=None)]:
             # A format fixes its names, so two sets of one row may well both have a `time`.
             is_second = field.name in by_name and file_set.holds_arrays and not is_array_set
-            by_name.setdefault(field.name, Origin(field, file_set))
-            by_name.setdefault(f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second))
+            is_the_rows = field.is_along_time or not file_set.span  # a file's duration is not that of a part
+            by_name.setdefault(field.name, Origin(field, file_set, is_usual=is_the_rows))
+            by_name.setdefault(
+                f"{file_set.name}.{field.name}", Origin(field, file_set, is_usual=is_second and is_the_rows)
+            )
             if is_second and field is file_set.fields[0]:  # so `mask` is the pixels of the set `mask`
                 by_name.setdefault(file_set.name, Origin(field, file_set, is_usual=False))
         for key in () if is_array_set else (CONTENT, f"{file_set.name}.{CONTENT}"):
@@ -178,6 +181,9 @@ class Planner:
             if file_set and file_set.row:
                 join = joins.setdefault(file_set.id, FileJoin(file_set, f"{_VALUE}{file_set.id}", {}, set()))
                 columns[join.column] = _require(table, file_set.row.column)
+                columns |= {
+                    own: _require(table, end) for own, end in zip(join.span_columns, file_set.span, strict=True)
+                }
                 join.fields[key] = field.name
                 join.required |= set() if field.optional else {field.name}
             else:

@@ -34,6 +34,10 @@ class FileJoin:
     fields: dict[str, str]  # by the record's key: the name in the file
     required: set[str]
 
+    @property
+    def span_columns(self) -> list[str]:
+        return [f"{self.column}\0{end}" for end in self.file_set.span]
+
 
 @dataclass
 class RecordPlan:
@@ -113,20 +117,24 @@ class Records(Adapters, Indexed):
         plan, record = self._plan, dict(row)
         first_path = next(filter(None, (row[join.column] for join in plan.joins)), None)
         for join in plan.joins:
-            record |= self._from_file(join, row[join.column], first_path, index)
+            record |= self._from_file(join, row, first_path, index)
         if self._reconciles:
             self._reconcile_lengths(record, first_path)
         for key, conditions in plan.masks.items():
             record[key] = _masked(record[key], [record[name] for name in conditions])
         return {key: record[key] for key in plan.keys}
 
-    def _from_file(self, join: FileJoin, path: str | None, partner: str | None, index: int) -> Record:
-        if path is None:
+    def _from_file(self, join: FileJoin, cells: Record, partner: str | None, index: int) -> Record:
+        path, span = cells[join.column], tuple(cells[column] for column in join.span_columns)
+        if path is None or None in span:
             row = index if self._plan.rows is None else self._plan.rows[index]
             message = f"Row {row + 1} of `{self._plan.label}` has no file in `{join.file_set.name}`."
             warnings.warn(ReleaseWarning(Finding("missing-partner", message, partner)), stacklevel=2)
             return dict.fromkeys(join.fields)
-        values = self._files.read(path, join.fields.values(), join.file_set)
+        if span:
+            values = self._files.read_span(path, join.fields.values(), join.file_set, span)
+        else:
+            values = self._files.read(path, join.fields.values(), join.file_set)
         if len(values) < len(join.fields) and (lacking := join.required - set(values)):
             raise Unreadable(Finding("missing-field", f"It has no `{min(lacking)}`.", path))
         return {key: values.get(name) for key, name in join.fields.items()}

@@ -125,6 +125,8 @@ class DeriveSpec:
     masks: dict[str, tuple[str, ...]] = field(default_factory=dict)
     folders: str | None = None
     texts: dict[str, str] = field(default_factory=dict)
+    episodes: str | None = None
+    tasks: str | None = None
     lines: dict[str, str] = field(default_factory=dict)
     lists: dict[str, str] = field(default_factory=dict)
 
@@ -137,8 +139,12 @@ class DeriveSpec:
         return bool(self.images or self.annotations or self.masks)
 
     @property
+    def is_of_episodes(self) -> bool:
+        return bool(self.episodes or self.tasks)
+
+    @property
     def needs_parquet(self) -> bool:
-        return self.is_of_images or bool(self.texts or self.lines or self.lists)
+        return self.is_of_episodes or self.is_of_images or bool(self.texts or self.lines or self.lists)
 
     @property
     def extension(self) -> str:
@@ -176,6 +182,7 @@ class SetSpec:
     id: str | None = None
     description: str | None = None
     row: str | None = None
+    span: tuple[str, ...] = ()
     dims: dict[str, str | int | list[int]] = field(default_factory=dict)
     rate: int | float | str | None = None
     fields: dict[str, FieldSpec] = field(default_factory=dict)

@@ -124,7 +124,9 @@ def test_pictures_in_the_frames_load_lazily_in_a_subfolder(tmp_path):
     assert isinstance(pictures, fm.LazyArray) and numbers(pictures[[0, -1]]) == [8, 23]
 
 
-@pytest.mark.parametrize("names", [JOINTS, [JOINTS], {"a": JOINTS[:1], "b": JOINTS[1:]}, {"knee": 1, "hip": 0, "ankle": 2}])
+@pytest.mark.parametrize(
+    "names", [JOINTS, [JOINTS], {"a": JOINTS[:1], "b": JOINTS[1:]}, {"knee": 1, "hip": 0, "ankle": 2}]
+)
 def test_each_way_to_name_joints(names):
     assert Feature("float32", (3,), names).labels == tuple(JOINTS)
 

@@ -81,7 +81,9 @@ _WORDINGS = {
 )
 def lerobot(evidence: Evidence) -> Results:
     paths, store = evidence.published.paths, evidence.store
-    roots = [root for root in roots_among(paths) if store.has(root + INFO) and is_info(store.read_metadata(root + INFO))]
+    roots = [
+        root for root in roots_among(paths) if store.has(root + INFO) and is_info(store.read_metadata(root + INFO))
+    ]
     if not roots:
         raise Idle("nothing to check: there is no LeRobot dataset")
     if evidence.options.quick:

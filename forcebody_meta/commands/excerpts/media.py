@@ -6,10 +6,12 @@ from typing import Any
 
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.access import format_for
+from forcebody_meta.data.recordings.opening import Kind
+from forcebody_meta.data.recordings.values import cut_out
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of
 from forcebody_meta.formats.registry import format_named
 from forcebody_meta.loading.files import CONTENT, Files
-from forcebody_meta.storage.paths import tidy
+from forcebody_meta.storage.paths import stem, tidy
 
 _FEATURES = {IMAGES: "Image", AUDIO: "Audio", VIDEOS: "Video"}
 
@@ -28,7 +30,9 @@ def feature_of(name: str, file_set: FileSet) -> str | None:
         return None if "." in name else _FEATURES.get(builder_of(f"sample.{name}") or "")
     formats = {format_for(pattern, file_set.format) for pattern in file_set.includes}
     format = formats.pop() if len(formats) == 1 else None
-    return _FEATURES.get(format.datasets) if format and name in (format.main, CONTENT) else None
+    if not format or name not in (format.main, CONTENT) or (file_set.span and not format.clips):
+        return None
+    return _FEATURES.get(format.datasets)
 
 
 class StoredFiles(Files):
@@ -44,6 +48,14 @@ class StoredFiles(Files):
             if file_name == own or self.store.contains(folder + slash + file_name):
                 with self.open(folder + slash + file_name) as file:
                     found[name] = Stored(bytes=content, path=file_name) if (content := file.read()) else None
+        return found
+
+    def read_span(self, named: str, names: Collection[str], file_set: FileSet, span: tuple[int, int]) -> dict[str, Any]:
+        media = [name for name in names if feature_of(name, file_set)]
+        found = super().read_span(named, [name for name in names if name not in media], file_set, span)
+        for name in media:
+            clip = cut_out(self._located(tidy(named), Kind.of(file_set)), [span])
+            found[name] = Stored(bytes=clip, path=f"{stem(named)}_{span[0]}.mp4")
         return found
 
 

@@ -22,6 +22,7 @@ from forcebody_meta.storage.paths import suffix
 
 from .annotations import shortened_annotations
 from .drawing import Drawn
+from .episodes import KEPT_NUMBERS, write_episodes
 from .repacking import copy_files
 
 
@@ -31,11 +32,15 @@ def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hu
     for name, spec in source.spec.tables.items():
         if spec.derive:
             shortened |= shortened_annotations(spec.derive, contents, contents.tables[name], drawn.rows[name])
-    copy_files(contents.store, drawn.files, out, shortened)
+    of_episodes = write_episodes(source.spec, contents, drawn, out)
+    copy_files(contents.store, (path for path in drawn.files if path not in of_episodes), out, shortened)
     document, taken = copy.deepcopy(source.document), {path.lower() for path in drawn.files}
     # A table that keeps its format keeps its name, so those go first.
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
-        _write_table(table, contents, drawn.rows[table.name], document, out, taken)
+        if not of_episodes.issuperset(table.paths):
+            _write_table(table, contents, drawn.rows[table.name], document, out, taken)
+    if of_episodes:
+        document["ignore"] = KEPT_NUMBERS | document.get("ignore", {})
     _describe(document, drawn.account, hub)
     # Nothing that was excluded is copied, but `!.docs` may be what brings dotfiles in.
     if restoring := [pattern for pattern in source.spec.exclusions if pattern.startswith("!")]:

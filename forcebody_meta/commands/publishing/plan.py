@@ -18,6 +18,7 @@ from forcebody_meta.storage.base import Entry
 from forcebody_meta.storage.hub import commit_at, listing_at
 from forcebody_meta.storage.hub_requests import ask, send
 
+from .format_tag import FormatTag, as_on_hub, format_tag_of
 from .pins import Pins, pins_of, version_taken
 from .visibility import Visibility, Wish, visibility_of
 
@@ -31,6 +32,8 @@ class UploadPlan:
     repo: str
     digests: Mapping[str, Mapping[str, str]]  # of each file of the release
     pins: Pins | None  # None where the URLs follow main
+    format_tag: FormatTag | None = None
+    is_on_main: bool = True  # False for a pinned version that main has left behind
     visibility: Visibility
     delete: bool
     base: str | None = None  # the commit that the release is compared with; None if there is no repository yet
@@ -81,8 +84,15 @@ class UploadPlan:
         return self.remote_only if self.delete else []
 
     @property
+    def moves_format_tag(self) -> bool:
+        if self.format_tag is None:
+            return False
+        is_behind = bool(self.uploads or self.deletions) or self.format_tag.commit != self.base
+        return self.format_tag.commit is None or (self.is_on_main and is_behind)
+
+    @property
     def has_work(self) -> bool:
-        return bool(
+        return self.moves_format_tag or bool(
             self.uploads or self.deletions or (self.pins and not self.pins.are_made) or self.visibility.will_open
         )
 
@@ -100,6 +110,8 @@ class UploadPlan:
             lines.append(f"  {label}: {counted(len(paths), 'file')}, {human_size(sum(map(self.size, paths)))}{names}")
         if self.remote_only:
             lines.append(f"    {KEPT_IN_HISTORY}")
+        if self.format_tag:
+            lines.append(f"  {self.format_tag.describe(self.moves_format_tag)}")
         if self.pins is None:
             return "\n".join([*lines, "  tag: none, as the URLs follow main"])
         lines.append(f"  tag: {self.pins.tag}" + (" (exists)" if self.pins.tagged else ""))
@@ -171,6 +183,7 @@ def make_plan(
         repo=repo,
         digests=digests,
         pins=Pins(tag) if tag else None,
+        format_tag=format_tag_of(published, tag),
         visibility=visibility,
         delete=delete,
     )
@@ -179,6 +192,8 @@ def make_plan(
     pins = pins_of(repo, tag) if tag else None
     base = (pins and pins.commit) or commit_at(repo)
     plan = replace(plan, pins=pins, base=base, remote=listing_at(repo, base))
+    if plan.format_tag:
+        plan = replace(plan, format_tag=as_on_hub(repo, plan.format_tag), is_on_main=base == commit_at(repo))
     if pins and pins.commit and (differing := [*plan.uploads, *plan.remote_only]):
         raise version_taken(repo, pins, f"The release differs from it in {listing(differing, 3)}.")
     return plan

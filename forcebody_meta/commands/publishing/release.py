@@ -9,6 +9,7 @@ from forcebody_meta.storage.hub import commit_at, listing_at
 from forcebody_meta.storage.hub_requests import HubFault
 
 from .commits import Uploader
+from .format_tag import move_format_tag
 from .pins import make_pins
 from .plan import KEPT_IN_HISTORY, UploadPlan
 from .visibility import make_public, ready_repository
@@ -67,6 +68,8 @@ def carry_out(plan: UploadPlan, progress: Progress) -> Publication:
         ]
         result.summary = f"{counted(len(wrong), 'file')} did not arrive as sent, so nothing was tagged."
         return result
+    if plan.format_tag and plan.moves_format_tag:  # first, as LeRobot would refuse a version's tag that stood alone
+        move_format_tag(repo, plan.format_tag, head)
     if plan.pins:
         make_pins(repo, plan.pins, head)
     if plan.visibility.will_open:

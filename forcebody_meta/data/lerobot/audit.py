@@ -1,4 +1,4 @@
-"""Where a dataset's `meta` folder, frames and videos disagree. One fault is not counted again in what follows from it."""
+"""Where `meta`, the frames and the videos disagree. A fault is not counted again in what follows from it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -1,6 +1,6 @@
 """The way in to any recording: `describe` and `read`, guarded where a library does the work."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,11 @@ def read_part(file: File, name: str, selection: Selection) -> np.ndarray:
     return _call("read_part", file, name, selection)
 
 
+def read_clips(file: File, spans: Sequence[tuple[int, int]]) -> bytes:
+    """For a format with `clips`. Raises Damaged or NeedsExtra."""
+    return _call("read_clips", file, list(spans))
+
+
 def _call(action: str, file: File, *arguments: object) -> Any:
     format = format_for(file.path, file.format)
     if format is None:
@@ -57,7 +62,7 @@ def _call(action: str, file: File, *arguments: object) -> Any:
         raise Empty("it is empty")
     if not format.is_installed:
         raise NeedsExtra(format.extra)
-    if action.removesuffix("_part") not in format.guarded and not (format.guarded and format.load().needs_guard(file)):
+    if action.partition("_")[0] not in format.guarded and not (format.guarded and format.load().needs_guard(file)):
         return getattr(format.load(), action)(file, *arguments)
     from .guard import guarded
 

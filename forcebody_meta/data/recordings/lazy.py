@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,9 @@ class LazyArray:
         values = values[tuple(finish)]
         return values if np.array_equal(wanted, rows) else values[order.reshape(rows.shape)]
 
+    def _between(self, start: int, stop: int) -> "LazyArray":
+        return LazyArray(self.dtype, (stop - start, *self.shape[1:]), partial(_shifted, self._read, start))
+
     def blocks(self) -> Iterator[np.ndarray]:
         """All its values in order, in pieces that fit in memory. Each has all the axes."""
         axis = next(a for a in range(self.ndim) if math.prod(self.shape[a + 1 :]) * self.dtype.itemsize <= PIECE_BYTES)
@@ -115,6 +119,15 @@ class LazyArray:
         for half in slice(values.shape[axis] // 2), slice(values.shape[axis] // 2, None):
             halved = [bound[half] if at == axis else bound for at, bound in enumerate(bounds, 1)]
             self._fill(values[(*[slice(None)] * axis, half)], rows if axis else rows[half], halved)
+
+
+def _shifted(read: Callable[[Selection], np.ndarray], start: int, selection: Selection) -> np.ndarray:
+    return read((selection[0] + start, *selection[1:]))
+
+
+def frames_between(array: np.ndarray | LazyArray, start: int, stop: int) -> np.ndarray | LazyArray:
+    """What is unread stays so."""
+    return array._between(start, stop) if isinstance(array, LazyArray) else array[start:stop].copy()
 
 
 def in_memory(value: Any) -> Any:

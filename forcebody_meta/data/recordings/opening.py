@@ -48,6 +48,8 @@ def locate(store: Store, path: str, kind: Kind = BY_EXTENSION) -> Recording:
 def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[str]:
     """Those that share its stem, that its header names or that make up its store, if its format has any."""
     format = format_for(path, kind.format)
+    if format and format.sidecars:
+        return format.load().sidecars(path, store)
     if not format or not format.companions:
         return []
 

@@ -1,7 +1,7 @@
 """Reads chosen fields from a recording of any format."""
 
 import pickle
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,12 @@ def read_fields(recording: Recording, names: Collection[str], allow_pickle: bool
         if isinstance(value, Unread):
             values[name] = LazyArray(value.dtype, value.shape, partial(_read_part, recording, name))
     return values
+
+
+def cut_out(recording: Recording, spans: Sequence[tuple[int, int]]) -> bytes:
+    """A file of just these frames, for a format with `clips`."""
+    with _explained(recording), opened(recording) as file:
+        return access.read_clips(file, spans)
 
 
 def _read_part(recording: Recording, name: str, selection: Selection) -> np.ndarray:

@@ -62,6 +62,7 @@ def _describe(catalogue: Catalogue, source: Json, folder: Folder, prefix: str) -
     is_split = all(any(e.index in (own or ()) for own in info.split_ranges.values()) for e in catalogue.episodes)
     source["tables"][episodes] = without_empty(
         {
+            "config": episodes,
             "derive": OneLine({"episodes": catalogue.info_path}),
             "description": "One row for each episode.",
             "key": EPISODE,

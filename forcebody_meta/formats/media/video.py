@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import av
@@ -14,6 +14,7 @@ from forcebody_meta.core.text import counted
 from forcebody_meta.formats.fields import Fields, plain_rate, rate_of
 from forcebody_meta.formats.recording import Description, File, FileView, NotSupported, Selection
 
+from .video_clips import joined
 from .video_containers import whole_container
 from .video_frames import Timeline, decode, main_stream, open_video, timeline
 from .video_index import indexed_timeline
@@ -43,6 +44,10 @@ def read(file: File, names: Collection[str]) -> dict[str, Any]:
 
 def read_part(file: File, name: str, selection: Selection) -> np.ndarray:
     return _fields(file).part(name, selection)
+
+
+def read_clips(file: File, spans: Sequence[tuple[int, int]]) -> bytes:
+    return joined(file.location, whole_container(file), spans)
 
 
 def _fields(file: File) -> Fields:

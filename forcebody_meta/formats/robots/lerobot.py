@@ -1,6 +1,6 @@
 """A LeRobot file of frames. Each column is a field along time, with the rate and names of `meta/info.json`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.formats.fields import Fields
 from forcebody_meta.formats.recording import Damaged, Description, File, Selection
 from forcebody_meta.formats.tabular import parquet
+from forcebody_meta.storage.base import Store
 
 from .lerobot_info import INFO, Info, parse_info
 
@@ -24,10 +25,10 @@ COUNTERS = {
 }
 
 
-def sidecars(path: str, exists: Callable[[str], bool]) -> list[str]:
+def sidecars(path: str, store: Store) -> list[str]:
     folders = path.split("/")[:-1]
     nearest_first = ("/".join([*folders[:depth], INFO]) for depth in range(len(folders), -1, -1))
-    return next(([info] for info in nearest_first if exists(info)), [])
+    return next(([info] for info in nearest_first if info in store.files), [])
 
 
 def describe(file: File) -> Description:

@@ -96,7 +96,8 @@ def _config(name: str, config: Config, resolved: Resolved) -> Json:
         data_files.append({"split": table.splits.renamed.get(split, split) if table else split, "path": path})
     if config.table is None and config.settings is None:  # a task, of which there may be hundreds
         return OneLine({"config_name": name, "data_files": data_files})
-    is_default = table is not None and table is main and name != DEFAULT_CONFIG
+    has_named_default = DEFAULT_CONFIG in (name, *(own.config for own in resolved.spec.tables.values()))
+    is_default = table is not None and table is main and not has_named_default
     default = {"default": True} if is_default else {}
     return {"config_name": name, **default, "data_files": data_files, **(config.settings or {})}
 

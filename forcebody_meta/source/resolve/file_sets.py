@@ -67,6 +67,7 @@ def describe_set(
         has_records=has_records,
         labels=bool(spec.labels),
         row=checked_link(spec.row, data.tables, log),
+        span=_span(spec, data, log),
         holds_arrays=plan.holds_arrays,
         archives=archives,
         format=plan.kind.format,
@@ -160,6 +161,18 @@ def _dims(spec: SetSpec, data: Data, log: Log) -> dict[str, Link | tuple[int, ..
             else:
                 dims[symbol] = link
     return dims
+
+
+def _span(spec: SetSpec, data: Data, log: Log) -> tuple[str, ...]:
+    columns = []
+    for text, link in ((text, link) for text in spec.span if (link := checked_link(text, data.tables, log))):
+        if link.table != Link.parse(spec.row or "").table:
+            log.report("invalid-value", "`span` takes columns of the table that `row` names.", text)
+        elif data.tables[link.table].columns[link.column].type != "integer":
+            log.report("invalid-value", f"`{text}` holds no whole numbers, so it cannot count frames.", text)
+        else:
+            columns.append(link.column)
+    return tuple(columns) if len(columns) == 2 else ()
 
 
 def _check_masks(spec: SetSpec, file_set: FileSet, fields: tuple[Field, ...], data: Data, log: Log) -> None:

@@ -145,7 +145,7 @@ def _choose_members(plan: SetPlan, inventory: Inventory, free: dict[str, None], 
     plan.kind = Kind(entry.format or "", entry.reading if entry.reading != Reading() else None)
     if plan.holds_arrays:
         _name_stores(plan, inventory.paths)
-    matches = matching(plan.patterns, free)
+    matches = matching(plan.patterns, inventory.paths if format_named(entry.format).over_table else free)
     through = [p for p in plan.patterns if any(map(is_archive, p.split("/")[:-1]))]
     if plan.holds_arrays and not through and all(map(is_archive, plan.patterns)):  # they stand for their members
         inner = members_reached(plan.patterns, inventory.paths, store, log)

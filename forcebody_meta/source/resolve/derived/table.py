@@ -14,6 +14,7 @@ from forcebody_meta.data.tables.table import Table, array_of
 from forcebody_meta.data.tables.writing import csv_bytes, write_parquet
 from forcebody_meta.source.specs import DeriveSpec
 
+from .episodes import rows_of_episodes
 from .file_rows import report_formulas, rows_of_files
 from .image_rows import rows_of_images
 from .lines import add_lines
@@ -37,7 +38,7 @@ class Derived(NamedTuple):
 
 def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) -> Derived | None:
     """None where the log says why there is none. Raises Unreadable."""
-    rows = rows_of_images(recipe, files) if recipe.is_of_images else rows_of_files(recipe, files)
+    rows = _first_columns(recipe, files)
     if rows is None:
         return None
     for step in _STEPS:
@@ -51,6 +52,12 @@ def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) 
         plain = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
         derived, findings = _written(rows, recipe, path, plain), assigned.findings
     return derived._replace(table=replace(derived.table, findings=findings or derived.table.findings))
+
+
+def _first_columns(recipe: DeriveSpec, files: Files) -> Rows | None:
+    if recipe.is_of_episodes:
+        return rows_of_episodes(recipe, files)
+    return rows_of_images(recipe, files) if recipe.is_of_images else rows_of_files(recipe, files)
 
 
 def _written(rows: Rows, recipe: DeriveSpec, path: str, reading: Reading) -> Derived:
