@@ -50,7 +50,8 @@ FORMS = {
     "yolo": each("images/{split}/p{n}.jpg", photo) | each("labels/{split}/p{n}.txt", as_yolo) | {"data.yaml": NAMES},
     "yolo from roboflow": each("{split}/images/p{n}_jpg.rf.0a.jpg", photo)
     | each("{split}/labels/p{n}_jpg.rf.0a.txt", as_yolo)
-    | {"data.yaml": "train: ../train/images\nval: ../valid/images\ntest: ../test/images\nnc: 2\n" + NAMES},
+    | {"data.yaml": "train: ../train/images\nval: ../valid/images\ntest: ../test/images\nnc: 2\n" + NAMES}
+    | {"README.roboflow.txt": "Pets - v1\n"},
     "yolo with splits that only data.yaml names": each("images/a/p{n}.jpg", photo, range(6))
     | each("images/b/p{n}.jpg", photo, range(6, 9))
     | each("labels/a/p{n}.txt", as_yolo, range(6))
@@ -80,7 +81,7 @@ def records(folder, *fields):
 def test_each_image_gets_its_objects_and_split(tmp_path, form):
     source = draft(tmp_path, FORMS[form])
     assert f"Layout `{form.split()[0]}`: 9 images with" in source["said"].summary
-    assert "Only listed" not in source["said"].summary
+    assert "Only listed" not in source["said"].summary.replace("Only listed, as documentation", "")
     assert list(source["tables"]) == ["Bench"]
     assert codes(source["said"]) | codes(rebuild(tmp_path)) == set()
     found = records(tmp_path, "image_path", "split", "objects")
@@ -102,6 +103,7 @@ def test_every_reader_and_verb_agrees(tmp_path, form):
     assert sorted(pairs(row["objects"]) for rows in splits.values() for row in rows) == expected
     assert splits["train"][0]["image"].size == (40, 20)
     assert front_matter(folder)["task_categories"] == ["object-detection"]
+    assert "| `cat` | 6 |\n| `dog` | 3 |" in (folder / "README.md").read_text()
     [table] = [node for node in croissant(folder)["recordSet"] if node["@id"] == "Bench"]
     assert "cr:BoundingBox" in next(f for f in table["field"] if f["name"] == "objects")["subField"][0]["dataType"]
 

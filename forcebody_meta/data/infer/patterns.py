@@ -32,8 +32,8 @@ def split_in(path: str) -> str | None:
 
 
 def is_split_name(name: str) -> bool:
-    """Such as train, val2017 or test-ood."""
-    return bool(_SPLIT.match(name)) and len(name) <= 24
+    """Such as train, val2017 or test-ood, but not the path train/1.jpg."""
+    return bool(_SPLIT.match(name)) and len(name) <= 24 and "/" not in name
 
 
 def outline(path: str) -> str:
