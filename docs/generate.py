@@ -73,7 +73,7 @@ def _limits() -> str:
         "croissant.json, a card or a checksum list": mib(limits.METADATA_BYTES),
         "An npy header": mib(limits.NPY_HEADER_BYTES),
         "Members of an npz file or an archive": f"{limits.ARCHIVE_MEMBERS:,}",
-        "Archives within archives": f"{limits.ARCHIVE_NESTING} deep",
+        "Archives within archives": f"{limits.ARCHIVE_NESTING} deep; a path in a source leads through one",
         "Fields of one recording": f"{limits.RECORDING_FIELDS:,}",
         "Processor time of a format's library, for one file": f"{limits.READER_SECONDS} s, and as much again for each "
         f"{mib(limits.READER_BYTES)}",

@@ -82,7 +82,7 @@ def _write_review(
     check_destination(output, REVIEW_PAGE, [address, data])
     report, evidence = examine(address, data, options, ignore, follow_links, jobs, progress)
     release, inspection = Release({}), None
-    extras: Json = {"sizes": {}, "members": {}, "changes": None}
+    extras: Json = {"sizes": {}, "members": {}, "set_sizes": {}, "changes": None}
     if evidence:
         published = evidence.published
         release = published.release
@@ -91,6 +91,7 @@ def _write_review(
             release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
         extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
+        extras["set_sizes"] = {id: sum(map(published.store.size_of, paths)) for id, paths in extras["members"].items()}
         extras["changes"] = None if against is None else compare_releases(Published.open(against), published, progress)
     page = without_credentials(render_page(report, release, inspection, extras))
     write_whole(output, page.encode(errors="replace"))

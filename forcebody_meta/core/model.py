@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from .build_info import BuildInfo
@@ -219,7 +220,7 @@ class Release:
     def version(self) -> str:
         return plain_text(self.about.get("version"))
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, RecordSet]:
         return {r.name: r for r in self.record_sets if r.is_table}
 

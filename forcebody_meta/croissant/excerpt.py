@@ -1,9 +1,13 @@
 """The part of a Croissant file that bears on one record set, since mlcroissant parses all of it for each pass."""
 
+from collections import defaultdict
+
 from forcebody_meta.core.model import EXTENSION, Json, RecordSet, Release
 from forcebody_meta.core.text import as_list
 
 from .jsonld import all_fields, get, key_of, node_id, nodes, target
+
+_LISTS = ("distribution", "recordSet")
 
 
 class Excerpts:
@@ -15,6 +19,11 @@ class Excerpts:
         for id, containers in self._containers.items():
             for container in containers:
                 self._link(id, container, is_mutual=container not in self._repositories)
+        self._places: dict[str, list[tuple[str, int]]] = defaultdict(list)  # of the nodes, by id
+        self._nodes = {key: nodes(release.document, term) for term in _LISTS if (key := key_of(release.document, term))}
+        for key, listed in self._nodes.items():
+            for number, node in enumerate(listed):
+                self._places[node_id(node)].append((key, number))
         for node in nodes(release.document, "recordSet"):
             self._link_fields(node)
 
@@ -43,7 +52,5 @@ class Excerpts:
                 pending += self._links[id]
         unused = (EXTENSION, "variableMeasured") if self._release.build_info else ()
         excerpt = {key: value for key, value in document.items() if key not in unused}
-        for term in ("distribution", "recordSet"):
-            if key := key_of(document, term):
-                excerpt[key] = [node for node in nodes(document, term) if node_id(node) in kept]
-        return excerpt
+        places = sorted(place for id in kept for place in self._places[id])
+        return excerpt | {key: [listed[at] for own, at in places if own == key] for key, listed in self._nodes.items()}

@@ -39,7 +39,7 @@ class Origins:
 
     def _found(self, id: str, depth: int) -> list[Found]:
         holder = self.holders.get(id)
-        if holder is None or depth > limits.NESTING // 10:
+        if holder is None or depth > limits.NESTING:
             raise Unavailable(f"`{id}` is not defined, or lies inside itself")
         files = self._of_set(holder, depth) if isinstance(holder, FileSet) else self._of_file(holder, depth)
         if not files:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
@@ -31,8 +32,17 @@ class PersonalColumn(NamedTuple):
     row: int | None  # the first that gives something away. None if the column is only to be hidden
 
 
+_FOUND: WeakKeyDictionary[Table, dict[str, PersonalColumn]] = WeakKeyDictionary()  # it is asked for each column
+
+
 def personal_columns(table: Table) -> dict[str, PersonalColumn]:
     """By name, which is dotted for a part of a struct. Only columns with a suspect header are read."""
+    if table not in _FOUND:
+        _FOUND[table] = _personal_columns(table)
+    return _FOUND[table]
+
+
+def _personal_columns(table: Table) -> dict[str, PersonalColumn]:
     suspects = [name for name in _leaf_names(table) if is_suspect_header(name)]
     if not suspects:
         return {}

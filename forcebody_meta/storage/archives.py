@@ -54,6 +54,8 @@ class Listing(NamedTuple):
 
 def list_members(archive: Entry) -> Listing:
     """Raises BadArchive."""
+    if archive.depth >= limits.ARCHIVE_NESTING:
+        raise OversizedArchive(f"archives within archives are opened only {limits.ARCHIVE_NESTING} deep")
     members, left_out, hidden = {}, [], {}
     room = most = limits.expansion(archive.outermost.size)
     with _faults():

@@ -82,11 +82,11 @@ class Store(ABC):
         """The file that a member's path leads through, or the innermost where archives are nested."""
         if "." not in path.rpartition("/")[0]:  # spares listing a large folder to open one file
             return None
-        parts, found, depth = path.split("/"), None, 0
+        parts, found = path.split("/"), None
         for end in range(1, len(parts)):
             start = "/".join(parts[:end])
-            if start in (self.members(found) if found else self.files) and depth < limits.ARCHIVE_NESTING:
-                found, depth = start, depth + 1
+            if start in (self.members(found) if found else self.files):
+                found = start
         return found
 
     def members(self, archive: str) -> dict[str, Entry]:

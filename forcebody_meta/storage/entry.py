@@ -31,5 +31,10 @@ class Entry(NamedTuple):
         return (self.outermost.location or self.outermost.address, self.at) if self.archive else ("", 0)
 
     @property
+    def depth(self) -> int:
+        """How many archives it lies in."""
+        return self.archive.depth + 1 if self.archive else 0
+
+    @property
     def outermost(self) -> "Entry":
         return self.archive.outermost if self.archive else self

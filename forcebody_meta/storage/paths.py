@@ -5,6 +5,7 @@ import glob
 import os
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -85,6 +86,18 @@ def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     start = os.path.commonprefix([_WILDCARD_OR_ACCENT.split(pattern, maxsplit=1)[0] for pattern in wanted])
     candidates = [path for path in paths if path.startswith(start)]
     return [path for path in candidates if fits((plain := composed(path)) + END) or plain in names]
+
+
+class SortedPaths:
+    """For matching many patterns one by one. Each is tried only on the paths that start as it does."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = sorted(paths)
+
+    def matching(self, pattern: str) -> list[str]:
+        start = _WILDCARD_OR_ACCENT.split(composed(tidy(pattern)), maxsplit=1)[0]
+        first, stop = (bisect_left(self._paths, end) for end in (start, start + "\U0010ffff"))
+        return matching([pattern], self._paths[first:stop])
 
 
 @lru_cache(maxsize=256)

@@ -26,7 +26,7 @@ from forcebody_meta.croissant.card import Card
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import segments
 from forcebody_meta.formats.registry import table_format
-from forcebody_meta.storage.paths import is_safe, matching
+from forcebody_meta.storage.paths import SortedPaths, is_safe
 
 from .card_values import refused_values
 
@@ -93,8 +93,9 @@ def configs(card: Card, paths: Collection[str] | None) -> Findings:
         > 1
     ):
         yield fault("More than one config is the default.", names[0])
+    repeats, known = Counter(map(str, names)), SortedPaths(paths or ())
     for entry, name in zip(entries, names, strict=True):
-        if name is None or re.search(r"[<>:/\\|?*]", str(name)) or names.count(name) > 1:
+        if name is None or re.search(r"[<>:/\\|?*]", str(name)) or repeats[str(name)] > 1:
             yield fault(f"A `config_name` is missing, repeated or holds one of <>:/\\|?* ({shown(name)}).", name)
             continue
         for files in as_list(entry.get("data_files")):
@@ -110,7 +111,7 @@ def configs(card: Card, paths: Collection[str] | None) -> Findings:
                     yield Finding(
                         "unsafe-path", f"`{full}` leads out of the release.", CARD, getattr(pattern, "line", None)
                     )
-                elif paths is not None and "://" not in full and not matching([full], paths):
+                elif paths is not None and "://" not in full and not known.matching(full):
                     fix = suggest(full, [path for path in paths if path.count("/") == full.count("/")][:2000])
                     yield fault(f"`{full}` in the config `{name}` matches no file.", pattern, fix)
 

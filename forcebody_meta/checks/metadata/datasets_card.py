@@ -12,7 +12,7 @@ from forcebody_meta.core.text import as_list, listing
 from forcebody_meta.croissant.card import Card
 from forcebody_meta.croissant.schema import is_schema_name
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, guessed_files, is_metadata
-from forcebody_meta.storage.paths import is_safe, matching
+from forcebody_meta.storage.paths import SortedPaths, is_safe
 
 from .card import card_of
 
@@ -23,8 +23,9 @@ def misleads_datasets(card: Card, paths: Sequence[str], croissant: str | None) -
     def fault(message: str, fix: str) -> Finding:
         return Finding("card-misleads-datasets", message, CARD, field="configs", fix=fix)
 
+    in_order = SortedPaths(paths)
     configs = {
-        str(entry.get("config_name")): _files(entry, paths)
+        str(entry.get("config_name")): _files(entry, in_order)
         for entry in as_list(card.front.get("configs"))
         if isinstance(entry, dict)
     }
@@ -54,11 +55,11 @@ def _metadata_among(paths: Sequence[str], croissant: str | None) -> list[str]:
     return [path for path in paths if path in (croissant, MD5SUMS, SHA256SUMS) or is_schema_name(path)]
 
 
-def _files(entry: dict, paths: Sequence[str]) -> list[str]:
+def _files(entry: dict, paths: SortedPaths) -> list[str]:
     splits = as_list(entry.get("data_files"))
     patterns = [str(p) for files in splits for p in as_list(files.get("path") if isinstance(files, dict) else files)]
     folder = f"{entry['data_dir']}/" if entry.get("data_dir") else ""
-    return matching((folder + pattern for pattern in patterns if is_safe(folder + pattern)), paths)
+    return sorted({path for p in patterns if is_safe(folder + p) for path in paths.matching(folder + p)})
 
 
 @rule(

@@ -14,13 +14,13 @@ from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.paths import suffix, tidy
 
+from .parents import Parents
 from .patterns import is_split_name, split_in
 
 _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
 _QUALIFIER = re.compile(r"(version|revision|edition|system|vocabulary|scheme|namespace|language|locale)(_?id)?$", re.I)
 _FIRST_ROWS = 10_000
 _MOST_SPLITS = 12
-_GENERIC = {"id", "key", "index", "name", "code", "row_id", "column_1"}
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
 
 
@@ -36,9 +36,8 @@ def split_files_of(parent: Table, others: Mapping[str, Table], agreement: float)
     if split_in(parent.label):
         return files
     for path, part in others.items():
-        name = split_in(path)
-        is_alike = set(part.names) == set(parent.names) and suffix(path) == suffix(parent.label)
-        if name and name not in files and part.flat and is_alike:
+        is_alike = part.columns.keys() == parent.columns.keys() and suffix(path) == suffix(parent.label)
+        if is_alike and (name := split_in(path)) and name not in files and part.flat:
             column = guess_key(parent, 0.9) or next(iter(parent.flat))
             if _containment(part, column, parent, column) >= agreement:
                 files[name] = path
@@ -88,26 +87,18 @@ def relate_tables(record_sets: Sequence[RecordSet], tables: Mapping[str, Table],
         (r for r in keyed if r.name in tables and r.paths),
         key=lambda r: ("key" in r.inferred, -len(tables[r.name].names), r.name),
     )
-    related = [_with_references(r, ranked, tables, agreement) if r in ranked else r for r in keyed]
+    parents = Parents(ranked, tables)
+    related = [_with_references(r, parents, tables, agreement) if r.name in tables and r.paths else r for r in keyed]
     return [_with_splits(r, tables[r.name], agreement) if r.name in tables and r.paths else r for r in related]
 
 
-def _with_references(
-    child: RecordSet, ranked: list[RecordSet], tables: Mapping[str, Table], agreement: float
-) -> RecordSet:
+def _with_references(child: RecordSet, parents: Parents, tables: Mapping[str, Table], agreement: float) -> RecordSet:
     table, fields, inferred = tables[child.name], [], set(child.inferred)
     for field in child.fields:
         column = field.header
         if column in table.flat and column and not field.references:
-            parents = ranked[: ranked.index(child)] if child.key == (column,) else [r for r in ranked if r is not child]
-            for parent in (r for r in parents if len(r.key) == 1 and r.key[0] in tables[r.name].flat):
-                key = parent.key[0]
-                names = {f"{parent.name}_{key}", f"{parent.name.removesuffix('s')}_{key}"}
-                # Any two tables may number their rows alike, but equal texts are no chance.
-                is_telling = key.lower() not in _GENERIC or (key.lower() == "id" and table.flat[column].type == "text")
-                is_named_so = column in names or (column == key and is_telling)
-                is_named_so &= child.key != (column,) or not _are_peers(table, tables[parent.name])
-                if is_named_so and _containment(table, column, tables[parent.name], key) >= agreement:
+            for parent in parents.of(child, column, agreement):
+                if _containment(table, column, tables[parent.name], key := parent.key[0]) >= agreement:
                     field = replace(field, references=Link(parent.name, key))
                     inferred.add(f"references:{column}")
                     break

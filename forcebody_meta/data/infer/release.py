@@ -11,6 +11,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.recordings.shapes import dimension_sizes, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 
+from .patterns import split_in
 from .relations import dimension_links, relate_tables, row_link, split_files_of, with_all_columns
 
 MOSTLY = 0.75
@@ -20,6 +21,7 @@ def with_relations(contents: Contents, agreement: float) -> Release:
     """With the columns, split files, keys, references, splits and links to files that nobody has declared."""
     release, tables = contents.release, contents.tables
     loose = {r.paths[0]: table for r, table in contents.readable() if "table" in r.inferred and len(r.paths) == 1}
+    loose = {path: table for path, table in loose.items() if split_in(path)}
     record_sets, absorbed = [], set[str]()
     for record_set in release.record_sets:
         table = tables.get(record_set.name)

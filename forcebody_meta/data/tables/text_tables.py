@@ -27,6 +27,7 @@ from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Chunk, Spooled, TextFiles, merged_grid, settled_keys
 
 _MOST_THREADS = 4
+_ROWS_WORTH_THREADS = 1000
 
 
 @dataclass
@@ -142,8 +143,9 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
         settled |= {"json_parts": tuple(whole)} if whole else {}
     reading = replace(files.reading, **settled)
     columns = TextColumns(grid, reading, spooled.arrays, spooled.place, spooled.spool.put, spooled.types)
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS, len(spooled.slots) or 1)) as threads:
-        found = threads.map(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        each = threads.map if len(spooled.slots) > 1 and spooled.starts[-1] > _ROWS_WORTH_THREADS else map
+        found = each(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
         typed = dict(zip(grid.names, found, strict=True))
     spooled.slots = [{name: own.kept[index] for name, own in typed.items()} for index in range(len(spooled.slots))]
     has_empty_text = any(own.has_empty_text for own in typed.values())

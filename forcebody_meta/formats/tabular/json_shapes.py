@@ -15,6 +15,7 @@ _EXACT_AS_FLOAT = 2**53
 _MOST_KEYS = 1000  # an object with more is a mapping, whose keys are data
 _SPARSE, _VERY_SPARSE = 0.5, 0.1  # the share of all keys that an object has, on average
 _DEEPEST_TYPED = 16  # Croissant and the card each take two levels for one, and they have a limit too
+_DEEPEST_LISTS = 8  # within one another
 
 
 @dataclass
@@ -31,6 +32,10 @@ class Shape:
         return bool(self.kinds & {"list", "struct"})
 
     @property
+    def list_depth(self) -> int:
+        return self.items.list_depth + 1 if self.items else 0
+
+    @property
     def has_free_keys(self) -> bool:
         """Whether its objects' keys are data. A struct would give each of them the keys of all."""
         counts = [shape.count for shape in self.keys.values()]
@@ -41,7 +46,9 @@ class Shape:
 
     def whole_parts(self, name: str, declared: Collection[str], depth: int = 0) -> Iterator[str]:
         """The dotted names of the objects that are to stay JSON. One whose parts the source names does not."""
-        if self.items:
+        if self.list_depth > _DEEPEST_LISTS:
+            yield name
+        elif self.items:
             yield from self.items.whole_parts(name, declared, depth + 1)
         is_spelt_out = self.has_free_keys and any(other.startswith(f"{name}.") for other in declared)
         if self.keys and (depth >= _DEEPEST_TYPED or (self.has_free_keys and not is_spelt_out)):
@@ -81,7 +88,7 @@ class Shape:
 
     def plan(self, name: str = "", whole: Collection[str] = ()) -> Any:
         """The shape as plain data: a kind, a list of one plan, or plans by key. `json` stands where no type fits."""
-        if self.kinds == {"list"} and self.items:
+        if self.kinds == {"list"} and self.items and not (name in whole and self.list_depth > _DEEPEST_LISTS):
             return [self.items.plan(name, whole)]
         if self.kinds == {"struct"} and 0 < len(self.keys) <= _MOST_KEYS and name not in whole:
             return {key: shape.plan(f"{name}.{key}", whole) for key, shape in self.keys.items()}

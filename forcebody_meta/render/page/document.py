@@ -37,7 +37,7 @@ _PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have half as much ag
 
 
 def render_page(report: Report, release: Release, inspection: Inspection | None, extras: Json) -> str:
-    """`extras` has the `sizes` of files by path, the `members` of each set by id, and any `changes`."""
+    """`extras` has the `sizes` of files by path, the `members` and `set_sizes` by id, and any `changes`."""
     privacy = PrivacyFilter.of(inspection.contents) if inspection else PrivacyFilter()
     environment = jinja2.Environment(
         finalize=partial(_filtered, privacy),
@@ -47,7 +47,6 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
-    environment.filters |= {"size_of": extras["sizes"].get}
     environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline}
     environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE}
     about, data = release.about, _Data(report, inspection, privacy, _PICTURE_BYTES // 2, _PICTURE_BYTES)

@@ -15,16 +15,21 @@ from forcebody_meta.storage.patterns import PART
 
 def members_reached(patterns: Iterable[str], paths: Iterable[str], store: Store, log: Log) -> list[str]:
     """All members of the archives that the patterns lead through, such as `shards/*.tar/*.jpg`, or end at."""
-    starts = []
+    starts, within = [], []
     for pattern in patterns:
         steps = PART.sub("*", tidy(pattern)).split("/")
-        starts += ["/".join(steps[: at + 1]) for at, step in enumerate(steps) if is_archive(step)][:1]
+        stops = [at + 1 for at, step in enumerate(steps) if is_archive(step)]
+        starts += ["/".join(steps[:stop]) for stop in stops[:1]]
+        within += ["/".join(steps[:stop]) for stop in stops[1:] if stop < len(steps)]
     members: list[str] = []
     for archive in matching([*starts, *map(glob.escape, starts)], paths):
         try:
             members += store.members(archive)
         except Unreadable as error:
             log.add(error.finding)
+    for inner in matching(within, members)[:1]:
+        message = "A source's path can lead through only one archive, since mlcroissant opens none within another."
+        log.add(Finding("limit-exceeded", message, inner, fix="Unpack the outer archive."))
     return members
 
 
