@@ -5,6 +5,7 @@ import csv
 import numpy as np
 from helpers import HEAD, npz, write
 
+from forcebody_meta.checks.audit.copies import equal_inputs
 from forcebody_meta.checks.evidence import Evidence, Options
 from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.values import rules
@@ -93,5 +94,5 @@ def set_cell(path, key, column, value):
 
 def value_findings(folder):
     evidence = Evidence(Published.open(folder), Options())
-    every = (rules.faults, rules.repeated, rules.contradicted, exposure.exposure)
+    every = (rules.faults, rules.repeated, equal_inputs, rules.contradicted, exposure.exposure)
     return [result for rule in every for result in rule(evidence) if isinstance(result, Finding)]

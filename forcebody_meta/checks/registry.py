@@ -25,6 +25,7 @@ _SUBJECTS: dict[str, Topic] = {
     "tables": "Tables",
     "files": "Files",
     "values": "Values",
+    "audit": "Benchmarks",
     "privacy": "Privacy",
     "mlcroissant": "mlcroissant",
 }

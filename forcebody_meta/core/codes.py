@@ -20,6 +20,7 @@ Topic = Literal[
     "Tables",
     "Recordings",
     "Values",
+    "Benchmarks",
     "Privacy",
     "Publishing and fetching",
     "Any command",

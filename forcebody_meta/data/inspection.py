@@ -12,6 +12,7 @@ import numpy as np
 
 from forcebody_meta.core.model import Field, FileSet, Link, RecordSet
 from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.data.examples.collection import Examples
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.profiles.cached import profile_remembered
 from forcebody_meta.data.profiles.cohort import Cohort
@@ -72,6 +73,10 @@ class Inspection:
                     codes[queries.matches(table, key, part, with_missing=True) >= 0] = code if key else -1
             self._splits[record_set.name] = codes if len(names) > 1 else None, names
         return self._splits[record_set.name]
+
+    @cached_property
+    def examples(self) -> Examples:
+        return Examples(self.contents, self.tables, self.splits)
 
     def layouts(self, file_set: FileSet) -> dict[str, Layout]:
         return layouts_of(self.contents.members[file_set.id], self.contents.facts)

@@ -277,7 +277,7 @@ def test_labels_a_code_an_empty_column_and_a_repeated_row_are_named(tmp_path):
         ("label-near-miss", 12, "tree"),
         ("missing-code", 22, "height"),
         ("empty-values", None, "note"),
-        ("duplicate-content", 31, None),
+        ("duplicate-content", 31, "id"),
     }
 
 
@@ -315,9 +315,9 @@ def rows(start, texts, label=0):
 @pytest.mark.parametrize(
     ("body", "test", "words"),
     [
-        (SPLIT_FILES, rows(100, SENTENCES[:30]), "In all but `id`, the row equals line 2 of train.csv"),
-        (SPLIT_FILES, rows(100, [*SENTENCES[30:], SENTENCES[3].upper()], 1), "`text` holds the same text as line 5"),
-        ("tables: {train: train.csv, test: test.csv}\n", rows(0, SENTENCES[:1]), "equals line 2 of train.csv"),
+        (SPLIT_FILES, rows(100, SENTENCES[:30]), "30 of 30 test rows (100%) are in train"),
+        (SPLIT_FILES, rows(100, [*SENTENCES[30:], SENTENCES[3].upper()], 1), "compare line 5 of train.csv"),
+        ("tables: {train: train.csv, test: test.csv}\n", rows(0, SENTENCES[:1]), "compare line 2 of train.csv"),
     ],
 )
 def test_a_leak_is_found_by_content_whatever_the_key(tmp_path, body, test, words):
@@ -345,7 +345,7 @@ def test_a_row_in_two_shards_of_a_hand_made_release_is_a_leak(tmp_path):
     }
     files = {"d/train.csv": "id,town\n7,Ely\n8,Rye\n", "d/test.csv": "id,town\n9,Ayr\n7,Ely\n"}
     found = only(write(tmp_path, {"croissant.json": json.dumps(document), **files}))
-    assert (found.code, found.file, found.line) == ("split-leak", "d/train.csv", 2)
+    assert (found.code, found.file, found.line) == ("split-leak", "d/test.csv", 3)
 
 
 def test_an_image_is_found_twice_in_files_and_in_cells(tmp_path):
@@ -357,7 +357,7 @@ def test_an_image_is_found_twice_in_files_and_in_cells(tmp_path):
     assert found.code == "split-leak"
     images = [{"bytes": png(pixels[n % 11]), "path": f"{n}.png"} for n in range(12)]
     found = only(table(tmp_path, {"image": images, "label": [0, 1] * 6}))
-    assert (found.code, found.message) == ("duplicate-content", "Row 12: `image` holds the same file as row 1.")
+    assert (found.code, found.affected[0].rows.tolist()) == ("label-conflict", [0, 11])
 
 
 def test_a_black_and_white_picture_is_found_twice(tmp_path):

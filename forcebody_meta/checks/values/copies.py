@@ -1,13 +1,20 @@
 """The same recording or image in two files, whatever they are called."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from forcebody_meta.checks.accepting import Accepted
+from forcebody_meta.checks.causes import cause
+from forcebody_meta.checks.tally import LEAK_FIX
+from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.text import counted, in_words, listing
+from forcebody_meta.core.text import listing
+from forcebody_meta.data.examples.pools import are_apart, rank_of
+from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.profiles.cohort import Cohort
 from forcebody_meta.data.profiles.measure import GREATEST, LEAST
 from forcebody_meta.data.profiles.sets import Channels
@@ -15,7 +22,6 @@ from forcebody_meta.data.profiles.sets import Channels
 _FEWEST_VALUES = 16
 _FEWEST_TO_TELL_ALONE = 100
 _MOSTLY_DISTINCT = 0.75
-_MOST_APART = 5
 
 
 def _has_content(found: Channels) -> np.ndarray:
@@ -74,29 +80,50 @@ def _equal(digests: np.ndarray) -> list[list[int]]:
     return list(groups.values())
 
 
-def faults(cohort: Cohort, accepted: Accepted) -> Iterator[Finding]:
-    pairs: dict[tuple[str, str | None], dict[int, tuple[int, list[str]]]] = defaultdict(dict)
+class _Copy(NamedTuple):
+    file: int
+    original: int
+    fields: list[str]
+
+
+def faults(inspection: Inspection, cohort: Cohort, accepted: Accepted) -> Iterator[Finding]:
+    splits, paths = cohort.splits or [None] * len(cohort.paths), cohort.paths
+    by_cause: dict[tuple[str, str | None, str | None], dict[int, _Copy]] = defaultdict(dict)
+    for code, copy in _copies(cohort, inspection.examples.labels_of_files):
+        reasons = (accepted.reason(code, paths[one], copy.fields[0], "warning") for one in (copy.file, copy.original))
+        split = splits[copy.file] if code == "split-leak" else None
+        by_cause[code, split, next(filter(None, reasons), None)].setdefault(copy.file, copy)
+    for (code, split, reason), by_file in by_cause.items():
+        copies = sorted(by_file.values())
+        sources = " or ".join(sorted({str(splits[copy.original]) for copy in copies}))
+        other = {"split-leak": f"a file of {sources}", "label-conflict": "a file with another label"}
+        fields = listing(dict.fromkeys(f"`{name}`" for copy in copies for name in copy.fields))
+        predicate = f"{other.get(code, 'another file')} in {fields}."
+        findings = cause(
+            inspection.contents,
+            code,
+            [Affected.of_files((paths[copy.file] for copy in copies), (paths[copy.original] for copy in copies))],
+            total=splits.count(split) if split else len(paths),
+            noun=f"{split} file" if split else "file",
+            says=(f"equals {predicate}", f"equal {predicate}"),
+            field=copies[0].fields[0],
+            severity="note" if reason else "warning",
+            fix=LEAK_FIX if split else "",
+        )
+        yield from (replace(finding, ignored=reason) for finding in findings)
+
+
+def _copies(cohort: Cohort, labels: Mapping[str, str]) -> Iterator[tuple[str, _Copy]]:
+    """Each with its code. The original is the file of the earliest split."""
     splits = cohort.splits or [None] * len(cohort.paths)
-    for (first, *copies), fields in equal_files(cohort):
-        firsts = {splits[first]: first}
-        for file in copies:
-            other = next((one for split, one in firsts.items() if split and split != splits[file]), None)
-            is_leak = other is not None and splits[file] is not None
-            code, original = ("split-leak", other) if is_leak and other is not None else ("duplicate-content", first)
-            firsts.setdefault(splits[file], file)
-            reasons = (accepted.reason(code, cohort.paths[one], fields[0], "warning") for one in (file, original))
-            pairs[code, next(filter(None, reasons), None)].setdefault(file, (original, fields))
-    for (code, reason), by_file in pairs.items():
-        files = sorted(by_file)
-        for file, *others in [files] if len(files) > _MOST_APART else ([file] for file in files):
-            original, fields = by_file[file]
-            message = f"It equals {cohort.paths[original]} in {listing(f'`{name}`' for name in fields)}."
-            if code == "split-leak":
-                message += f" This file is in `{splits[file]}`, and that one in `{splits[original]}`."
-            if others:
-                kind = "a file of another split" if code == "split-leak" else "another file"
-                examples = [f"{cohort.paths[one]} = {cohort.paths[by_file[one][0]]}" for one in others[:3]]
-                message += f" {counted(len(others), 'more file')} each equal {kind}, such as {in_words(examples)}."
-            fix = "Remove the copy, or move both into one split." if code == "split-leak" else ""
-            severity, also = "note" if reason else "warning", tuple(cohort.paths[one] for one in others)
-            yield Finding(code, message, cohort.paths[file], None, fields[0], fix, severity, reason, also)
+    for files, fields in equal_files(cohort):
+        first, *others = sorted(files, key=lambda file: rank_of(splits[file]))
+        for file in others:
+            both = {labels.get(cohort.paths[one]) for one in (first, file)}
+            is_conflict = len(both) == 2 and None not in both
+            if are_apart(splits[file], splits[first]):
+                yield "split-leak", _Copy(file, first, fields)
+            elif not is_conflict:
+                yield "duplicate-content", _Copy(file, first, fields)
+            if is_conflict:
+                yield "label-conflict", _Copy(file, first, fields)

@@ -1,27 +1,25 @@
-"""The same row, text or embedded file twice in a table, whatever its key, and above all in two splits."""
+"""The same row twice, whatever its key, in a table whose inputs are not known."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from forcebody_meta.core.findings import Finding
-from forcebody_meta.data.profiles.columns import LONG_TEXT_BYTES, ColumnProfile
+from forcebody_meta.data.examples.identity import firsts_of, mixed
+from forcebody_meta.data.profiles.columns import ColumnProfile
 from forcebody_meta.data.profiles.row_digests import cell_digests, first_equal, row_digests
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 
 from .numbers import NAMES_A_THING
-from .rows import MOST_ROWS, place_words, row_findings
 
 _SAMPLE_ROWS = 5000
 _MOST_BY_CHANCE = 0.01  # equal pairs that the whole table may be expected to have
 _MOST_INDEPENDENT = 3  # columns that are trusted not to follow from each other
 _WIDE = 20
-_LEAK_FIX = "Remove the copy, or move both into one split."
 
 
 @dataclass
@@ -30,50 +28,38 @@ class Rows:
     profiles: Mapping[str, ColumnProfile]
     key: Sequence[str] = ()
     placing: Sequence[str] = ()  # columns that say where a row stands, such as its split
-    splits: np.ndarray | None = None  # for each row an index into `split_names`, or -1
-    split_names: Sequence[str] = ()
     naming_files: Sequence[str] = ()  # rows that differ in one of these columns are about different recordings
 
-    def crosses(self, rows: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-        if self.splits is None:
-            return np.zeros(len(rows), bool)
-        own, other = self.splits[rows], self.splits[firsts[rows]]
-        return (own != other) & (own >= 0) & (other >= 0)
 
-    def told(self, code: str, name: str | None, what: str, rows: np.ndarray, firsts: np.ndarray) -> Iterator[Finding]:
-        messages = {}
-        for row in rows[:MOST_ROWS].tolist():
-            first = int(firsts[row])
-            messages[row] = f"{what} {place_words(self.table, first, self.table.place(row)[0])}."
-            if code == "split-leak" and self.splits is not None:
-                own, other = (self.split_names[self.splits[one]] for one in (row, first))
-                messages[row] += f" This row is in `{own}`, and that one in `{other}`."
-        fix = _LEAK_FIX if code == "split-leak" else ""
-        return row_findings(code, self.table, name, messages, len(rows), "warning", fix)
+class Copies(NamedTuple):
+    rows: np.ndarray
+    originals: np.ndarray  # for each, the first equal row of the earliest stage
+    names: list[str]  # of the columns compared
+    differ_in_id: bool
 
 
-def faults(found: Rows) -> Iterator[Finding]:
+def copies(found: Rows, stages: np.ndarray) -> Iterator[Copies]:
+    """Those that are equal in every column, and the further ones that are in all but their ids."""
     table = found.table
-    if table.rows < 2:
-        return
     every = [name for name in table.names if name not in found.placing]
     ids = _own_ids(found, every)
     content = [name for name in every if name not in ids]
-    is_told = np.zeros(table.rows, bool)
-    for names in [content, every] if ids and content else [every] if every else []:
-        firsts = first_equal(row_digests(table, names))
-        is_copy = firsts != np.arange(table.rows, dtype=firsts.dtype)
-        if not is_copy.any():
-            break
-        if (names is every and ids) or not _may_be_chance(found, names, np.flatnonzero(~is_copy)):
-            rows, is_told = np.flatnonzero(is_copy), is_copy
-            what = "The row equals" if names is every else f"In all but `{ids[0]}`, the row equals"
-            crosses = found.crosses(rows, firsts)
-            yield from found.told("split-leak", None, what, rows[crosses], firsts)
-            yield from found.told("duplicate-content", None, what, rows[~crosses], firsts)
-            break
-    for name in content:
-        yield from _repeated_cells(found, name, is_told)
+    if not every:
+        return
+    digests = row_digests(table, content or every)
+    firsts = first_equal(digests)
+    is_copy = firsts != np.arange(table.rows, dtype=firsts.dtype)
+    if not is_copy.any():
+        return
+    involved = np.union1d(np.flatnonzero(is_copy), firsts[is_copy])
+    alike = involved[firsts_of(digests[involved], stages[involved])]
+    equal = involved
+    if ids and content:
+        equal = involved[firsts_of(mixed(alike, row_digests(table.at(involved), ids)), stages[involved])]
+        yield Copies(involved[involved != equal], equal[involved != equal], every, False)
+    if not _may_be_chance(found, content or every, np.flatnonzero(~is_copy)):
+        is_new = (involved != alike) & (involved == equal)
+        yield Copies(involved[is_new], alike[is_new], content or every, bool(ids and content))
 
 
 def _own_ids(found: Rows, names: Sequence[str]) -> list[str]:
@@ -125,33 +111,3 @@ def _are_precise(numbers: np.ndarray) -> bool:
     return 2 * sum(abs(float(f"{number:.5g}") - number) > 1e-7 * abs(number) for number in numbers[:50]) > len(
         numbers[:50]
     )
-
-
-def _repeated_cells(found: Rows, name: str, is_told: np.ndarray) -> Iterator[Finding]:
-    """A text counts only across splits. One that many rows share, such as an instruction, does not count."""
-    table, profile = found.table, found.profiles[name]
-    is_file = profile.column.type == "binary" or any(part.key == "bytes" for part in profile.column.parts)
-    if is_file and not profile.column.depth:
-        digests, is_kept = row_digests(table, [name]), queries.mask(table, name, _has_bytes)
-    elif profile.long_texts and found.splits is not None:
-        digests = row_digests(table, [name], lambda texts: pc.utf8_lower(pc.utf8_trim_whitespace(texts)))
-        is_kept = queries.mask(table, name, lambda texts: pc.greater_equal(pc.binary_length(texts), LONG_TEXT_BYTES))
-    else:
-        return
-    firsts = first_equal(digests)
-    is_copy = is_kept & (firsts != np.arange(table.rows, dtype=firsts.dtype))
-    kept, distinct = int(is_kept.sum()), int((is_kept & ~is_copy).sum())
-    is_own_to_rows = 2 * distinct >= kept or (distinct >= 20 and 10 * distinct >= kept)
-    if not is_own_to_rows or (not is_file and 10 * kept < profile.present and distinct < 20):
-        return
-    rows = np.flatnonzero(is_copy & ~is_told)
-    crosses = found.crosses(rows, firsts)
-    what = f"`{name}` holds the same {'file' if is_file else 'text'} as"
-    yield from found.told("split-leak", name, what, rows[crosses], firsts)
-    if is_file and 4 * distinct >= 3 * kept:
-        yield from found.told("duplicate-content", name, what, rows[~crosses], firsts)
-
-
-def _has_bytes(array: Any) -> Any:
-    content = pc.struct_field(array, "bytes") if array.type.num_fields else array
-    return pc.greater_equal(pc.binary_length(content), LONG_TEXT_BYTES)

@@ -4,25 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import numpy as np
+import pyarrow as pa
 
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import codes_of, rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
+from forcebody_meta.checks.tally import AcrossSplits, Tally
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, RecordSet
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.core.vocabulary import split_role
-from forcebody_meta.data.infer.patterns import split_in
+from forcebody_meta.data.examples.pools import Pool
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.profiles.cohort import Cohort
 from forcebody_meta.data.profiles.columns import profile_table
 from forcebody_meta.data.profiles.sets import SetProfile
 from forcebody_meta.data.profiles.signals import FEWEST_PEERS, signals
 from forcebody_meta.data.scan.scanner import is_examined
-from forcebody_meta.data.tables.file_names import stretches
 from forcebody_meta.data.tables.lookups import items_of
 from forcebody_meta.data.tables.table import Table
 
@@ -203,12 +202,9 @@ def repeated(evidence: Evidence) -> Results:
     ):
         yield Unverified("split-leak", "contents were not compared (--quick)")
     inspection = evidence.inspection
-    for rows in _rows_to_compare(inspection):
-        yield from repeats.faults(rows)
-        yield Examined(rows.table.rows, "row")
-        yield Examined(rows.table.rows * (rows.splits is not None), "compared row", "split-leak")
+    yield from _repeated_rows(inspection)
     for cohort in inspection.cohorts.values():
-        yield from copies.faults(cohort, _accepted(inspection))
+        yield from copies.faults(inspection, cohort, _accepted(inspection))
         yield Examined(len(cohort.paths) * (len(cohort.paths) > 1), "file")
         yield Examined(len(cohort.paths) * bool(cohort.splits), "compared file", "split-leak")
     has_splits = any(r.splits.by or r.splits.files for r in inspection.contents.release.record_sets)
@@ -216,55 +212,54 @@ def repeated(evidence: Evidence) -> Results:
     yield from _gaps(inspection, ["duplicate-content", *["split-leak"] * has_splits])
 
 
-def _rows_to_compare(inspection: Inspection) -> Iterator[repeats.Rows]:
-    """Tables with equal columns that are named for splits are taken as one."""
-    kin = defaultdict(list)
-    for record_set, table in (entry for entry in inspection.tables if entry[0].inline is None):
-        split = None if record_set.splits.by or record_set.splits.files else _split_of(record_set)
-        kin[str(table.schema.remove_metadata()) if split else record_set.name].append((record_set, table, split))
-    for entries in kin.values():
-        names = list(dict.fromkeys(str(split) for _, _, split in entries))
-        if len(names) > 1:
-            table = _joined([table for _, table, _ in entries])
-            codes = np.repeat([names.index(str(split)) for _, _, split in entries], [t.rows for _, t, _ in entries])
-            yield repeats.Rows(table, inspection.columns(table), entries[0][0].key, (), codes, names)
+def _repeated_rows(inspection: Inspection) -> Results:
+    """Rows whose inputs are known are compared by those, in audit/copies.py."""
+    leaks = AcrossSplits("split-leak", "is in {}.", "are in {}.")
+    duplicates = Tally("duplicate-content", ("repeats another row.", "repeat another row."))
+    # In a log or a database, two events may well be alike.
+    says = "equals another row in all but its id.", "equal another row in all but their id."
+    lookalikes = Tally("duplicate-content", says, severity="note")
+    for pool in inspection.examples.pools:
+        yield Examined(pool.rows, "row")
+        yield Examined(pool.rows * (len(pool.splits.names) > 1), "compared row", "split-leak")
+        if pool.is_comparable or pool.rows < 2:
             continue
-        for record_set, table, _ in entries:
-            placing = [*filter(None, [record_set.splits.by]), *table.path_regexes]
-            splits = inspection.splits(record_set)
-            if splits[0] is None and len(record_set.paths) > 1:
-                splits = _splits_by_path(record_set, table)
-            links = (own.row for own in inspection.contents.release.file_sets)
-            naming = [link.column for link in links if link and link.table == record_set.name]
-            yield repeats.Rows(table, inspection.columns(table), record_set.key, placing, *splits, naming)
+        duplicates.total = lookalikes.total = duplicates.total + pool.rows
+        for rows, originals, names, differ_in_id in repeats.copies(_rows_to_compare(inspection, pool), pool.stages):
+            crosses = pool.are_apart(rows, originals)
+            leaks.add(pool, rows[crosses], names, originals[crosses], roles=())
+            is_inside = pool.splits.codes[rows] == pool.splits.codes[originals]
+            (lookalikes if differ_in_id else duplicates).add(pool, rows[is_inside], names, originals[is_inside], ())
+    for tally in (leaks, duplicates, lookalikes):
+        yield from tally.findings(inspection.contents)
 
 
-def _split_of(record_set: RecordSet) -> str | None:
-    by_path = set(map(split_in, record_set.paths))
-    return by_path.pop() if len(by_path) == 1 and None not in by_path else split_role(record_set.name)
-
-
-def _splits_by_path(record_set: RecordSet, table: Table) -> tuple[np.ndarray | None, list[str]]:
-    """For shards such as data/train.csv and data/test.csv, of which no column tells."""
-    by_path = {path: split_in(path) for path in record_set.paths}
-    names = [name for name in dict.fromkeys(by_path.values()) if name]
-    if len(names) < 2:
-        return None, []
-    codes = np.full(table.rows, -1, np.int32)
-    for path, start, stop in stretches(table):
-        codes[start:stop] = names.index(name) if (name := by_path.get(path)) else -1
-    return codes, names
+def _rows_to_compare(inspection: Inspection, pool: Pool) -> repeats.Rows:
+    record_set, first, *_ = pool.members[0]
+    table = first if len(pool.members) == 1 else _joined([member.table for member in pool.members])
+    placing = [*filter(None, [record_set.splits.by]), *first.path_regexes]
+    links = (own.row for own in inspection.contents.release.file_sets)
+    naming = [link.column for link in links if link and link.table == record_set.name]
+    key = [name for name in record_set.key if name in table.columns]
+    return repeats.Rows(table, inspection.columns(table), key, placing, naming)
 
 
 def _joined(tables: list[Table]) -> Table:
-    starts = np.cumsum([0, *(table.rows for table in tables)])
+    """In the columns that they all have. One whose type differs is text."""
+    names = [name for name in tables[0].names if all(name in table.columns for table in tables)]
+    types = {name: {table.schema.field(name).type for table in tables} for name in names}
+    schema = pa.schema(
+        {
+            name: pa.string() if len(kinds) > 1 else next(iter(kinds))
+            for name, kinds in types.items()
+            if len(kinds) == 1 or all(name in table.flat for table in tables)
+        }
+    )
 
-    def place(row: int) -> tuple[str, int | None]:
-        at = int(np.searchsorted(starts, row, "right")) - 1
-        return tables[at].place(row - starts[at])
+    def batches() -> Iterator[pa.RecordBatch]:
+        return (batch.cast(schema) for table in tables for batch in table.batches(schema.names))
 
-    joined = Table.streamed(tables[0].label, tables[0].schema, lambda: (b for table in tables for b in table.batches()))
-    return replace(joined, known_rows=int(starts[-1]), locate=place)
+    return replace(Table.streamed(tables[0].label, schema, batches), known_rows=sum(table.rows for table in tables))
 
 
 @rule(

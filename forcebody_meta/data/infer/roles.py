@@ -64,7 +64,7 @@ class Roles:
         clauses = []
         for role in roles:
             columns = self.labels[:1] if role == "label" else getattr(self, f"{role}s")
-            if role == "option" and self.lettered:
+            if role == "option" and self.lettered and "input" not in roles:
                 clauses.append(f"the options are listed in `{self.lettered}`")
             elif not self.declared.issuperset(columns):
                 subject = f"{role} is" if len(columns) == 1 and role != "option" else f"{role}s are"

@@ -1,0 +1,1 @@
+"""The faults that spoil a benchmark."""

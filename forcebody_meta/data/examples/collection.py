@@ -1,0 +1,56 @@
+"""What the rules on benchmarks share. Each part is worked out when the first of them asks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from forcebody_meta.core.model import RecordSet
+from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.infer.roles import roles_in
+from forcebody_meta.data.tables.file_names import files_of_rows
+from forcebody_meta.data.tables.table import Table
+
+from .answers import Answers, answers_of
+from .identity import Identity
+from .pools import Codes, Pool, pools_of
+
+
+@dataclass
+class Examples:
+    contents: Contents
+    tables: Sequence[tuple[RecordSet, Table]]
+    splits_of: Callable[[RecordSet], Codes]
+    _identities: dict[Pool, Identity] = field(default_factory=dict)
+    _answers: dict[Pool, Answers] = field(default_factory=dict)
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        stored = [(record_set, table) for record_set, table in self.tables if record_set.inline is None and table.rows]
+        return pools_of(stored, roles_in(self.contents), self.splits_of)
+
+    def identity(self, pool: Pool) -> Identity:
+        return self._identities.setdefault(pool, Identity(pool))
+
+    def answers(self, pool: Pool) -> Answers | None:
+        """None where there are no options."""
+        if pool not in self._answers and (pool.roles.options or pool.roles.lettered):
+            self._answers[pool] = answers_of(pool)
+        return self._answers.get(pool)
+
+    @cached_property
+    def labels_of_files(self) -> dict[str, str]:
+        """By path, for the files that have one label: their folder's name, or that of the rows that name them."""
+        found: dict[str, set[str]] = {}
+        for file_set in self.contents.release.file_sets:
+            paths, link = self.contents.members[file_set.id], file_set.row
+            if file_set.labels:
+                found |= {path: {path.split("/")[-2]} for path in paths if "/" in path}
+                continue
+            for pool in (pool for pool in self.pools if link and pool.roles.inputs == (link.column,)):
+                for (record_set, table, *_), start in zip(pool.members, pool.starts, strict=False):
+                    if link and record_set.name == link.table and pool.roles.label in table.flat:
+                        files, codes = files_of_rows(table, link.column, paths), pool.labels.codes[start:]
+                        for file, code in zip(files.tolist(), codes.tolist(), strict=False):
+                            if file >= 0 and code >= 0:
+                                found.setdefault(paths[file], set()).add(pool.labels.names[code])
+        return {path: labels.pop() for path, labels in found.items() if len(labels) == 1}

@@ -1,0 +1,167 @@
+"""Which rows of a pool have the same input, from eight bytes a row."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest
+
+from forcebody_meta.data.infer.options import as_text
+from forcebody_meta.data.profiles.row_digests import cell_digests
+from forcebody_meta.data.tables.columns import missing_in
+from forcebody_meta.data.tables.parts import is_embedded_file, way_to
+
+from .folding import folded
+from .pools import Pool
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_BY_DESIGN = 0.2  # the share of rows from which a repeated input is how the dataset is made
+_FEWEST_BY_DESIGN = 10
+_SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 2_000_000
+_ABOVE_CHANCE = 5
+
+
+def mixed(*digests: np.ndarray) -> np.ndarray:
+    """One digest of several, in their order."""
+    result = np.zeros(len(digests[0]), np.uint64)
+    for own in digests:
+        result ^= own.astype(np.uint64)
+        for _ in range(2):
+            result = result * _ODD + np.uint64(1)
+            result ^= result >> np.uint64(32)
+    return result
+
+
+def firsts_of(digests: np.ndarray, ranks: np.ndarray | None = None) -> np.ndarray:
+    """For each row, the row with its digest that has the lowest rank, and then the lowest number."""
+    order = np.argsort(digests, kind="stable") if ranks is None else np.lexsort((ranks, digests))
+    is_new = np.r_[True, digests[order][1:] != digests[order][:-1]][: len(order)]
+    firsts = np.empty(len(order), np.int64)
+    firsts[order] = order[is_new][np.cumsum(is_new) - 1]
+    return firsts
+
+
+def is_repeat(digests: np.ndarray) -> np.ndarray:
+    return firsts_of(digests) != np.arange(len(digests))
+
+
+def _of_texts(texts: Iterable[str]) -> np.ndarray:
+    """0 for an empty one."""
+    return np.fromiter((text and xxh3_64_intdigest(text.encode(errors="replace")) or 0 for text in texts), np.uint64)
+
+
+def _of_values(array: Any) -> np.ndarray:
+    """0 for a missing one. A column may be of integers in one split and of floats in another."""
+    if pa.types.is_integer(array.type):
+        whole = array.cast(pa.float64(), safe=False)
+        is_large = np.abs(whole.fill_null(0).to_numpy()) >= 2**53
+        digests = np.where(is_large, cell_digests(array), cell_digests(whole))
+    else:
+        digests = cell_digests(array)
+    return np.where(missing_in(array).to_numpy(zero_copy_only=False), np.uint64(0), mixed(digests))
+
+
+@dataclass(eq=False)
+class Identity:
+    pool: Pool
+
+    def _digests(self, names: Sequence[str], rows: np.ndarray | None = None, folds: bool = False) -> np.ndarray:
+        """0 where every one is blank."""
+        table = self.pool.members[0].table
+        columns = [way_to(table, name)[-1] for name in names]
+        are_texts = [folds and c.type in ("text", "struct", "map") and not is_embedded_file(c) for c in columns]
+        parts = [np.zeros(0, np.uint64)]
+        for arrays in self.pool.arrays(names, rows):
+            cells = [
+                _of_texts(map(_folded, array.to_pylist())) if is_text else _of_values(array)
+                for array, is_text in zip(arrays, are_texts, strict=True)
+            ]
+            parts.append(np.where(np.any(cells, axis=0), mixed(*cells), np.uint64(0)))
+        return np.concatenate(parts)
+
+    @cached_property
+    def _inputs(self) -> np.ndarray:
+        roles = self.pool.roles
+        groups = self.pool.shared(roles.groups) if roles.are_features else []
+        return self._digests([*roles.inputs, *groups], folds=not roles.are_features)
+
+    @cached_property
+    def has_input(self) -> np.ndarray:
+        return self._inputs != 0
+
+    @cached_property
+    def _options(self) -> tuple[np.ndarray, np.ndarray]:
+        """In their order, and in any order. Their punctuation stays, since it may be all that they differ in."""
+        if not self.pool.roles.options:
+            return (np.zeros(self.pool.rows, np.uint8),) * 2
+        each = ([" ".join(text.casefold().split()) for text in own.texts] for own in self.pool.options())
+        both = _of_texts("\0".join(order) for texts in each for order in (texts, sorted(texts)))
+        return both[0::2], both[1::2]
+
+    @cached_property
+    def others(self) -> np.ndarray:
+        """Of the columns that have no role, and the groups."""
+        names = self.pool.shared([*self.pool.roles.others, *self.pool.roles.groups])
+        return self._digests(names) if names else np.zeros(self.pool.rows, np.uint64)
+
+    @cached_property
+    def repeats_by_design(self) -> bool:
+        """Whether inputs often come again with other values beside them, as one question does for many tables."""
+        placed = mixed(self._inputs, self._options[0], self.pool.tasks.codes, self.pool.splits.codes)
+        repeats = int((is_repeat(placed) & self.has_input).sum())
+        least = max(_BY_DESIGN * self.pool.rows, _FEWEST_BY_DESIGN)
+        return repeats >= least and repeats - (is_repeat(mixed(placed, self.others)) & self.has_input).sum() >= least
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        """Equal for rows with the same inputs and options."""
+        return mixed(self._inputs, self._options[0], *([self.others] if self.repeats_by_design else []))
+
+    @cached_property
+    def shuffled_items(self) -> np.ndarray:
+        """The same, whatever the order of the options."""
+        return mixed(self._inputs, self._options[1], *([self.others] if self.repeats_by_design else []))
+
+    @cached_property
+    def files(self) -> np.ndarray | None:
+        """Of the embedded files among the inputs, where there are texts too."""
+        roles, table = self.pool.roles, self.pool.members[0].table
+        names = [name for name in roles.inputs if is_embedded_file(way_to(table, name)[-1])]
+        return self._digests(names) if 0 < len(names) < len(roles.inputs) else None
+
+    @cached_property
+    def may_be_chance(self) -> bool:
+        """Rows of a few categories and counts are often equal. Rows that differ in one column show how often."""
+        if not self.pool.roles.are_features:
+            return False
+        originals = np.flatnonzero(~is_repeat(self.items) & self.has_input)
+        copies = int(self.has_input.sum()) - len(originals)
+        if not copies or 3 * len(originals) < self.pool.rows:
+            return bool(copies)
+        names = self.pool.roles.inputs
+        sample = originals[:: len(originals) // min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names) + 2) + 1]
+        batches = [[_of_values(array) for array in arrays] for arrays in self.pool.arrays(names, sample)]
+        columns = [
+            mixed(np.concatenate(parts), np.full(len(sample), place))
+            for place, parts in enumerate(zip(*batches, strict=True))
+        ]
+        whole, pairs = np.sum(columns, axis=0, dtype=np.uint64), len(sample) * (len(sample) - 1) / 2
+        expected = 0.0
+        for column in columns:
+            equal = _equal_pairs(column) + 1
+            expected = max(expected, _equal_pairs(whole - column) * equal / max(pairs - equal, 1))
+        return copies < _ABOVE_CHANCE * expected * (len(originals) / len(sample)) ** 2
+
+
+def _folded(value: Any) -> str:
+    """A text of punctuation alone stays as it is."""
+    text = as_text(value)
+    return folded(text) or text
+
+
+def _equal_pairs(digests: np.ndarray) -> float:
+    counts = np.unique(digests, return_counts=True)[1]
+    return float((counts * (counts - 1) / 2).sum())
