@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from gridded_files import netcdf, weather, zarr_store
+import zarr
+from gridded_files import netcdf, stored, weather, zarr_store
 from helpers import codes, loaded, make, rebuild, said, write
 from layout_helpers import draft
 from numpy.testing import assert_allclose
@@ -70,6 +71,17 @@ def test_a_store_in_an_archive_or_as_the_whole_folder(place, tmp_path):
     draft(tmp_path, {"a.zarr.zip": zipped(files)} if place == "archive" else files)
     assert_allclose(temperatures(tmp_path)[0][3], weather()["temperature"][3], atol=0.006)
     assert codes(forcebody_meta.check(tmp_path), "error") == set()
+
+
+def test_a_store_s_texts_are_searched_and_its_packed_numbers_are_not(tmp_path):
+    def save(folder):
+        root = zarr.open_group(folder, mode="w")
+        root.create_array("numbers", data=np.frombuffer(b" numbers@uni-bonn.de ", "u1"), compressors=None)
+        root.create_array("notes", data=np.array(["ask synthetic.person@uni-bonn.de"]))
+
+    make(tmp_path, "arrays: {grids: a.zarr}\n", stored(save))
+    found = said(forcebody_meta.check(tmp_path), "personal-data")
+    assert "`notes`" in found and "numbers" not in found
 
 
 def test_a_store_that_no_entry_names_is_described(tmp_path):

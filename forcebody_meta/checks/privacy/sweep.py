@@ -24,6 +24,7 @@ from forcebody_meta.data.recordings.layout import Layout, parse_stated_unfiltere
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of, locate, opened
 from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.gridded.zarr_paths import is_chunk
 from forcebody_meta.formats.recording import PICKLED, Damaged
 from forcebody_meta.formats.registry import FORMATS, as_table, format_named, is_archive, table_format
 from forcebody_meta.formats.signatures import format_by_signature
@@ -103,6 +104,8 @@ class Sweep:
 
     def _in_file(self, path: str) -> Iterator[Hit]:
         store, kind = self.contents.store, self._kind(path)
+        if is_chunk(path) and path in self._companions:  # packed numbers can look like a token; fields are searched
+            return
         format, table_kind = format_for(path, kind.format), table_format(path)
         may_be_text = not format or not (format.arrays or format.is_folder or format.name in self._is_binary)
         if (

@@ -11,8 +11,11 @@ _CHUNK = re.compile(r"c|(c\.)?\d+(\.\d+)*")
 
 def is_part(path: str) -> bool:
     """By its name alone. A README in a store's folder is a file of its own."""
-    name = path.rpartition("/")[2]
-    return name in DOCUMENTS or bool(_CHUNK.fullmatch(name))
+    return path.rpartition("/")[2] in DOCUMENTS or is_chunk(path)
+
+
+def is_chunk(path: str) -> bool:
+    return bool(_CHUNK.fullmatch(path.rpartition("/")[2]))
 
 
 def is_named_root(path: str) -> bool:
