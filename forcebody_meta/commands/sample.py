@@ -6,6 +6,7 @@ from pathlib import Path
 from forcebody_meta.checks.privacy.traces import ANONYMOUS
 from forcebody_meta.commands.building.pipeline import Settings, read_data, without_authors
 from forcebody_meta.commands.excerpts.drawing import Draw, draw_sample
+from forcebody_meta.commands.excerpts.embedded import without_embedded_files
 from forcebody_meta.commands.excerpts.finishing import finish
 from forcebody_meta.commands.excerpts.sampling import left_out, write_sample
 from forcebody_meta.core.findings import CannotRun, Report, has_errors
@@ -76,6 +77,7 @@ def _write_sample(
     if draw.table is not None and draw.table not in tables:
         raise CannotRun(f"There is no table `{draw.table}`. {suggest(draw.table, tables)}")
     drawn = draw_sample(resolved.contents, tables[draw.table] if draw.table else main_table(resolved), draw)
+    drawn = without_embedded_files(source.spec, resolved.contents, drawn)
     with new_folder(out, [root]) as new:
         document = write_sample(source, resolved.contents, drawn, new.staged, hub)
         report = finish(new, document, "sample", author_terms=author_terms)

@@ -20,24 +20,27 @@ from forcebody_meta.core.workers import Progress
 from forcebody_meta.croissant.card import Card
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import escape
+from forcebody_meta.data.infer.patterns import is_split_name
 from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_relations
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.left_out import left_out_findings, parts_left_out
+from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.formats.recording import SINGLE, NotSupported
-from forcebody_meta.formats.registry import array_format, is_archive, recording_format, table_format
+from forcebody_meta.formats.registry import array_format, is_archive, is_code, recording_format, table_format
 from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
 from forcebody_meta.source.writer import commented
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.leftovers import leftovers
-from forcebody_meta.storage.paths import suffix
+from forcebody_meta.storage.paths import stem, suffix
 
 from .claims import apply_layouts
+from .doubts import doubts
 from .entries import set_entry, shortened, table_entry
 from .existing_card import card_facts, hand_made_card, replaced_files
 from .hub_names import table_that_was_loaded, usual_split_names
@@ -77,6 +80,8 @@ _NEARLY_ALWAYS = (
 )
 
 _IN_PART = "in part"
+_NO_READER = "as there is no reader for "
+_MOST_FORMATS_APART = 4
 _DOCUMENTATION = "as documentation"
 
 
@@ -150,6 +155,7 @@ def draft_folder(
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
+    unclear = "".join(f"\nNot understood: {doubt}" for doubt in doubts(document))
     undescribed = _undescribed(outline, document, findings)
     return Draft(
         document=without_empty(document),
@@ -157,7 +163,7 @@ def draft_folder(
         findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
         unreadable=[*outline.findings, *left_out],
         unread_files=sum(len(paths) for why, paths in undescribed.items() if why != _DOCUMENTATION),
-        summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}",
+        summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}{unclear}",
     )
 
 
@@ -296,6 +302,10 @@ def _undescribed(outline: Outline, document: Json, findings: list[Finding]) -> d
     reasons: dict[str, list[str]] = {}
     for path in (path for path in outline.paths if path not in described):
         reasons.setdefault(_why_only_listed(path, outline, sidecars), []).append(path)
+    for name, entry in document["tables"].items():
+        for column in entry.get("derive", {}).get("lists", ()):
+            listed = one_name_a_row(outline.tables[name], column).table.tuples([column])
+            reasons.setdefault(f"by their paths in `{column}`", []).extend(path for (path,) in listed)
     return reasons
 
 
@@ -305,6 +315,10 @@ def _coverage(outline: Outline, undescribed: dict[str, list[str]]) -> str:
     lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
     if in_part := reasons.pop(_IN_PART, None):
         lines.append(f"Described only in part: {listing(in_part, 2)}.")
+    unknown = sorted((why for why in reasons if why.startswith(_NO_READER)), key=lambda why: -len(reasons[why]))
+    if len(rare := unknown[_MOST_FORMATS_APART:]) > 1:
+        formats = listing((why.removeprefix(_NO_READER) for why in rare), 2 * _MOST_FORMATS_APART)
+        reasons[_NO_READER + formats] = [path for why in rare for path in reasons.pop(why)]
     lines += [f"Only listed, {why}: {listing(own, 2)}." for why, own in reasons.items()]
     return "\n".join(lines)
 
@@ -321,9 +335,13 @@ def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> 
         return "as a variant that is not supported"
     if facts:
         return "as damaged" if outline.store.size_of(path) else "as empty"
+    if suffix(path).lower() == ".txt" and is_split_name(stem(path)):
+        return "though named for a split, as their lines were not matched to rows"
+    if is_code(path):
+        return "as code"
     if table_format(path) or suffix(path).lower() == ".txt":
         return "as no table was found in them"
-    return f"as there is no reader for {f'`{suffix(path)}`' if suffix(path) else 'files without an extension'}"
+    return _NO_READER + (f"`{suffix(path)}`" if suffix(path) else "files without an extension")
 
 
 def _dataset(folder: Folder, given: Json, card: Card, comments: dict[str, str], findings: list[Finding]) -> Json:

@@ -15,6 +15,7 @@ from forcebody_meta.data.contents import Contents, OpenTables
 from forcebody_meta.data.infer.patterns import Pattern, globs_for, is_exact, propose, split_in, stretched
 from forcebody_meta.data.infer.relations import guess_key, row_link, split_files_of
 from forcebody_meta.data.infer.release import MOSTLY
+from forcebody_meta.data.infer.uneven_patterns import propose_any
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind
 from forcebody_meta.data.scan.scanner import problems, request, scan
 from forcebody_meta.data.scan.visit import Facts
@@ -28,12 +29,13 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
 from forcebody_meta.storage.patterns import PART
 
-from .grouping import are_named_for_splits, grouped, set_groups, table_groups
+from .grouping import FEWEST, are_named_for_splits, grouped, set_groups, table_groups
 from .probes import Probe, is_documentation, probes_of
 
 _SHARD = re.compile(
     r"((part|shard|data|chunk|file)[-_.]?)?\d+|.*[-_.]\d+[-_]of[-_]\d+.*|part-\d+-.*|[a-z]+[-_]\d{4,}", re.I
 )
+_NUMBERED_PIECE = re.compile(r"(part|shard|chunk|file|batch)[-_.]?\d*", re.I)
 _NO_NAMES = {"of", "part", "shard", "chunk", "train", "metadata", "snappy"}
 _MOST_KEY_VALUES = 100_000
 _FEWEST_TEXTS = 6
@@ -167,6 +169,7 @@ def _name_of(members: Sequence[str], pattern: Pattern | None) -> str:
     words = [word for word in words if word.lower() not in pattern.parts] if pattern else _shared_words(members)
     constant = [f.removesuffix(suffix(f)) for f in folders if "{" not in f and all(f"{f}/" in p for p in members)]
     found = [word for word in (*constant, "_".join(words)) if word and word not in _NO_NAMES and not split_in(word)]
+    found = [word for word in found if not _NUMBERED_PIECE.fullmatch(word)]
     medium, format = media_type(members[0]).partition("/")[0], recording_format(members[0])
     return identifier(found[-1] if found else _BY_MEDIUM.get(medium) or (format.name if format else "data"))
 
@@ -242,6 +245,8 @@ def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
     keys = outline.keys()
     pattern = propose(members, keys, is_media) if len(members) > 1 else None
     name, row = _name_of(members, pattern), None
+    if len(members) >= FEWEST and (kind.format or recording_format(members[0])):
+        pattern = propose_any(members, keys, is_media)
     if format_named(kind.format).is_folder:  # their documents all have one name
         folders = [path.rpartition("/")[0] or "store" for path in members]
         name = _name_of(folders, propose(folders) if len(folders) > 1 else None)
@@ -254,7 +259,8 @@ def _add_set(outline: Outline, members: list[str], kind: Kind) -> None:
         row = _add_column(outline, partner, name, members, pattern)
     elif pattern:
         is_listed = any(split_in(path) and suffix(path) == ".txt" and path not in members for path in outline.paths)
-        if pattern.repeating() or is_listed or set(pattern.parts) & {"split", *keys}:
+        is_uneven = ":**}" in pattern.text and not outline.tables  # nothing else would give its files a row each
+        if pattern.repeating() or is_listed or is_uneven or set(pattern.parts) & {"split", *keys}:
             row = _add_derived_table(outline, name, members, pattern)
     is_first = row and not partner
     name = claim(

@@ -92,7 +92,7 @@ class Adapters:
         types = self._known_types()
         for record in self if len(types) < len(self.fields) else ():
             for name, value in record.items():
-                if name not in types and value is not None:
+                if name not in types and value is not None and not (isinstance(value, list) and not value):
                     types[name] = arrow_type(name, value, self.fields[name].dtype)
             if len(types) == len(self.fields):
                 break

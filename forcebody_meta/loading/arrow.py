@@ -17,6 +17,8 @@ _NUMPY_NUMBER = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)")
 
 def arrow_type(name: str, value: Any, dtypes: str) -> pa.DataType:
     """For a field of which this is one value. `dtypes` names those that its files have, as in `float32|float64`."""
+    if isinstance(value, list) and any(isinstance(item, np.ndarray | LazyArray) for item in value):
+        return pa.list_(arrow_type(name, next(item for item in value if item is not None), dtypes))
     if isinstance(value, LazyArray):
         value = np.empty((0,) * value.ndim, value.dtype)
     is_number = type(value) in (bool, int, float)

@@ -22,6 +22,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import missing_in
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.lookups import Lookup, selected
+from forcebody_meta.data.tables.path_lists import is_list_of_texts, one_name_a_row, whole_paths
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import SINGLE
 from forcebody_meta.formats.registry import format_named
@@ -170,6 +171,10 @@ class Dataset:
         for join in plan.joins:
             declared = next(file_set for file_set in release.file_sets if file_set.id == join.file_set.id)
             assert declared.row and join.file_set.row
+            if is_list_of_texts(table, declared.row.column):
+                names, rows = one_name_a_row(table, declared.row.column)
+                kept[rows[files_of_rows(names, declared.row.column, self._published.members(declared)) < 0]] = False
+                continue
             is_there = files_of_rows(table, join.file_set.row.column, self._published.members(declared)) >= 0
             kept &= is_there | queries.mask(table, declared.row.column, missing_in)
         return kept
@@ -236,9 +241,8 @@ class Dataset:
         assert file_set.row
         record_set, column, store = release.tables[file_set.row.table], file_set.row.column, self._files.store
         table, whole = self._read(record_set), _WHOLE_PATH + file_set.id
-        first = (
-            next((v for v in queries.present_values(table, column) if len(v)), None) if column in table.flat else None
-        )
+        named = one_name_a_row(table, column).table if is_list_of_texts(table, column) else table
+        first = next(filter(len, queries.present_values(named, column)), None) if column in named.flat else None
         if first is None or store.contains(tidy(str(first[0].as_py()))):
             return file_set
         if whole not in table.columns:
@@ -246,13 +250,12 @@ class Dataset:
             authored = self._opener.as_stored(replace(record_set, twin=None)) if record_set.twin else table
             self._completeness.require_rows(record_set, authored.rows)
             members = self._published.members(file_set)
-            if (
-                (file_numbers := files_of_rows(authored, column, members)).max(initial=-1) < 0
-                or "/" in str(first[0])
-                and file_numbers[0] < 0
-            ):
+            file_numbers = files_of_rows(one_name_a_row(authored, column).table, column, members)
+            is_lost = file_numbers < 0
+            if is_lost.all() or ("/" in str(first[0]) and is_lost[0]):
                 return file_set  # the files are missing, which loading them will say
-            paths = Lookup(Table.of("", {"path": members}), "path", file_numbers)
+            found = whole_paths(authored, column, members, keeps_lost=True)
+            paths = Lookup(Table.of("", {"path": found}), "path", np.arange(len(found)))
             self._tables[record_set.name] = selected(table, {name: name for name in table.names} | {whole: paths})
         return replace(file_set, row=Link(record_set.name, whole))
 

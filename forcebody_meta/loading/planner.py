@@ -185,6 +185,10 @@ class Planner:
                     own: _require(table, end) for own, end in zip(join.span_columns, file_set.span, strict=True)
                 }
                 join.fields[key] = field.name
+                if table.columns[file_set.row.column].depth:
+                    join.has_several = True
+                    shape = None if field.shape is None else ("*", *field.shape)
+                    info[key] = replace(info[key], shape=shape, rate=None)
                 join.required |= set() if field.optional else {field.name}
             else:
                 columns[key] = self._column(table, self.origins[key])

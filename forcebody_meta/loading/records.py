@@ -33,6 +33,11 @@ class FileJoin:
     column: str  # of the plan's table, with each record's path
     fields: dict[str, str]  # by the record's key: the name in the file
     required: set[str]
+    has_several: bool = False  # files for each record, whose values then come in lists
+
+    def paths_of(self, row: Record) -> list[str | None]:
+        cell = row[self.column]
+        return [cell] if not self.has_several else [] if cell is None else list(cell)
 
     @property
     def span_columns(self) -> list[str]:
@@ -109,15 +114,17 @@ class Records(Adapters, Indexed):
         rows, store = list(self._rows_of(batch)), self._files.store
         for at, row in enumerate(rows):
             if store.is_remote and at % _DOWNLOAD_AHEAD == 1:  # one who wants only the first record fetches only that
-                paths = (ahead[join.column] for ahead in rows[at : at + _DOWNLOAD_AHEAD] for join in self._plan.joins)
+                ahead = rows[at : at + _DOWNLOAD_AHEAD]
+                paths = (path for later in ahead for join in self._plan.joins for path in join.paths_of(later))
                 store.prefetch(path for path in paths if path and not store.archive_of(path))
             yield self._completed(row, start + at)
 
     def _completed(self, row: Record, index: int) -> Record:
         plan, record = self._plan, dict(row)
-        first_path = next(filter(None, (row[join.column] for join in plan.joins)), None)
+        first_path = next(filter(None, (path for join in plan.joins for path in join.paths_of(row))), None)
         for join in plan.joins:
-            record |= self._from_file(join, row, first_path, index)
+            files = [self._from_file(join, row | {join.column: path}, first_path, index) for path in join.paths_of(row)]
+            record |= {key: [file[key] for file in files] for key in join.fields} if join.has_several else files[0]
         if self._reconciles:
             self._reconcile_lengths(record, first_path)
         for key, conditions in plan.masks.items():

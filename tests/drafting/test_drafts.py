@@ -44,7 +44,7 @@ def png(shade):
 @pytest.mark.parametrize(
     "paths, pattern",
     [
-        ("7_theo_5.wav 7_ann_6.wav 8_ann_5.wav", "{part_1:d}_{part_2}_{part_3:d}.wav"),
+        ("7_theo_5.wav 7_ann_6.wav 8_ann_5.wav", "{code:d}_{category}_{number:d}.wav"),
         (
             "sub-01/func/sub-01_task-x_run-1_events.tsv sub-02/func/sub-02_task-y_run-2_events.tsv",
             "{subject}/func/{subject}_task-{task}_run-{run:d}_events.tsv",

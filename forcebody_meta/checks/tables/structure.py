@@ -13,11 +13,12 @@ from forcebody_meta.checks.results import Examined, Results, Skipped, Unverified
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
 from forcebody_meta.core.model import FileSet, Link
-from forcebody_meta.core.text import counted, shown, suggest
+from forcebody_meta.core.text import shown, suggest
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.objects import is_of_images, names_label_files
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
+from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.paths import is_safe, tidy
 
@@ -153,9 +154,11 @@ def rows_against_files(contents: Contents) -> Results:
         if file_set.archives and not all(map(contents.facts.__contains__, file_set.archives)):
             why = f"an archive of `{file_set.name}` is not at hand"
             yield from (Unverified(code, why) for code in ("row-without-file", "file-without-row"))
-        elif file_set.row and table and file_set.row.column in table.flat:
-            yield from _ties(file_set, members, contents.store.files, table, file_set.row.column)
-            yield Examined(len(members), "file")
+        elif file_set.row and table and file_set.row.column in table.columns:
+            named = one_name_a_row(table, file_set.row.column).table
+            if file_set.row.column in named.flat:
+                yield from _ties(file_set, members, contents.store.files, named, file_set.row.column)
+                yield Examined(len(members), "file")
 
 
 def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], table: Table, column: str) -> Findings:
@@ -196,5 +199,5 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         for row, values in zip(blank, table.take(blank, others), strict=True)
     )
     for path in (members[index] for index in np.setdiff1d(np.arange(len(members)), files).tolist()):
-        message = f"No row of {table.label} names it in `{column}` ({counted(table.rows, 'row')})."
+        message = f"No row of {table.label} names it in `{column}`."
         yield Finding("file-without-row", message, path, severity=severity)

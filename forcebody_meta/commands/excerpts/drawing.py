@@ -13,6 +13,7 @@ from forcebody_meta.data.recordings.opening import companions_of
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import missing_in
 from forcebody_meta.data.tables.file_names import files_of_rows
+from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.data.tables.table import Table
 
 _LARGEST_SET_COPIED_WHOLE = 100 * 10**6
@@ -112,7 +113,8 @@ def _draw_files(contents: Contents, kept: Kept, draw: Draw, notes: list[str]) ->
         if not file_set.holds_arrays and companions.issuperset(members):
             continue  # they come along with their records
         if row := file_set.row:
-            named = files_of_rows(contents.tables[row.table], row.column, members)[kept[row.table]]
+            names, rows = one_name_a_row(contents.tables[row.table], row.column)
+            named = files_of_rows(names, row.column, members)[kept[row.table][rows]]
             paths += (members[index] for index in named[named >= 0].tolist())
         elif release.record_sets and (file_set.size or 0) <= _LARGEST_SET_COPIED_WHOLE:
             paths += members

@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+import pyarrow as pa
+
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.opening import Kind
@@ -65,5 +67,6 @@ def with_features(schema: Any, features: dict[str, str]) -> Any:
         return schema
     metadata = dict(schema.metadata or {})
     noted = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
-    noted |= {name: {"_type": feature} for name, feature in features.items()}
+    for name, feature in features.items():
+        noted[name] = [{"_type": feature}] if pa.types.is_list(schema.field(name).type) else {"_type": feature}
     return schema.with_metadata(metadata | {b"huggingface": json.dumps({"info": {"features": noted}})})

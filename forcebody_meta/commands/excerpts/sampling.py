@@ -22,6 +22,7 @@ from forcebody_meta.storage.paths import suffix
 
 from .annotations import shortened_annotations
 from .drawing import Drawn
+from .embedded import as_stored_tables
 from .episodes import KEPT_NUMBERS, write_episodes
 from .repacking import copy_files
 
@@ -35,6 +36,7 @@ def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hu
     of_episodes = write_episodes(source.spec, contents, drawn, out)
     copy_files(contents.store, (path for path in drawn.files if path not in of_episodes), out, shortened)
     document, taken = copy.deepcopy(source.document), {path.lower() for path in drawn.files}
+    as_stored_tables(source.spec, document, drawn)
     # A table that keeps its format keeps its name, so those go first.
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
         if not of_episodes.issuperset(table.paths):

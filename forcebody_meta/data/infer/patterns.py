@@ -12,13 +12,14 @@ from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.paths import matching, suffix
 from forcebody_meta.storage.patterns import as_glob, pattern_regex
 
+from .part_names import MEANINGS, meaning, name_by_values
+
 _SPLIT_WORD = "|".join(sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning"], key=len, reverse=True))
 _SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
 _KEYED = re.compile(r"(?<![^/_])([a-z]+-)[A-Za-z0-9]+(?=[/_])|([^/=]+=)[^/]*")  # run-01_, as in BIDS; year=2024
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _NUMBER = re.compile(_UUID.pattern + r"|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
 _PREFIX = re.compile(r"([A-Za-z]+)(-|=|(?=\d))")
-_MEANINGS = {"s": "subject", "p": "subject", "sub": "subject", "subj": "subject", "ses": "session"}
 _MOST_PARTS = 8
 _FEW_GLOBS = 4
 
@@ -164,9 +165,9 @@ class _Builder:
         prefix = self._prefix(values)
         if prefix and prefix[2] == "=":
             return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], prefix[1])
-        return self._part(values, _meaning(prefix[1]) if prefix else "label" if self.are_labelled else "folder")
+        return self._part(values, meaning(prefix[1]) if prefix else "label" if self.are_labelled else "folder")
 
-    def stem(self, values: list[str], separators: str = "_-", before: str = "") -> str:
+    def stem(self, values: list[str], separators: str = "_-", before: str = "", is_last: bool = True) -> str:
         """`before` is the constant word that precedes it, if there is one."""
         if known := self._known(values):
             return known
@@ -175,21 +176,22 @@ class _Builder:
         prefix = self._prefix(values)
         is_one_word = all(re.fullmatch(r"[^\W_]+", value.removeprefix(prefix[0])) for value in values) if prefix else 0
         if prefix and is_one_word and len(prefix[1]) > 2:
-            return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], _meaning(prefix[1]))
+            return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], meaning(prefix[1]))
         for separator in separators:
             words = [value.split(separator) for value in values]
             if len(set(map(len, words))) == 1 and len(words[0]) > 1 and all(map(all, words)):
                 texts: list[str] = []
-                for column in zip(*words, strict=True):
+                for number, column in enumerate(zip(*words, strict=True), 1):
                     word = texts[-1] if texts and texts[-1].isalpha() and len(texts[-1]) > 2 else ""
-                    texts.append(self.stem(list(column), separators.partition(separator)[2], word))
+                    ends = is_last and number == len(words[0])
+                    texts.append(self.stem(list(column), separators.partition(separator)[2], word, ends))
                 return separator.join(texts)
-        if prefix and is_one_word and prefix[1].lower() in _MEANINGS:
-            return self._part(values, _meaning(prefix[1]))
+        if prefix and is_one_word and prefix[1].lower() in MEANINGS:
+            return self._part(values, meaning(prefix[1]))
         if before and all(map(str.isdecimal, values)):
-            return self._part(values, _meaning(before))
+            return self._part(values, meaning(before))
         is_unique = len(set(values)) == len(values)
-        return self._part(values, "name" if is_unique else f"part_{len(self.parts) + 1}")
+        return self._part(values, "name" if is_unique else name_by_values(values, is_last=is_last))
 
     def _known(self, values: list[str]) -> str | None:
         """A constant, a part that has stood before, a split, or the key of a table."""
@@ -219,7 +221,3 @@ class _Builder:
 def _is_just_a_split(text: str) -> bool:
     """Not train_001 or train-00000-of-00002, which have a number of their own."""
     return is_split_name(text) and not re.search(r"[-_.]\d", text)
-
-
-def _meaning(word: str) -> str:
-    return _MEANINGS.get(word.lower(), word.lower())

@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from forcebody_meta.core.model import Field, Link, RecordSet, Splits
 from forcebody_meta.data.recordings.shapes import column_per_file
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
+from forcebody_meta.data.tables.path_lists import is_list_of_texts, one_name_a_row
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.paths import suffix, tidy
 
@@ -154,20 +156,36 @@ def row_link(
     names = FileNames(members)
     candidates: list[tuple[bool, bool, int, Link]] = []
     for record_set in (r for r in record_sets if r.name in tables and r.paths and members):
-        table = tables[record_set.name]
-        for name, column in table.flat.items():
-            may_name = column.type == "text" or (column.type == "integer" and _ID_LIKE.search(name))
-            first = next(queries.present_values(table, name), None) if may_name else None
-            values = first[:_FIRST_ROWS].unique()[:200].to_pylist() if first else []
-            if any(names.find(value, table.label.rpartition("/")[0]) >= 0 for value in values):
+        whole = tables[record_set.name]
+        for name in whole.names:
+            values = _first_names(whole, name)
+            if any(names.find(value, whole.label.rpartition("/")[0]) >= 0 for value in values):
+                table = one_name_a_row(whole, name).table
                 files = files_of_rows(table, name, members)
                 named, lost = len(np.unique(files[files >= 0])), queries.distinct(table.where(files < 0), name)
                 if named >= agreement * (len(members) + lost):
                     is_short = tidy(str(values[0])) not in members
                     candidates.append(
-                        (table.rows > 1.1 * named, is_short, len(candidates), Link(record_set.name, name))
+                        (
+                            table is not whole or table.rows > 1.1 * named,
+                            is_short,
+                            len(candidates),
+                            Link(record_set.name, name),
+                        )
                     )
     return min(candidates)[-1] if candidates else None
+
+
+def _first_names(table: Table, name: str) -> list[object]:
+    """Some values of a column that may name files."""
+    column = table.columns[name]
+    if is_list_of_texts(table, name):
+        items = (lists.flatten().drop_null() for lists in table.arrays(name))
+        # In a list, a bare word is a token or a tag, even if some file has that stem.
+        return [text for text in next(filter(len, items), pa.nulls(0))[:200].to_pylist() if text and suffix(text)]
+    may_name = column.is_flat and (column.type == "text" or (column.type == "integer" and _ID_LIKE.search(name)))
+    first = next(queries.present_values(table, name), None) if may_name else None
+    return first[:_FIRST_ROWS].unique()[:200].to_pylist() if first else []
 
 
 def dimension_links(

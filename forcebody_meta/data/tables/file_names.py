@@ -55,6 +55,8 @@ def _short_forms(path: str) -> set[str | int]:
 
 def files_of_rows(table: Table, column: str, members: Sequence[str]) -> np.ndarray:
     """For each row the place of its file among the members, or -1. The array is read-only."""
+    if table.columns[column].depth:  # no one file is the row's; see path_lists.py
+        return np.full(table.rows, -1, np.int64)
     question = ("files", column, hashlib.sha256(ascii(list(members)).encode()).hexdigest())
     return table.answers.integers(question, lambda: _files_of_rows(table, column, members))
 

@@ -5,6 +5,7 @@
 
 import glob
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,7 +19,8 @@ from forcebody_meta.core.text import without_empty
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.file_names import files_of_rows
+from forcebody_meta.data.tables.columns import leaves
+from forcebody_meta.data.tables.path_lists import is_list_of_texts, whole_paths
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import guessed_split
@@ -84,16 +86,19 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
     media = {}
     for file_set in sets:
         members = contents.members[file_set.id]
-        at = files_of_rows(table, file_set.row.column if file_set.row else "", members)
+        column = file_set.row.column if file_set.row else ""
         name = _FILE_NAME if len(sets) == 1 else f"{file_set.name}_{_FILE_NAME}"
-        media[name] = pa.array(members).take(pa.array(at, mask=at < 0))
+        if is_list_of_texts(table, column):  # a bare `file_names` fails on an empty list
+            name = f"{column}_{_FILE_NAME}s"
+        media[name] = whole_paths(table, column, members)
     rows = _with_columns(record_set, table, media, builder)
     files, copies = {}, {}
     every = [path for file_set in sets for path in contents.members[file_set.id]]
     for split in splits.names or [guessed_split(every)]:
         chosen = _rows_of_split(record_set, split, contents)
         label = f"{record_set.name}-{splits.renamed.get(split, split)}" if splits.names else record_set.name
-        used = sorted({path for paths in media.values() for path in paths.filter(pa.array(chosen)).to_pylist() if path})
+        named = (leaf for paths in media.values() for leaf in leaves(paths.filter(pa.array(chosen))))
+        used = sorted({path for paths in named for path in paths.to_pylist() if path})
         if used:
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
             files[split] = [
@@ -150,7 +155,7 @@ def _with_columns(record_set: RecordSet, table: Table, media: dict[str, Any], bu
     """In memory: it has a row for each file, as the listing of the folder does."""
     plain = stock_table(table)
     columns, features = dict(media), {}
-    made = {name.removesuffix(f"_{_FILE_NAME}") for name in media} | {_MEDIA_COLUMN[builder]}
+    made = {re.sub(f"_{_FILE_NAME}s?$", "", name) for name in media} | {_MEDIA_COLUMN[builder]}
     for name, values in zip(plain.names, plain.gathered(plain.names).columns, strict=True):
         if name == class_column(record_set) and pa.types.is_string(values.type) and (names := classes(table, name)):
             features[name] = {"names": list(names), "_type": "ClassLabel"}

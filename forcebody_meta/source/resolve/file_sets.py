@@ -19,6 +19,7 @@ from forcebody_meta.data.recordings.shapes import (
 from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units, once_a_file, with_what_files_state
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import layouts_of
+from forcebody_meta.data.tables.path_lists import is_list_of_texts
 from forcebody_meta.formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec
@@ -66,7 +67,7 @@ def describe_set(
         size=sum(map(data.store.size_of, plan.members)),
         has_records=has_records,
         labels=bool(spec.labels),
-        row=checked_link(spec.row, data.tables, log),
+        row=_row(spec.row, data, log),
         span=_span(spec, data, log),
         holds_arrays=plan.holds_arrays,
         archives=archives,
@@ -81,6 +82,12 @@ def describe_set(
     is_array_set = not plan.kind.format and all(map(array_format, plan.members))
     file_set = _with_fields(spec, file_set, data, survey, log)
     return file_set if is_array_set else _with_unread_files(file_set, plan, survey)
+
+
+def _row(text: str | None, data: Data, log: Log) -> Link | None:
+    link = Link.parse(text or "")
+    names_several = link.table in data.tables and is_list_of_texts(data.tables[link.table], link.column)
+    return link if names_several else checked_link(text, data.tables, log)
 
 
 def _inner_includes(plan: SetPlan, archives: tuple[str, ...], store: Store) -> tuple[str, ...]:
@@ -156,6 +163,8 @@ def _dims(spec: SetSpec, data: Data, log: Log) -> dict[str, Link | tuple[int, ..
             if link.table != Link.parse(spec.row or "").table:
                 fix = f"Set `row` to the column of `{link.table}` that holds the files' paths."
                 log.report("invalid-value", f"`{symbol}` needs each file tied to a row.", binding, fix)
+            elif is_list_of_texts(data.tables[link.table], Link.parse(spec.row or "").column):
+                log.report("invalid-value", f"A row has several files, so it cannot give `{symbol}`.", binding)
             elif data.tables[link.table].columns[link.column].type not in ("integer", "float"):
                 log.report("invalid-value", f"`{binding}` holds no numbers, so it cannot give `{symbol}`.", binding)
             else:
