@@ -141,6 +141,12 @@ def test_a_polygon_gets_its_box(tmp_path):
     assert list(objects["segmentation"][0][0]) == [10, 10, 20, 5, 30, 10, 20, 20]
 
 
+def test_a_pose_keeps_its_visibilities(tmp_path):
+    draft(tmp_path, FORMS["yolo"] | {"labels/train/p2.txt": "0 0.5 0.5 0.5 0.5\n1 0.5 0.5 1 1 0.5 0.25 2 0.25 0.5 1\n"})
+    without, pose = records(tmp_path, "image_path", "objects")[2]["objects"]["keypoints"]
+    assert (without, list(pose)) == (None, [20, 5, 2, 10, 10, 1])
+
+
 def test_without_names_the_classes_are_numbers_and_init_says_so(tmp_path):
     source = draft(tmp_path, {path: content for path, content in FORMS["yolo"].items() if path != "data.yaml"})
     assert "names the classes" in said(source["said"], "bad-box")

@@ -9,7 +9,7 @@ CATEGORY = "category"  # the name of its class, or None where the class has no e
 POLYGONS = "segmentation"  # each a flat list of x and y
 KEYPOINTS = "keypoints"  # a flat list of x, y and visibility
 
-_DECIMALS = 4  # of a pixel
+DECIMALS = 4  # of a pixel
 
 Item = dict[str, Any]
 Size = tuple[int, int]  # width and height
@@ -37,14 +37,14 @@ class Annotated:
 
 
 def move_objects(objects: list[Item], move: Move) -> None:
-    """Scales, turns or mirrors all their coordinates, in place."""
+    """Turns or mirrors all their coordinates, in place."""
     for item in objects:
         if box := item.get(BOX):
             x, y, width, height = box
             (left, top), (right, bottom) = move(x, y), move(x + width, y + height)
             if width >= 0 and height >= 0:  # a box that was given the wrong way round stays so
                 left, right, top, bottom = min(left, right), max(left, right), min(top, bottom), max(top, bottom)
-            item[BOX] = [round(value, _DECIMALS) for value in (left, top, right - left, bottom - top)]
+            item[BOX] = [round(value, DECIMALS) for value in (left, top, right - left, bottom - top)]
         if item.get(POLYGONS):
             item[POLYGONS] = [_moved(polygon, 2, move) for polygon in item[POLYGONS]]
         if item.get(KEYPOINTS):
@@ -55,7 +55,7 @@ def _moved(values: list[float], step: int, move: Move) -> list[float]:
     moved = list(values)
     for at in range(0, len(values) - 1, step):
         x, y = move(values[at], values[at + 1])
-        moved[at : at + 2] = round(x, _DECIMALS), round(y, _DECIMALS)
+        moved[at : at + 2] = round(x, DECIMALS), round(y, DECIMALS)
     return moved
 
 

@@ -39,7 +39,8 @@ def read_annotations(spec: AnnotationsSpec, paths: list[str], files: Files) -> I
             except Damaged as error:
                 files.log.add(_damaged(path, error))
         for image in images or ([] if format.is_shared else [Annotated()]):
-            left_out.update((part, path) for part in image.left_out if part not in left_out)
+            for part in image.left_out:
+                left_out.setdefault(part, path)
             yield path, image
     if left_out:
         message = f"The table leaves out {listing(sorted(left_out), 12)}."

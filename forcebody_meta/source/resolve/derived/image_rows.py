@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.findings import Finding
@@ -89,7 +90,7 @@ class _Builder:
                 record[label_column(column)] = path
             if format.is_relative:
                 said.objects = said.objects if frame else None  # the damaged image has its own finding
-            if frame and not _fit(said, frame, is_relative=format.is_relative):
+            elif frame and not _fit(said, frame):
                 resized.append(image)
             record[column] = said.objects if said.captions is None else said.captions
             if said.captions is not None:
@@ -141,7 +142,8 @@ class _Builder:
             format, values = ANNOTATION_FORMATS[spec.format], rows.column(column)
             if format.omits_empty:
                 values = [record.get(column, []) for record in records]
-            array = plain_array(values) if column in self.with_captions else objects_array(values)
+            sizes = np.array([rows.column("width"), rows.column("height")], float).T if format.is_relative else None
+            array = plain_array(values) if column in self.with_captions else objects_array(values, sizes)
             rows.add_array(column, array)
             if not format.is_shared:
                 rows.add(label_column(column), rows.column(label_column(column)), pa.string())
@@ -153,12 +155,9 @@ class _Builder:
         return rows
 
 
-def _fit(said: Annotated, frame: Frame, *, is_relative: bool) -> bool:
+def _fit(said: Annotated, frame: Frame) -> bool:
     """Brings its coordinates into the pixels of the upright image. False if it describes an image of another size."""
-    if is_relative:
-        width, height = frame.upright
-        move_objects(said.objects or [], lambda x, y: (x * width, y * height))
-    elif said.size == frame.stored != frame.upright:
+    if said.size == frame.stored != frame.upright:
         move_objects(said.objects or [], frame.turned)
         return not any("rle" in item for item in said.objects or ())
     return said.size in (None, frame.upright)
