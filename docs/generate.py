@@ -82,7 +82,7 @@ def _limits() -> str:
         "A regular expression in a Croissant file": f"{limits.REGEX_SECONDS} s of processor time, "
         "and a little more for each value",
         "Rows of a join that repeats rows": f"{limits.JOINED_ROWS:,}",
-        "One field whose values are examined, outside npy and npz": mib(limits.PROFILED_BYTES),
+        "One field whose values are examined, outside npy, npz, NetCDF and Zarr": mib(limits.PROFILED_BYTES),
         "Columns of a table": f"{limits.TABLE_COLUMNS:,}",
         "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "

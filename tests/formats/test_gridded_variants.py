@@ -18,6 +18,7 @@ from recording_files import opened, saved
 from forcebody_meta.data.recordings import access
 from forcebody_meta.data.recordings.lazy import LazyArray
 from forcebody_meta.formats.gridded import zarr as zarr_reader
+from forcebody_meta.formats.gridded.netcdf_classic import require_whole
 from forcebody_meta.formats.gridded.zarr_paths import store_roots
 from forcebody_meta.formats.recording import Damaged, File, NotSupported
 
@@ -61,6 +62,27 @@ def test_netcdf_as_xarray_decodes_it(name, tmp_path):
 def test_a_cut_netcdf_file_is_damaged(name, lost):
     with pytest.raises(Damaged, match="cut short|truncated"):
         opened("a.nc", netcdf(weather(), **WRITERS[name])[:-lost])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_classic_file_needs_all_but_its_padding(seed):
+    random = np.random.default_rng(seed)
+
+    def save(path):
+        kind = random.choice(["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+        with netCDF4.Dataset(path, "w", format=str(kind)) as file:
+            file.createDimension("n", None)
+            file.createDimension("m", random.integers(1, 8))
+            for at in range(random.integers(1, 4)):
+                dimensions = [("n",), ("m",), ("n", "m")][random.integers(3)]
+                variable = file.createVariable(f"v{at}", str(random.choice(["i1", "i2", "f4", "f8"])), dimensions)
+                variable.note = "x" * random.integers(1, 9)
+                variable[slice(3) if "n" in dimensions else ...] = 1
+
+    content = saved(save, "a.nc")
+    require_whole(content)
+    with pytest.raises(Damaged, match="cut short"):
+        require_whole(content[: -random.integers(4, 40)])
 
 
 def test_unsigned_bytes_one_record_variable_and_an_old_degree_sign():

@@ -1,6 +1,8 @@
 """The timeline of a plain MP4 or MOV file from its index, which spares reading every packet."""
 
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter
 
 import av
 import numpy as np
@@ -10,6 +12,7 @@ from forcebody_meta.formats.recording import Content
 from .video_frames import Timeline
 
 _KEYFRAME, _DISCARDED = 1, 2  # FFmpeg's flags of an index entry
+_ENTRY = attrgetter("timestamp", "pos", "size", "flags")
 
 Span = tuple[int, int]
 
@@ -18,7 +21,7 @@ def indexed_timeline(
     container: av.container.InputContainer, stream: av.VideoStream, content: Content
 ) -> Timeline | None:
     """None unless all frames lie in the file, are shown, and are evenly spaced. No packet is consumed then."""
-    entries = np.array([(e.timestamp, e.pos, e.size, e.flags) for e in stream.index_entries], np.int64).reshape(-1, 4)
+    entries = np.fromiter(chain.from_iterable(map(_ENTRY, stream.index_entries)), np.int64).reshape(-1, 4)
     decoded_at, starts, sizes, flags = entries.T
     if len(entries) < 2 or len(entries) != stream.frames:  # fragments and edits change the count
         return None
