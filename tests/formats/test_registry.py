@@ -10,7 +10,7 @@ from forcebody_meta.formats.registry import FORMATS
 from forcebody_meta.source.loader import schema_of
 
 # These also name a data type, a medium or a way to hold a column, so they count only beside a mention of a format.
-AMBIGUOUS = {"table", "image", "audio", "json"}
+AMBIGUOUS = {"table", "image", "audio", "video", "json"}
 EXEMPT = ("forcebody_meta/formats/", "forcebody_meta/drafting/layouts/")
 
 
