@@ -18,7 +18,9 @@ _LEAST_FOUND = 0.95
 def write_texts(folder: Path, count: int) -> None:
     """Texts of 30 words, whose frequencies follow Zipf's law. A copy has one other word."""
     random = np.random.default_rng(0)
-    vocabulary = np.array([random.integers(97, 123, n, "u1").tobytes().decode() for n in random.integers(2, 10, 50_000)])
+    vocabulary = np.array(
+        [random.integers(97, 123, n, "u1").tobytes().decode() for n in random.integers(2, 10, 50_000)]
+    )
     weights = 1 / np.arange(1, len(vocabulary) + 1)
     words = random.choice(len(vocabulary), (count, 30), p=weights / weights.sum())
     trained = count - int(_TEST_SHARE * count)

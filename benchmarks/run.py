@@ -21,7 +21,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 OURS = str(Path(sys.executable).with_name("forcebody-meta"))
-PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow"]
+PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow", "cleanvision==0.3.7"]
 BUILD_MEGABYTES, TABLE_MEGABYTES = 600, 700
 FACTS = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
 
@@ -59,7 +59,7 @@ class Bench:
     def __init__(self, work: Path, standin: Path | None, mimic: Path | None) -> None:
         self.work, self.standin, self.mimic_original = work, standin, mimic
         self.peers = work / "peers/bin"
-        if not (self.peers / "croissant-baker").exists():
+        if not all(any(work.glob(f"peers/lib/*/site-packages/{name}")) for name in ("croissant_baker", "cleanvision")):
             subprocess.run([sys.executable, "-m", "venv", work / "peers"], check=True)
             subprocess.run([self.peers / "pip", "install", "-q", *PEERS], check=True)
 
@@ -239,6 +239,17 @@ class Bench:
         ours, tenth = (cold(self.synthetic(n, "write_release", *size, 3, 2)) for n, size in sizes.items())
         return ours, tenth
 
+    def near_copies(self, kind: str, count: int, is_against_a_tenth: bool) -> tuple[str, str]:
+        def data(size: int) -> Path:
+            code = f"import near_copies, pathlib, sys; near_copies.write_{kind}(pathlib.Path(sys.argv[1]), {size})"
+            return self.made(f"near-{kind}-{size}", lambda folder: line(sys.executable, "-B", "-c", code, folder))
+
+        script = HERE / "near_copies.py"
+        ours = line(sys.executable, script, "ours", data(count))
+        if is_against_a_tenth:
+            return ours, line(sys.executable, script, "ours", data(count // 10))
+        return ours, line(self.peers / "python", script, "cleanvision", data(count))
+
     def cases(self) -> list[Case]:
         files, rows = ((10_000, 1), (100_000, 10)), ((500, 343_553), (500, 3_435_530))
         return [
@@ -264,6 +275,22 @@ class Bench:
                 for commands in [partial(self.detection, work)]
             ),
             *self.table_cases(),
+            *(
+                Case(
+                    f"near copies among {count:,} {kind}",
+                    against,
+                    target,
+                    partial(self.near_copies, kind, count, against != "cleanvision"),
+                    times_itself=True,
+                    megabytes=1000,
+                    is_long=True,
+                )
+                for kind, count, against, target in [
+                    ("texts", 1_000_000, "a tenth of them", 12),
+                    ("photos", 20_000, "a tenth of them", 12),
+                    ("photos", 20_000, "cleanvision", 0.5),
+                ]
+            ),
             Case(
                 "The pass over values, 2,000 files of 547 fields",
                 "an `np.load` loop in two processes",

@@ -14,7 +14,7 @@ from forcebody_meta.core import limits
 from forcebody_meta.core.codes import Topic, all_codes, topic_of
 from forcebody_meta.core.text import as_list, markdown_table
 from forcebody_meta.data.figures.functions import FUNCTIONS
-from forcebody_meta.render.schema import CHANNELS, COLUMNS, EXTREMES
+from forcebody_meta.render.schema import CHANNELS, COLUMNS, EXTREMES, ROLES
 from forcebody_meta.source.loader import schema_of
 
 DOCS = Path(__file__).parent
@@ -103,7 +103,7 @@ def pages() -> dict[Path, str]:
         "api.md": reference(),
         "limits.md": _limits(),
         "outputs.md": markdown_table(
-            ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS | EXTREMES).items())
+            ["Column", "Holds"], ((f"`{name}`", text) for name, text in (COLUMNS | CHANNELS | ROLES | EXTREMES).items())
         ),
     }
     texts = {DOCS / name: (DOCS / name).read_text(encoding="utf-8") for name in parts}

@@ -28,6 +28,7 @@ def text_of(options, at):
 FORMS = {
     "columns.csv": lambda q, o, a: {"question": q, **keyed(o), "answer": LETTERS[a]},
     "headerless.csv": lambda q, o, a: {"question": q, **keyed(o), "answer": LETTERS[a]},
+    "german.csv": lambda q, o, a: {"Frage": q, **keyed(o), "Antwort": LETTERS[a]},
     "from_one.csv": lambda q, o, a: {"question": q, **keyed(o, ["opa", "opb", "opc", "opd"]), "cop": a + 1},
     "endings.csv": lambda q, o, a: {"sent1": q, **{f"ending{n}": t for n, t in enumerate(o)}, "label": a},
     "printed.csv": lambda q, o, a: {"question": q, "choices": str(o), "answer": a},

@@ -112,6 +112,14 @@ def test_one_finding_covers_every_task_and_names_records_by_index(tmp_path):
     assert conflict.examples[0].startswith("index 4: 'Yes'") and "compare index 9: 'No'" in conflict.examples[0]
 
 
+def test_a_task_that_only_test_has_is_compared_with_all_of_train(tmp_path):
+    rows = [row | {"task": ["law", "art", "maths"][n // 30]} for n, row in enumerate(labelled(sentences(90)))]
+    rows[70]["text"] = rows[4]["text"]
+    assert figures(audit(tmp_path, {"train.csv": as_csv(rows[:60]), "test.csv": as_csv(rows[60:])})) == [
+        ("split-leak", 1, 30)
+    ]
+
+
 def test_a_subset_of_training_is_no_leak(tmp_path):
     rows = labelled(sentences(80))
     files = {"train.csv": rows[:60], "train_small.csv": rows[:20], "test.csv": rows[60:]}

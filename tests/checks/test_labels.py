@@ -17,15 +17,23 @@ def test_a_class_that_only_test_has(tmp_path):
     assert "3 of 12 evaluation rows (25%) have a class that train lacks. It lacks 'fox' (3 rows)." in unseen.message
 
 
+def test_the_last_column_of_a_table_of_features_is_taken_for_its_class(tmp_path):
+    rows = [{"age": 20 + n % 47, "hours": n % 31, "weight": 7 * n, "income": ["low", "high"][n % 2]} for n in range(90)]
+    test = [row | {"income": row["income"] + "."} for row in rows[60:]]
+    (unseen,) = audit(tmp_path, {"train.csv": as_csv(rows[:60]), "test.csv": as_csv(test)})
+    assert (unseen.count, unseen.total) == (30, 30) and "Assumed: the label is `income`." in unseen.message
+
+
 @pytest.mark.parametrize(
     ("train", "test", "name"),
     [
+        (["yes", "no"] * 20, ["yes", "no", "-"] * 3, "label"),
         ([0, 1] * 20, [-1] * 10, "label"),
         (WORDS[:40], WORDS[35:50], "answer"),
         ([n / 4 for n in range(10)] * 4, [0.1, 0.6], "label"),
         (WORDS[:4] * 10, WORDS[4:8] * 3, "label"),
     ],
-    ids=["hidden", "free answers", "scores", "zero-shot"],
+    ids=["undecided", "hidden", "free answers", "scores", "zero-shot"],
 )
 def test_labels_that_may_be_new(tmp_path, train, test, name):
     assert audit(tmp_path, split_files(train, test, name)) == []

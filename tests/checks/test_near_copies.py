@@ -121,5 +121,5 @@ def test_images_that_all_look_alike_are_no_copies(tmp_path, draw, count):
 
 def test_masks_and_blank_images_are_not_compared(tmp_path):
     files = {f"images/{n}.png": saved(photo(n) if n > 2 else Image.new("RGB", (64, 64), (n, 9, 9))) for n in range(8)}
-    files |= {f"masks/{n}.png": saved(photo(99).resize((160 + n, 120)).convert("L")) for n in range(8)}
+    files |= {f"masks/{n}.png": saved(photo(99).resize((160 + n // 2, 120)).convert("L")) for n in range(8)}
     assert audit(tmp_path, files) == []

@@ -39,11 +39,12 @@ def table(**kinds):
             {"question": "text", "answer": "other text", "label": "class"},
             {"question": "input", "answer": "input", "label": "label"},
         ),
+        ({"source": "text", "target": "other text"}, {"source": "input", "target": "label"}),
         ({"A": "number", "B": "number", "class": "class"}, {"A": "input", "B": "input", "class": "label"}),
         ({"itemid": "count", "label": "word", "fluid": "class", "category": "class"}, {}),
         ({"x": "number", "y": "number", "z": "number"}, {}),
     ],
-    ids=["nli", "intents", "judged answers", "features", "a dictionary", "points"],
+    ids=["nli", "intents", "judged answers", "translation", "features", "a dictionary", "points"],
 )
 def test_roles_are_inferred(tmp_path, kinds, expected):
     found = roles_in(evidence_of(tmp_path, {"t.csv": table(**kinds)}).contents)

@@ -18,6 +18,7 @@ from forcebody_meta.data.tables.parts import way_to
 
 _MOST_SINGLES = 0.1  # of the training rows may have a label of their own. Else the labels are open-ended
 _FEW_CLASSES = 12
+_NO_LABEL = ("-", "?", "-1", "-100")  # as where raters did not agree
 _NAMES_CLASSES = re.compile("label|class|categor|intent|species")
 
 
@@ -36,6 +37,7 @@ def unseen_labels(evidence: Evidence) -> Results:
     classes: dict[str, Counter[str]] = {severity: Counter() for severity in tallies}
     for pool in filter(_may_have_classes, inspection.examples.pools):
         labels, answers = pool.labels.codes, inspection.examples.answers(pool)
+        placeholders = [code for code, name in enumerate(pool.labels.names) if name in _NO_LABEL]
         for rows in rows_by_code(pool.tasks.codes).values():
             rows = rows[labels[rows] >= 0]
             trained = labels[rows[pool.stages[rows] == TRAIN]]
@@ -45,7 +47,7 @@ def unseen_labels(evidence: Evidence) -> Results:
             yield Examined(len(evaluated), "row")
             for tally in tallies.values():
                 tally.total += len(evaluated)
-            unseen = evaluated[~np.isin(labels[evaluated], trained)]
+            unseen = evaluated[~np.isin(labels[evaluated], [*np.unique(trained), *placeholders])]
             severity = "note" if _is_zero_shot(pool, trained, labels[evaluated]) else "warning"
             tallies[severity].add(pool, unseen, pool.roles.labels[:1], roles=["label"])
             classes[severity].update(pool.labels.names[code] for code in labels[unseen].tolist())
@@ -79,4 +81,4 @@ def _are_classes(pool: Pool, trained: np.ndarray) -> bool:
 def _is_zero_shot(pool: Pool, trained: np.ndarray, evaluated: np.ndarray) -> bool:
     """No class is shared, however it is spelt."""
     known, asked = ({folded(pool.labels.names[code]) for code in np.unique(own)} for own in (trained, evaluated))
-    return len(asked) > 2 and known.isdisjoint(asked)
+    return (len(asked) > 2 or pool.roles.is_guess) and known.isdisjoint(asked)

@@ -10,7 +10,7 @@ from forcebody_meta.core.codes import Code
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.examples.folding import folded
 from forcebody_meta.data.examples.identity import Identity, firsts_of, is_repeat, mixed
-from forcebody_meta.data.examples.pools import Pool
+from forcebody_meta.data.examples.pools import UNNAMED, Pool
 from forcebody_meta.data.infer.role_names import FREE_ANSWERS, plain_name
 
 _WIDESPREAD = 0.5  # of the rows: then several labels for an input are the design, as with several raters
@@ -39,11 +39,14 @@ def equal_inputs(evidence: Evidence) -> Results:
         copies.total = shared.total = copies.total + pool.rows
         for tally in conflicts.values():
             tally.total += labelled
+        labels = _label_digests(pool)
         if identity.may_be_chance:
+            if identity.ids is not None:  # no chance makes those equal too
+                rows, partners = _copies(identity, mixed(labels, identity.ids))[0]
+                copies.add(pool, rows, roles.ids, partners, roles=["id"])
             continue
         rows, partners = leaked(identity)
         leaks.add(pool, rows, roles.inputs, partners)
-        labels = _label_digests(pool)
         for tally, (rows, partners) in zip((copies, shared), _copies(identity, labels), strict=True):
             tally.add(pool, rows, roles.inputs, partners)
         rows, partners, count = _conflicts(identity, labels)
@@ -66,6 +69,10 @@ def leaked(identity: Identity) -> tuple[np.ndarray, np.ndarray]:
     if identity.files is not None:  # an image is leaked, whatever is asked about it
         items = np.where(identity.files != 0, identity.files, items)
     firsts = firsts_of(mixed(items, pool.tasks.codes), pool.stages)
+    if len(pool.tasks.names) > 1:  # a task that is only in one split is compared with the other tasks
+        earliest = pool.stages[firsts_of(pool.tasks.codes, pool.stages)]
+        is_alone = ~np.isin(pool.tasks.codes, pool.tasks.codes[pool.stages != earliest])
+        firsts = np.where(is_alone & (earliest != UNNAMED), firsts_of(items, pool.stages), firsts)
     rows = np.flatnonzero(has_input & pool.are_apart(np.arange(pool.rows), firsts))
     return rows, firsts[rows]
 

@@ -68,8 +68,8 @@ def label_leaks(evidence: Evidence) -> Results:
                 total=len(rows),
                 says=says,
                 assumed=pool.roles.assumed("label"),
-                # Beside a text or an image, a column is more often a remark than something that a model is shown.
-                severity="warning" if best.column in pool.roles.inputs else "note",
+                # A column beside a text is more often a remark than a feature, and a guessed label may be a feature.
+                severity="warning" if best.column in pool.roles.inputs and not pool.roles.is_guess else "note",
             )
 
 

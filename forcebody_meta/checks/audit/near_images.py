@@ -16,14 +16,13 @@ from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.examples import similar_images
+from forcebody_meta.data.examples.collection import is_image
 from forcebody_meta.data.examples.identity import firsts_of
 from forcebody_meta.data.examples.pools import TRAIN, Pool, are_apart, rank_of
 from forcebody_meta.data.infer.patterns import split_in
-from forcebody_meta.data.infer.role_names import MASKS
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.profiles.row_digests import cell_digests
 from forcebody_meta.data.tables.parts import is_embedded_file, way_to
-from forcebody_meta.formats.registry import media_type
 from forcebody_meta.storage.paths import stem
 
 _IMAGES_A_TASK = 64
@@ -61,8 +60,9 @@ def near_images(inspection: Inspection) -> Results:
 def _of_files(inspection: Inspection) -> Iterator[_Gallery]:
     images: list[_Image] = []
     labels = inspection.examples.labels_of_files
+    masks = inspection.examples.masks
     for cohort in inspection.cohorts.values():
-        files = [at for at, path in enumerate(cohort.paths) if _is_photo(path)]
+        files = [at for at, path in enumerate(cohort.paths) if is_image(path) and path not in masks]
         firsts = {file: group[0] for group, _ in equal_files(cohort) for file in group} if files else {}
         start = len(images)
         for file in files:
@@ -80,11 +80,6 @@ def _told(inspection: Inspection, parts: Iterator[np.ndarray], total: int) -> It
     for number, part in enumerate(parts):
         inspection.progress("Comparing images", number * _IMAGES_A_TASK + len(part), total)
         yield part
-
-
-def _is_photo(path: str) -> bool:
-    """Masks are alike by right."""
-    return media_type(path).startswith("image/") and not MASKS.search(path.lower())
 
 
 def _of_cells(inspection: Inspection) -> Iterator[_Gallery]:

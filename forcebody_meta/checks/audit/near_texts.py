@@ -17,11 +17,12 @@ from forcebody_meta.data.infer.options import as_text, options_in_cells
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.tables.parts import is_embedded_file, way_to
 
+_TEMPLATE_CHARACTERS = 2000  # at each end
 _SAMPLE_ROWS = 300  # of a task, to find its template
 _BY_TEMPLATE = 0.1  # the share of a task's rows from which near copies are how it was made
 _BY_PARAPHRASE = 0.02  # the same where there are no options, and texts of one class are alike by right
 _FEWEST_BY_TEMPLATE = 10
-_SKETCHED_CHARACTERS = 4000
+_END_CHARACTERS = 500  # at each end of a text, by which candidates are found
 
 
 def near_texts(inspection: Inspection) -> Results:
@@ -52,6 +53,10 @@ def _is_usual(pool: Pool, rows: np.ndarray) -> np.ndarray:
     share = _BY_TEMPLATE if pool.roles.options or pool.roles.lettered else _BY_PARAPHRASE
     least = np.maximum(share * np.bincount(tasks), _FEWEST_BY_TEMPLATE)
     return (pool.stages[rows] == TRAIN) | (np.bincount(tasks[rows], minlength=len(least)) >= least)[tasks[rows]]
+
+
+def _ends(text: str, size: int = _END_CHARACTERS) -> str:
+    return text if len(text) <= 2 * size else f"{text[:size]} {text[-size:]}"
 
 
 def _have_like_options(options: list[list[str]], others: list[list[str]]) -> bool:
@@ -95,7 +100,7 @@ class _Texts:
 
     def _sketched(self, text: Any, options: tuple[Any, ...]) -> list[str]:
         texts = sorted(options_in_cells(options).texts) if options else ()
-        return words_of(" ".join([as_text(text)[:_SKETCHED_CHARACTERS], *texts]))
+        return words_of(" ".join([_ends(as_text(text)), *texts]))
 
     def _templates(self, rows: np.ndarray) -> tuple[str, dict[int, frozenset[str]]]:
         """The input that tells rows apart best, as a question does beside its passage, and each task's template."""
@@ -112,7 +117,7 @@ class _Texts:
 
         main = max(range(len(self.names)), key=merit)
         templates = {
-            task: similar_texts.template_of([words_of(values[at][main][:_SKETCHED_CHARACTERS]) for at in own])
+            task: similar_texts.template_of([words_of(_ends(values[at][main], _TEMPLATE_CHARACTERS)) for at in own])
             for task, own in rows_by_code(self.pool.tasks.codes[sample]).items()
         }
         return self.names[main], templates

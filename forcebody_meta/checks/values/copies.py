@@ -1,7 +1,7 @@
 """The same recording or image in two files, whatever they are called."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from forcebody_meta.checks.tally import LEAK_FIX
 from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import listing
+from forcebody_meta.data.examples.collection import Examples
 from forcebody_meta.data.examples.pools import are_apart, rank_of
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.profiles.cohort import Cohort
@@ -89,7 +90,7 @@ class _Copy(NamedTuple):
 def faults(inspection: Inspection, cohort: Cohort, accepted: Accepted) -> Iterator[Finding]:
     splits, paths = cohort.splits or [None] * len(cohort.paths), cohort.paths
     by_cause: dict[tuple[str, str | None, str | None], dict[int, _Copy]] = defaultdict(dict)
-    for code, copy in _copies(cohort, inspection.examples.labels_of_files):
+    for code, copy in _copies(cohort, inspection.examples):
         reasons = (accepted.reason(code, paths[one], copy.fields[0], "warning") for one in (copy.file, copy.original))
         split = splits[copy.file] if code == "split-leak" else None
         by_cause[code, split, next(filter(None, reasons), None)].setdefault(copy.file, copy)
@@ -113,13 +114,15 @@ def faults(inspection: Inspection, cohort: Cohort, accepted: Accepted) -> Iterat
         yield from (replace(finding, ignored=reason) for finding in findings)
 
 
-def _copies(cohort: Cohort, labels: Mapping[str, str]) -> Iterator[tuple[str, _Copy]]:
+def _copies(cohort: Cohort, examples: Examples) -> Iterator[tuple[str, _Copy]]:
     """Each with its code. The original is the file of the earliest split."""
     splits = cohort.splits or [None] * len(cohort.paths)
     for files, fields in equal_files(cohort):
+        if cohort.paths[files[0]] in examples.masks:
+            continue
         first, *others = sorted(files, key=lambda file: rank_of(splits[file]))
         for file in others:
-            both = {labels.get(cohort.paths[one]) for one in (first, file)}
+            both = {examples.labels_of_files.get(cohort.paths[one]) for one in (first, file)}
             is_conflict = len(both) == 2 and None not in both
             if are_apart(splits[file], splits[first]):
                 yield "split-leak", _Copy(file, first, fields)

@@ -6,9 +6,12 @@ from functools import cached_property
 
 from forcebody_meta.core.model import RecordSet
 from forcebody_meta.data.contents import Contents
+from forcebody_meta.data.infer.patterns import is_split_name
+from forcebody_meta.data.infer.role_names import MASKS
 from forcebody_meta.data.infer.roles import roles_in
 from forcebody_meta.data.tables.file_names import files_of_rows
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import media_type
 
 from .answers import Answers, answers_of
 from .identity import Identity
@@ -54,3 +57,23 @@ class Examples:
                             if file >= 0 and code >= 0:
                                 found.setdefault(paths[file], set()).add(pool.labels.names[code])
         return {path: labels.pop() for path, labels in found.items() if len(labels) == 1}
+
+    @cached_property
+    def masks(self) -> set[str]:
+        """The paths of images that are targets, which may be alike by right. One with a class is a photo."""
+        return {
+            path
+            for file_set in self.contents.release.file_sets
+            for path in filter(is_image, self.contents.members[file_set.id])
+            if _is_mask(path, file_set.row.column if file_set.row else "") and path not in self.labels_of_files
+        }
+
+
+def is_image(path: str) -> bool:
+    return media_type(path).startswith("image/")
+
+
+def _is_mask(path: str, column: str) -> bool:
+    """By its name, its folder or the column that names it."""
+    names = [name for name in path.lower().split("/") if not is_split_name(name) or MASKS.search(name)]
+    return any(map(MASKS.search, [*names[-2:], column.lower()]))

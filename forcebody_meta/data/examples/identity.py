@@ -108,6 +108,13 @@ class Identity:
         return self._digests(names) if names else np.zeros(self.pool.rows, np.uint64)
 
     @cached_property
+    def ids(self) -> np.ndarray | None:
+        """None unless nearly every row has its own."""
+        names = self.pool.shared(self.pool.roles.ids)
+        digests = mixed(self._digests(names), self.pool.splits.codes) if names else None
+        return digests if digests is not None and is_repeat(digests).mean() < _BY_DESIGN else None
+
+    @cached_property
     def repeats_by_design(self) -> bool:
         """Whether inputs often come again with other values beside them, as one question does for many tables."""
         placed = mixed(self._inputs, self._options[0], self.pool.tasks.codes, self.pool.splits.codes)

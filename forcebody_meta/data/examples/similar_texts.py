@@ -10,7 +10,6 @@ from rensa import RMinHash
 from .identity import mixed
 
 _BANDS, _BAND_ROWS = 14, 3  # proposes 97% of the pairs that share 0.6 of their word pairs
-_SKETCHED_WORDS = 400
 _TEXTS_AT_A_TIME = 2000
 _MOST_CANDIDATES = 4  # of one text
 _LEAST_ESTIMATE = 0.4
@@ -26,7 +25,7 @@ def word_pairs(words: Sequence[str]) -> list[str]:
 
 def template_of(sample: Sequence[Sequence[str]]) -> frozenset[str]:
     """The word pairs that many of these texts have, such as an instruction's. They make no two texts alike."""
-    counts = Counter(pair for words in sample for pair in set(word_pairs(words[:_SKETCHED_WORDS])))
+    counts = Counter(pair for words in sample for pair in set(word_pairs(words)))
     least = max(_TEMPLATE_SHARE * len(sample), _TEMPLATE_TEXTS)
     return frozenset(pair for pair, count in counts.items() if count >= least)
 
@@ -40,7 +39,7 @@ def candidates(texts: Iterable[tuple[Sequence[str], frozenset[str]]], count: int
         ranks: For each text.
     """
     signatures, has_words = np.zeros((count, _BANDS * _BAND_ROWS), np.uint16), np.zeros(count, bool)
-    sets = (set(word_pairs(words[:_SKETCHED_WORDS])) - template for words, template in texts)
+    sets = (set(word_pairs(words)) - template for words, template in texts)
     for start in range(0, count, _TEXTS_AT_A_TIME):
         batch = list(map(list, islice(sets, _TEXTS_AT_A_TIME)))
         has_words[start : start + len(batch)] = [len(pairs) >= _FEWEST_PAIRS for pairs in batch]

@@ -42,7 +42,7 @@ JUDGED = _any_of("answer response output target summary completion solution", af
 FREE_ANSWERS = re.compile(r"answer|^ans$|output|response|completion|solution|summary|reference|translation")
 
 INPUTS = _any_of(
-    """question stem prompt input inputs instruction query text sentence sent premise hypothesis problem passage
+    """questions? stem prompt input inputs instruction query text sentence sent premise hypothesis problem passage
     context ctx paragraph article document utterance tweet review claim goal story tokens 问题 题目""",
     r"(?:(?:input|full|raw|source|user)_)?",
     r"(?:_(?:text|body|stem))?" + _NUMBERED,
@@ -58,6 +58,7 @@ SUBJECTS_OF_TEXTS = _any_of(
     "image img picture figure video audio db table context passage doc aspect term word entity span pronoun",
     after="s?(?:_(?:id|path|file|name|url|text|index))?" + _NUMBERED,
 )
+SOURCES = _any_of("source src", after="(?:_text)?")  # an input only beside a target that is a text
 REMARKS = re.compile(r"expla|rational|reason|parse|url|source|note|licen|meta|canary|hint|support|author|name|date")
 MASKS = re.compile(
     r"(?<![a-z])(?:masks?|seg\w*|annotations?|labels?|ground_?truth|gt\w*|depth|panoptic|trimaps?)(?![a-z])"

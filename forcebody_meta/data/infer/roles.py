@@ -26,6 +26,8 @@ _SAMPLE_CELLS = 50_000
 _SAMPLE_CHARACTERS = 300  # of a cell
 _SPREAD_UP_TO = 200_000  # rows. Of a longer table, only the two ends are read
 _MOST_CLASSES = 200
+_FEW_CLASSES = 10
+_FEWEST_FEATURES = 3
 _WORDY, _LONG = 3, 8  # words
 _MOST_BESIDE_A_TEXT = 3  # other columns, in a table whose text has no telling name
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
@@ -200,7 +202,7 @@ class _Inference:
         self._drop_split_columns()
         tasks = self._take("task", self._tasks)
         ids = self._take("id", self._ids)
-        inputs = self._take("input", lambda: self._inputs(bool(label or options)))
+        inputs = self._take("input", lambda: self._inputs(bool(label or options)) or self._sources(label))
         if not label:
             label = self._take("label", lambda: self._unnamed_label(inputs, options))
         elif inputs and not options and "input" not in self.declared:
@@ -243,6 +245,8 @@ class _Inference:
         """Judged by the names alone, so that most tables are not read."""
         if self.declared or self.context.has_splits or self.is_headerless:
             return True
+        if {"a", "b", "c"} <= set(self.free.values()):
+            return True
         telling = (*names.LABELS, names.INPUTS, names.OPTION_LISTS, names.LABELS_OF_TEXTS)
         return any(map(self._named, telling)) or any(map(is_embedded_file, self.columns.values()))
 
@@ -282,7 +286,7 @@ class _Inference:
         return self._is_file(name) or sample.is_prose or (is_named and sample.column.type in ("text", "struct"))
 
     def _options(self) -> list[str]:
-        for name in self._named(names.OPTION_LISTS):
+        for name in (name for name in self._named(names.OPTION_LISTS) if self.columns[name].depth < 2):
             values = [value for value in self._samples[name].values if value is not None][:100]
             if 2 * sum(len(options_in_cells([value]).texts) > 1 for value in values) > len(values):
                 return [name]
@@ -293,10 +297,17 @@ class _Inference:
         for stem, family in families.items():
             places = sorted(family, key=lambda place: (len(place), place))
             is_run = "abcdefghij".startswith("".join(places)) or "".join(places) in "012345678910"
-            # A, B and C are as often the names of measurements, so they need a question beside them.
-            if len(places) > 1 and is_run and (stem or (places[0] == "a" and self._named(names.INPUTS))):
+            # A, B and C are as often the names of measurements, so they need a question or an answer beside them.
+            is_asked = places[0] == "a" and (self._named(names.INPUTS) or self._columns_of_letters(len(places)))
+            if len(places) > 1 and is_run and (stem or is_asked):
                 return [family[place] for place in places]
         return self._named(names.DISTRACTORS) or self._unnamed_options()
+
+    def _columns_of_letters(self, options: int) -> list[str]:
+        def has_letters(sample: _Sample) -> bool:
+            return sum(text in tuple("ABCDEFGHIJ"[:options]) for text in sample.texts) > 0.8 * len(sample.texts)
+
+        return [name for name in self.free if has_letters(self._samples[name])]
 
     def _unnamed_options(self) -> list[str]:
         """Without a header: the columns between a question and a last column of letters."""
@@ -317,6 +328,7 @@ class _Inference:
         for name in (name for pattern in names.LABELS for name in self._named(pattern)):
             sample = self._samples[name]
             is_caption = not has_text and sample.column.type == "text" and sample.is_varied and len(sample.texts) > 9
+            is_caption &= not names.JUDGED.fullmatch(self.free[name])
             if sample.texts and not is_caption and not (is_point and self.free[name] == "y"):
                 return [name]
         return [name for name in self.free if name == self.context.held_back or self._is_blank_in_test(name)][:1]
@@ -331,10 +343,11 @@ class _Inference:
 
     def _unnamed_label(self, inputs: tuple[str, ...], options: tuple[str, ...]) -> list[str]:
         if not inputs:
-            return []
+            return self._last_class()
         named = [name for name in self._named(names.LABELS_OF_TEXTS) if self._samples[name].texts]
         if options:  # a subject or a category is not the answer
             named = [name for name in named if names.FREE_ANSWERS.search(self.free[name])]
+            named = self._columns_of_letters(len(options)) or named
         if named:
             return named[:1]
         classes = [name for name in self.free if self._samples[name].is_class and self._samples[name].distinct > 1]
@@ -345,6 +358,21 @@ class _Inference:
         classes = [name for name in classes if not names.GROUPS.fullmatch(self.free[name])]
         self.is_guess |= bool(classes)
         return classes
+
+    def _last_class(self) -> list[str]:
+        """By custom, a table of features ends with its class."""
+        if len(self.free) <= _FEWEST_FEATURES or not (self.is_headerless or self.context.has_splits):
+            return []
+        name = list(self.free)[-1]
+        sample = self._samples[name]
+        if not sample.is_class or not 1 < sample.distinct <= _FEW_CLASSES or not self._may_have_features(name):
+            return []
+        self.is_guess = True
+        return [name]
+
+    def _sources(self, label: tuple[str, ...]) -> list[str]:
+        is_text = label and self._samples[label[0]].is_prose
+        return [name for name in self._named(names.SOURCES) if is_text and self._samples[name].is_prose]
 
     def _judged(self, label: str) -> list[str]:
         """Beside a label that says whether it is right, an answer is an input."""
