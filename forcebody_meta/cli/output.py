@@ -11,7 +11,7 @@ from typing import Any
 
 import typer
 
-from forcebody_meta.core.findings import Report
+from forcebody_meta.core.findings import SHOWN_EXAMPLES, Report
 from forcebody_meta.core.workers import Progress
 
 _SHOWN_PER_CODE = 5
@@ -46,8 +46,10 @@ def print_report(report: Report) -> None:
         has_one_fix = len({finding.fix for finding in shown}) == 1
         for finding in shown:
             say(f"  {finding.place + ': ' if finding.place else ''}{finding.message}")
-            for example in finding.examples:
+            for example in finding.examples[:SHOWN_EXAMPLES]:
                 say(f"    - {example}")
+            if len(finding.examples) > SHOWN_EXAMPLES:
+                say(f"    ... and {len(finding.examples) - SHOWN_EXAMPLES:,} more (--json lists all)")
             if not has_one_fix:
                 say(f"    {finding.fix}", dim=True)
         if len(group) > len(shown):

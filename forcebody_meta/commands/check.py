@@ -16,6 +16,7 @@ from forcebody_meta.checks.mlcroissant import round_trip
 from forcebody_meta.checks.registry import all_rules
 from forcebody_meta.checks.rules import run_rules, with_ignores
 from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable, by_harm
+from forcebody_meta.core.merging import merged
 from forcebody_meta.core.text import as_list, suggest
 from forcebody_meta.core.workers import Progress, executor, job_count, silent
 from forcebody_meta.croissant.opening import open_release
@@ -185,7 +186,7 @@ def check_published(
         evidence.pool = None
     report.findings = Accepted.by(published.declared).applied(report.findings)
     by_author = published.build_info.ignore if published.build_info else {}
-    report.findings = with_ignores(report.findings, by_author, ignore or {})
+    report.findings = merged(with_ignores(report.findings, by_author, ignore or {}))
     compared = next(o.examined.get("record", 0) for o in report.checks if o.code == "value-mismatch")
     report.coverage, report.strict = coverage_of(evidence, compared), options.strict
     report.summary = _summary(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forcebody_meta.commands.building.ownership import outputs_in
 from forcebody_meta.core.findings import Report
+from forcebody_meta.core.merging import merged
 from forcebody_meta.core.text import strings
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.drafting.folder import draft_folder
@@ -48,7 +49,7 @@ def init(
     )
     write_source(output, draft.text, force, store.roots)
     warnings = [replace(f, severity="warning") if f.severity == "error" else f for f in draft.findings]
-    return Report(warnings, written=[str(output)], summary=f"{output}: {draft.summary}")
+    return Report(merged(warnings), written=[str(output)], summary=f"{output}: {draft.summary}")
 
 
 def default_source(data: Address) -> Path:

@@ -15,7 +15,9 @@ from .text import counted, listing
 
 SEVERITIES = ("error", "warning", "note")
 MOST_PER_COLUMN = 1000
+SHOWN_EXAMPLES = 3
 _SHOWN_PER_CODE = 5
+_INTERNAL = ("affected", "common")
 _SHOWN_IN_A_NOTEBOOK = 20
 _NAMED_FILES = 5
 # Within a severity these come first: what harms people, then what makes a score wrong, then what spoils some rows.
@@ -52,8 +54,10 @@ class Finding:
         also: The other files that it concerns.
         count: How many rows or files are affected, where it is about some of many.
         total: How many were examined.
-        examples: The first few, each with its place.
+        examples: The first few, each with its place. Where findings were merged, each of those.
         affected: All of them, for `check`'s `rows` and the review page. `--json` leaves it out.
+        common: What it shares with other findings of one cause, which are then reported as one. It follows their
+            number, as in "columns have no value."
     """
 
     code: str
@@ -69,6 +73,7 @@ class Finding:
     total: int | None = None
     examples: tuple[str, ...] = ()
     affected: tuple[Affected, ...] = dataclasses.field(default=(), repr=False)
+    common: str = dataclasses.field(default="", repr=False)
 
     def __post_init__(self) -> None:
         entry = lookup(self.code)
@@ -77,7 +82,7 @@ class Finding:
         object.__setattr__(self, "examples", tuple(map(redacted_message, self.examples)))
         object.__setattr__(self, "affected", tuple(map(Affected.restored, self.affected)))
         object.__setattr__(self, "fix", redacted_message(self.fix) or entry.fix)
-        for name in ("message", "file", "field"):  # here, so that no rule can repeat a secret or an address
+        for name in ("message", "file", "field", "common"):  # here, so that no rule can repeat a secret or an address
             if isinstance(text := getattr(self, name), str):
                 object.__setattr__(self, name, redacted_message(text))
 
@@ -86,7 +91,7 @@ class Finding:
         return ":".join(str(part) for part in (self.file, self.line) if part is not None)
 
     def __str__(self) -> str:
-        example = f" For example, {self.examples[0]}." if self.examples else ""
+        example = f" For example: {'; '.join(self.examples[:SHOWN_EXAMPLES])}." if self.examples else ""
         return f"{self.place}: {self.message}{example} {self.fix}".lstrip(": ")
 
 
@@ -218,7 +223,9 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """As `--json` prints it."""
-        findings = [{k: v for k, v in vars(finding).items() if k != "affected"} for finding in by_harm(self.findings)]
+        findings = [
+            {k: v for k, v in vars(finding).items() if k not in _INTERNAL} for finding in by_harm(self.findings)
+        ]
         return {"ok": self.ok, **asdict(dataclasses.replace(self, findings=[])), "findings": findings}
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import FileObject
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.formats.registry import is_code
+from forcebody_meta.formats.registry import is_code, media_type
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import included, is_glob, is_safe, suffix, tidy
 
@@ -30,6 +30,7 @@ _MOST_PATTERNS = 1000  # that one may expand to
 _MOST_BYTES_HASHED_ON_SPEC = 256 * MIB
 _FROM_ROOT = "from the root, not from the Croissant file's folder"
 _BY_URL = "by the end of the URL"
+_SURELY_UNPACKED = 20  # files
 _UNPACKED = "unpacked, without the archive"
 _BY_DIGEST = "in another place, by digest"
 _BY_NAME = "in another place, by name"
@@ -223,6 +224,10 @@ class Locator:
         for base in dict.fromkeys([*bases, *elsewhere]):
             inside = [path[len(base) :] for path in self._paths if path.startswith(base)]
             matches = included(patterns, inside)
+            is_loose = bool(archives) and base in self._bases and not heads
+            is_few = len(matches) < min(max(2, len(inside) / 3), _SURELY_UNPACKED)
+            if is_loose and is_few and all(media_type(path).startswith("image/") for path in matches):
+                continue  # such as a screenshot, which `*.png` fits too
             if matches and (base in bases or not self._lies_among_code(base + matches[0])):
                 what = f"{counted(len(matches), 'file')} of `{includes[0]}`"
                 if archives or base != self.folder:

@@ -9,6 +9,7 @@ from pathlib import Path
 from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.results import Skipped
 from forcebody_meta.checks.tables import habits
+from forcebody_meta.checks.tables import keys as key_rules
 from forcebody_meta.checks.tables import splits as split_rules
 from forcebody_meta.checks.tables import structure as table_rules
 from forcebody_meta.core.findings import Finding
@@ -72,8 +73,8 @@ _ON_PATTERNS = """
 Each {part} of a pattern is a column. To rename one, do so in the pattern and under `columns`.
 A rule can give the splits: `splits: {where: {test: take < 5, train: true}}`."""
 _NEARLY_ALWAYS = (
-    table_rules.keys,
-    table_rules.references,
+    key_rules.keys,
+    key_rules.references,
     table_rules.rows_against_files,
     split_rules.agreement,
     split_rules.leaks,

@@ -109,7 +109,7 @@ def test_a_fault_is_found_and_named(demo, code, damage, culprit):
 def test_a_sound_release_is_quiet_and_wholly_seen(demo, cli, hub):
     result = cli("check", demo, "--profile", "neurips", "--json")
     report = json.loads(result.out)
-    assert result.status == 0 and [f["code"] for f in report["findings"]] == ["repository-not-hashed"]
+    assert result.status == 0 and report["findings"] == []
     assert [c["code"] for c in report["checks"] if c["status"] != "passed" and not c["is_idle"]] == []
     assert hub.requests == []
 

@@ -260,7 +260,7 @@ def test_the_verdict_states_its_coverage(tmp_path, cli):
     far = record_set("far", field("id", of="g"))
     release(tmp_path / "r", {"birds.csv": BIRDS, "notes/a.txt": "a"}, distribution, birds(), far)
     report = json.loads(cli("check", tmp_path / "r", "--json").out)
-    assert list(report["coverage"].values()) == [2, 1, 1, 2, 1, 1, 1, False, 2]
+    assert list(report["coverage"].values()) == [2, 1, 1, 2, 1, 1, 1, False, 2, []]
     stated = "Record sets: 1 of 2 loaded, 1 compared in full; 2 records compared with mlcroissant"
     assert stated in report["summary"]
     assert "Files: 1 hashed, 1 only listed, 1 not at hand." in report["summary"]

@@ -274,7 +274,6 @@ def test_labels_a_code_an_empty_column_and_a_repeated_row_are_named(tmp_path):
     assert make(tmp_path, files={"t.csv": "\n".join(["id,tree,height,note", *rows, ""])}).ok
     assert {(one.code, one.line, one.field) for one in value_findings(tmp_path)} == {
         ("label-near-miss", 6, "tree"),
-        ("label-near-miss", 12, "tree"),
         ("missing-code", 22, "height"),
         ("empty-values", None, "note"),
         ("duplicate-content", 31, "id"),
@@ -405,7 +404,7 @@ def takes(odd=None, **usual):
                 "visits.csv": "visit,site\n" + "".join(f"v{n},K{n % 9}\n" for n in range(30)) + "v30,K77\n",
             },
             "broken-reference",
-            "visits.csv:32: `site` 'K77'",
+            "visits.csv:32: 1 of 31 rows (3.2%) has a `site` that is not in sites.csv",
         ),
         (
             takes(lambda f: {"x": f["x"], "wheelspeed": f["wheel_speed"]}, x=(), wheel_speed=()),

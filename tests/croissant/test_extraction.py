@@ -252,7 +252,7 @@ def test_a_join_keeps_every_row_and_its_order(tmp_path):
     with_sites(tmp_path, "id,town\n1,Ely\n2,Ayr\n")
     assert [record["town"] for record in records(tmp_path)] == ["Ayr", None, "Ely"]
     report = check(tmp_path, jobs=1)
-    assert "b.csv:3: `site` 9 is not in s.csv" in said(report, "broken-reference")
+    assert "b.csv:3: 1 of 3 rows (33.3%) has a `site` that is not in s.csv" in said(report, "broken-reference")
     assert status(report, "value-mismatch") == "passed"
 
 

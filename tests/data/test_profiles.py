@@ -134,4 +134,5 @@ def test_a_table_is_profiled_across_its_batches():
     assert (found["n"].present, found["n"].numbers.infinite, found["n"].numbers.codes) == (4, 1, {-999: 1})
     assert (found["n"].numbers.least, found["n"].numbers.greatest) == (1.5, 3)
     assert found["t"].labels == {"a": 3, "b": 1, "c": 1}
-    assert rows_where(table, "l", lambda numbers: numbers > 5, 1) == ({3: 7}, 2)
+    firsts, rows = rows_where(table, "l", lambda numbers: numbers > 5, 1)
+    assert (firsts, len(rows)) == ({3: 7}, 2)

@@ -25,7 +25,7 @@ def test_the_parts_of_a_path_are_columns_that_can_refer_to_a_table(tmp_path):
     assert built(tmp_path, body, files | {"people.csv": "who,age\nann,30\nbo,40\n"}).ok
     assert is_sound(tmp_path)
     assert loaded(tmp_path, fields=["who", "run", "age"])[-1] == {"who": "bo", "run": 2, "age": 40}
-    assert "`who` 'bo' is not in" in said(
+    assert "2 of 4 rows (50%) have a `who` that is not in" in said(
         built(tmp_path, body, {"people.csv": "who,age\nann,30\n"}), "broken-reference"
     )
 

@@ -120,7 +120,9 @@ def missing(evidence: Evidence) -> Results:
     yield Examined(sum(not s.in_archive for s in published.declared.file_sets), "file set")
     for path, giver in named.items():
         if path not in evidence.store.files and not evidence.store.has(path):
-            yield Finding("missing-file", f"{giver} lists it, but it is not there.", path)
+            yield Finding(
+                "missing-file", f"{giver} lists it, but it is not there.", path, fix=_if_stale(evidence, giver)
+            )
     for file_set in (s for s in published.declared.file_sets if not s.in_archive):
         if not published.members(file_set):
             message = f"`{', '.join(file_set.includes[:3])}` of `{file_set.id}` matches no file."
@@ -195,7 +197,7 @@ def changed(evidence: Evidence) -> Results:
                 )
                 yield Finding(_change_code(evidence, path), message, path, fix=fix)
             else:
-                yield Finding(_change_code(evidence, path), message, path)
+                yield Finding(_change_code(evidence, path), message, path, fix=_if_stale(evidence, giver))
         elif entry and sizes.get(path, entry.size) != entry.size:
             message = f"It has {entry.size:,} bytes, and its contentSize says {sizes[path]:,}."
             # Where the digest holds, the data is sound and only the stated size is wrong.
@@ -225,6 +227,15 @@ def changed(evidence: Evidence) -> Results:
         yield Finding(
             "output-mismatch", "A build was cut off, so the outputs may be a mix of old and new.", evidence.file
         )
+
+
+def _if_stale(evidence: Evidence, giver: str) -> str:
+    """A build does not renew a checksum list that came with the data."""
+    built = evidence.published.build_info
+    if giver == evidence.published.croissant or (built and giver in built.outputs):
+        return ""
+    way_out = f"add {giver} to `exclude` and build again" if built else f"correct its line in {giver}"
+    return f"Restore the file. If it is right as it is, the list is stale: {way_out}."
 
 
 def _change_code(evidence: Evidence, path: str) -> str:

@@ -8,7 +8,7 @@ from datetime import date
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
-from forcebody_meta.core.codes import Code, declare
+from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CROISSANT, EXTENSION, Json
 from forcebody_meta.core.text import as_list, counted, listing, nearest, shown, suggest
@@ -43,10 +43,13 @@ def properties(document: Json, file: str = CROISSANT) -> Findings:
     for name in _REQUIRED:
         if not (get(document, name) or document.get(f"dct:{name}")):
             severity = "error" if name == "name" else ""
-            yield Finding("missing-property", f"Croissant requires `{name}`.", file, field=name, severity=severity)
+            message, common = f"Croissant requires `{name}`.", "properties that Croissant requires are absent."
+            yield Finding("missing-property", message, file, field=name, severity=severity, common=common)
     for name in ("license", "url", "citeAs"):
         if text(document, name) == "None":
-            yield Finding("placeholder", f"`{name}` is the word None.", file, field=name)
+            yield Finding(
+                "placeholder", f"`{name}` is the word None.", file, field=name, common="properties are the word None."
+            )
     version = get(document, "version")
     if version is not None and not re.fullmatch(r"\d+\.\d+\.\d+([-+].*)?", str(version)):
         yield Finding(
@@ -136,7 +139,15 @@ def identifiers(document: Json, file: str = CROISSANT) -> Findings:
                 close = f"{node_id(record_set)}/{key}" if f"{node_id(record_set)}/{key}" in own else nearest(key, own)
                 message = f"The key of `{node_id(record_set)}`, `{key}`, is the @id of none of its fields."
                 fix = f"Did you mean `{close}`?" if close else ""
-                yield Finding("dangling-id", message, file, field=key, fix=fix, severity="warning")
+                yield Finding(
+                    "dangling-id",
+                    message,
+                    file,
+                    field=key,
+                    fix=fix,
+                    severity="warning",
+                    common="keys are the @id of no field.",
+                )
 
 
 @document_rule(
@@ -163,10 +174,15 @@ def _last_name(field: Json) -> str:
     return (text(field, "name") or node_id(field)).rpartition("/")[2]
 
 
-declare(
-    "Metadata",
-    Code("repository-not-hashed", "note", "A git repository has no digest.", "A checksum list can cover its files."),
-)
+@rule(Code("repository-not-hashed", "note", "A git repository has no digest.", "A checksum list can cover its files."))
+def repositories(evidence: Evidence) -> Results:
+    document = evidence.document
+    has_list = evidence.published.sums or evidence.published.build_info
+    for node in (node for node in nodes(document, "distribution") if "git+https" in texts(node, "encodingFormat")):
+        yield Examined(1, "repository")
+        if not has_list:
+            message = f"`{node_id(node)}` is a git repository, which has no digest."
+            yield Finding("repository-not-hashed", message, evidence.file, field=node_id(node))
 
 
 @rule("unsafe-path")
@@ -190,13 +206,16 @@ def digests(document: Json, file: str = CROISSANT) -> Findings:
     for node in (n for n in nodes(document, "distribution") if not has_type(n, "FileSet")):
         id = node_id(node)
         if "git+https" in texts(node, "encodingFormat"):
-            yield Finding("repository-not-hashed", f"`{id}` is a git repository, which has no digest.", file, field=id)
             continue
         for algorithm in ("sha256", "md5"):
             given = get(node, algorithm)
             if given is not None and not hex_digest(str(given), algorithm):
                 yield Finding(
-                    "bad-digest", f"The {algorithm} of `{id}` is {shown(given)}, which is no digest.", file, field=id
+                    "bad-digest",
+                    f"The {algorithm} of `{id}` is {shown(given)}, which is no digest.",
+                    file,
+                    field=id,
+                    common="files have a sha256 or md5 that is no digest.",
                 )
             elif given is not None and re.fullmatch("[0-9A-F]*[A-F][0-9A-F]*", str(given)):
                 fix = "Write it in lower case."
@@ -237,7 +256,8 @@ def loadability(document: Json, file: str = CROISSANT) -> Findings:
     for node in nodes(document, "distribution"):
         if has_type(node, "FileSet") and node_id(node) not in used and (has_sources or not fields):
             message = f"No record set reads the file set `{node_id(node)}`, so nothing can load it."
-            yield Finding("unloadable-file-set", message, file, field=node_id(node), severity=severity)
+            common = "file sets are read by no record set, so nothing can load them."
+            yield Finding("unloadable-file-set", message, file, field=node_id(node), severity=severity, common=common)
 
 
 @document_rule(
@@ -248,7 +268,8 @@ def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
     """What validates, and then goes wrong in stock mlcroissant."""
 
     def trap(node: Json, message: str, fix: str) -> Finding:
-        return Finding("mlcroissant-trap", f"`{node_id(node)}`: {message}", file, field=node_id(node), fix=fix)
+        id, common = node_id(node), f"nodes have one fault: {message}"
+        return Finding("mlcroissant-trap", f"`{id}`: {message}", file, field=id, fix=fix, common=common)
 
     terms = document.get("@context", {})
     fields = [field for record_set in nodes(document, "recordSet") for field in all_fields(record_set)]

@@ -30,7 +30,7 @@ from forcebody_meta.data.recordings.stated import once_a_file
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import layouts_of
 
-from . import splits
+from . import keys, splits
 from . import structure as tables
 
 _NEARLY_ALL = 0.9
@@ -47,7 +47,7 @@ def exceptions(evidence: Evidence) -> Results:
         record_sets = tuple(map(_only_inferred, contents.release.record_sets))
         file_sets = tuple(own for own in contents.release.file_sets if own.inferred and own.row)
         inferred = replace(contents, release=replace(contents.release, record_sets=record_sets, file_sets=file_sets))
-        for check in tables.keys, tables.references, splits.leaks, tables.rows_against_files:
+        for check in keys.keys, keys.references, splits.leaks, tables.rows_against_files:
             yield from (one for one in check(inferred) if isinstance(one, Finding) and one.severity == "warning")
     yield from in_recordings(contents)
 

@@ -1,4 +1,4 @@
-"""Rules on tables: columns, keys, references, and rows against files."""
+"""Rules on tables: columns, and rows against files."""
 
 import posixpath
 import unicodedata
@@ -10,9 +10,10 @@ import numpy as np
 
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results, Skipped, Unverified
+from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
-from forcebody_meta.core.model import FileSet, Link
+from forcebody_meta.core.model import FileSet
 from forcebody_meta.core.text import shown, suggest
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.objects import is_of_images, names_label_files
@@ -74,68 +75,6 @@ def reading(contents: Contents) -> Results:
 
 
 @rule(
-    "duplicate-key",
-    Code("missing-key-value", "error", "A row has no key.", "Fill it in."),
-    sees=Contents,
-    reads_tables=True,
-)
-def keys(contents: Contents) -> Results:
-    for record_set, table in contents.readable():
-        if record_set.key and set(record_set.key) <= set(table.flat):
-            severity = severity_of("key" in record_set.inferred)
-            yield from capped(_blank_keys(table, record_set.key, severity))
-            yield from capped(_repeated_keys(table, record_set.key, severity))
-            yield Examined(table.rows, "row")
-
-
-def _blank_keys(table: Table, key: Sequence[str], severity: str) -> Findings:
-    blank = {row: column for column in reversed(key) for row in queries.missing_rows(table, column, MOST)}
-    for row, column in sorted(blank.items()):
-        yield Finding(
-            "missing-key-value", f"The key `{column}` is blank.", *table.place(row), key[0], severity=severity
-        )
-
-
-def _repeated_keys(table: Table, key: Sequence[str], severity: str) -> Findings:
-    repeats = queries.repeats(table, key, MOST)
-    for (row, first), values in zip(repeats, table.take((row for row, _ in repeats), key), strict=True):
-        (path, line), (own_path, _) = table.place(first), table.place(row)
-        where = f"on line {line}" + (f" of {path}" if path != own_path else "") if line else f"in row {first + 1}"
-        message = f"{label(key, values)} is also {where}."
-        yield Finding("duplicate-key", message, *table.place(row), key[0], severity=severity)
-
-
-@rule(
-    Code(
-        "broken-reference",
-        "error",
-        "A value is not in the table that it refers to.",
-        "Add the row there, or remove this one.",
-    ),
-    sees=Contents,
-    reads_tables=True,
-)
-def references(contents: Contents) -> Results:
-    for record_set, table in contents.readable():
-        for column, link in record_set.references.items():
-            parent = contents.tables.get(link.table)
-            if parent is None or column not in table.flat or link.column not in parent.flat:
-                continue
-            severity = severity_of(f"references:{column}" in record_set.inferred)
-            if contents.release.tables[link.table].key != (link.column,):
-                yield from capped(_repeated_keys(parent, [link.column], severity))
-            yield from capped(_orphans(table, column, parent, link, severity))
-            yield Examined(1, "reference")
-
-
-def _orphans(table: Table, column: str, parent: Table, link: Link, severity: str) -> Findings:
-    rows = queries.orphans(table, column, parent, link.column, MOST)
-    for row, (value,) in zip(rows, table.take(rows, [column]), strict=True):
-        message = f"`{column}` {shown(value)} is not in {parent.label} (`{link}`)."
-        yield Finding("broken-reference", message, *table.place(row), column, severity=severity)
-
-
-@rule(
     Code("row-without-file", "error", "A row names a file that is absent.", "Restore the file, or remove the row."),
     Code("file-without-row", "error", "No row names a file.", "Add its row, or remove the file."),
     Code(
@@ -185,8 +124,19 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         )
         twin = composed.get(unicodedata.normalize("NFC", path).lower().replace("\\", "/"))
         fix = f"`{twin}` differs only in case, accents or slashes. Make the two equal." if twin else ""
+        message, common = f"`{column}` names {path}, which {state}.", f"files that `{column}` names are not there."
+        affected = (Affected.of_rows(file_set.row.table, [row], [column]),) if file_set.row else ()
         yield Finding(
-            "row-without-file", f"`{column}` names {path}, which {state}.", *table.place(row), column, fix, severity
+            "row-without-file",
+            message,
+            *table.place(row),
+            column,
+            fix,
+            severity,
+            count=1,
+            total=table.rows,
+            affected=affected,
+            common=common,
         )
     if names_label_files(table, column):  # boxes.py has the rules for those, and for the blanks of such a table
         return
@@ -194,7 +144,11 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
     others = [name for name in table.flat if name != column][:1]
     yield from capped(
         Finding(
-            "missing-partner", f"The row with {label(others, values)} has no `{column}`.", *table.place(row), column
+            "missing-partner",
+            f"The row with {label(others, values)} has no `{column}`.",
+            *table.place(row),
+            column,
+            common=f"rows have no `{column}`.",
         )
         for row, values in zip(blank, table.take(blank, others), strict=True)
     )

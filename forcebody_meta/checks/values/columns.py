@@ -16,6 +16,7 @@ from . import labels, numbers
 
 _OF_PEOPLE = re.compile(r"subject|person|patient|participant|(^|[\W_])(sex|gender|age|bmi)($|[\W_])", re.I)
 _RARE = 0.05
+_WIDE = 10  # columns: such a table often follows a standard, some of whose columns are optional
 
 
 def faults(table: Table, fields: Mapping[str, Field], profiles: Mapping[str, ColumnProfile]) -> Iterator[Finding]:
@@ -23,10 +24,13 @@ def faults(table: Table, fields: Mapping[str, Field], profiles: Mapping[str, Col
     is_of_people = any(map(_OF_PEOPLE.search, [table.label, *table.names]))
     empty = [name for name, profile in profiles.items() if not profile.present and table.rows]
     empty = [name for name in empty if not fields.get(name, Field(name)).nan and not isinstance(table, FileRows)]
-    if empty:
+    refused = {finding.field for finding in table.findings if finding.code == "wrong-type"}
+    if empty := [name for name in empty if name not in refused]:
         names = listing((f"`{name}`" for name in empty), 10)
         message = f"{names} {'has' if len(empty) == 1 else 'have'} no value in {counted(table.rows, 'row')}."
-        yield Finding("empty-values", message, table.place(0)[0], None, empty[0])
+        severity = "note" if len(profiles) >= _WIDE else ""
+        common = "tables have columns without any value."
+        yield Finding("empty-values", message, table.place(0)[0], None, empty[0], severity=severity, common=common)
     for name, profile in profiles.items():
         field = fields.get(name, Field(name))
         if profile.numbers and not (field.mask or field.flag):

@@ -24,6 +24,8 @@ from .oddities import Oddity, exact
 from .rows import MOST_ROWS, place_words, row_findings
 
 _MOSTLY = 0.75
+_MOST_SLIPS = 100
+_RARE = 0.005
 _MOST_DECIMALS = 6
 _SINGLE_PRECISION = 1e-6
 _GENERIC = re.compile(r"id|name|index|type|version|path|file|filename|description|comments?|notes?", re.I)
@@ -109,7 +111,11 @@ def rows_against_rows(
             messages[row] = f"`{name}` is {_words(own)}, but {_words(other)} for `{column}` {shown(key)} on {where}."
             if (count := by_parent[int(meant[row])]) > 1:
                 messages[row] += f" {counted(count, 'row')} of that `{column}` differ from it."
-        yield from row_findings("contradicts-row", table, name, messages, len(by_parent))
+        # A column that differs under many parents has a meaning of its own in each table.
+        is_habit = len(by_parent) > max(_MOST_SLIPS, _RARE * len(np.unique(meant)))
+        yield from row_findings(
+            "contradicts-row", table, name, messages, differing, severity="note" if is_habit else ""
+        )
 
 
 def _chance_of_equal(labels: Counter[Any] | None) -> float:

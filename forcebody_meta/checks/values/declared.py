@@ -81,33 +81,32 @@ def _item(row: re.Match[str]) -> str:
 def _in_column(table: Table, name: str, field: Field) -> Iterator[Finding]:
     column = table.columns[name]
 
-    def where(question: object, test: Any) -> tuple[list[list[Any]], int]:
-        def find() -> tuple[list[list[Any]], int]:
-            rows, count = rows_where(table, name, test, MOST_ROWS)
-            return list(map(list, rows.items())), count
+    def where(question: object, test: Any) -> tuple[list[list[Any]], list[int]]:
+        def find() -> tuple[list[list[Any]], list[int]]:
+            firsts, rows = rows_where(table, name, test, MOST_ROWS)
+            return list(map(list, firsts.items())), rows.tolist()
 
         return table.answers.plain((question, name), find)
 
     if field.range and column.type in NUMBERS:
-        rows, count = where(("outside", field.range), lambda numbers: _is_outside(field, numbers))
-        messages = {row: f"`{name}` is {exact(v)}, and its `range` is {_range_words(field)}." for row, v in rows}
-        yield from row_findings("out-of-range", table, name, messages, count)
+        firsts, rows = where(("outside", field.range), lambda numbers: _is_outside(field, numbers))
+        messages = {row: f"`{name}` is {exact(v)}, and its `range` is {_range_words(field)}." for row, v in firsts}
+        yield from row_findings("out-of-range", table, name, messages, rows)
     if field.nan is False:
         is_of_files = isinstance(table, FileRows)  # whether a file may lack the field is for `optional` to say
-        blank = [] if is_of_files else queries.missing_rows(table, name, MOST_ROWS)
-        count = 0 if is_of_files else table.rows - queries.present(table, name)
+        blank = [] if is_of_files else queries.missing_rows(table, name, table.rows)
         if (column.depth or is_of_files) and column.type == "float":
-            rows, inside = where("nan", np.isnan)
-            blank, count = sorted([*blank, *(row for row, _ in rows)]), count + inside
+            blank = sorted({*blank, *where("nan", np.isnan)[1]})
         message = f"`{name}` is blank or NaN, and is declared `nan: false`."
-        yield from row_findings("nan-not-allowed", table, name, dict.fromkeys(blank, message), count)
+        yield from row_findings("nan-not-allowed", table, name, dict.fromkeys(blank[:MOST_ROWS], message), blank)
     if field.values:
         for row, value, count in table.answers.plain(
             ("strays", name, field.values), lambda: _strays(table, name, field)
         ):
             more = f" It stands in {counted(count, 'row')}." if count > 1 else ""
             message = f"`{name}` is {_not_allowed(field, value)}{more}"
-            yield from row_findings("value-not-allowed", table, name, {row: message}, 1)
+            common = f"different values of `{name}` are not among its `values`."
+            yield from row_findings("value-not-allowed", table, name, {row: message}, [row], common=common)
 
 
 def _strays(table: Table, name: str, field: Field) -> list[list[Any]]:

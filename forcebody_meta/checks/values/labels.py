@@ -6,9 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+import numpy as np
+
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.text import counted, listing, shown
+from forcebody_meta.data.infer.patterns import split_in
+from forcebody_meta.data.profiles.cohort import FileRows
 from forcebody_meta.data.tables import queries
+from forcebody_meta.data.tables.file_names import stretches
 from forcebody_meta.data.tables.table import Table
 
 from .rows import row_findings
@@ -16,22 +21,37 @@ from .rows import row_findings
 _SHORTEST_WORD = 5  # among shorter ones, one letter makes another word
 _LONGEST_LABEL = 60
 _FEWEST_COMMON = 3
-_MOST_APART = 2
 _MOST_NAMED = 20
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
 
 
 def faults(table: Table, name: str, labels: Counter[str]) -> Iterator[Finding]:
     misses = dict(near_misses(labels)) if 2 * len(labels) <= labels.total() else {}
-    rows = queries.first_rows(table, name, queries.text_among(misses), len(misses)) if misses else {}
-    pairs = {
-        row: " beside ".join(f"{shown(one)} ({counted(labels[one], 'row')})" for one in (label, misses[label]))
-        for label, row in rows.items()
-    }
-    if len(pairs) > _MOST_APART:
-        pairs = {min(pairs): listing(pairs.values(), _MOST_NAMED)}
-    for row, words in pairs.items():
-        yield from row_findings("label-near-miss", table, name, {row: f"`{name}` has {words}."}, 1)
+    rows = {miss: np.flatnonzero(queries.has_text(table, name, miss)) for miss in misses}
+    rows = {miss: own for miss, own in rows.items() if _share_a_task(table, name, own, misses[miss])}
+    if rows:
+        pairs = (
+            " beside ".join(f"{shown(one)} ({counted(labels[one], 'row')})" for one in (miss, misses[miss]))
+            for miss in sorted(rows, key=lambda miss: rows[miss][0])
+        )
+        affected = np.sort(np.concatenate(list(rows.values())))
+        message = {int(affected[0]): f"`{name}` has {listing(pairs, _MOST_NAMED)}."}
+        common = "columns spell a label in more than one way."
+        yield from row_findings("label-near-miss", table, name, message, affected, common=common)
+
+
+def _share_a_task(table: Table, name: str, rows: np.ndarray, usual: str) -> bool:
+    """Each task's file may spell its answers in its own way. The splits of one task may not."""
+    files = list(stretches(table))
+    starts = [start for _, start, _ in files]
+
+    def tasks_of(some: np.ndarray) -> set[str]:
+        paths = (files[number - 1][0] for number in np.unique(np.searchsorted(starts, some, "right")))
+        return {re.sub(r"\d+", "", path.replace(split_in(path) or "", "")) for path in paths}
+
+    return isinstance(table, FileRows) or bool(
+        tasks_of(rows) & tasks_of(np.flatnonzero(queries.has_text(table, name, usual)))
+    )
 
 
 def near_misses(labels: Counter[str]) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field
-from forcebody_meta.data.profiles.columns import Numbers, bin_values, rows_where
+from forcebody_meta.data.profiles.columns import Numbers, bin_values, numbers_in, rows_where
 from forcebody_meta.data.profiles.missing_codes import stands_apart
 from forcebody_meta.data.tables.table import Table
 
@@ -19,9 +19,11 @@ from .units import bounds_of, likely_cause
 
 NAMES_A_THING = re.compile(
     r"(?i:(^|[\W_])(u?u?id|key|code|index|idx|seq|num|no|number|seed|hash|zip)s?\d*$)|[a-z]I[Dd]$"
+    r"|(?i:code$|snomed|loinc|rxnorm|icd\d|concept)"
 )
 _FEWEST_FOR_A_NORM = 8
 _RARE = 0.1
+_SHORTEST_CODE = 100_000
 
 
 @dataclass
@@ -33,12 +35,12 @@ class NumberColumn:
     is_of_people: bool
 
     def findings(
-        self, code: str, test: Callable[[np.ndarray], np.ndarray], words: Callable[[float], str]
+        self, code: str, test: Callable[[np.ndarray], np.ndarray], words: Callable[[float], str], common: str = ""
     ) -> list[Finding]:
-        rows, count = rows_where(self.table, self.name, test, MOST_ROWS)
+        firsts, rows = rows_where(self.table, self.name, test, MOST_ROWS)
         verb = "holds" if self.table.columns[self.name].depth else "is"
-        messages = {row: f"`{self.name}` {verb} {exact(value)}{words(value)}".strip() for row, value in rows.items()}
-        return list(row_findings(code, self.table, self.name, messages, count))
+        messages = {row: f"`{self.name}` {verb} {exact(value)}{words(value)}".strip() for row, value in firsts.items()}
+        return list(row_findings(code, self.table, self.name, messages, rows, common=common))
 
 
 def faults(column: NumberColumn) -> Iterator[Finding]:
@@ -52,7 +54,8 @@ def faults(column: NumberColumn) -> Iterator[Finding]:
     usual = f"{amount(numbers.least)} to {amount(numbers.greatest, field.unit)}"
     for code in codes:
         words = f", a usual code for a missing value. Its other values run from {usual}."
-        yield from column.findings("missing-code", _equal_to(code), _saying(words))
+        common = f"columns have {exact(code)}, a usual code for a missing value."
+        yield from column.findings("missing-code", _equal_to(code), _saying(words), common)
     if is_measure:
         yield from _absurd(column, codes) or _off_scale(column, codes)
 
@@ -117,6 +120,15 @@ def _absurd(column: NumberColumn, codes: list[float]) -> list[Finding]:
     return column.findings("absurd-value", is_absurd, words)
 
 
+def _extremes(column: NumberColumn, is_kept: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
+    least, greatest = np.inf, -np.inf
+    for array in column.table.arrays(column.name):
+        numbers = numbers_in(array)[0]
+        kept = numbers[np.isfinite(numbers) & is_kept(numbers)]
+        least, greatest = min(least, kept.min(initial=np.inf)), max(greatest, kept.max(initial=-np.inf))
+    return float(least), float(greatest)
+
+
 def _off_scale(column: NumberColumn, codes: list[float]) -> list[Finding]:
     """A few values beyond a wide gap from the many. The tighter those lie, the smaller the gap may be."""
     sizes, counts = _magnitudes(column.numbers, codes)
@@ -137,14 +149,18 @@ def _off_scale(column: NumberColumn, codes: list[float]) -> list[Finding]:
                 low = beyond
     if not low and high == np.inf:
         return []
-    kept = sizes[(sizes >= low) & (sizes < high)]
-    usual = f"{amount(kept[0])} to {amount(kept[-1], column.field.unit)}"
+    # Long whole numbers are codes of uneven length, unless they are round, as after a slip of the unit.
+    may_be_codes = column.numbers.is_whole and median >= _SHORTEST_CODE
 
     def is_off(values: np.ndarray) -> np.ndarray:
         size = np.abs(values)
-        return ((size >= high) | (size < low)) & (size > 0) & np.isfinite(size) & ~np.isin(values, codes)
+        is_beyond = ((size >= high) | (size < low)) & (size > 0) & np.isfinite(size) & ~np.isin(values, codes)
+        return is_beyond & (np.where(is_beyond, size, 1) % 100 == 0) if may_be_codes else is_beyond
+
+    least, greatest = _extremes(column, lambda values: ~is_off(values) & ~np.isin(values, codes))
+    usual = f"{exact(least)} to {exact(greatest)} {column.field.unit}".rstrip()
 
     def words(value: float) -> str:
-        return f", where the rest are of about {usual}. {likely_cause(abs(value) / median, column.field.unit)}"
+        return f", where the rest run from {usual}. {likely_cause(abs(value) / median, column.field.unit)}"
 
     return column.findings("odd-scale", is_off, words)

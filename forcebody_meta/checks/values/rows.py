@@ -1,15 +1,22 @@
 """How a finding about some rows of a table is told."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.text import counted, listing
+import numpy as np
+
+from forcebody_meta.checks.causes import figure
+from forcebody_meta.core.affected import Affected
+from forcebody_meta.core.findings import SHOWN_EXAMPLES, Finding
 from forcebody_meta.data.profiles.cohort import FileRows
-from forcebody_meta.data.tables.file_names import row_in_file
+from forcebody_meta.data.tables.file_names import row_in_file, stretches
 from forcebody_meta.data.tables.table import Table
 
-MOST_ROWS = 200  # that are looked up for one finding
-_MOST_APART = 5
+Result = TypeVar("Result")
+
+MOST_ROWS = 1 + SHOWN_EXAMPLES  # that are put into words for one finding
+_UNNAMED = "?"  # the record set, which a rule on one table does not know
 
 
 def place_words(table: Table, row: int, beside: str | None = None) -> str:
@@ -24,21 +31,49 @@ def place_words(table: Table, row: int, beside: str | None = None) -> str:
 def row_findings(
     code: str,
     table: Table,
-    name: str | None,
+    name: str,
     messages: Mapping[int, str],
-    count: int,
+    rows: Sequence[int] | np.ndarray,
+    *,
     severity: str = "",
-    fix: str = "",
+    common: str = "",
 ) -> Iterator[Finding]:
-    """One for each row if they are few, and else one for all. `count` is that of all rows, told or not."""
-    rows = list(messages)
-    for row, *others in [rows] if count > _MOST_APART and rows else ([row] for row in rows):
-        (file, line), message = table.place(row), messages[row]
-        if line is None and not isinstance(table, FileRows):
-            message = f"Row {row_in_file(table, row) + 1:,}: {message}"
-        if count > _MOST_APART:
-            places = listing(place_words(table, other, file) for other in others[:4])
-            more = counted(count - 1, "more file" if isinstance(table, FileRows) else "more row")
-            message += f" The same goes for {more}" + (f", such as {places}." if places else ".")
-        also = tuple(dict.fromkeys(other for other, _ in map(table.place, others) if other != file))
-        yield Finding(code, message, file, line, name, fix, severity, also=also)
+    """One finding for all the `rows`, if there are any. `messages` describe the first of them."""
+    if not messages:
+        return
+    (first, message), *others = messages.items()
+    (file, line), is_of_files = table.place(first), isinstance(table, FileRows)
+    if line is None and not is_of_files:
+        message = f"Row {row_in_file(table, first) + 1:,}: {message}"
+    if len(rows) > 1:
+        message += f" That affects {figure(len(rows), table.rows, 'file' if is_of_files else 'row')}."
+    if is_of_files:
+        files = [table.place(row)[0] for row in rows]
+        affected = Affected.of_files(files)
+    else:
+        ordered = np.sort(rows)
+        files = [path for path, start, stop in stretches(table) if np.ptp(np.searchsorted(ordered, [start, stop]))]
+        affected = Affected.of_rows(_UNNAMED, rows, [name])
+    yield Finding(
+        code,
+        message,
+        file,
+        line,
+        name,
+        severity=severity,
+        also=tuple(path for path in files if path != file),
+        count=len(rows),
+        total=table.rows,
+        examples=tuple(f"{place_words(table, row, file)}: {said.rstrip('.')}" for row, said in others[:SHOWN_EXAMPLES]),
+        affected=(affected,),
+        common=common,
+    )
+
+
+def in_record_set(name: str | None, results: Iterable[Result]) -> Iterator[Result | Finding]:
+    """Ties the rows of findings to their record set. With None, they are rows of a table that nobody else sees."""
+    for result in results:
+        if isinstance(result, Finding) and result.affected and result.affected[0].table == _UNNAMED:
+            yield replace(result, affected=(result.affected[0]._replace(table=name),) if name else ())
+        else:
+            yield result

@@ -27,6 +27,7 @@ from forcebody_meta.data.tables.table import Table
 
 from . import columns, contradictions, copies, declared, repeats, scale, stillness, units, validity
 from .oddities import Oddity, grouped
+from .rows import in_record_set
 
 BOUNDS = ("out-of-range", "value-not-allowed", "nan-not-allowed")
 VALIDITY = ("not-a-number", "missing-code", "empty-values")
@@ -71,11 +72,11 @@ def bounds_in(inspection: Inspection, cohorts: Iterable[Cohort]) -> Results:
         for field in (own for whole in record_set.fields for own in whole.with_descendants() if own.has_bounds):
             name = field.header or field.name
             if name in table.columns:
-                yield from (declared.in_column(table, name, field))
+                yield from in_record_set(record_set.name, declared.in_column(table, name, field))
             elif any(column.way_to(name) for column in table.columns.values()):
                 items, is_per_row = items_of(table, name)
                 placed = replace(items, locate=table.place) if is_per_row else items
-                yield from (declared.in_column(placed, name, field, is_by_row=is_per_row))
+                yield from in_record_set(None, declared.in_column(placed, name, field, is_by_row=is_per_row))
             yield Examined(1, "field")
     for cohort in cohorts:
         fields = {name: field for name, field in cohort.fields.items() if field.has_bounds}
@@ -148,7 +149,8 @@ def faults(evidence: Evidence) -> Results:
     inspection = evidence.inspection
     for record_set, table in inspection.tables:
         if record_set.inline is None:
-            yield from _in_columns(table, _by_header(record_set), inspection.columns(table), "column")
+            results = _in_columns(table, _by_header(record_set), inspection.columns(table), "column")
+            yield from in_record_set(record_set.name, results)
     for cohort in inspection.cohorts.values():
         yield from cohort.profile.damage
         found: list[Oddity] = []
@@ -274,7 +276,8 @@ def contradicted(evidence: Evidence) -> Results:
                 shared = contradictions.shared_columns(table, column, parent, link)
                 if shared and not contradictions.are_versions(record_set, table, column, shared):
                     profiles = inspection.columns(table)
-                    yield from (contradictions.rows_against_rows(table, column, parent, link, shared, profiles))
+                    found = contradictions.rows_against_rows(table, column, parent, link, shared, profiles)
+                    yield from in_record_set(record_set.name, found)
                     yield Examined(table.rows, "row")
     for cohort in inspection.cohorts.values():
         yield from (grouped(cohort, contradictions.files_against_rows(cohort), _accepted(inspection)))

@@ -29,10 +29,17 @@ def _dead_fields(signal: Signal) -> Iterator[Oddity]:
     is_zero = is_dead & (each.zeros == each.valid)
     is_odd = is_dead if 2 * is_dead.sum() < len(is_dead) else is_zero & (signal.found.form.kind == "f")
     usual = f" It varies in {counted(int((~is_dead).sum()), 'other file')}." if not is_dead.all() else ""
+    severity = "note" if len(is_dead) == 1 else ""  # with no peer, it may be a locked joint or an unused channel
     for row in np.flatnonzero(signal.cohort.unexplained(signal.files, is_odd)):
         value = exact(each.least[row]) if each.least[row] == each.greatest[row] else "constant"
         where = f" the frames that `{signal.field.mask}` marks as valid" if signal.field.mask else ""
-        yield Oddity("dead-signal", signal.field.name, signal.files[row], f"is {value} throughout{where}.{usual}")
+        yield Oddity(
+            "dead-signal",
+            signal.field.name,
+            signal.files[row],
+            f"is {value} throughout{where}.{usual}",
+            severity=severity,
+        )
 
 
 def _dead_channels(signal: Signal, rows: np.ndarray, peers: str) -> Iterator[Oddity]:

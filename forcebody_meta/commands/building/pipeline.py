@@ -18,6 +18,7 @@ from forcebody_meta.checks.rules import findings_in, with_ignores
 from forcebody_meta.checks.values.rules import bounds_at_build
 from forcebody_meta.core.codes import all_codes
 from forcebody_meta.core.findings import CannotRun, Finding, Report, has_errors
+from forcebody_meta.core.merging import merged
 from forcebody_meta.core.model import CARD, CROISSANT, Json
 from forcebody_meta.core.text import as_list, counted, human_size, suggest
 from forcebody_meta.core.workers import Progress, job_count, silent
@@ -74,9 +75,8 @@ def build_source(source: Source, data: Address, out: Path, settings: Settings) -
     finally:
         if is_new and not any(out.iterdir()):
             out.rmdir()
-    report.findings = with_ignores(
-        Accepted.of(source.spec.accept).applied(dict.fromkeys(report.findings)), source.spec.ignore, {}
-    )
+    findings = Accepted.of(source.spec.accept).applied(dict.fromkeys(report.findings))
+    report.findings = merged(with_ignores(findings, source.spec.ignore, {}))
     if not report.ok and not report.summary:
         report.summary = f"{counted(report.count('error'), 'error')}. Nothing was written."
     return report

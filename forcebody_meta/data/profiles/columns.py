@@ -131,14 +131,17 @@ def _may_be_labels(column: Column) -> bool:
     return column.type in ("text", "integer", "boolean")
 
 
-def rows_where(table: Table, name: str, test: Callable[[np.ndarray], np.ndarray], most: int) -> tuple[dict, int]:
-    """The first rows with a number that passes the test, each with that number, and how many rows there are."""
+def rows_where(
+    table: Table, name: str, test: Callable[[np.ndarray], np.ndarray], most: int
+) -> tuple[dict[int, float], np.ndarray]:
+    """The first rows with a number that passes the test, each with that number, and all such rows."""
     found: dict[int, float] = {}
-    count = 0
+    every = [np.zeros(0, np.int64)]
     for start, batch in table.numbered([name]):
         numbers, rows_of = numbers_in(batch.column(0))
         if (passes := test(numbers)).any():
             rows, firsts = np.unique(rows_of()[passes], return_index=True)
-            room, count = most - len(found), count + len(rows)
+            room = most - len(found)
+            every.append(start + rows)
             found |= zip((start + rows[:room]).tolist(), numbers[passes][firsts[:room]].tolist(), strict=True)
-    return found, count
+    return found, np.concatenate(every)

@@ -370,7 +370,11 @@ class _Typer:
                 is_twice = padded.strip() and self.texts.find(among([padded.strip()]), raw=True)
                 message = f"`{self.name}` holds {shown(padded)}. Spaces around text are kept."
                 severity = "warning" if is_twice else "note"
-                self.findings.append(Finding("padded-text", message, *self.table.place(row), self.name, "", severity))
+                common = "columns have spaces around text" + (
+                    " that they also have without." if is_twice else ", which are kept."
+                )
+                place = self.table.place(row)
+                self.findings.append(Finding("padded-text", message, *place, self.name, "", severity, common=common))
 
     def _few_strays(self) -> list[str]:
         strays = list(self.texts.find(fits_not("|".join([numbers.ANY_NUMBER, *dates.ISO.values()])), _MOST_STRAYS + 1))
@@ -393,7 +397,8 @@ class _Typer:
     def _doubt(self, example: str, doubt: str, fix: str) -> None:
         """For a reading that loses nothing."""
         message = f"In `{self.name}`, {shown(example)} {doubt}"
-        self.findings.append(Finding("table-guess", message, *self._place_of(example), self.name, fix))
+        common = f"columns have a value that {doubt}" if doubt.startswith(("is ", "stands ")) else ""
+        self.findings.append(Finding("table-guess", message, *self._place_of(example), self.name, fix, common=common))
 
     def _ask(self, example: str, doubt: str, answers: dict[str, str]) -> None:
         message = f"In `{self.name}`, {shown(example)} {doubt}"

@@ -86,7 +86,14 @@ def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> Recor
         message = (
             f"Stock mlcroissant would misread it: {listing(table.stock_trouble, 2)}. Its records come from {twin}."
         )
-        log.add(Finding("parquet-twin", message, table.label))
+        log.add(
+            Finding(
+                "parquet-twin",
+                message,
+                table.label,
+                common="tables get a Parquet copy, as mlcroissant would misread them.",
+            )
+        )
         is_respelt = table.stored is not None or bool(respelt_for_stock(table))
         return replace(record_set, twin=twin, is_twin_respelt=is_respelt)
     if table.stock_trouble:
