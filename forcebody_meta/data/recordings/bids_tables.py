@@ -30,6 +30,11 @@ STANDARD_COLUMNS = {
         "trial_type": ("The kind of event.", "", True),
         "stim_file": ("The stimulus, as a path below stimuli/.", "", True),
     },
+    "physio": {
+        "cardiac": ("The pulse.", "", False),
+        "respiratory": ("The breathing.", "", False),
+        "trigger": ("The scanner's trigger signal.", "", False),
+    },
     "channels": {
         "name": ("Each channel's name.", "", True),
         "type": ("What it measures.", "", True),
@@ -81,7 +86,7 @@ def _fields(file: File) -> Fields:
     texts = {column: ColumnReading("text") for column, (_, _, is_text) in standard.items() if is_text}
     reading = replace(_READING, columns=texts)
     if name.suffix == "motion" or name.extension.endswith(".gz"):  # those have no header
-        known = _named_columns(file, name, metadata)
+        known = {n: known.get(n, own) for n, own in _named_columns(file, name, metadata).items()}
         reading = _with_names(reading, list(known), content)
     rate = positive_number(metadata.get("SamplingFrequency")) if axis == "T" else None
     for column, values in columns_of(file._replace(reading=reading), content, fields)[0].items():

@@ -21,6 +21,25 @@ from .bids_tables import tables_of
 
 _DESCRIPTION = "dataset_description.json"
 _USUAL_SHARE = 0.75  # of the runs: if that many have a kind of file, the others are reported
+_ENTITIES = {
+    "sub": "The participant.",
+    "ses": "The session.",
+    "task": "The task.",
+    "run": "Its number among the runs that are otherwise alike.",
+    "acq": "The label of its way of acquisition.",
+}
+_SUFFIXES = {
+    "bold": "The functional MRI",
+    "eeg": "The EEG",
+    "ieeg": "The intracranial EEG",
+    "emg": "The EMG",
+    "meg": "The MEG",
+    "motion": "The tracked motion",
+    "physio": "The physiological signals",
+    "stim": "The stimulus signals",
+    "events": "The events",
+    "channels": "The channels",
+}
 
 
 @dataclass
@@ -139,6 +158,7 @@ class _Draft:
             entry = {
                 "glob": patterns[0] if len(patterns) == 1 else patterns,
                 "format": BIDS_TABLE.name if own.is_table else None,
+                "description": _description(own),
                 "row": f"{table}.{own.name}_path",
                 "optional": True if share < _USUAL_SHARE else None,
             }
@@ -172,20 +192,19 @@ class _Draft:
         others = {p for p in self.free if p.endswith(".json") and root_of(p) in roots and parse_name(p)}
         paths = [path for path in self.free if (path in used or path in others) and path not in self.claimed]
         if paths:
-            patterns = globs_for(paths, self.folder.all_paths)
+            patterns = [glob.escape(root) + own for root in roots for own in ("*.json", "sub-*/**/*.json")]
+            if set(matching(patterns, self.folder.all_paths)) != set(paths):
+                patterns = globs_for(paths, self.folder.all_paths)
             entry = {"glob": patterns[0] if len(patterns) == 1 else patterns, "description": "The JSON files of BIDS."}
             self.source["files"][self.folder.free_name("sidecars")] = entry
             self.claimed |= dict.fromkeys(paths)
             self.to_be_read |= others - used
 
 
-_ENTITIES = {
-    "sub": "The participant.",
-    "ses": "The session.",
-    "task": "The task.",
-    "run": "Its number among the runs that are otherwise alike.",
-    "acq": "The label of its way of acquisition.",
-}
+def _description(own: _Set) -> str:
+    name = parse_name(own.paths[0])
+    assert name
+    return f"{_SUFFIXES[name.suffix]} of each run." if name.suffix in _SUFFIXES else f"The `{name.suffix}` files."
 
 
 def _columns_on(name: str) -> Json:

@@ -30,6 +30,9 @@ _COLUMNS = {
     "task": "The task.",
     "run": "The run's number.",
     "filename": "The file's path, from the table's folder.",
+    "age": "The participant's age.",
+    "sex": "The participant's sex.",
+    "handedness": "The participant's handedness.",
     "acq_time": "When it was acquired.",
 }
 
