@@ -4,6 +4,7 @@ import glob
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import counted, identifier, listing, without_empty
@@ -50,6 +51,7 @@ class _Set:
     datatype: str
     paths: list[str]
     is_table: bool
+    has_tasks: bool = False
 
 
 def recognise(folder: Folder) -> Claim | None:
@@ -91,8 +93,10 @@ class _Draft:
         tables = list(tables_of(self.folder, root, names, prefix))  # first, so that they get the plain names
         groups = _by_table(self._recordings(root, names), names)
         for number, sets in enumerate(groups):
-            has_tasks = any("task" in dict(names[own.paths[0]].entities) for own in sets)
-            name = "runs" if number == 0 and has_tasks else f"{sets[0].datatype}_runs"
+            datatype, has_tasks = sets[0].datatype, sets[0].has_tasks
+            # Such as the head shape beside the MEG.
+            is_aside = not has_tasks and any(own.has_tasks and own.datatype == datatype for own in chain(*groups))
+            name = "runs" if number == 0 and has_tasks else f"{datatype}_{'files' if is_aside else 'runs'}"
             self._add_runs(self.folder.free_name(prefix + name), [*sets, *self._inherited(sets)], root, prefix)
         for name, entry, paths in tables:
             self.source["tables"][name] = entry
@@ -118,7 +122,8 @@ class _Draft:
             if any(own.name == name and own.datatype == datatype for own in sets):
                 name += extension.replace(".", "_")
             is_table = extension.startswith(".tsv") and suffix in (*ACCOMPANYING, "motion")
-            sets.append(_Set(name, datatype, kinds[kind], is_table))
+            has_tasks = any("task" in dict(names[path].entities) for path in kinds[kind])
+            sets.append(_Set(name, datatype, kinds[kind], is_table, has_tasks))
         return sets
 
     def _inherited(self, sets: Sequence[_Set]) -> Iterator[_Set]:
@@ -142,7 +147,7 @@ class _Draft:
             is_taken = identifier(prefix + own.name) in self.folder.taken
             own.name = self.folder.free_name(f"{prefix}{own.datatype}_{own.name}" if is_taken else prefix + own.name)
         runs = runs_of({own.name: own.paths for own in sets})
-        self.runs += len(runs)
+        self.runs += 0 if prefix else len(runs)
         columns = {KEY: "The entities that its files' names share."}
         columns |= {column_of(key): _ENTITIES.get(key, f"The label `{key}`.") for r in runs for key, _ in r.entities}
         self.source["tables"][table] = {
@@ -160,7 +165,7 @@ class _Draft:
                 "format": BIDS_TABLE.name if own.is_table else None,
                 "description": _description(own),
                 "row": f"{table}.{own.name}_path",
-                "optional": True if share < _USUAL_SHARE else None,
+                "optional": True if share < (_USUAL_SHARE if sets[0].has_tasks else 1) else None,
             }
             is_readable = own.is_table or recording_format(own.paths[0])
             self.source["arrays" if is_readable else "files"][own.name] = without_empty(entry)
@@ -219,13 +224,13 @@ def _columns_on(name: str) -> Json:
 
 def _by_table(sets: Sequence[_Set], names: dict[str, Name]) -> list[list[_Set]]:
     """Data types share a table if they were recorded in one run of a task. The table with most such runs is first."""
-    runs: dict[str, set[object]] = defaultdict(set)
+    runs: dict[tuple[str, bool], set[object]] = defaultdict(set)
     for own in sets:
-        runs[own.datatype] |= {run_entities(names[p]) for p in own.paths if "task" in dict(names[p].entities)}
-    groups: list[tuple[set[str], set[object]]] = []
-    for datatype, own_runs in runs.items():
+        runs[own.datatype, own.has_tasks] |= {run_entities(names[path]) for path in own.paths if own.has_tasks}
+    groups: list[tuple[set[tuple[str, bool]], set[object]]] = []
+    for kind, own_runs in runs.items():
         joined = [group for group in groups if not group[1].isdisjoint(own_runs)]
         groups = [group for group in groups if group not in joined]
-        groups.append(({datatype}.union(*(g[0] for g in joined)), own_runs.union(*(g[1] for g in joined))))
+        groups.append(({kind}.union(*(g[0] for g in joined)), own_runs.union(*(g[1] for g in joined))))
     groups.sort(key=lambda group: (-len(group[1]), min(group[0])))
-    return [[own for own in sets if own.datatype in datatypes] for datatypes, _ in groups]
+    return [[own for own in sets if (own.datatype, own.has_tasks) in kinds] for kinds, _ in groups]
