@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+from eeg_files import edf
 from helpers import codes, edit, loaded, rebuild, said, stock, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,7 +22,7 @@ CHANNELS = "name\tcomponent\ttype\ttracked_point\tunits\nhip_x\tx\tACCEL\thip\tm
 
 
 def study():
-    """Three participants with two runs each. The second has her own rate, and only the first has events of his own."""
+    """Three participants with two runs each. The second has another rate, and one run has its own events."""
     physio = {"SamplingFrequency": 100, "StartTime": -1.5, "Columns": ["cardiac", "skin"], "skin": {"Units": "uS"}}
     files = {
         "dataset_description.json": '{"Name": "Walks", "BIDSVersion": "1.10.0"}',
@@ -45,7 +46,7 @@ def study():
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     source = draft(folder, study(), hub="example/walks")
-    assert list(source["tables"]) == ["runs", "events", "participants"]
+    assert list(source["tables"]) == ["runs", "participants", "events"]
     assert "6 runs of 3 participants" in source["said"].summary
     return folder
 
@@ -154,8 +155,6 @@ def test_the_case_of_physio(shared, tmp_path):
 
 def test_the_real_study_with_emg(shared, tmp_path):
     """Its two EDF files have a header that is a byte short, so sound ones take their place."""
-    from eeg_files import edf
-
     folder = shutil.copytree(shared / "real/bids-emg", tmp_path / "r", copy_function=shutil.copyfile)
     assert "_emg.edf" in said(fm.init(folder, tmp_path / "first.yaml"), "damaged-file")
     draft(folder, {str(path.relative_to(folder)): edf() for path in folder.rglob("*.edf")})
