@@ -51,6 +51,7 @@ def built(tmp_path_factory):
     return folder
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_record_is_a_run_with_what_its_sidecars_say(built):
     runs = loaded(built, "runs", fields=["*", "age"])
     assert [(run["participant_id"], run["run"], run["age"], run["physio_rate"]) for run in runs[::2]] == [
