@@ -43,6 +43,7 @@ class FileSetInfo(_Info, frozen=True, kw_only=True):
     options: dict[str, Any] = {}  # a Reading
     labels: bool = False
     row: str | None = None
+    optional: bool = False
     span: Annotated[tuple[str, ...], Meta(min_length=2, max_length=2)] = ()
     dims: dict[str, str | tuple[Count, ...]] = {}
 

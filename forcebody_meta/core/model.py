@@ -192,6 +192,7 @@ class FileSet:
     holds_arrays: bool = False
     fields: tuple[Field, ...] = ()
     dims: dict[str, Link | tuple[int, ...]] = field(default_factory=dict)
+    optional: bool = False  # a row of the `row` table may have no file in it
     span: tuple[str, ...] = ()  # two columns of the `row` table, between which a row takes the frames of its file
     archives: tuple[str, ...] = ()  # the paths of those that our own set lies in; `includes` start inside them
     format: str = ""  # of its recordings, where their extension does not say

@@ -100,6 +100,7 @@ class Distribution:
             labels=recorded.labels,
             row=Link.parse(recorded.row) if recorded.row else None,
             span=recorded.span,
+            optional=recorded.optional,
             holds_arrays=looks_like_arrays and not in_archive if recorded.arrays is None else recorded.arrays,
             dims={k: Link.parse(v) if isinstance(v, str) else v for k, v in recorded.dims.items()},
             archives=tuple(filter(None, (self.files[id].path for id in containers if is_built and id in self.files))),

@@ -36,8 +36,9 @@ def apply_layouts(folder: Folder, outline: Outline, name: str | None) -> dict[st
             continue
         claims[layout.name] = claim
         outline.findings += [*claim.findings, *faults]
-        outline.companions |= set(claim.paths)
-        folder.paths = [path for path in folder.paths if path not in outline.companions]
+        claimed = set(claim.paths)
+        outline.companions |= claimed.difference(claim.to_be_read)
+        folder.paths = [path for path in folder.paths if path not in claimed and path not in outline.companions]
     if name not in (None, NO_LAYOUT, *claims):
         raise CannotRun(f"The folder does not have the layout `{name}`. docs/layouts.md shows what each needs.")
     return claims
@@ -83,8 +84,7 @@ def _read(claim: Claim, outline: Outline) -> list[Finding]:
         entry: Json = claim.source["arrays" if name in source.spec.arrays else "files"][name]
         row = Link.parse(entry["row"]) if "row" in entry else None
         globs = tuple(as_list(entry["glob"]))
-        outline.file_sets.append(
-            FileSet(name, identifier(name), globs, row=row, holds_arrays=plan.holds_arrays, format=plan.kind.format)
-        )
+        file_set = FileSet(name, identifier(name), globs, row=row, holds_arrays=plan.holds_arrays)
+        outline.file_sets.append(replace(file_set, format=plan.kind.format, optional=entry.get("optional", False)))
         outline.members[name] = plan.members
     return []

@@ -199,6 +199,7 @@ def _name_default_config(document: Json, contents: Contents) -> None:
     if main and "configs" not in card and (main == loaded or "tasks" in tables[main]):
         tables[main] = {"config": DEFAULT_CONFIG} | tables[main]
     if len(tables) > 1:
+        document["tables"] = {main: tables[main]} | tables
         document["card"] = {"default_config": main} | card
 
 
@@ -334,7 +335,7 @@ def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> 
         return _IN_PART
     if facts and facts.problem and facts.problem[0] == NotSupported.code:
         return "as a variant that is not supported"
-    if facts:
+    if facts and facts.problem:
         return "as damaged" if outline.store.size_of(path) else "as empty"
     if suffix(path).lower() == ".txt" and is_split_name(stem(path)):
         return "though named for a split, as their lines were not matched to rows"

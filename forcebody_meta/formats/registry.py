@@ -111,8 +111,9 @@ _FORMATS = [
     Format("netcdf", "recording", ".gridded.netcdf", "nc nc4 netcdf", "application/x-netcdf", package="netCDF4", extra="netcdf", guarded=_BOTH),
     Format("zarr", "recording", ".gridded.zarr", "", package="zarr", extra="zarr", guarded="read", companions=True, is_folder=True),  # told by its path
     Format("lerobot", "recording", ".robots.lerobot", "", sidecars=True, over_table=True),
-    # These two are built on the other formats, so their modules lie a layer above.
+    # These are built on the other formats, so their modules lie a layer above.
     Format("table", "recording", "forcebody_meta.data.recordings.trial_table", "", takes_reading=True),  # a table for each trial: any extension, so a source has to say so
+    Format("bids", "recording", "forcebody_meta.data.recordings.bids_tables", "", sidecars=True, over_table=True),
     Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),
 
     Format("zip", "container", "", "zip", "application/zip"),
@@ -128,7 +129,7 @@ _BY_EXTENSION = {extension: format for format in _FORMATS for extension in forma
 # For code that chooses a format. To tell what one can do, use its attributes.
 PLAIN_TEXT_TABLE, TRIAL_TABLE, WEBDATASET = (_BY_NAME[name] for name in ("csv", "table", "webdataset"))
 ZARR = _BY_NAME["zarr"]
-LEROBOT = _BY_NAME["lerobot"]
+LEROBOT, BIDS_TABLE = _BY_NAME["lerobot"], _BY_NAME["bids"]
 _NO_FORMAT = Format("", "other", "", "")
 
 

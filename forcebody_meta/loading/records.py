@@ -73,8 +73,10 @@ class RecordPlan:
         """Fields that are known to have another rate than the first are not expected to be as long."""
         axis = self.time_axis
         rates = {key: info.rate for key, info in self.info.items() if info.shape and info.shape[0] == axis}
-        first = next((rate for rate in rates.values() if isinstance(rate, float)), None)
-        return [key for key, rate in rates.items() if not isinstance(rate, float) or rate == first]
+        sets = {join.file_set.name for join in self.joins}
+        # A number, or a field in which each file of a set states its own.
+        stated = [r for r in rates.values() if isinstance(r, float) or (r and r.rpartition(".")[0] in sets)]
+        return [key for key, rate in rates.items() if rate not in stated or rate == stated[0]]
 
 
 class Records(Adapters, Indexed):
@@ -133,6 +135,8 @@ class Records(Adapters, Indexed):
 
     def _from_file(self, join: FileJoin, cells: Record, partner: str | None, index: int) -> Record:
         path, span = cells[join.column], tuple(cells[column] for column in join.span_columns)
+        if path is None and join.file_set.optional:
+            return dict.fromkeys(join.fields)
         if path is None or None in span:
             row = index if self._plan.rows is None else self._plan.rows[index]
             message = f"Row {row + 1} of `{self._plan.label}` has no file in `{join.file_set.name}`."

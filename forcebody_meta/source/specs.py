@@ -125,6 +125,7 @@ class DeriveSpec:
     masks: dict[str, tuple[str, ...]] = field(default_factory=dict)
     folders: str | None = None
     texts: dict[str, str] = field(default_factory=dict)
+    runs: tuple[str, ...] = ()
     episodes: str | None = None
     tasks: str | None = None
     lines: dict[str, str] = field(default_factory=dict)
@@ -144,7 +145,9 @@ class DeriveSpec:
 
     @property
     def needs_parquet(self) -> bool:
-        return self.is_of_episodes or self.is_of_images or bool(self.texts or self.lines or self.lists)
+        return (
+            bool(self.runs) or self.is_of_episodes or self.is_of_images or bool(self.texts or self.lines or self.lists)
+        )
 
     @property
     def extension(self) -> str:
@@ -182,6 +185,7 @@ class SetSpec:
     id: str | None = None
     description: str | None = None
     row: str | None = None
+    optional: bool = False
     span: tuple[str, ...] = ()
     dims: dict[str, str | int | list[int]] = field(default_factory=dict)
     rate: int | float | str | None = None

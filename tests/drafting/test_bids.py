@@ -91,7 +91,9 @@ def test_a_changed_sidecar_and_a_new_participant_need_no_edit(built, tmp_path):
     assert loaded(folder, "runs", fields=["skin"])[-1]["skin"].tolist() == [3, 0.5, 2]
 
 
-@pytest.mark.parametrize("text", ["hip_x\thip_turn\n1.5\t0.25\n-1\t1\n", "\ufeff1.5\t0.25\r\n-1\t1\r\n", "1.5\t.25\n-1\t1"])
+@pytest.mark.parametrize(
+    "text", ["hip_x\thip_turn\n1.5\t0.25\n-1\t1\n", "\ufeff1.5\t0.25\r\n-1\t1\r\n", "1.5\t.25\n-1\t1"]
+)
 def test_motion_as_people_save_it(built, tmp_path, text):
     folder = write(shutil.copytree(built, tmp_path / "r"), {MOTION: text})
     assert rebuild(folder).ok and loaded(folder, "runs", fields=["hip_x"])[0]["hip_x"].tolist() == [1.5, -1]
@@ -140,7 +142,11 @@ def test_inheritance_is_as_the_standard_words_it(paths):
 
     def applies(path):
         is_above = path.startswith("d/") and data.startswith(path[: path.rfind("/") + 1])
-        return is_above and parse_name(path).suffix == "eeg" and {*parse_name(path).entities} <= {*parse_name(data).entities}
+        return (
+            is_above
+            and parse_name(path).suffix == "eeg"
+            and {*parse_name(path).entities} <= {*parse_name(data).entities}
+        )
 
     found = applicable(data, "eeg", ".json", paths)
     assert set(found) == set(filter(applies, paths))

@@ -56,7 +56,7 @@ _WORDINGS = {
     Code("episode-file", "error", "An episode's frames or videos are not where LeRobot looks.", _EDIT),
     Code(
         "episode-numbering",
-        "error",
+        "warning",
         "Episodes are not numbered from 0 without a gap.",
         "Renumber them: LeRobot looks an episode up by its position.",
     ),

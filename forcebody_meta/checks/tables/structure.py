@@ -140,7 +140,7 @@ def _ties(file_set: FileSet, members: Sequence[str], paths: Collection[str], tab
         )
     if names_label_files(table, column):  # boxes.py has the rules for those, and for the blanks of such a table
         return
-    blank = [] if is_of_images(table) else queries.missing_rows(table, column, MOST)
+    blank = [] if file_set.optional or is_of_images(table) else queries.missing_rows(table, column, MOST)
     others = [name for name in table.flat if name != column][:1]
     yield from capped(
         Finding(

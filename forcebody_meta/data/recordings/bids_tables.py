@@ -1,4 +1,4 @@
-"""A table of BIDS as a recording: physio, stim, motion, events or channels. Its sidecars name and describe the columns."""
+"""A table of BIDS as a recording: physio, stim, motion, events or channels, with what its sidecars say."""
 
 import csv
 import io

@@ -44,7 +44,7 @@ def _fields(file: File) -> Fields:
     columns = None if file.reading else _plain_numbers(content)
     units: dict[str, str] = {}
     if columns is None:
-        columns, units = _any_table(file, content, fields)
+        columns, units = columns_of(file, content, fields)
     parts = [(header, units[header]) if header in units else name_and_unit(header) for header in columns]
     names = [name for name, _ in parts]
     rate = None
@@ -80,7 +80,7 @@ def _plain_numbers(content: bytes) -> dict[str, np.ndarray] | None:
     return None if is_blank or (np.abs(values) >= _LARGEST_EXACT).any() else dict(zip(names, values, strict=True))
 
 
-def _any_table(file: File, content: bytes, fields: Fields) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def columns_of(file: File, content: bytes, fields: Fields) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     """Its columns, and the units that a row below the header gives them."""
     from forcebody_meta.data.tables.reader import read_table
 

@@ -49,6 +49,7 @@ class Claim:
         evidence: What it went by, as in "a file for each of 57 tasks".
         source: Ordinary source keys, such as `tables`, `arrays` and `card`. The draft adds the columns and fields.
         paths: The files that those keys describe. No later layout sees them, and nor does the general inference.
+        to_be_read: Those of `paths` that count as described only if a format can read them.
         findings: What it could not make sense of.
     """
 
@@ -56,6 +57,7 @@ class Claim:
     source: Json
     paths: Collection[str] = ()
     findings: Iterable[Finding] = ()
+    to_be_read: Collection[str] = ()
 
 
 class Layout(NamedTuple):

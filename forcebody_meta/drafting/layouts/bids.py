@@ -180,7 +180,9 @@ class _Draft:
             steps = [f"{step[:4]}*" if step.startswith(("sub-", "ses-")) else glob.escape(step) for step in folders]
             words = file_name.split("_")
             device = "".join(f"{glob.escape(word)}*" for word in words if word.partition("-")[0] in DEVICES)
-            patterns[glob.escape(root) + "/".join([*steps, f"*{device}_{words[-1]}" if words[1:] else file_name])] = None
+            patterns[glob.escape(root) + "/".join([*steps, f"*{device}_{words[-1]}" if words[1:] else file_name])] = (
+                None
+            )
         exact = list(patterns)
         others = set(matching(exact, self.folder.all_paths)).difference(own.paths)
         is_harmless = not others or (not own.is_table and others <= self.to_be_read)  # an earlier set takes those

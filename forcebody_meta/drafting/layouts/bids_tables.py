@@ -62,9 +62,13 @@ def tables_of(folder: Folder, root: str, names: dict[str, Name], prefix: str) ->
 def _entry(folder: Folder, path: str, suffix: str, members: Sequence[str]) -> Json:
     """A sidecar's words for a column go before the standard's."""
     standard = {name: {"description": text} for name, text in _COLUMNS.items()}
-    standard |= {n: {"description": text, "unit": unit} for n, (text, unit, _) in STANDARD_COLUMNS.get(suffix, {}).items()}
+    standard |= {
+        n: {"description": text, "unit": unit} for n, (text, unit, _) in STANDARD_COLUMNS.get(suffix, {}).items()
+    }
     said = {name: facts for name, (facts, _) in column_facts(folder.store, folder.all_paths, members).items()}
-    columns = {name: {k: v for k, v in own.items() if v and k not in said.get(name, ())} for name, own in standard.items()}
+    columns = {
+        name: {k: v for k, v in own.items() if v and k not in said.get(name, ())} for name, own in standard.items()
+    }
     return without_empty(
         {
             "path": path,
@@ -77,7 +81,9 @@ def _entry(folder: Folder, path: str, suffix: str, members: Sequence[str]) -> Js
 
 def _pattern(root: str, datatype: str, names: Sequence[Name], paths: Sequence[str], columns: set[str]) -> str | None:
     """With a part for each entity, which is optional unless every file has it."""
-    order = list(dict.fromkeys(key for name in sorted(names, key=lambda n: -len(n.entities)) for key, _ in name.entities))
+    order = list(
+        dict.fromkeys(key for name in sorted(names, key=lambda n: -len(n.entities)) for key, _ in name.entities)
+    )
     if len(order) > _MOST_PARTS or order[0] != "sub" or set("{}[]") & set(root + datatype):
         return None
     taken, words, session = set(columns), [], ""

@@ -9,7 +9,7 @@ from forcebody_meta.core.text import counted, in_words, listing, without_empty
 from forcebody_meta.data.lerobot.catalogue import Catalogue
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.formats.registry import LEROBOT
-from forcebody_meta.formats.robots.lerobot import COUNTERS, EPISODE
+from forcebody_meta.formats.robots.lerobot import EPISODE, MEANINGS
 from forcebody_meta.formats.robots.lerobot_info import INFO, is_info, roots_among
 from forcebody_meta.source.resolve.derived.episodes import SIGNALS
 from forcebody_meta.source.writer import OneLine
@@ -47,7 +47,9 @@ def recognise(folder: Folder) -> Claim | None:
         source["card"] |= {"tags": ["LeRobot"], "task_categories": ["robotics"]}
     versions = in_words(dict.fromkeys(catalogue.info.codebase_version for catalogue in catalogues))
     episodes = counted(sum(len(catalogue.episodes) for catalogue in catalogues), "episode")
-    return Claim(evidence=f"{episodes} in the format {versions}", source=source, paths=paths, findings=findings)
+    videos = [path for own in catalogues for camera in own.info.cameras for path in own.video_files(camera)]
+    evidence = f"{episodes} in the format {versions}"
+    return Claim(evidence=evidence, source=source, paths=paths, findings=findings, to_be_read=videos)
 
 
 def _describe(catalogue: Catalogue, source: Json, folder: Folder, prefix: str) -> list[str]:
@@ -75,7 +77,7 @@ def _describe(catalogue: Catalogue, source: Json, folder: Folder, prefix: str) -
             "config": None if prefix else DEFAULT_CONFIG,
             "path": root + info.pattern(),
             "description": f"One row for each frame, {info.fps:g} a second.",
-            "columns": _described({n: text for n, text in _frame_columns().items() if n in info.features}),
+            "columns": _described(MEANINGS),
         }
     )
     source["tables"][tasks] = {
@@ -109,10 +111,6 @@ def _describe(catalogue: Catalogue, source: Json, folder: Folder, prefix: str) -
 
 def _described(columns: dict[str, str]) -> Json:
     return {name: OneLine({"description": text}) for name, text in columns.items()}
-
-
-def _frame_columns() -> dict[str, str]:
-    return COUNTERS | {EPISODE: "The number of the frame's episode."}
 
 
 def _episode_columns(catalogue: Catalogue) -> dict[str, str]:

@@ -6,7 +6,7 @@ from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugin
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
-from . import aligned, hub_card, items, lerobot, parallel, saved_dataset, tasks, texts
+from . import aligned, bids, hub_card, items, lerobot, parallel, saved_dataset, tasks, texts
 from .annotated import recognition as annotated
 from .base import Claim, Folder, Layout
 
@@ -14,6 +14,7 @@ NO_LAYOUT = "none"
 
 _BUILT_IN = (
     Layout("lerobot", lerobot.recognise),
+    Layout("bids", bids.recognise),
     *(Layout(name, partial(annotated.recognise, name)) for name in annotated.FINDERS),
     Layout("saved-dataset", saved_dataset.recognise),
     Layout("aligned", aligned.recognise),

@@ -23,6 +23,15 @@ COUNTERS = {
     "index": "The frame's number in the dataset.",
     "task_index": "The number of the frame's task.",
 }
+MEANINGS = COUNTERS | {
+    EPISODE: "The number of the frame's episode.",
+    "action": "The command that the robot was given.",
+    "observation.state": "The robot's measured state.",
+    "observation.environment_state": "The state of the robot's surroundings.",
+    "next.reward": "The reward after the action.",
+    "next.done": "Whether the episode ends after the action.",
+    "next.success": "Whether the task is achieved after the action.",
+}
 
 
 def sidecars(path: str, store: Store) -> list[str]:
@@ -102,7 +111,7 @@ def _fields(file: File) -> Fields:
 def _stated(name: str, shape: tuple[int, ...], info: Info) -> dict[str, Any]:
     labels = info.features[name].labels if name in info.features else ()
     return {
-        "description": COUNTERS.get(name, ""),
+        "description": MEANINGS.get(name, ""),
         "unit": "s" if name == "timestamp" else "",
         "rate": info.fps,
         "channels": labels if shape == (len(labels),) else (),

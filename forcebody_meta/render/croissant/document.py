@@ -340,6 +340,7 @@ def _build_info(release: Release) -> BuildInfo:
             labels=file_set.labels,
             row=str(file_set.row) if file_set.row else None,
             span=file_set.span,
+            optional=file_set.optional,
             dims={symbol: str(size) if isinstance(size, Link) else size for symbol, size in file_set.dims.items()},
         )
         for file_set in release.file_sets

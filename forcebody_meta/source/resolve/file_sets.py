@@ -69,6 +69,7 @@ def describe_set(
         labels=bool(spec.labels),
         row=_row(spec.row, data, log),
         span=_span(spec, data, log),
+        optional=spec.optional,
         holds_arrays=plan.holds_arrays,
         archives=archives,
         format=plan.kind.format,

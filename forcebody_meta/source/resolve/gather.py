@@ -107,7 +107,10 @@ def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log)
         message = f"This derived table is written as a visible {table.derive.extension} file."
         log.report("invalid-value", message, table.path)
         return None
-    files = Files(store=data.store, facts=data.facts, cache=data.cache, log=log, encoding=table.reading.encoding)
+    sets = {own: plan.members for own, plan in data.inventory.sets.items()}
+    files = Files(
+        store=data.store, sets=sets, facts=data.facts, cache=data.cache, log=log, encoding=table.reading.encoding
+    )
     try:
         derived = derive_table(table.derive, path, _reading(table, [path], {}), files)
     except Unreadable as error:

@@ -1,6 +1,6 @@
 """A derived table while it is put together."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ class Files:
     facts: Mapping[str, Facts]  # by path, for every data file
     cache: Cache | None
     log: Log
+    sets: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the members of each
     encoding: str | None = None  # of their texts, where the source gives it
 
 

@@ -20,6 +20,7 @@ from .image_rows import rows_of_images
 from .lines import add_lines
 from .lists import add_lists
 from .rows import Files, Rows
+from .runs import rows_of_runs
 from .texts import add_texts
 
 # Each adds the columns of one key of `derive`, if the source has that key.
@@ -55,6 +56,8 @@ def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) 
 
 
 def _first_columns(recipe: DeriveSpec, files: Files) -> Rows | None:
+    if recipe.runs:
+        return rows_of_runs(recipe, files)
     if recipe.is_of_episodes:
         return rows_of_episodes(recipe, files)
     return rows_of_images(recipe, files) if recipe.is_of_images else rows_of_files(recipe, files)
