@@ -118,12 +118,12 @@ class _Draft:
         for kind in sorted(kinds, key=lambda kind: (not kind[2], not recording_format(kinds[kind][0]), kind)):
             datatype, suffix, device, extension = kind
             has_rivals = any(other[:2] == kind[:2] and other[2] != device for other in kinds)
-            name = f"{suffix}_{device}" if device and has_rivals else suffix
-            if any(own.name == name and own.datatype == datatype for own in sets):
-                name += extension.replace(".", "_")
+            wanted = f"{suffix}_{device}" if device and has_rivals else suffix
+            if any(own.name == wanted and own.datatype == datatype for own in sets):
+                wanted += extension.replace(".", "_")
             is_table = extension.startswith(".tsv") and suffix in (*ACCOMPANYING, "motion")
             has_tasks = any("task" in dict(names[path].entities) for path in kinds[kind])
-            sets.append(_Set(name, datatype, kinds[kind], is_table, has_tasks))
+            sets.append(_Set(wanted, datatype, kinds[kind], is_table, has_tasks))
         return sets
 
     def _inherited(self, sets: Sequence[_Set]) -> Iterator[_Set]:
