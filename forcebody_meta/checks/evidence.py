@@ -13,7 +13,6 @@ from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.croissant.card import Card
 from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.croissant.handmade import with_array_fields, with_relations
-from forcebody_meta.croissant.mlcroissant_adapter import validate
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer import release as inference
@@ -88,11 +87,6 @@ class Evidence:
         if self.published.build_info:  # `related` has only what its source declares
             contents = replace(contents, release=inference.with_relations(contents, inference.MOSTLY))
         return Inspection(contents, self.pool, progress=self.progress)
-
-    @cached_property
-    def stock_verdict(self) -> tuple[list[str], list[str]]:
-        """The errors and warnings of mlcroissant's validation."""
-        return validate(self.document)
 
     @property
     def file(self) -> str:

@@ -9,6 +9,7 @@ from forcebody_meta.core.codes import all_codes
 from forcebody_meta.core.findings import CannotRun, Finding, Outcome, Report, Unreadable
 from forcebody_meta.core.personal import redacted_message
 from forcebody_meta.core.text import suggest
+from forcebody_meta.core.watching import told
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.privacy import PrivacyFilter
 
@@ -80,7 +81,7 @@ def findings_in(seen: Contents | Metadata) -> list[Finding]:
 
 def run_rules(evidence: Evidence) -> Report:
     tally = _Tally()
-    for rule in all_rules():
+    for rule in told("Running rules", all_rules(), len(all_rules())):
         tally.add(rule, _results(rule, evidence))
     findings = [
         replace(f, message=without_credentials(f.message)) for f in tally.findings + evidence.published.problems

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,10 +14,12 @@ from forcebody_meta.checks.evidence import Evidence, Options
 from forcebody_meta.checks.metadata.neurips import profile_names
 from forcebody_meta.checks.mlcroissant import round_trip
 from forcebody_meta.checks.registry import all_rules
+from forcebody_meta.checks.results import Skipped
 from forcebody_meta.checks.rules import run_rules, with_ignores
 from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable, by_harm
 from forcebody_meta.core.merging import merged
 from forcebody_meta.core.text import as_list, suggest
+from forcebody_meta.core.watching import watched_by
 from forcebody_meta.core.workers import Progress, executor, job_count, silent
 from forcebody_meta.croissant.opening import open_release
 from forcebody_meta.croissant.published import Published
@@ -179,9 +181,10 @@ def check_published(
     with (
         TemporaryDirectory(prefix="forcebody-meta-") as scratch,
         executor(workers) if is_long else nullcontext() as pool,
+        watched_by(progress),
     ):
         evidence.pool = pool
-        evidence.round_trip = round_trip.RoundTrip(evidence, pool, Path(scratch))
+        _start_work(evidence, Path(scratch))
         report = run_rules(evidence)
         evidence.pool = None
     report.findings = Accepted.by(published.declared).applied(report.findings)
@@ -193,6 +196,16 @@ def check_published(
         report, f"{published.declared.name} {published.declared.version}".strip() or published.store.label
     )
     return report, evidence
+
+
+def _start_work(evidence: Evidence, scratch: Path) -> None:
+    """What the rules wait for goes to the workers first. mlcroissant's passes fill the time that the rules take."""
+    with suppress(Skipped, Unreadable):  # the rules meet these again, and report them
+        _ = evidence.facts
+    evidence.round_trip = round_trip.RoundTrip(evidence, evidence.pool, scratch)
+    with suppress(Skipped, Unreadable):
+        _ = evidence.pool and evidence.published.declared.file_sets and evidence.inspection.cohorts
+    evidence.round_trip.start_on_files()
 
 
 def _summary(report: Report, name: str) -> str:

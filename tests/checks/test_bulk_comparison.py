@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from datetime import date, datetime
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from forcebody_meta import CannotRun, check
 from forcebody_meta.checks.mlcroissant import bulk
 from forcebody_meta.croissant.published import Published
+from forcebody_meta.data.tables import table
 
 ROWS = 60
 # A declared type, a cell that mlcroissant reads rightly, and one that it misreads or fails on.
@@ -142,6 +144,15 @@ def test_mlcroissant_parses_only_the_record_set_and_what_it_joins(tmp_path):
         excerpt = published.excerpts.of(published.declared.tables[name])
         assert [record_set["@id"] for record_set in excerpt["recordSet"]] == kept
         assert [file["name"] for file in excerpt["distribution"]] == [f"{table}.csv" for table in kept]
+
+
+def test_progress_moves_within_each_step_over_a_large_table(hand_made, monkeypatch):
+    monkeypatch.setattr(table, "_ROWS_WORTH_TELLING", 1000)
+    shares = defaultdict(set)
+    folder = hand_made("sc:Text", [f"{'word ' * 40}{row}" for row in range(50_000)])
+    check(folder, progress=lambda task, done, total: shares[task].add(done / total))
+    for task in ("Parsing a large table", "Typing a table's columns", "Going through a large table", "Running rules"):
+        assert 0 < min(shares[task]) < max(shares[task]) == 1
 
 
 def test_full_is_a_flag_of_check_and_review(tmp_path, cli):

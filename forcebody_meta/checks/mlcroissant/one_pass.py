@@ -69,7 +69,8 @@ def run_pass(one: Pass, tell: Tell) -> Passed:
     try:
         with warnings.catch_warnings(action="ignore"):
             table = _our_table(one)
-            if one.in_bulk and (table is not None or one.of_files):
+            # Of an archive, it would read every member before it yields the first.
+            if (one.in_bulk and (table is not None or one.of_files)) or (one.inside and one.most):
                 # Only mlcroissant's own records can show that it fails, or settle what the sample contradicts.
                 with suppress(Exception):
                     return _in_bulk(one, table, tell)
@@ -107,8 +108,10 @@ def _in_bulk(one: Pass, table: Table | None, tell: Tell) -> Passed:
             counts.yielded += was_yielded
             yield record
 
-    with closing(file_records(one.given, sample_of_paths)) as records:
-        return Passed(one.records, counts, list(_compare_files(one, _telling(counted(records), tell))))
+    choose = sample_of_paths if one.most is None else lambda paths: set(paths[: one.most])
+    with closing(file_records(one.given, choose)) as records:
+        findings = list(_compare_files(one, _telling(counted(islice(records, one.most)), tell)))
+    return Passed(one.records, counts, findings)
 
 
 def _as_yielded(one: Pass, table: Table | None, records: Iterator[Json]) -> Passed:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, wait
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import FileSet, RecordSet
 from forcebody_meta.core.text import counted, human_size
-from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_input
+from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_input, validate
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
@@ -66,20 +66,36 @@ class RoundTrip:
         self.compared_in_full: set[str] = set()
         self.compared_in_part: set[str] = set()
         self.records_yielded = 0
+        self._pool = pool
+        self._validation: Future[tuple[list[str], list[str]]] | None = None
         published = evidence.published
         if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
             return
+        self._validation = pool and pool.submit(validate, evidence.document)
         record_sets = sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0))
         for number, record_set in enumerate(record_sets, 1):
             try:
-                self.passes[record_set.name] = [self._started(one, pool) for one in self._planned(record_set)]
+                self.passes[record_set.name] = [self._started(one) for one in self._planned(record_set)]
             except (Unavailable, Unreadable) as error:
                 self.obstacles[record_set.name] = str(error)
             evidence.progress("Reading record sets", number, len(record_sets))
 
-    def _started(self, one: Pass, pool: Executor | None) -> tuple[Pass, Future[Passed] | None, Odometer]:
+    def _started(self, one: Pass) -> tuple[Pass, Future[Passed] | None, Odometer]:
         one, odometer = replace(one, in_bulk=self.evidence.options.in_bulk), Odometer(next(self._scratch))
-        return one, pool.submit(run_pass, one, Sparingly(odometer)) if pool else None, odometer
+        return one, None if one.of_files else self._submitted(one, odometer), odometer
+
+    def _submitted(self, one: Pass, odometer: Odometer) -> Future[Passed] | None:
+        return self._pool.submit(run_pass, one, Sparingly(odometer)) if self._pool else None
+
+    def start_on_files(self) -> None:
+        """Apart from the tables, so that the pass over the files' values can go first."""
+        for passes in self.passes.values():
+            passes[:] = [(one, future or self._submitted(one, meter), meter) for one, future, meter in passes]
+
+    @cached_property
+    def verdict(self) -> tuple[list[str], list[str]]:
+        """The errors and warnings of mlcroissant's validation."""
+        return self._validation.result() if self._validation else validate(self.evidence.document)
 
     def _planned(self, record_set: RecordSet) -> Iterator[Pass]:
         published = self.evidence.published
@@ -265,7 +281,7 @@ class RoundTrip:
 def validation(evidence: Evidence) -> Results:
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
-    errors, cautions = evidence.stock_verdict
+    errors, cautions = evidence.round_trip.verdict
     cautions = [caution for caution in cautions if "is recommended" not in caution]  # see missing-property
     for said in (*errors, *cautions):
         yield as_finding(said, evidence.document, evidence.file, "error" if said in errors else "warning")
@@ -293,7 +309,7 @@ def round_trip(evidence: Evidence) -> Results:
     evidence.need_data()
     if any(metadata.context(evidence.document)):
         raise Skipped("the context is at fault")
-    if evidence.stock_verdict[0]:
+    if evidence.round_trip.verdict[0]:
         raise Skipped("mlcroissant refuses the file")
     yield from evidence.round_trip.results()
     sizes = [*(table.rows for table in evidence.tables.values()), *(s.count or 0 for s in declared.file_sets)]

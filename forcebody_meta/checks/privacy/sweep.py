@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from forcebody_meta.checks.values.numbers import NAMES_A_THING
-from forcebody_meta.core import limits
+from forcebody_meta.core import limits, watching
 from forcebody_meta.core.encoding import encoding_of
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.reading import Reading
@@ -88,7 +88,7 @@ class Sweep:
     def _in_files(self, paths: Iterable[str], done: Collection[str], depth: int = 0) -> Iterator[Hit]:
         listed, unsearched = list(paths), self.searcher.unsearched
         yield from self._in_paths(listed)
-        for path in (path for path in listed if path not in done):
+        for path in (path for path in watching.told("Searching files", listed, len(listed)) if path not in done):
             try:
                 if self.at_hand is not None and not depth and path not in self.at_hand:
                     unsearched["it is not downloaded"].append(path)

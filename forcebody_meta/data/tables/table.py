@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.watching import tell
 
 from .answers import Answers
 from .columns import Column, column_of, missing_in
@@ -20,6 +21,7 @@ Numbered = Iterator[tuple[int, Any]]  # batches, each with the number of its fir
 Read = Callable[[Sequence[str], Wanted], Numbered]  # of the named columns; it may leave out rows that are not wanted
 
 _PYTHON_CELLS = 20_000  # that are made into objects at a time
+_ROWS_WORTH_TELLING = 1_000_000
 
 
 def every_row(start: int, stop: int) -> bool:
@@ -94,7 +96,10 @@ class Table:
         return self.locate(int(row)) if self.locate else (self.label, None)
 
     def numbered(self, names: Sequence[str] | None = None, wanted: Wanted = every_row) -> Numbered:
-        return self.read(self.names if names is None else list(dict.fromkeys(names)), wanted)
+        batches = self.read(self.names if names is None else list(dict.fromkeys(names)), wanted)
+        return (
+            _told(batches, self.known_rows) if self.known_rows and self.known_rows >= _ROWS_WORTH_TELLING else batches
+        )
 
     def batches(self, names: Sequence[str] | None = None, start: int = 0) -> Iterator[Any]:
         """Of these columns only. None is empty."""
@@ -186,6 +191,12 @@ def aligned(streams: Sequence[Iterable[Any]]) -> Iterator[list[Any]]:
 
 def digest_of(rows: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(rows, np.int64).data).hexdigest()
+
+
+def _told(batches: Numbered, rows: int) -> Numbered:
+    for start, batch in batches:
+        tell("Going through a large table", start + len(batch), rows)
+        yield start, batch
 
 
 def _from_memory(batch: Any, names: Sequence[str], wanted: Wanted) -> Numbered:

@@ -1,5 +1,6 @@
 """The cells of a table's files: parsed as a stream, or spooled for more than one pass."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing
+from forcebody_meta.core.watching import tell
 from forcebody_meta.formats.registry import format_of, table_reader
 from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
 from forcebody_meta.formats.tabular.grid import BLANK_HEADER, Batch, Grid
@@ -27,6 +29,7 @@ Opener = Callable[[str], BinaryIO]
 
 _LEAST_CHUNK_BYTES = MIB  # the rows of small files are put together, as each chunk has a fixed cost
 _MOST_FILES_A_CHUNK = 1000
+_BYTES_WORTH_TELLING = 8 * MIB
 
 
 class Chunk(NamedTuple):
@@ -70,10 +73,14 @@ class TextFiles:
 
     def _batches(self, grid: Grid) -> Iterator[Batch]:
         with self.open_file(grid.path) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
             refuse_pointer(grid.path, file)
             for batch in table_reader(grid.path, self.reading.format).batches(
                 file, grid, self.reading.of_file(grid.path)
             ):
+                if size >= _BYTES_WORTH_TELLING and not file.closed:
+                    tell("Parsing a large table", min(file.tell(), size), size)
                 yield batch if isinstance(batch, Batch) else _from_arrow(batch, grid)
         if (format := format_of(grid.path)) and not format.stock and not grid.quirks:
             grid.quirks.append(f"it has no reader for {format.name}")

@@ -12,6 +12,7 @@ import pyarrow as pa
 from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.names import entry_for
 from forcebody_meta.core.reading import ColumnReading, Reading
+from forcebody_meta.core.watching import told
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.formats.tabular.json_shapes import untyped_parts
 from forcebody_meta.formats.tabular.questions import QUESTION
@@ -146,7 +147,7 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         each = threads.map if len(spooled.slots) > 1 and spooled.starts[-1] > _ROWS_WORTH_THREADS else map
         found = each(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
-        typed = dict(zip(grid.names, found, strict=True))
+        typed = dict(zip(grid.names, told("Typing a table's columns", found, len(grid.names)), strict=True))
     spooled.slots = [{name: own.kept[index] for name, own in typed.items()} for index in range(len(spooled.slots))]
     has_empty_text = any(own.has_empty_text for own in typed.values())
     survey = Survey(
