@@ -22,7 +22,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 OURS = str(Path(sys.executable).with_name("forcebody-meta"))
 PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow", "cleanvision==0.3.7"]
-BUILD_MEGABYTES, TABLE_MEGABYTES = 600, 700
+BUILD_MEGABYTES, TABLE_MEGABYTES, CHECK_MEGABYTES = 600, 700, 700
 FACTS = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
 
 
@@ -131,12 +131,15 @@ class Bench:
         edit = line("sed", "-i", r"0,/^  name: \(.*\)/s//  name: \1x/", folder / "dataset.yaml")
         return f"{edit}; {build(folder)}", self.baker(folder)
 
-    def mimic(self) -> tuple[str, str]:
+    def drafted_mimic(self, name: str) -> Path:
         def prepare(f: Path) -> str:
             steps = [line("cp", "-r", "--no-preserve=mode", self.mimic_original, f), line("rm", f / "SHA256SUMS.txt")]
             return "; ".join([*steps, line(OURS, "init", f, *FACTS)])
 
-        folder, out = self.made("mimic", prepare), self.work / "mimic-out"  # apart, so that the peer sees no twins
+        return self.made(name, prepare)
+
+    def mimic(self) -> tuple[str, str]:
+        folder, out = self.drafted_mimic("mimic"), self.work / "mimic-out"  # apart, so that the peer sees no twins
         return f"{line('rm', '-rf', out)}; {cold(folder)} {line('--out', out)}", self.baker(folder)
 
     def checking(self) -> tuple[str, str]:
@@ -144,6 +147,28 @@ class Bench:
         return line(
             OURS, "check", folder
         ), f"{line('cd', folder)}; md5sum -c --quiet MD5SUMS.txt; {self.task('stock', folder)}"
+
+    def check_against_mlcroissant(self, folder: Path) -> tuple[str, str]:
+        return line(OURS, "check", self.built(folder)), self.task("stock", folder)
+
+    def check_cases(self) -> Iterator[Case]:
+        case, one_pass = partial(Case, megabytes=CHECK_MEGABYTES), "one mlcroissant pass"
+        if self.mimic_original:
+            yield case(
+                "`check`, MIMIC-IV demo",
+                one_pass,
+                0.1,
+                lambda: self.check_against_mlcroissant(self.drafted_mimic("mimic-checked")),
+                is_long=True,
+            )
+        yield case(
+            "`check`, a CSV of 300,000 rows",
+            one_pass,
+            0.2,
+            lambda: self.check_against_mlcroissant(self.table("csv", 300_000)[0]),
+            is_long=True,
+        )
+        yield case("`check`, 11,000 files", f"`md5sum -c` and {one_pass}", 0.4, self.checking, is_long=True)
 
     def rows(self) -> tuple[str, str]:
         folder = self.built(self.forcebody())
@@ -299,7 +324,7 @@ class Bench:
                 times_itself=True,
                 megabytes=600,
             ),
-            Case("full `check`", "`md5sum -c` and one mlcroissant pass", 1.0, self.checking),
+            *self.check_cases(),
             Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
             *(
                 Case(

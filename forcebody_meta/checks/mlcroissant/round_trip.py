@@ -71,7 +71,7 @@ class RoundTrip:
         published = evidence.published
         if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
             return
-        self._validation = pool and pool.submit(validate, evidence.document)
+        self._validation = pool.submit(validate, evidence.document) if pool else None
         record_sets = sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0))
         for number, record_set in enumerate(record_sets, 1):
             try:
