@@ -10,6 +10,7 @@ from forcebody_meta.checks.privacy.credentials import without_credentials
 from forcebody_meta.commands.comparing.releases import compare_releases
 from forcebody_meta.core.findings import CannotRun, Report
 from forcebody_meta.core.model import FileSet, Json, Release
+from forcebody_meta.core.text import counted
 from forcebody_meta.core.workers import Progress, silent
 from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.croissant.published import Published
@@ -82,7 +83,8 @@ def _write_review(
     check_destination(output, REVIEW_PAGE, [address, data])
     report, evidence = examine(address, data, options, ignore, follow_links, jobs, progress)
     release, inspection = Release({}), None
-    extras: Json = {"sizes": {}, "members": {}, "set_sizes": {}, "changes": None}
+    extras: Json = {"sizes": {}, "members": {}, "set_sizes": {}, "changes": None, "account": "", "metadata_files": 0}
+    extras["shortcuts"] = _shortcuts(options)
     if evidence:
         published = evidence.published
         release = published.release
@@ -90,12 +92,22 @@ def _write_review(
             release, inspection = evidence.release, _inspection(evidence)
             release = replace(release, file_sets=tuple(_as_found(s, evidence) for s in release.file_sets))
         extras["sizes"] = {path: published.store.files[path].size for path in published.paths}
+        extras["metadata_files"] = len(published.metadata_paths.intersection(published.paths))
+        extras["account"] = published.account if isinstance(published, Draft) else ""
         extras["members"] = {file_set.id: published.members(file_set) for file_set in release.file_sets}
         extras["set_sizes"] = {id: sum(map(published.store.size_of, paths)) for id, paths in extras["members"].items()}
         extras["changes"] = None if against is None else compare_releases(Published.open(against), published, progress)
     page = without_credentials(render_page(report, release, inspection, extras))
     write_whole(output, page.encode(errors="replace"))
     return report
+
+
+def _shortcuts(options: Options) -> list[str]:
+    if options.quick:
+        return ["A quick review (`--quick`) hashes no file and judges no value, so a full one may find more."]
+    if options.max_records:
+        return [f"mlcroissant got only the first {counted(options.max_records, 'record')} of a set (`--max-records`)."]
+    return []
 
 
 def _inspection(evidence: Evidence) -> Inspection:

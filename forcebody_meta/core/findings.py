@@ -203,7 +203,13 @@ class Report:
         """Such as `no errors, 2 warnings`."""
         errors = counted(self.count("error"), "error") if self.count("error") else "no errors"
         scope = "metadata only, " if self.coverage and self.coverage.metadata_only else ""
-        return f"{scope}{errors}, {counted(self.count('warning'), 'warning')}"
+        ignored = f", {self.ignored:,} ignored" if self.ignored else ""
+        return f"{scope}{errors}, {counted(self.count('warning'), 'warning')}{ignored}"
+
+    @property
+    def ignored(self) -> int:
+        """The number of findings that were turned into notes."""
+        return sum(bool(finding.ignored) for finding in self.findings)
 
     @property
     def unseen(self) -> list[Outcome]:

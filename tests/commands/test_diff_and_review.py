@@ -135,16 +135,7 @@ def test_the_page_in_a_browser(demo, tmp_path, cli, hub, is_faulty):
         )
     assert cli("review", demo, "-o", tmp_path / "page.html").status == is_faulty
     page = in_browser(tmp_path / "page.html", tmp_path)
-    assert re.findall(r'id="(\w+)"', page) == [
-        "verdict",
-        "findings",
-        "rai",
-        "composition",
-        "columns",
-        "arrays",
-        "files",
-        "ledger",
-        "rules",
-    ]
+    sections = ["findings", "composition", "columns", "arrays", "about", "rai", "files", "ledger", "rules"]
+    assert re.findall(r'<h2 id="(\w+)"', page) == sections
     assert ("No errors" in page) != is_faulty and ("&lt;img src" in page) == is_faulty
     assert "<img" not in page and "<script" not in page and hub.requests == []

@@ -57,7 +57,7 @@ def test_the_page_plots_a_typical_file_the_spread_and_each_culprit(tmp_path, rev
     force = recordings.partition("<h4><code>force</code>")[2].partition('</div>\n<div class="field">')[0]
     for part in ("A typical file", ">time (s)<", ">N<", 'class="masked"', "Over 39 files"):
         assert part in force
-    assert "<td>P0-lift</td>" in section(html, "columns")
+    assert ">P0-lift<" in section(html, "columns")
     assert not re.search(r"<script|<link(?! rel=\"icon)|src=\"(?!data:)|url\(", html)
     quick = review(folder, "--quick")
     assert ("P0-lift" in quick, "A typical file" in quick) == (True, False)

@@ -14,7 +14,9 @@ _MOST_PIXELS = 30_000_000
 _PLAIN_FORMATS = ("PNG", "JPEG", "GIF", "BMP")
 
 
-def of_array(array: np.ndarray, palette: np.ndarray | None = None, depth_last: bool = False) -> str | None:
+def of_array(
+    array: np.ndarray, palette: np.ndarray | None = None, depth_last: bool = False, side: int = _SIDE
+) -> str | None:
     """Of a volume or a stack, the slice with the most in it."""
     if array.ndim < 2 or not array.size or array.dtype.kind not in "biuf":
         return None
@@ -25,12 +27,12 @@ def of_array(array: np.ndarray, palette: np.ndarray | None = None, depth_last: b
         array = slices[np.nan_to_num(slices.reshape(len(slices), -1).sum(1, dtype=float)).argmax()]
     if array.ndim == 3:
         array = array[:, :, :3] if array.shape[2] >= 3 else array[:, :, 0]
-    step = max(max(array.shape[:2]) // (4 * _SIDE), 1)
+    step = max(max(array.shape[:2]) // (4 * side), 1)
     array = array[::step, ::step]
     if array.dtype != np.uint8 or array.max() < 32:  # such as a mask of a few classes
         numbers = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0).astype(float)
         array = (255 * (numbers - numbers.min()) / (np.ptp(numbers) or 1)).astype(np.uint8)
-    return _encoded(Image.fromarray(np.ascontiguousarray(array)))
+    return _encoded(Image.fromarray(np.ascontiguousarray(array)), side)
 
 
 def of_video(video: LazyArray, count: int, *, rotation: int = 0, is_mirrored: bool = False) -> dict[int, str]:
@@ -49,8 +51,8 @@ def of_bytes(content: bytes) -> str | None:
         return None
 
 
-def _encoded(image: Image.Image) -> str:
-    image.thumbnail((_SIDE, _SIDE))
+def _encoded(image: Image.Image, side: int = _SIDE) -> str:
+    image.thumbnail((side, side))
     image.info.clear()
     buffer, kind = io.BytesIO(), "png" if max(image.size) <= 64 else "jpeg"
     image.save(buffer, kind, quality=80)

@@ -29,13 +29,26 @@ def boxed_images(contents: Contents, privacy: PrivacyFilter) -> Iterator[Boxed]:
     for table in tables[:_MOST_TABLES]:
         objects = objects_of(table, object_columns(table)[0])
         if objects and np.isfinite(objects.boxes).any():
-            yield from _of_table(contents, table, objects, privacy)
+            yield from _drawn(contents, table, objects, _chosen_rows(objects), privacy).values()
 
 
-def _of_table(contents: Contents, table: Table, objects: Objects, privacy: PrivacyFilter) -> Iterator[Boxed]:
-    is_faulty = objects.lack_area | objects.are_outside | objects.lack_class
-    is_drawable = np.isfinite(objects.boxes).all(axis=1)
-    rows, colours = _chosen_rows(objects, is_faulty), dict[str, str]()
+def boxed_rows(
+    contents: Contents, table: Table, column: str, rows: list[int], privacy: PrivacyFilter
+) -> dict[int, Boxed]:
+    """By row, for those whose image can be drawn."""
+    objects = objects_of(table, column) if IMAGE_PATH in table.flat or has_images(table) else None
+    return _drawn(contents, table, objects, rows, privacy) if objects else {}
+
+
+def _are_faulty(objects: Objects) -> np.ndarray:
+    return objects.lack_area | objects.are_outside | objects.lack_class
+
+
+def _drawn(
+    contents: Contents, table: Table, objects: Objects, rows: list[int], privacy: PrivacyFilter
+) -> dict[int, Boxed]:
+    is_faulty, is_drawable = _are_faulty(objects), np.isfinite(objects.boxes).all(axis=1)
+    pictures, colours = {}, dict[str, str]()
     for row, (cell,) in zip(rows, table.take(rows, ["image" if has_images(table) else IMAGE_PATH]), strict=True):
         in_row = np.flatnonzero((objects.rows == row) & is_drawable)
         drawn = sorted(in_row.tolist(), key=lambda at: is_faulty[at])[-_MOST_BOXES:]  # the faulty ones on top
@@ -44,7 +57,8 @@ def _of_table(contents: Contents, table: Table, objects: Objects, privacy: Priva
             caption = cell if isinstance(cell, str) else f"Index {row} of {table.label}"
             if len(in_row) > len(drawn):
                 caption += f", with {len(drawn)} of its {len(in_row):,} boxes"
-            yield Boxed(caption, svg, int(is_faulty[in_row].sum()))
+            pictures[row] = Boxed(caption, svg, int(is_faulty[in_row].sum()))
+    return pictures
 
 
 def _content(contents: Contents, cell: str | dict | None) -> bytes:
@@ -57,8 +71,8 @@ def _content(contents: Contents, cell: str | dict | None) -> bytes:
         return b""
 
 
-def _chosen_rows(objects: Objects, is_faulty: np.ndarray) -> list[int]:
-    faulty = np.unique(objects.rows[is_faulty])[:_MOST_FAULTY]
+def _chosen_rows(objects: Objects) -> list[int]:
+    faulty = np.unique(objects.rows[_are_faulty(objects)])[:_MOST_FAULTY]
     of_classes = []
     if objects.classes is not None:
         numbers = objects.classes.dictionary_encode().indices.fill_null(-1).to_numpy()

@@ -2,8 +2,7 @@
 
 import difflib
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -21,42 +20,59 @@ from forcebody_meta.core.vocabulary import NEURIPS_FIELDS, RAI, rai_title
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.pictures.canvas import STYLE
 from forcebody_meta.data.privacy import PrivacyFilter
+from forcebody_meta.data.profiles.cohort import Labels
 from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.tables.table import Table
 
 from . import prose_html
 from . import sets as page_sets
+from . import splits as page_splits
 from . import tables as page_tables
+from .anchors import Anchors
 from .boxes import boxed_images
+from .cells import share
 from .exhibits import Exhibit, Recordings
+from .findings import groups_of
+from .offending import Offences
+from .previews import is_sound, with_personal_pixels
+from .verdict import rule_lists, verdict_of
 
 _PROV_TITLES = {"prov:wasDerivedFrom": "Sources", "prov:wasGeneratedBy": "Activities"}
 _FACTS = {"creator": "By", "license": "Licence", "datePublished": "Published", "url": "Home"}
 _EMBEDDED = re.compile(r"(data:\w+/[\w.+-]+;base64,[A-Za-z0-9+/=]+)")
-_PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have half as much again
+_PICTURE_BYTES = 2 * MIB  # for all sets together. Findings have as much for images, and half of it for plots
 
 
 def render_page(report: Report, release: Release, inspection: Inspection | None, extras: Json) -> str:
-    """`extras` has the `sizes` of files by path, the `members` and `set_sizes` by id, and any `changes`."""
+    """`extras` has the `sizes` of files by path, the `members` and `set_sizes` by id, any `changes`, the `shortcuts`
+    that flags took, the `account` of a folder without a Croissant file, and the count of `metadata_files`."""
     privacy = PrivacyFilter.of(inspection.contents) if inspection else PrivacyFilter()
     environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("templates/review")),
         finalize=partial(_filtered, privacy),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    anchor = Anchors(privacy)
     environment.filters |= {"size": human_size, "shape": shape_text, "number": "{:,}".format, "counted": counted}
-    environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline}
-    environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE}
+    environment.filters |= {"markdown": prose_html.block, "inline_markdown": prose_html.inline, "share": share}
+    environment.globals |= {"word_diff": _word_diff, "chart_style": STYLE, "anchor": anchor}
     about, data = release.about, _Data(report, inspection, privacy, _PICTURE_BYTES // 2, _PICTURE_BYTES)
+    withheld = with_personal_pixels(report.findings)
+    offences = Offences(inspection, privacy, withheld, _PICTURE_BYTES) if inspection else None
+    makeups = page_splits.makeups(inspection, privacy) if inspection else []
+    unsplit = [entry for entry in data.tables if all(entry[0].name != makeup.name for makeup in makeups)]
     keys = dict.fromkeys([*NEURIPS_FIELDS, *(f"rai:{key}" for key in RAI)])
-    return environment.from_string(bundled("templates/review.html.j2").read_text(encoding="utf-8")).render(
+    return environment.get_template("page.html.j2").render(
         report=report,
         release=release,
+        verdict=verdict_of(report, extras["shortcuts"]),
+        groups=groups_of(report, anchor, offences, data.beside),
+        rule_lists=rule_lists(report),
         facts={label: ", ".join(map(plain_text, as_list(about[key]))) for key, label in _FACTS.items() if key in about},
         description=plain_text(about.get("description")),
-        statuses=Counter(outcome.status for outcome in report.checks),
         rai=[
             {
                 "title": _PROV_TITLES.get(key) or rai_title(key),
@@ -65,8 +81,8 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
             }
             for key in keys
         ],
-        beside=data.beside,
-        charts=page_tables.composition(data.tables, privacy),
+        makeups=makeups,
+        charts=page_tables.composition(unsplit, privacy),
         tables=[page_tables.summary(record_set, table, privacy) for record_set, table in data.tables],
         boxed=list(boxed_images(inspection.contents, privacy)) if inspection else [],
         sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
@@ -107,7 +123,8 @@ class _Data:
         if self.inspection is None:
             return {}
         read, rates = partial(_read, self.inspection), partial(_stated_rate, self.inspection)
-        return {id: Recordings(own, read, rates, self.report.findings) for id, own in self.inspection.cohorts.items()}
+        sounds, findings = partial(is_sound, self.inspection), self.report.findings
+        return {id: Recordings(own, read, rates, sounds, findings) for id, own in self.inspection.cohorts.items()}
 
     def beside(self, finding: Finding) -> list[Exhibit]:
         is_about_values = topic_of(finding.code) == "Values" or finding.code in (
@@ -135,7 +152,7 @@ class _Data:
 
     def of_set(self, file_set: FileSet) -> Json:
         shown: Json = {"set": file_set, "fields": [(field, None) for field in file_set.fields]}
-        shown |= {"plots": [], "thumbnails": [], "balance": [], "left_out": 0}
+        shown |= {"plots": [], "thumbnails": [], "balance": [], "crossing": None, "left_out": 0}
         if (own := self.recordings.get(file_set.id)) is None:
             return shown
         profile = own.cohort.profile
@@ -146,7 +163,14 @@ class _Data:
             if video := _video_field(self.inspection, own.cohort.paths):
                 shown["thumbnails"] += own.frames(video)
             self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])
+        if own.is_media and own.classes and own.cohort.splits and not file_set.row:  # else its table's splits show it
+            shown |= {"crossing": _by_split(own.classes, own.cohort.splits), "balance": []}
         return shown | {"left_out": own.drawable - len(shown["plots"])}
+
+
+def _by_split(classes: Labels, splits: Sequence[str | None]) -> page_splits.Crossing:
+    named = Labels.of("split", [split or "(none)" for split in splits])
+    return page_splits.crossing(classes.name, classes.values, classes.codes, named.values, named.codes)
 
 
 def _read(inspection: Inspection, path: str, names: Iterable[str]) -> dict[str, Any]:
@@ -167,7 +191,9 @@ def _stated_rate(inspection: Inspection, path: str, name: str) -> float | None:
 
 
 def _size(exhibits: Iterable[Exhibit]) -> int:
-    return sum(len(one.image or "") + sum(map(len, one.panel.parts if one.panel else ())) for one in exhibits)
+    return sum(
+        len(one.image or one.sound or "") + sum(map(len, one.panel.parts if one.panel else ())) for one in exhibits
+    )
 
 
 def _texts(value: Any) -> list[str]:

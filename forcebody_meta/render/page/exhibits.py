@@ -5,24 +5,26 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from forcebody_meta.core.findings import CannotRun, Finding
-from forcebody_meta.core.model import Link
+from forcebody_meta.core.model import Field, Link
 from forcebody_meta.core.personal import redacted
-from forcebody_meta.core.personal_fields import PIXEL_ADMISSIONS
 from forcebody_meta.core.text import counted
-from forcebody_meta.data.pictures import charts, thumbnails
+from forcebody_meta.data.pictures import charts, sounds, thumbnails
 from forcebody_meta.data.pictures.canvas import COLOURS, Panel
 from forcebody_meta.data.profiles.cohort import Cohort, Labels
+from forcebody_meta.data.profiles.files import Form
 from forcebody_meta.data.profiles.measure import fitted_mask
 from forcebody_meta.data.profiles.sets import Channels
 from forcebody_meta.data.profiles.signals import FEWEST_FRAMES, Signal, middle, overall
 from forcebody_meta.data.recordings.lazy import LazyArray
 from forcebody_meta.formats.recording import SINGLE
+
+from .previews import with_personal_pixels
 
 Read = Callable[[str, Collection[str]], dict[str, Any]]  # some fields of the file at a path
 
@@ -33,7 +35,7 @@ _MOST_THUMBNAILS = 24
 _MOST_SOUNDS = 6
 _FRAMES_A_VIDEO = 3
 _MOST_CLASSES = 1000
-_AUDIO_RATE = 4000  # and above
+_GOLDEN = 0.618  # its multiples spread evenly over a list, however many are taken
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Exhibit:
     title: str
     panel: Panel | None = None
     image: str | None = None
+    sound: str | None = None
     note: str = ""
     legend: list[tuple[str, str]] = field(default_factory=list)  # a colour and a name
 
@@ -52,6 +55,7 @@ class Recordings:
     cohort: Cohort
     read: Read
     rates: Callable[[str, str], float | None]  # that the file at a path states for a field
+    is_sound: Callable[[str], bool]
     findings: list[Finding]
 
     @cached_property
@@ -68,8 +72,7 @@ class Recordings:
 
     @cached_property
     def _with_personal_pixels(self) -> set[str | None]:
-        admitted = (finding for finding in self.findings if finding.field in PIXEL_ADMISSIONS and not finding.ignored)
-        return {path for finding in admitted for path in (finding.file, *finding.also)}
+        return with_personal_pixels(self.findings)
 
     @cached_property
     def _shown(self) -> list[Signal]:
@@ -98,10 +101,9 @@ class Recordings:
             shown = [self._plot("A typical file", name, signal.files[typical], _liveliest(signal, typical))]
             if len(self.cohort.paths) > 1:
                 shown.append(self._spread(signal))
-            if (self._rate(name, signal.files[typical]) or 0) >= _AUDIO_RATE and signal.mean.shape[1] <= 2:
-                shown += [
-                    self._plot(label, name, file, [0]) for file, label in self._examples(signal.files, _MOST_SOUNDS)
-                ]
+            if self.is_sound(self.cohort.paths[signal.files[typical]]):
+                examples = self._examples(signal.files, _MOST_SOUNDS)
+                shown += [self._plot(label or "An example", name, file, [0]) for file, label in examples]
             yield name, [one for one in shown if one]
 
     @property
@@ -130,7 +132,7 @@ class Recordings:
                 yield Exhibit(redacted(label), image=image, note=f"{redacted(path)}, frame {number:,}")
 
     @cached_property
-    def _classes(self) -> Labels | None:
+    def classes(self) -> Labels | None:
         """A column that is named for a class, or else the folders."""
         named = [n for n in self.cohort.columns if n.lower() in ("label", "class", "category", "digit", "target")]
         folders = [path.rpartition("/")[0].rpartition("/")[2] for path in self.cohort.paths]
@@ -138,27 +140,37 @@ class Recordings:
         most = min(len(self.cohort.paths) // 2, _MOST_CLASSES)
         return next((labels for labels in found if 1 < len(labels.values) <= most), None)
 
+    @property
+    def is_media(self) -> bool:
+        """Other recordings have a table, whose composition is shown."""
+        return any(one.found.form.is_picture or self.is_sound(self.cohort.paths[one.files[0]]) for one in self._shown)
+
     def balance(self) -> Iterator[Exhibit]:
-        """Only of media. Other recordings have a table, whose composition is shown."""
-        is_media = any(
-            one.found.form.is_picture or (self._rate(one.field.name, one.files[0]) or 0) >= _AUDIO_RATE
-            for one in self._shown
-        )
-        if is_media and (classes := self._classes):
+        if self.is_media and (classes := self.classes):
             counts = Counter(redacted(str(classes.values[code])) for code in classes.codes)
             yield Exhibit(f"Files by {classes.name}", charts.bars(counts, 20))
-        if is_media and len(splits := Counter(filter(None, self.cohort.splits or ()))) > 1:
+        if self.is_media and len(splits := Counter(filter(None, self.cohort.splits or ()))) > 1:
             yield Exhibit("Files by split", charts.bars(splits))
 
     def _examples(self, files: np.ndarray, most: int) -> list[tuple[int, str]]:
-        """One of each class in turn, or evenly through the set."""
-        if self._classes is None:
-            return [(file, "") for file in files[np.unique(np.linspace(0, len(files) - 1, most).astype(int))].tolist()]
-        codes = self._classes.codes
-        by_class = [files[codes[files] == code][:most].tolist() for code in np.unique(codes[files])[:most]]
-        chosen = islice((file for file in chain.from_iterable(zip_longest(*by_class)) if file is not None), most)
-        name = "" if self._classes.name == "folder" else f"{self._classes.name} "
-        return [(file, f"{name}{self._classes.values[codes[file]]}") for file in sorted(chosen, key=codes.__getitem__)]
+        """One of each class in turn, each from the group, such as a speaker, that has had the fewest."""
+        kinds = [labels for labels in (self.classes, self.cohort.subjects) if labels]
+        alike = np.zeros(len(self.cohort.paths), int)
+        classes, groups = (labels.codes if labels else alike for labels in (self.classes, self.cohort.subjects))
+        codes = np.unique(classes[files])
+        codes = codes[np.unique(np.linspace(0, len(codes) - 1, most).astype(int))]
+        candidates = [files[classes[files] == code] for code in codes]
+        turns = np.zeros(groups.max() + 1, int)
+        chosen: list[int] = []
+        while candidates and len(chosen) < most:
+            own = candidates.pop(0)
+            fitting = own[turns[groups[own]] == turns[groups[own]].min()]
+            chosen.append(int(fitting[int(len(chosen) * _GOLDEN % 1 * len(fitting))]))
+            turns[groups[chosen[-1]]] += 1
+            if len(own) > 1:
+                candidates.append(own[own != chosen[-1]])
+        chosen.sort(key=lambda file: (classes[file], file))
+        return [(file, ", ".join(dict.fromkeys(_named(labels, file) for labels in kinds))) for file in chosen]
 
     def beside(self, finding: Finding) -> list[Exhibit]:
         """The culprit, and a file that is like it and has no finding."""
@@ -209,7 +221,7 @@ class Recordings:
             "Least to greatest, and the mean."
             + " Red marks a file with a finding, which may run off the scale." * bool(marked)
         )
-        panel = charts.spread(least, mean, greatest, signal.unit, marked)
+        panel = charts.spread(least, mean, greatest, signal.unit or name, marked)
         return Exhibit(f"Over {counted(int(np.isfinite(mean).sum()), 'file')}", panel, note=note)
 
     def _rate(self, name: str, file: int) -> float | None:
@@ -244,14 +256,30 @@ class Recordings:
         numbers, is_valid = (a.reshape(len(array), -1)[:, :width][:, channels] for a in (array, is_valid))
         numbers = np.abs(numbers) if numbers.dtype.kind == "c" else numbers.astype(float)
         is_timed = mask is not None or not declared.shape or not declared.shape[0].isdigit() or self.rates(path, name)
-        panel = charts.lines(
-            numbers, is_valid, self._rate(name, file) if is_timed else None, own.form.unit or declared.unit
-        )
-        labels = [redacted(own.form.label(channel)) for channel in channels] if own.form.channel_shape else []
+        rate, unit = self._rate(name, file) if is_timed else None, own.form.unit or declared.unit
+        panel = charts.lines(numbers, is_valid, rate, unit or name)
+        labels = [redacted(_channel_name(own.form, declared, at)) for at in channels] if own.form.channel_shape else []
+        sound = sounds.of_samples(array, rate) if rate and self.is_sound(path) else None
         note = shown_path + f". {len(channels)} of {width} channels" * (len(channels) < width)
         note += ". Grey frames are masked" * (not is_valid.all())
         note += ". Red frames hold NaN or infinity" * bool((is_valid & ~np.isfinite(numbers)).any())
-        return Exhibit(redacted(title), panel, note=note, legend=list(zip(COLOURS, labels, strict=False)))
+        if sound and rate and len(array) > rate * sounds.LONGEST_SECONDS:
+            note += f". The player has the first {sounds.LONGEST_SECONDS} s"
+        return Exhibit(redacted(title), panel, sound=sound, note=note, legend=list(zip(COLOURS, labels, strict=False)))
+
+
+def _named(labels: Labels, file: int) -> str:
+    value = labels.values[labels.codes[file]]
+    return str(value) if labels.name == "folder" else f"{labels.name.strip('`')} {value}"
+
+
+def _channel_name(form: Form, declared: Field, channel: int) -> str:
+    """Such as `LASI[2]`, or `grf[0, 2]` where neither the file nor the source names its channels."""
+    first, *others = map(int, np.unravel_index(channel, form.channel_shape))
+    names = form.channel_names or declared.channels
+    if first < len(names) and names[first]:
+        return names[first] + (str(others) if others else "")
+    return f"{declared.name}{[first, *others]}"
 
 
 def _liveliest(signal: Signal, row: int) -> list[int]:

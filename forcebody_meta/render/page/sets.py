@@ -9,7 +9,7 @@ from forcebody_meta.data.pictures import charts
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.cohort import Cohort
 
-from .tables import spark
+from .tables import Histogram, histogram, number
 
 _SPARK_BINS = 16
 
@@ -18,7 +18,7 @@ def field_values(cohort: Cohort, name: str, privacy: PrivacyFilter) -> Json:
     """Its range, its valid share, and how a scalar or an array's mean is spread over the files."""
     profile, is_on = cohort.profile, cohort.flagged_on(name)
     if privacy.hides_field(name):
-        return {"values": HIDDEN, "valid": "", "spark": []}
+        return {"values": HIDDEN, "valid": "", "spark": None}
     if name in profile.arrays:
         size = sum(found.each.size.sum() for found in profile.arrays[name])
         forms = [found.at(is_on[found.files] & (found.each.valid > 0)) for found in profile.arrays[name]]
@@ -28,7 +28,7 @@ def field_values(cohort: Cohort, name: str, privacy: PrivacyFilter) -> Json:
         )
         share = f"{valid.sum() / size:.1%}".replace("100.0", "100" if valid.sum() == size else "99.9") if size else ""
         if not len(valid):
-            return {"values": "", "valid": share, "spark": []}
+            return {"values": "", "valid": share, "spark": None}
         is_mask = forms[0].form.kind == "b"
         words = _words(least.min(), greatest.max(), total.sum() / valid.sum(), is_mask)
         return {"values": words, "valid": share, "spark": _spark(total / valid)}
@@ -41,16 +41,15 @@ def field_values(cohort: Cohort, name: str, privacy: PrivacyFilter) -> Json:
     return {
         "values": listing((shown(privacy.label(str(item)), 30) for item in dict.fromkeys(items)), 3),
         "valid": "",
-        "spark": [],
+        "spark": None,
     }
 
 
 def _words(least: float, greatest: float, mean: float, is_truth: bool) -> str:
     if is_truth:
         return f"{mean:.0%} true"
-    return f"{least:.6g}" if least == greatest else f"{least:.4g} to {greatest:.4g}, mean {mean:.4g}"
+    return f"{least:.10g}" if least == greatest else f"{number(least)} to {number(greatest)}, mean {number(mean)}"
 
 
-def _spark(numbers: np.ndarray) -> list[int]:
-    bins = charts.binned(lambda: [numbers], most=_SPARK_BINS)
-    return spark(bins[1]) if bins else []
+def _spark(numbers: np.ndarray) -> Histogram | None:
+    return histogram(charts.binned(lambda: [numbers], most=_SPARK_BINS), numbers.min(), numbers.max())

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,15 @@ import numpy as np
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, Json, RecordSet
 from forcebody_meta.core.personal import HIDDEN, redacted
-from forcebody_meta.core.text import counted, human_size, shown
-from forcebody_meta.data.pictures import charts, thumbnails
+from forcebody_meta.core.text import counted, shown
+from forcebody_meta.data.infer import role_names
+from forcebody_meta.data.pictures import charts
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 
+from .cells import as_stored, cell, share
 from .exhibits import Exhibit
 
 _SAMPLE_ROWS = 6
@@ -27,80 +30,121 @@ _MOST_CHARTS = 9
 _MOST_CATEGORIES = 30
 _MOST_CLASSES = 1000
 _SPARK_BINS = 16
+_FAR_OUT = 3  # times the distance between the quartiles, beyond them
 _CLASS_NAMES = ("label", "class", "category", "target")
 _ABOUT_NUMBERS = ("odd-scale", "absurd-value", "missing-code", "out-of-range")
 _ABOUT_LABELS = ("label-near-miss", "value-not-allowed")
 
 
-def cell(value: Any) -> Json:
-    """A text, or a thumbnail where it holds an image."""
-    content = value.get("bytes") if isinstance(value, dict) else value
-    if isinstance(content, bytes):
-        return {"text": human_size(len(content)), "image": thumbnails.of_bytes(content)}
-    text = _words(value)
-    return {"text": text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…", "image": None}
+@dataclass
+class Histogram:
+    heights: list[int]  # in percent
+    least: str
+    greatest: str
+    beyond: int = 0  # values that it leaves out
 
 
-def _words(value: Any) -> str:
-    if isinstance(value, list):
-        return "[" + ", ".join([*map(_words, value[:6]), *[f"… {len(value):,} in all"] * (len(value) > 6)]) + "]"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_words(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, bytes):
-        return human_size(len(value))
-    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+@dataclass
+class ColumnSummary:
+    name: str
+    declared: Field
+    type: str
+    missing: int | None = None
+    distinct: int | None = None
+    values: list[str] = field(default_factory=list)  # lines
+    histogram: Histogram | None = None
+
+
+def number(value: float) -> str:
+    """A statistic. No digit before the point is dropped, so that two timestamps stay apart."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value + 0:.4g}"
 
 
 def sample_rows(table: Table, privacy: PrivacyFilter) -> Json:
     """Spread evenly, as the first rows are often all of one kind."""
     names = table.names[:_MOST_SAMPLE_COLUMNS]
     rows = np.unique(np.linspace(0, table.rows - 1, min(_SAMPLE_ROWS, table.rows)).astype(int)).tolist()
-    cells = [list(map(cell, values)) for values in privacy.rows(table, rows, names)]
+    cells = [
+        [cell(table, name, value, _LONGEST_CELL) for name, value in zip(names, values, strict=True)]
+        for values in privacy.rows(table, rows, names)
+    ]
     return {"names": names, "rows": list(zip(rows, cells, strict=True)), "left_out": len(table.names) - len(names)}
 
 
 def summary(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> Json:
     fields = {field.header: field for field in record_set.fields}
-    columns = [
-        {"name": name, "field": fields.get(name, Field(name)), **_column_summary(table, name, privacy)}
-        for name in table.names[:_MOST_COLUMNS]
-    ]
-    sample = sample_rows(table, privacy)
+    names = table.names[:_MOST_COLUMNS]
     return {
         "record_set": record_set,
         "rows": table.rows,
         "width": len(table.names),
-        "columns": columns,
-        "sample": sample,
+        "columns": [_summary(record_set, table, fields.get(name, Field(name)), name, privacy) for name in names],
+        "sample": sample_rows(table, privacy),
     }
 
 
-def spark(counts: np.ndarray) -> list[int]:
-    """Heights in percent."""
-    return np.ceil(100 * counts / counts.max()).astype(int).tolist() if np.count_nonzero(counts) > 1 else []
+def histogram(bins: tuple[np.ndarray, np.ndarray] | None, least: float, greatest: float) -> Histogram | None:
+    """None where it would be a single bar. Its ends are named by the values in the outer bars."""
+    if bins is None or np.count_nonzero(bins[1]) < 2:
+        return None
+    return Histogram(np.ceil(100 * bins[1] / bins[1].max()).astype(int).tolist(), number(least), number(greatest))
 
 
-def _column_summary(table: Table, name: str, privacy: PrivacyFilter) -> Json:
-    column, is_hidden = table.columns[name], privacy.hides_column(table, name)
-    found: Json = {"type": column.type + "[]" * column.depth, "missing": "", "distinct": "", "values": "", "spark": []}
+def is_identifier(record_set: RecordSet, name: str) -> bool:
+    """Its numbers name things, so they have no mean."""
+    declared = next((field for field in record_set.fields if field.header == name), Field(name))
+    if declared.role in ("id", "group") or declared.references or (name,) == record_set.key:
+        return True
+    plain = role_names.plain_name(name)
+    return bool(role_names.IDS.fullmatch(plain) or role_names.ID_ENDINGS.fullmatch(plain))
+
+
+def _summary(record_set: RecordSet, table: Table, declared: Field, name: str, privacy: PrivacyFilter) -> ColumnSummary:
+    column = table.columns[name]
+    found = ColumnSummary(name, declared, column.type + "[]" * column.depth)
     if not column.is_flat:
         return found
     present = queries.present(table, name)
-    found |= {"missing": f"{table.rows - present:,}", "distinct": f"{queries.distinct(table, name):,}"}
-    if is_hidden or not present:
-        return found | {"values": HIDDEN * is_hidden}
-    if column.type in ("integer", "float", "date", "datetime"):
-        least, most = queries.extremes(table, name)
-        if column.type not in NUMBERS or not math.isfinite(most - least):
-            return found | {"values": f"{least} to {most}"}
-        bins = charts.binned(lambda: queries.floats(table, name), column.type == "integer", _SPARK_BINS)
-        ends = " to ".join(f"{end:,}" if column.type == "integer" else f"{end:.4g}" for end in (least, most))
-        mean = sum(float((values / present).sum()) for values in queries.floats(table, name))
-        return found | {"values": f"{ends}, mean {mean:,.5g}", "spark": spark(bins[1]) if bins else []}
-    commonest = queries.groups(table, name, most=3, commonest=True)
-    values = zip(privacy.rows(table, (group.first for group in commonest), [name]), commonest, strict=True)
-    words = ((value, group.size) for (value,), group in values)
-    return found | {"values": ", ".join(shown(value, 40) + f" ({size:,})" * (size > 1) for value, size in words)}
+    found.missing, found.distinct = table.rows - present, queries.distinct(table, name)
+    if not present:
+        return found
+    if privacy.hides_column(table, name):
+        found.values = [HIDDEN]
+    elif column.type in ("integer", "float", "date", "datetime"):
+        ends = queries.extremes(table, name)
+        found.values = [" to ".join(dict.fromkeys(as_stored(table, name, end) for end in ends))]
+        is_measure = column.type in NUMBERS and math.isfinite(ends[1] - ends[0]) and not is_identifier(record_set, name)
+        if is_measure and found.distinct > 1:
+            _add_distribution(found, table, present, ends)
+    else:
+        commonest = queries.groups(table, name, most=3, commonest=True)
+        values = privacy.rows(table, (group.first for group in commonest), [name])
+        words = [
+            shown(value, 40) + (f" {share(group.size, table.rows)}" if group.size > 1 else "")
+            for (value,), group in zip(values, commonest, strict=True)
+        ]
+        found.values = [", ".join(words + (["…"] if found.distinct > len(words) else []))]
+    return found
+
+
+def _add_distribution(found: ColumnSummary, table: Table, present: int, ends: tuple[float, float]) -> None:
+    """The histogram is of the usual values, since one far out would squeeze the rest into a single bar."""
+    name = found.name
+    tenth, low, median, high, ninetieth = queries.quantiles(table, name, [0.1, 0.25, 0.5, 0.75, 0.9])
+    mean = sum(float((values / present).sum()) for values in queries.floats(table, name))
+    unit = f" {found.declared.unit}" if found.declared.unit else ""
+    found.values[0] += unit
+    found.values += [f"quartiles {number(low)} · {number(median)} · {number(high)}", f"mean {number(mean)}"]
+    reach = _FAR_OUT * (high - low or ninetieth - tenth or ends[1] - ends[0])
+
+    def usual() -> Iterator[np.ndarray]:
+        return (v[(low - reach <= v) & (v <= high + reach)] for v in queries.floats(table, name))
+
+    bins = charts.binned(usual, table.columns[name].type == "integer", _SPARK_BINS)
+    found_ends = [end for values in usual() if len(values) for end in (values.min(), values.max())]
+    found.histogram = histogram(bins, min(found_ends, default=0), max(found_ends, default=0))
+    if found.histogram and bins:
+        found.histogram.beyond = present - int(bins[1].sum())
 
 
 def _labelled(counts: Mapping[Any, int]) -> dict[str, int]:
@@ -110,28 +154,31 @@ def _labelled(counts: Mapping[Any, int]) -> dict[str, int]:
     return labelled
 
 
+def categories(
+    record_set: RecordSet, table: Table, privacy: PrivacyFilter, but: str | None = None
+) -> Iterator[tuple[str, dict[Any, int]]]:
+    """The columns that sort the rows into a few classes, labels first, each with the rows of its values."""
+    labels = {field.header for field in record_set.fields if field.role == "label"}
+    labels |= {name for name in table.flat if name.lower() in _CLASS_NAMES}
+    for name in sorted(table.flat, key=lambda name: name not in labels):
+        kind = table.flat[name].type
+        is_discrete = kind in ("text", "boolean") or (name in labels and kind == "integer")
+        if is_discrete and name not in (record_set.splits.by, but) and not privacy.hides_column(table, name):
+            counts = queries.counts(table, name, _MOST_CLASSES if name in labels else _MOST_CATEGORIES)
+            if counts and 1 < len(counts) <= table.rows / 2:
+                yield name, counts
+
+
 def composition(tables: list[tuple[RecordSet, Table]], privacy: PrivacyFilter) -> list[Exhibit]:
-    splits: list[Exhibit] = []
-    labels: dict[str, Exhibit] = {}
-    for record_set, table in tables:
-        name, by, group = record_set.name, record_set.splits.by, record_set.splits.group
-        if by and by in table.flat and (sizes := queries.counts(table, by, _MOST_CATEGORIES)):
-            splits.append(Exhibit(f"{name}: rows by split", charts.bars(_labelled(sizes))))
-            if group and group in table.flat and not queries.is_key(table, group):
-                members = {n: queries.distinct(queries.rows_with(table, by, str(n)), group) for n in sizes}
-                splits.append(Exhibit(f"{name}: {group} by split", charts.bars(_labelled(members))))
-        for column in sorted(table.flat, key=lambda column: column.lower() not in _CLASS_NAMES):
-            is_class = column.lower() in _CLASS_NAMES
-            is_new = column not in (by, group, *labels) and len(labels) < _MOST_CHARTS
-            if (
-                is_new
-                and not privacy.hides_column(table, column)
-                and (is_class or table.columns[column].type == "text")
-            ):
-                counts = queries.counts(table, column, _MOST_CLASSES if is_class else _MOST_CATEGORIES)
-                if counts and 1 < len(counts) <= table.rows / 2:
-                    labels[column] = Exhibit(f"{name}: {column}", charts.bars(_labelled(counts), 20 if is_class else 9))
-    return [*splits[:4], *labels.values()]
+    """Of tables without splits. Each has its turn before any has a second, so train.csv and test.csv stand together."""
+    found: list[Exhibit] = []
+    pending = [(record_set.name, categories(record_set, table, privacy)) for record_set, table in tables]
+    while pending and len(found) < _MOST_CHARTS:
+        owner, columns = pending.pop(0)
+        if column := next(columns, None):
+            found.append(Exhibit(f"{owner}: {column[0]}", charts.bars(_labelled(column[1]), 12)))
+            pending.append((owner, columns))
+    return found
 
 
 def beside(finding: Finding, table: Table, unit: str) -> Iterator[Exhibit]:
