@@ -1,8 +1,9 @@
 """What a draft's author should know that `init` did not understand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import listing
 from forcebody_meta.data.infer.part_names import PLACEHOLDERS
@@ -12,12 +13,16 @@ _UNNAMED = re.compile(r"column_(\d+|\*)")
 _MOST_NAMED = 3
 
 
-def doubts(document: Json) -> Iterator[str]:
+def doubts(document: Json, findings: Iterable[Finding]) -> Iterator[str]:
     """Each completes "Not understood: "."""
     tables = document.get("tables", {})
     untied = [name for name, entry in document.get("arrays", {}).items() if "row" not in entry]
     if tables and untied:
-        yield f"which rows the files of {_quoted(untied)} belong to. If a column names them, give it as `row`."
+        nearly = next((finding.field for finding in findings if finding.code == "row-without-file"), None)
+        advice = "If a column names them, give it as `row`."
+        if nearly:
+            advice = f"`{nearly}` also names files that are absent. Mend that and draft again."
+        yield f"which rows the files of {_quoted(untied)} belong to. {advice}"
     parts = [part for entry in tables.values() for part in _parts(entry) if PLACEHOLDERS.fullmatch(part)]
     if parts:
         yield f"what {_quoted(list(dict.fromkeys(parts)))} in the paths stands for. Rename each under `tables`."

@@ -146,6 +146,9 @@ def draft_folder(
     document |= replaced_files(store, card, built, findings)
     for answer in claims.values():
         document = _overlaid(document, answer.source)
+        for name, entry in answer.source.get("files", {}).items():
+            if entry.get("records") is False and "row" not in entry:  # a row has their text, and needs no link to them
+                document["files"][name].pop("row", None)
     _name_default_config(document, contents)
     for section in ("tables", "arrays", "files"):
         _redact_words(document[section])
@@ -156,7 +159,7 @@ def draft_folder(
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
-    unclear = "".join(f"\nNot understood: {doubt}" for doubt in doubts(document))
+    unclear = "".join(f"\nNot understood: {doubt}" for doubt in doubts(document, findings))
     undescribed = _undescribed(outline, document, findings)
     return Draft(
         document=without_empty(document),

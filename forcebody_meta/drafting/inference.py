@@ -166,7 +166,8 @@ def _name_of(members: Sequence[str], pattern: Pattern | None) -> str:
         return identifier(stem(members[0]))
     *folders, name = (pattern.text if pattern else members[0]).removesuffix(suffix(members[0])).split("/")
     words = [word for word in re.split(r"[-_.]", PART.sub("#", name)) if re.fullmatch(r"[^\W\d_]\w+", word)]
-    words = [word for word in words if word.lower() not in pattern.parts] if pattern else _shared_words(members)
+    words = [word for word in words if word.lower() not in pattern.parts] if pattern else []
+    words = words or (_shared_words(members) if not pattern or name == "{name}" else [])
     constant = [f.removesuffix(suffix(f)) for f in folders if "{" not in f and all(f"{f}/" in p for p in members)]
     found = [word for word in (*constant, "_".join(words)) if word and word not in _NO_NAMES and not split_in(word)]
     found = [word for word in found if not _NUMBERED_PIECE.fullmatch(word)]

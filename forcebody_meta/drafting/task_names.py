@@ -133,7 +133,7 @@ def _markings(path: str) -> Iterator[_Marked]:
 def _names(family: Sequence[_Marked]) -> TaskNames | None:
     template, parts = [], list[list[str]]()
     for steps in zip(*(marked.steps for marked in family), strict=True):
-        start, varying, end = _varying(steps)
+        start, varying, end = shared_ends(steps)
         if varying and varying not in parts:
             parts.append(varying)
         if len(parts) > len(_TASK_PARTS):
@@ -149,7 +149,7 @@ def _names(family: Sequence[_Marked]) -> TaskNames | None:
     )
 
 
-def _varying(steps: Sequence[str]) -> tuple[str, list[str], str]:
+def shared_ends(steps: Sequence[str]) -> tuple[str, list[str], str]:
     """The whole words that all start with, what differs, and those that all end with."""
     if len(set(steps)) == 1:
         return steps[0], [], ""

@@ -16,6 +16,7 @@ from forcebody_meta.storage.paths import suffix
 TOKENS, LINES = "conll", "lines"  # as `format`
 _FIRST_LINES = 400
 _WORD = re.compile(r"[^\W\d_]+")
+_EXPONENT = re.compile(r"\d[eE][-+]?\d")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")  # Thai to Chinese
 _FEWEST_WORDS = 3
 _OF_LINES = (".txt", ".text", ".tokens", ".raw", ".train", ".dev", ".valid", ".test")
@@ -42,7 +43,7 @@ def is_prose(lines: list[str]) -> bool:
 
     def words(line: str) -> int:
         pieces = line.split()
-        worded = sum(bool(_WORD.search(piece)) for piece in pieces)
+        worded = sum(bool(_WORD.search(piece)) and not _EXPONENT.search(piece) for piece in pieces)
         return (worded if 2 * worded > len(pieces) else 0) + len(_UNSPACED.findall(line)) // 2
 
     counts = [words(line) for line in lines if line.strip()]

@@ -31,7 +31,7 @@ EXERCISES = exercises("two-fer", "bob", "word-count", "leap")
 
 def test_an_exercise_is_a_record_with_a_field_for_each_role(tmp_path):
     source = draft(tmp_path, EXERCISES)
-    assert "Layout `items`: a folder for each of 4 items." in source["said"].summary
+    assert "Layout `items`: a folder for each of 4 items, with the hidden folders" in source["said"].summary
     assert "Files described: 16 of 17" in source["said"].summary
     (record,) = loaded(tmp_path, "Bench", where={"exercise": "two-fer"})
     assert record == {
@@ -77,13 +77,23 @@ def test_numbered_problems_keep_their_splits_and_pictures(tmp_path):
     [
         [f"s{n}/{own}" for n in range(4) for own in ("imu.csv", "force.csv", "notes.txt")],
         [f"{label}/{n}.txt" for label in ("sport", "tech", "law") for n in range(4)],
+        [f"s{n}/{own}" for n in range(7) for own in ("imu.csv", "force.csv", "notes.txt")],
         [f"src/{package}/{own}" for package in "abc" for own in ("__init__.py", "README.md")],
     ],
-    ids=["subjects", "classes", "packages"],
+    ids=["subjects", "classes", "many subjects", "packages"],
 )
 def test_other_folders_of_folders_are_no_items(tmp_path, names):
     files = {name: "a,b\n1,2\n" if name.endswith(".csv") else SENTENCE.format(name) for name in names}
-    assert "`items`" not in forcebody_meta.init(write(tmp_path, files)).summary
+    summary = forcebody_meta.init(write(tmp_path, files)).summary
+    assert "`items`" not in summary and ("`texts`" in summary) == ("sport/0.txt" in names)
+
+
+def test_a_problem_keeps_its_numbered_test_cases_as_further_files(tmp_path):
+    own = ("statement.md", "solution.cpp", *(f"tests/{n}.{end}" for n in range(4) for end in ("in", "out")))
+    source = draft(tmp_path, {f"p{n}/{name}": SENTENCE.format(n) for n in range(4) for name in own})
+    assert codes(source["said"], "warning") == set()
+    first = loaded(tmp_path, "Bench")[0]
+    assert (first["item"], first["statement"], len(first["other_files"])) == ("p0", SENTENCE.format(0), 8)
 
 
 IDS = [f"{number:06}" for number in range(6)]
@@ -143,7 +153,8 @@ def lines(language, split, count=4):
 
 
 @pytest.mark.parametrize(
-    "name", ["{split}.{role}", "{split}.de-en.{role}.txt", "{role}-{split}.txt", "{split}.{role}.gz"]
+    "name",
+    ["{split}.{role}", "{split}.de-en.{role}.txt", "{role}-{split}.txt", "{split}.{role}.gz", "{split}/{role}.{split}"],
 )
 def test_aligned_lines_are_rows(tmp_path, name):
     pack = gzip.compress if name.endswith(".gz") else bytes
@@ -155,6 +166,17 @@ def test_aligned_lines_are_rows(tmp_path, name):
         "de": "de line 3 of dev",
         "en": "en line 3 of dev",
     }
+
+
+def test_portuguese_is_not_taken_for_a_torch_file(tmp_path):
+    source = draft(tmp_path, {f"train.{role}": lines(role, "train") for role in ("en", "pt")})
+    assert loaded(tmp_path, "Bench")[0]["pt"] == "pt line 0 of train" and "arrays" not in source
+    assert codes(forcebody_meta.check(tmp_path), "error") == set()
+
+
+def test_a_split_may_end_a_folders_name(tmp_path):
+    draft(tmp_path, {f"news-{path.removesuffix('.txt')}": text for path, text in REVIEWS.items()})
+    assert [row["label"] for row in loaded(tmp_path, "Bench", split="test")] == ["neg"] * 3 + ["pos"] * 3
 
 
 def test_a_carriage_return_within_a_line_keeps_the_files_in_step(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 MEANINGS = {"s": "subject", "p": "subject", "sub": "subject", "subj": "subject", "ses": "session"}
 # Of parts whose meaning no word of the paths gives away.
-PLACEHOLDERS = re.compile(r"(category|code|folder|group)(_\d+)?")
+PLACEHOLDERS = re.compile(r"(category|code|folder|group)(_\d+)?|label_\d+")
 _KINDS = {
     "date": r"(19|20)\d\d-?(0\d|1[0-2])-?[0-3]\d",
     "year": r"(19[5-9]|20[0-4])\d",

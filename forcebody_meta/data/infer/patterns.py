@@ -14,7 +14,9 @@ from forcebody_meta.storage.patterns import as_glob, pattern_regex
 
 from .part_names import MEANINGS, meaning, name_by_values
 
-_SPLIT_WORD = "|".join(sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning"], key=len, reverse=True))
+_SPLIT_WORD = "|".join(
+    sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning", "devtest"], key=len, reverse=True)
+)
 _SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
 _KEYED = re.compile(r"(?<![^/_])([a-z]+-)[A-Za-z0-9]+(?=[/_])|([^/=]+=)[^/]*")  # run-01_, as in BIDS; year=2024
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")

@@ -14,6 +14,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
 from forcebody_meta.data.tables.path_lists import is_list_of_texts, one_name_a_row
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.registry import format_of
 from forcebody_meta.storage.paths import suffix, tidy
 
 from .parents import Parents
@@ -154,11 +155,13 @@ def row_link(
 ) -> Link | None:
     """The column whose values name these files. One with a row for each file is preferred."""
     names = FileNames(members)
+    # A list of an item's further files names only some of a mixed set, and that is no fault.
+    is_one_kind = len({format_of(path) or suffix(path) for path in members}) == 1
     candidates: list[tuple[bool, bool, int, Link]] = []
     for record_set in (r for r in record_sets if r.name in tables and r.paths and members):
         whole = tables[record_set.name]
         for name in whole.names:
-            values = _first_names(whole, name)
+            values = _first_names(whole, name) if name in whole.flat or is_one_kind else []
             if any(names.find(value, whole.label.rpartition("/")[0]) >= 0 for value in values):
                 table = one_name_a_row(whole, name).table
                 files = files_of_rows(table, name, members)

@@ -9,7 +9,14 @@ from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import in_words, without_empty
 from forcebody_meta.data.infer.patterns import is_split_name, split_in
-from forcebody_meta.drafting.derived_entries import PATTERN_SYNTAX, Entries, column_name, files_of, folder_pattern
+from forcebody_meta.drafting.derived_entries import (
+    PATTERN_SYNTAX,
+    Entries,
+    column_name,
+    files_of,
+    folder_pattern,
+    parts_of,
+)
 from forcebody_meta.drafting.grouping import clusters, grouped
 from forcebody_meta.drafting.probes import is_documentation
 from forcebody_meta.drafting.task_names import are_languages
@@ -23,6 +30,7 @@ from .base import Claim, Folder
 _ROLE, _SPLIT = "\1", "\2"  # in a file's name, while names are compared
 _ENDING = re.compile(rf"(\.txt)?(\.({'|'.join(PACKINGS)}))?$")
 _USUAL_ROLE = re.compile(r"src|tgt|trg|source|target|in|out|inputs?|outputs?|labels?|tags|words|texts?|complex|simple")
+_ALSO_LANGUAGES = re.compile(r"\.(pt|ts)$")
 _MOST_ROLES = 250  # FLORES has a file for each of 204 languages
 _MOST_UNSPLIT = 20  # bundles. More are pairs of documents
 _FEWEST_LINES = 10  # for equal lengths to be no chance
@@ -87,7 +95,8 @@ def _bundles(folder: Folder) -> Iterator[_Bundle]:
 
 
 def _may_have_lines(path: str) -> bool:
-    is_other = format_of(path) or is_code(path) or is_documentation(path) or PATTERN_SYNTAX.search(path)
+    has_format = (format_of(path) or is_code(path)) and not _ALSO_LANGUAGES.search(path)
+    is_other = has_format or is_documentation(path) or PATTERN_SYNTAX.search(path)
     return not is_other and not media_type(path).endswith(("xml", "yaml"))
 
 
@@ -97,6 +106,7 @@ def _ways_to_read(path: str) -> Iterator[tuple[str, str]]:
     base = _ENDING.sub("", name, 1)
     found = [re.search(r"(?<=\.)[^.]+$", base) or re.search(r"(?<=[-_])[^-_]+$", base)]
     found += [re.match(r"[^-_.]+(?=[-_.])", base)] if split_in(f"{base}.txt") else []
+    found += [re.match(r"[^.]+(?=\.)", base)] if is_split_name(base.rpartition(".")[2]) else []
     found += [re.match(".+", base)] if is_split_name(place.rpartition("/")[2]) else []
     for role in filter(None, found):
         if role[0][0].isalpha() and not is_split_name(role[0]) and not re.search(r"\d\d", role[0]):
@@ -134,24 +144,28 @@ def _add_table(family: list[_Bundle], entries: Entries) -> list[str]:
     """Returns its roles. Bundles that no one pattern finds alone get a table each."""
     first, members = family[0], [path for bundle in family for path in bundle.files.values()]
     taken = {"split"} if first.split_in_name else set()
-    steps = folder_pattern((bundle.folders for bundle in family), "subset", taken)
-    subsets = [step[1:-1] for step in dict.fromkeys(steps) if step.startswith("{") and not step.startswith("{split")]
+    folders = [[_SPLIT if step == bundle.split_in_name else step for step in bundle.folders] for bundle in family]
+    steps = folder_pattern(folders, "subset", taken)
+    subsets = [part for part in parts_of(steps) if part != "split"]
     has_splits, roles = "split" in taken, sorted({role for bundle in family for role in bundle.files})
     columns = {column_name(role, taken): role for role in roles}
     splits = "|".join(sorted({bundle.split_in_name or "" for bundle in family}))
     for split_part in ("{split}", f"{{split:{splits}}}"):
-        template = "/".join([*steps, first.form.replace(_SPLIT, split_part)])
+        template = "/".join([*steps, first.form]).replace(_SPLIT, split_part)
         patterns = {column: template.replace(_ROLE, role) for column, role in columns.items()}
         if files_of(patterns.values(), entries.folder.all_paths) == set(members):
             break
     else:
         return [role for bundle in family if len(family) > 1 for role in _add_table([bundle], entries)]
     words = [word for word in re.split(rf"[_.{_ROLE}{_SPLIT}]", _ENDING.sub("", first.form, 1)) if word.strip("-")]
-    wanted = "_".join(words) or next((step for step in reversed(steps) if "{" not in step and entries.tables), None)
+    wanted = "_".join(words) or next((step for step in reversed(steps) if step.isalnum() and entries.tables), None)
     name = entries.folder.free_name(wanted or entries.folder.name)
-    has_configs = not any("tasks" in entry for entry in entries.tables.values())  # two cannot have one name
+    configs = {own for step, *values in zip(steps, *folders, strict=True) if "{" in step for own in values}
+    configs = {name for name in configs if not is_split_name(name)}
+    has_configs = entries.configs.isdisjoint(configs)  # two cannot have one name
+    entries.configs |= configs
     entry = {"tasks": subsets[0] if len(subsets) == 1 else subsets} if has_configs else {}
     entries.tables[name] = without_empty({"derive": {"lines": patterns}, **entry})
     entries.tables[name] |= {"splits": {"by": "split"}} if has_splits else {}
-    entries.add_originals(name, members)
+    entries.add_originals(name, members, patterns.values())
     return roles

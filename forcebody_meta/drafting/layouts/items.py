@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from statistics import median
 
 from forcebody_meta.core.text import claim, counted, without_empty
 from forcebody_meta.data.infer.patterns import is_split_name
@@ -18,6 +19,7 @@ from forcebody_meta.drafting.derived_entries import (
     folder_pattern,
     medium_of,
     part_name,
+    parts_of,
     sample_of,
 )
 from forcebody_meta.drafting.grouping import clusters, grouped
@@ -38,6 +40,7 @@ _ROLE_FOLDERS = {"test": "test", "tests": "test", "reference": "reference", "sol
 _SETTINGS = (".json", ".toml", ".yaml", ".yml", ".xml", ".mod", ".gradle")
 _FEWEST_ITEMS = 3
 _MOST_ROLES = 20
+_MOST_FILES = 500  # of the usual item
 _LIKE_ROLES = 0.7
 _RAREST_ROLE = 0.1  # the share of the items that have it
 
@@ -80,14 +83,21 @@ def recognise(folder: Folder) -> Claim | None:
     if not items:
         return None
     source = entries.source | without_empty({"exclude": restored})
-    return Claim(evidence=f"a folder for each of {counted(items, 'item')}", source=source, paths=entries.paths)
+    evidence = f"a folder for each of {counted(items, 'item')}"
+    if restored:
+        evidence += ", with the hidden folders that `exclude` brings in"
+    return Claim(evidence=evidence, source=source, paths=entries.paths)
+
+
+@lru_cache(maxsize=64)
+def _spellings(item: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?i:{'[-_ ]?'.join(map(re.escape, folded(item)))})(?![a-z0-9])")
 
 
 def _role(item: str, path: str) -> str:
     """The path with a wildcard for the item's name, however that is spelt."""
     place, _, name = path.rpartition("/")
-    letters = "[-_ ]?".join(map(re.escape, folded(item)))
-    spelt = re.search(rf"(?<![^\W_])(?i:{letters})(?![a-z0-9])", stem(name)) if letters else None
+    spelt = _spellings(item).search(stem(name)) if folded(item) and folded(item) in folded(name) else None
     return posixpath.join(place, name[: spelt.start()] + "{*}" + name[spelt.end() :]) if spelt else path
 
 
@@ -107,7 +117,9 @@ def _shelves(folder: Folder) -> Iterator[_Shelf]:
     taken: set[str] = set()
     for place, items in sorted(by_place.items(), key=lambda entry: -len(entry[1])):
         shelf = _Shelf(place, items)
-        if len(items) >= (2 if folder.is_named else _FEWEST_ITEMS) and not any(map(is_split_name, _unnumbered(items))):
+        is_enough = len(items) >= (2 if folder.is_named else _FEWEST_ITEMS)
+        are_splits = any(map(is_split_name, _unnumbered(items)))
+        if is_enough and not are_splits and median(map(len, items.values())) <= _MOST_FILES:
             shelf = _Shelf(place, {n: own for n, own in items.items() if _has_a_role(n, own, shelf)})
             if len(shelf.items) > 1 and taken.isdisjoint(shelf.files) and _has_items(shelf, folder):
                 taken.update(shelf.files)
@@ -141,6 +153,7 @@ def _hidden_folders(shelf: _Shelf) -> list[str]:
 def _has_items(shelf: _Shelf, folder: Folder) -> bool:
     """A folder for each subject or task has mostly tables and recordings, and one for each class has numbered files."""
     roles = [role for role in shelf.usual_roles if not _BOILERPLATE.search(role)]
+    roles = [role for role in roles if "/" not in role or not _is_one_of_many(role, shelf.counts)]
     if not 2 <= len(roles) <= 2 * _MOST_ROLES or folder.is_named:
         return folder.is_named and bool(roles)
     worded = [role for role in roles if stem(role).strip("0123456789_-") and not is_about_the_others(role)]
@@ -167,7 +180,7 @@ def _finds_just(family: Sequence[_Shelf], folder: Folder) -> bool:
 def _add_table(family: Sequence[_Shelf], entries: Entries, *, is_alone: bool) -> bool:
     folder, taken = entries.folder, set[str]()
     steps, names = _root(family, taken), [name for shelf in family for name in shelf.items]
-    parts = [name for step in dict.fromkeys(steps) for name in re.findall(r"^\{(\w+)", step)]
+    parts = parts_of(steps)
     usual = next((word[1].lower() for word in map(_ITEMS.fullmatch, reversed(steps)) if word), "item")
     item = claim(part_name(sorted(set(names)), usual), taken)
     members = [path for shelf in family for path in shelf.files]
@@ -200,7 +213,7 @@ def _add_table(family: Sequence[_Shelf], entries: Entries, *, is_alone: bool) ->
     derive["lists"] = {claim("other_files", taken): f"{root}/{{**}}"} if rest else {}
     entry = {"derive": without_empty(derive), "key": item if len(set(names)) == len(names) else [*parts, item]}
     entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
-    entries.add_originals(name, sorted(originals))
+    entries.add_originals(name, sorted(originals), [f"{root}/{{**}}"])
     return True
 
 

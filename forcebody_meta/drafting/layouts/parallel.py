@@ -14,6 +14,7 @@ from forcebody_meta.drafting.derived_entries import (
     files_of,
     folder_pattern,
     medium_of,
+    parts_of,
 )
 from forcebody_meta.drafting.task_names import are_languages
 from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
@@ -140,7 +141,7 @@ def _add_table(group: Group, entries: Entries) -> list[str]:
     folder, ids = entries.folder, sorted({id for files in group.values() for id in files})
     taken = {"id"}
     steps = folder_pattern((id[:-1] for id in ids), "group", taken)
-    parts = [name for step in dict.fromkeys(steps) for name in re.findall(r"^\{(\w+)", step)]
+    parts = parts_of(steps)
     members = {path for files in group.values() for path in files.values()}
     patterns = {kind: _pattern(kind, steps, list(files.values()), taken) for kind, files in group.items()}
     strays = {stem(path) for path in files_of(patterns.values(), folder.all_paths) - members}
@@ -164,7 +165,7 @@ def _add_table(group: Group, entries: Entries) -> list[str]:
     is_unique = len({id[-1] for id in ids}) == len(ids)
     entry = {"derive": without_empty(derive), "key": "id" if is_unique else [*parts, "id"]}
     entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
-    entries.add_originals(name, originals)
+    entries.add_originals(name, originals, derive["texts"].values())
     return [f"{counted(len(ids), 'id')} with {in_words(f'`{word}`' for word in words.values())}"]
 
 

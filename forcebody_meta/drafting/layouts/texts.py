@@ -5,7 +5,14 @@ from collections.abc import Iterator
 
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.infer.patterns import is_split_name
-from forcebody_meta.drafting.derived_entries import PATTERN_SYNTAX, Entries, files_of, folder_pattern, sample_of
+from forcebody_meta.drafting.derived_entries import (
+    PATTERN_SYNTAX,
+    Entries,
+    files_of,
+    folder_pattern,
+    parts_of,
+    sample_of,
+)
 from forcebody_meta.drafting.grouping import grouped
 from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
 from forcebody_meta.drafting.text_kinds import LINES, extension, first_lines, is_prose
@@ -52,6 +59,8 @@ def _collections(paths: list[str], folder: Folder) -> Iterator[list[str]]:
             # Such as en/train.txt and de/train.txt, which have a record on each line.
             are_splits = all(is_split_name(stem(path)) and not re.search(r"\d", stem(path)) for path in members)
             is_enough = len(members) >= (2 if folder.is_named else _FEWEST_DOCUMENTS) and not are_splits
+            # Such as a notes.txt among each subject's recordings.
+            is_enough &= len(set(map(stem, members))) > 1 or 2 * len(members) > len(folder.all_paths)
             if is_enough and (folder.is_named or not is_named_by_a_table(folder, members)):
                 yield members
 
@@ -67,7 +76,7 @@ def _add_documents(members: list[str], entries: Entries) -> int:
     """How many, or 0 where the pattern would find other files too."""
     folder, taken = entries.folder, {"id", "text"}
     steps = folder_pattern((path.split("/")[:-1] for path in members), "label", taken)
-    parts = [name for step in dict.fromkeys(steps) for name in re.findall(r"^\{(\w+)", step)]
+    parts = parts_of(steps)
     pattern = "/".join([*steps, "{id}" + suffix(members[0])])
     strays = {
         stem(path) if suffix(members[0]) else path.rpartition("/")[2] for path in _others(pattern, members, folder)
@@ -80,7 +89,7 @@ def _add_documents(members: list[str], entries: Entries) -> int:
     is_unique = len(set(map(stem, members))) == len(members)
     entry = {"derive": {"texts": {"text": pattern}}, "key": "id" if is_unique else [*parts, "id"]}
     entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
-    entries.add_originals(name, members)
+    entries.add_originals(name, members, [pattern])
     return len(members)
 
 
