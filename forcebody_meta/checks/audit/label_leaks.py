@@ -131,7 +131,7 @@ def _predictions(parts: Any, labels: np.ndarray) -> Iterator[np.ndarray]:
     if all(pa.types.is_integer(array.type) or pa.types.is_floating(array.type) for array in parts):
         arrays = (array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) for array in parts)
         numbers = np.concatenate(list(arrays))
-        if not (np.diff(numbers) == 1).mean() > 0.9:  # a row number, in a table that is sorted by class
+        if (numbers[1:] == numbers[:-1] + 1).mean() <= 0.9:  # a row number, in a table that is sorted by class
             yield _by_thresholds(np.nan_to_num(numbers, nan=np.inf), labels)
 
 

@@ -34,14 +34,15 @@ def near_texts(inspection: Inspection) -> Results:
             continue
         yield Examined(pool.rows, "text")
         rows, partners = texts.near_copies()
+        columns = [*texts.names, *pool.roles.options]
         crosses = pool.are_apart(rows, partners)
-        across.add(pool, rows[crosses], texts.names, partners[crosses])
+        across.add(pool, rows[crosses], columns, partners[crosses])
         is_inside = pool.splits.codes[rows] == pool.splits.codes[partners]
         rows, partners = rows[is_inside], partners[is_inside]
         is_usual = _is_usual(pool, rows)
         for tally, is_own in zip(within.values(), (~is_usual, is_usual), strict=True):
             tally.total += pool.rows
-            tally.add(pool, rows[is_own], texts.names, partners[is_own])
+            tally.add(pool, rows[is_own], columns, partners[is_own])
     yield from across.findings(inspection.contents)
     for tally in within.values():
         yield from tally.findings(inspection.contents)
@@ -67,11 +68,9 @@ def _have_like_options(options: list[list[str]], others: list[list[str]]) -> boo
 
 class _Texts:
     def __init__(self, inspection: Inspection, pool: Pool) -> None:
-        self.pool, self.identity, self.answers = (
-            pool,
-            inspection.examples.identity(pool),
-            inspection.examples.answers(pool),
-        )
+        self.pool = pool
+        self.identity = inspection.examples.identity(pool)
+        self.answers = inspection.examples.answers(pool)
         table = pool.members[0].table
         has_files = any(is_embedded_file(way_to(table, name)[-1]) for name in pool.roles.inputs)
         self.names = [] if has_files else list(pool.roles.inputs)
@@ -82,10 +81,8 @@ class _Texts:
         # Exact copies have their own findings, so the first of them stands for all.
         items = mixed(self.identity.items, pool.tasks.codes)
         rows = np.flatnonzero((firsts_of(items, pool.stages) == np.arange(pool.rows)) & self.identity.has_input)
-        is_leaked = pool.are_apart(
-            rows, firsts_of(mixed(self.identity.shuffled_items, pool.tasks.codes), pool.stages)[rows]
-        )
-        rows = rows[~is_leaked]
+        originals = firsts_of(mixed(self.identity.shuffled_items, pool.tasks.codes), pool.stages)
+        rows = rows[~pool.are_apart(rows, originals[rows])]
         main, templates = self._templates(rows)
         tasks = pool.tasks.codes[rows].tolist()
         texts = (

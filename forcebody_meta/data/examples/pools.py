@@ -16,7 +16,7 @@ from forcebody_meta.data.infer.options import Options, as_text, options_in_cells
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.infer.roles import Roles, named_splits
 from forcebody_meta.data.tables.file_names import stretches
-from forcebody_meta.data.tables.parts import part_arrays, part_values, top_names, way_to
+from forcebody_meta.data.tables.parts import is_embedded_file, part_arrays, part_values, top_names, way_to
 from forcebody_meta.data.tables.table import Table
 
 Codes = tuple[np.ndarray | None, list[str]]  # for each row an index into the names, or -1
@@ -149,7 +149,13 @@ class Pool:
         return (arrays for table in self._tables(rows) for arrays in part_arrays(table, names))
 
     def shared(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if all(way_to(member.table, name) for member in self.members)]
+        """Those that every table has, as files in all of them or in none."""
+
+        def is_shared(name: str) -> bool:
+            ways = [way_to(member.table, name) for member in self.members]
+            return all(ways) and len({is_embedded_file(way[-1]) for way in ways}) == 1
+
+        return list(filter(is_shared, names))
 
     def options(self) -> Iterator[Options]:
         if self.roles.lettered:

@@ -186,7 +186,7 @@ class _Inference:
         taken = {record_set.splits.by}
         for field in (field for field in record_set.all_fields if field.role and not field.is_role_inferred):
             way = way_to(table, field.header or field.name)
-            if way and not any(step.depth for step in way[:-1]):
+            if way:
                 self.declared[field.role].append(way[-1].name)
                 taken |= {way[-1].name, *(part.name for part in way[-1].descendants())}
         self.columns = {leaf.name: leaf for column in table.columns.values() for leaf in _leaves(column)}

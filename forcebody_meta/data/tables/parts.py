@@ -10,10 +10,11 @@ from .table import Table, sliced
 
 
 def way_to(table: Table, name: str) -> list[Column]:
-    """The column and its parts down to the one of that name. Empty if there is none."""
+    """The column and its parts down to the one of that name. Empty if there is none, or it lies inside a list."""
     if name in table.columns:
         return [table.columns[name]]
-    return next(filter(None, (column.way_to(name) for column in table.columns.values())), [])
+    way = next(filter(None, (column.way_to(name) for column in table.columns.values())), [])
+    return [] if any(step.depth for step in way[:-1]) else way
 
 
 def top_names(table: Table, names: Sequence[str]) -> list[str]:
@@ -22,7 +23,7 @@ def top_names(table: Table, names: Sequence[str]) -> list[str]:
 
 
 def part_arrays(table: Table, names: Sequence[str]) -> Iterator[list[Any]]:
-    """An array for each name, for a few thousand rows at a time. No part may lie inside a list."""
+    """An array for each name, for a few thousand rows at a time."""
     ways = [way_to(table, name) for name in names]
     for batch in sliced(table.batches(top_names(table, names)), len(names)):
         yield [
