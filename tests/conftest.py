@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 from loopback_hub import Hub
+from loopback_s3 import confine
 
 HUB = Hub()
 SCRATCH = tempfile.mkdtemp(prefix="forcebody-meta-tests-")
@@ -32,6 +33,7 @@ os.environ |= {
     "NO_PROXY": "127.0.0.1",
     "OMP_NUM_THREADS": "1",
 }
+confine(SCRATCH)
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

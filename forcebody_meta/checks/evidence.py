@@ -18,7 +18,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer import release as inference
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind
-from forcebody_meta.data.scan.scanner import request, scan
+from forcebody_meta.data.scan.scanner import request, scan_store
 from forcebody_meta.data.scan.visit import Facts, Request
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import array_format
@@ -40,6 +40,7 @@ class Options:
     max_records: int | None = None
     allow_private: bool = False  # fetch from addresses that are not public
     strict: bool = False
+    scheduler: str | None = None
     full: bool = False
 
     @property
@@ -162,7 +163,7 @@ class Evidence:
     @cached_property
     def facts(self) -> dict[str, Facts]:
         """Always from the files themselves, never from the cache."""
-        return scan(self.requests, pool=self.pool, progress=self.progress)
+        return scan_store(self.store, self.requests, pool=self.pool, progress=self.progress)
 
     @cached_property
     def related(self) -> Release:

@@ -22,9 +22,11 @@ app = typer.Typer(
 )
 
 Release = Annotated[
-    str, Argument(help="A folder, a Croissant file or its URL, a page of the Hub, or hf://datasets/OWNER/NAME@REV.")
+    str, Argument(help="A folder, a Croissant file or its URL, a Hub page, hf://datasets/OWNER/NAME@REV or s3://.")
 ]
 Data = Annotated[Path | None, Option(help="The folder that holds the data, if it lies elsewhere.")]
+AnyData = Annotated[str | None, Option(help="The folder, s3:// or gs:// prefix of the data, if it lies elsewhere.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[int | None, Option(help="Processes to use. Default: one a core.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
@@ -94,7 +96,7 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> N
 
 @app.command()
 def init(
-    data: Annotated[Path, Argument(help="The folder that holds the data.")],
+    data: Annotated[str, Argument(help="The folder that holds the data, or an s3:// or gs:// prefix.")],
     output: SourceOut = None,
     name: Annotated[str | None, Option(help="The dataset's name.")] = None,
     description: Annotated[str | None, Option(help="What it holds.")] = None,
@@ -105,9 +107,10 @@ def init(
     force: Force = False,
 ) -> None:
     """Draft a source from a folder."""
-    from forcebody_meta.commands.init import init
+    from forcebody_meta.commands.init import default_source, init
+    from forcebody_meta.storage.address import is_object_address
 
-    source = output or data / "dataset.yaml"
+    source = output or default_source(data)
     with progress_display() as progress:
         report = init(
             data,
@@ -121,14 +124,15 @@ def init(
             force=force,
             progress=progress,
         )
-    _finish(report, next_step=_next("build", source, *(["--data", data] if output else [])))
+    where = ["--data", data, "--out", "meta"] if is_object_address(data) else ["--data", data] if output else []
+    _finish(report, next_step=_next("build", source, *where))
 
 
 @app.command()
 def build(
     source: Annotated[Path, Argument(help="The YAML source.")],
-    data: Annotated[Path | None, Option(help="The data folder. Default: the source's.")] = None,
-    out: Annotated[Path | None, Option(help="Where to write. Default: the data folder.")] = None,
+    data: Annotated[str | None, Option(help="The data folder, s3:// or gs:// prefix. Default: the source's.")] = None,
+    out: Annotated[str | None, Option(help="Where to write. Default: the data folder.")] = None,
     check: Annotated[bool, Option("--check", help="Write nothing; exit 1 if an output is stale.")] = False,
     no_cache: Annotated[bool, Option("--no-cache", help="Read every file, and keep no cache.")] = False,
     jobs: Jobs = None,
@@ -136,7 +140,7 @@ def build(
     anonymous: Annotated[bool, Option("--anonymous", help="Leave the authors out, and look for their traces.")] = False,
     follow_links: FollowLinks = False,
     allow_template: AllowTemplate = False,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Scan on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the release's metadata."""
@@ -168,7 +172,7 @@ def build(
 @app.command()
 def check(
     release: Release,
-    data: Data = None,
+    data: AnyData = None,
     quick: Quick = False,
     full: Full = False,
     profile: Profile = None,
@@ -184,6 +188,7 @@ def check(
     rows: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every affected row or file to this.")] = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Hold a release against its data. Needs no source."""
     from forcebody_meta.commands.check import check, file_count
@@ -206,6 +211,7 @@ def check(
             rows=rows,
             follow_links=follow_links,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
     _finish(report, as_json)
@@ -236,7 +242,7 @@ def review(
     release: Release,
     output: Annotated[Path, Option("-o", "--output", help="The HTML file to write.")],
     against: Annotated[str | None, Option(metavar="OLD", help="Also show what changed since this release.")] = None,
-    data: Data = None,
+    data: AnyData = None,
     quick: Quick = False,
     full: Full = False,
     profile: Profile = None,
@@ -246,6 +252,7 @@ def review(
     max_records: MaxRecords = None,
     follow_links: FollowLinks = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write one self-contained page for a reviewer."""
     from forcebody_meta.commands.check import file_count
@@ -266,6 +273,7 @@ def review(
             max_records=max_records,
             follow_links=follow_links,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
     say(f"{report.summary}\nWrote {output}.")
@@ -332,8 +340,9 @@ def export(
     allow_pickle: Annotated[bool, Option("--allow-pickle", help="Unpickle, which runs code from the files.")] = False,
     trim: Annotated[bool, Option("--trim", help="Cut a pair of unequal length to the shorter.")] = False,
     partial: Partial = False,
-    data: Data = None,
+    data: AnyData = None,
     hub: Hub = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write rows and their arrays as a release of Parquet shards."""
     from forcebody_meta.commands.export import export
@@ -352,6 +361,7 @@ def export(
             partial=partial,
             data=data,
             hub=hub,
+            scheduler=scheduler,
             progress=progress,
         )
     _finish(report, next_step=_next("check", output))

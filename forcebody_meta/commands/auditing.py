@@ -32,7 +32,7 @@ def drafted(store: Store, name: str, jobs: int | None, progress: Progress) -> Dr
     source = parse_source(draft.text.encode(), _DRAFT)
     log = Log(source)
     inventory = take_inventory(source.spec, select_data(store, None, (), log), store, log)
-    data = gather(source.spec, OpenTables(store), inventory, job_count(jobs), None, progress, log, hashes=False)
+    data = gather(source.spec, OpenTables(store), inventory, job_count(jobs), progress, log, hashes=False)
     contents = _as_found(resolve(source, data, log, lenient=True).contents)
     account = redacted_message(
         f"There is no Croissant file, so the folder was read as `init` drafts it: {draft.summary}"

@@ -27,6 +27,7 @@ from forcebody_meta.data.affected_rows import is_rows_file, write_rows
 from forcebody_meta.data.scan.scanner import is_worth_a_pool
 from forcebody_meta.storage.address import Address
 from forcebody_meta.storage.destinations import check_destination
+from forcebody_meta.storage.sharing import on_cluster
 
 _SECONDS_WORTH_A_POOL = 3
 
@@ -49,13 +50,15 @@ def check(
     rows: Address | None = None,
     follow_links: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Checks any Croissant release against its data, or audits a folder that has no Croissant file.
 
     Args:
-        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
-        data: The folder that contains the data, if it lies elsewhere.
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://`, `s3://` or `gs://`
+            address.
+        data: The folder or the `s3://` or `gs://` prefix that contains the data, if it lies elsewhere.
         quick: Hash nothing, and compare only the first records.
         full: Have mlcroissant yield every record, and not only a sample beside the cells that it reads. It is slow.
         profile: A venue whose rules are added, such as `neurips`.
@@ -70,12 +73,13 @@ def check(
         rows: A CSV file to write, with a line for every row or file that a finding is about.
         follow_links: Follow links that lead out of the release.
         jobs: The processes to use. By default, one for each core.
+        scheduler: The address of a Dask cluster to read the files on.
         progress: Called with a task's name, the work done and the total.
     """
     options = options_of(quick, profile, anonymous, names, absent, fetch, max_records, allow_private, full)
     if rows is not None:
         _check_rows_destination(Path(rows), release, data)
-    options = replace(options, strict=strict)
+    options = replace(options, strict=strict, scheduler=scheduler)
     report, evidence = examine(release, data, options, ignore or {}, follow_links, jobs, progress)
     if rows is not None:
         contents = evidence.contents if evidence and any(finding.affected for finding in report.findings) else None
@@ -141,8 +145,9 @@ def examine(
     if croissant is None and not store.is_remote:
         from .auditing import drafted
 
-        draft = drafted(store, Path(release).resolve().name, jobs, progress)
-        report, evidence = check_published(draft, options, ignore=ignore, jobs=jobs, progress=progress)
+        with on_cluster(store, options.scheduler):
+            draft = drafted(store, Path(release).resolve().name, jobs, progress)
+            report, evidence = check_published(draft, options, ignore=ignore, jobs=jobs, progress=progress)
         report.summary = f"{draft.account}\n{report.summary}"
         return report, evidence
     try:
@@ -161,7 +166,8 @@ def examine(
         from forcebody_meta.storage.web import Fetching
 
         published = with_downloads(published, Fetching(options.allow_private, verify=options.quick, ask_again=True))
-    return check_published(published, options, ignore=ignore, jobs=jobs, progress=progress)
+    with on_cluster(published.store, options.scheduler):
+        return check_published(published, options, ignore=ignore, jobs=jobs, progress=progress)
 
 
 def check_published(
@@ -176,7 +182,8 @@ def check_published(
     evidence = Evidence(published, options, progress)
     workers = job_count(jobs)
     is_long = workers > 1 and (
-        round_trip.seconds(evidence) > _SECONDS_WORTH_A_POOL or is_worth_a_pool(evidence.requests)
+        round_trip.seconds(evidence) > _SECONDS_WORTH_A_POOL
+        or (not published.store.cluster and is_worth_a_pool(evidence.requests))
     )
     with (
         TemporaryDirectory(prefix="forcebody-meta-") as scratch,

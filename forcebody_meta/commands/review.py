@@ -41,15 +41,17 @@ def review(
     max_records: int | None = None,
     follow_links: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Checks a release, and writes one self-contained page for a reviewer.
 
     Args:
-        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://` address.
+        release: A folder, a Croissant file or its URL, a dataset's page on the Hub, or an `hf://`, `s3://` or `gs://`
+            address.
         output: The HTML file to write.
         against: An earlier release. The page then also shows what has changed.
-        data: The folder that contains the data, if it lies elsewhere.
+        data: The folder or the `s3://` or `gs://` prefix that contains the data, if it lies elsewhere.
         quick: Hash nothing, and compare only the first records.
         full: Have mlcroissant yield every record, and not only a sample beside the cells that it reads. It is slow.
         profile: A venue whose rules are added, such as `neurips`.
@@ -59,9 +61,11 @@ def review(
         max_records: Compare at most this many records of each record set.
         follow_links: Follow links that lead out of the release.
         jobs: The processes to use. By default, one for each core.
+        scheduler: The address of a Dask cluster to read the files on.
         progress: Called with a task's name, the work done and the total.
     """
     options = options_of(quick, profile, fetch=fetch, max_records=max_records, allow_private=allow_private, full=full)
+    options = replace(options, scheduler=scheduler)
     report = _write_review(release, data, Path(output), against, options, ignore or {}, follow_links, jobs, progress)
     report.written = [str(output)]
     return report

@@ -269,6 +269,10 @@ class Unreadable(CannotRun):
         self.finding = finding
 
 
+class Outage(CannotRun):
+    """An object store or a cluster has failed us. That says nothing of any file, so it must never become a finding."""
+
+
 class ReleaseWarning(UserWarning):
     """A record was loaded, but something in it needs the user's attention."""
 

@@ -6,12 +6,17 @@ import shutil
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from importlib.util import find_spec
+from itertools import starmap
+from typing import Any, TypeVar
 
-from .findings import CannotRun
+from .findings import CannotRun, Outage
+from .resources import timeout
 
 # Told of the task, the work done and the total.
 Progress = Callable[[str, int, int], None]
@@ -20,9 +25,14 @@ Progress = Callable[[str, int, int], None]
 RARE_COLLECTIONS = 100_000
 _IDLE_SECONDS = 10
 _RESULTS_AT_ONCE = 8
+_TASKS_AHEAD = 16
 _WATCH_SECONDS = 0.5
 # glibc would hand each file's buffer back to the system, and fault the next one in page by page.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_turn = threading.Lock()
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -36,11 +46,8 @@ def job_count(jobs: int | None) -> int:
 
 
 @contextmanager
-def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
-    if scheduler:
-        with _cluster(scheduler) as remote:
-            yield remote
-    elif jobs == 1:
+def executor(jobs: int) -> Iterator[Executor]:
+    if jobs == 1:
         thread = ThreadPoolExecutor(1)
         try:
             yield thread
@@ -91,8 +98,36 @@ def _end_with(parent: int, scratch: str) -> None:
     os._exit(1)
 
 
+def in_order(pool: Executor | None, work: Callable[..., _Result], tasks: Iterable[tuple]) -> Iterator[_Result]:
+    """What `work` gives for each tuple of arguments. Few are sent ahead, so large results do not pile up."""
+    if pool is None:
+        yield from starmap(work, tasks)
+        return
+    sent: deque[Future[_Result]] = deque()
+    for arguments in tasks:
+        sent.append(pool.submit(work, *arguments))
+        if len(sent) >= _TASKS_AHEAD:
+            yield sent.popleft().result()
+    while sent:
+        yield sent.popleft().result()
+
+
+def batched(items: Iterable[_Item], cost: Callable[[_Item], int], enough: int) -> Iterator[list[_Item]]:
+    """Runs of the items, each ended by the one with which it costs enough."""
+    batch: list[_Item] = []
+    spent = 0
+    for item in items:
+        batch.append(item)
+        spent += cost(item)
+        if spent >= enough:
+            yield batch
+            batch, spent = [], 0
+    if batch:
+        yield batch
+
+
 @contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def cluster_at(address: str) -> Iterator["Cluster"]:
     try:
         from distributed import Client
     except ImportError:
@@ -101,16 +136,49 @@ def _cluster(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CannotRun(f"No Dask scheduler answers at {address}: {error}") from None
-    with _Cluster(client) as cluster, client:  # closing the client ends the waits
+    with Cluster(client) as cluster, client:  # closing the client ends the waits
+        try:
+            client.wait_for_workers(1, timeout())
+        except TimeoutError:
+            raise CannotRun(f"The Dask scheduler at {address} has no workers. Start some with `dask worker`.") from None
+        if lacking := cluster.workers_without(find_spec, "forcebody_meta"):
+            raise CannotRun(f"The worker {lacking[0]} lacks forcebody-meta. Install it on each worker.")
         yield cluster
 
 
-class _Cluster(ThreadPoolExecutor):
+class Cluster(ThreadPoolExecutor):
     """Dask's own executor takes a result for an error if its worker is lost just after sending it."""
 
     def __init__(self, client: Any) -> None:
         super().__init__(_RESULTS_AT_ONCE)
         self._client = client
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Whatever holds a cluster has none in another process."""
+        return type(None), ()
+
+    def workers_without(self, test: Callable[[str], object], subject: str) -> list[str]:
+        """The addresses of those on which the test gives nothing."""
+        answers = self._client.run(lambda: bool(test(subject)), on_error="ignore")
+        return sorted(worker for worker, answer in answers.items() if not answer)
+
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return super().submit(self._client.submit(work, *arguments, pure=False, retries=2, **keywords).result)
+        task = partial(work, *arguments, **keywords)  # or Dask would search the arguments for tasks of its own
+        return super().submit(_result, self._client.submit(_alone, task, pure=False, retries=2))
+
+
+def _alone(task: Callable[[], _Result]) -> _Result:
+    """Our tasks set a process's warning filters and patch mlcroissant, so a worker's threads take turns."""
+    with _turn:
+        return task()
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise Outage("One task killed several workers, perhaps for want of memory. Nothing was written.") from None
+    except CancelledError:
+        raise Outage("The connection to the Dask scheduler was lost. Nothing was written. Run it again.") from None

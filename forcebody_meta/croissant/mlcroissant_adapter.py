@@ -11,8 +11,8 @@ import tempfile
 import warnings
 import zipfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -22,8 +22,11 @@ from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import FileObject, FileSet, Json, RecordSet
 from forcebody_meta.croissant.extraction.regexes import LimitedRegex
-from forcebody_meta.storage.base import LFS_POINTER
+from forcebody_meta.storage.archives import open_entry
+from forcebody_meta.storage.base import LFS_POINTER, Entry
+from forcebody_meta.storage.copies import on_disk
 from forcebody_meta.storage.paths import is_safe, tidy
+from forcebody_meta.storage.read_ahead import with_read_ahead
 
 from .jsonld import remote_contexts
 from .locating import is_url
@@ -39,15 +42,15 @@ class MlcroissantInput:
 
     document: Json
     record_set: str
-    files: dict[str, str]  # places on disk, by id
-    members: dict[str, str]  # places on disk, by path: the files of its sets
+    files: dict[str, Entry]  # by id
+    members: dict[str, Entry]  # by path: the files of its sets
     unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
 
 
 def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> MlcroissantInput:
     """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
     release, store = published.declared, published.store
-    files: dict[str, str] = {}
+    files: dict[str, Entry] = {}
     members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
     needed = [resource for resource in release.distribution if resource.id in record_set.needs]
     if sys.platform == "win32" and any(isinstance(resource, FileSet) for resource in needed):
@@ -73,15 +76,14 @@ def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[
         ):
             raise Unavailable(f"{resource.path or f'`{resource.id}`'} is not at hand")
         else:
-            files[resource.id] = vetted(str(store.local(resource.path)), resource.path)
+            files[resource.id] = vetted(store.entry(resource.path), resource.path)
             members |= (
                 {tidy(resource.url): resource.path}
                 if resource.containers and is_safe(resource.url) and not is_url(resource.url)
                 else {}
             )
     store.prefetch(members.values())
-    located = {name: store.files[path].location if path in store.files else "" for name, path in members.items()}
-    located = {name: at or str(store.local(members[name])) for name, at in located.items()}
+    located = {name: store.entry(path) for name, path in members.items()}
     archives = frozenset(file.id for file in release.files if file.id in unpacked and not file.is_repository)
     return MlcroissantInput(published.excerpts.of(record_set), record_set.name, files, located, unpacked=archives)
 
@@ -90,11 +92,40 @@ def _is_in_an_archive(resource: FileObject | FileSet) -> bool:
     return resource.in_archive if isinstance(resource, FileSet) else resource.path is None and bool(resource.containers)
 
 
-def vetted(location: str, path: str) -> str:
+def vetted(entry: Entry, path: str) -> Entry:
     """mlcroissant would answer a pointer by running `git lfs pull`."""
-    if os.path.getsize(location) < 1024 and Path(location).read_bytes().startswith(LFS_POINTER):
-        raise Unavailable(f"{path} is a Git LFS pointer")
-    return location
+    if entry.size < 1024:
+        with _readable(path), open_entry(entry) as file:
+            if file.read(len(LFS_POINTER)) == LFS_POINTER:
+                raise Unavailable(f"{path} is a Git LFS pointer")
+    return entry
+
+
+@contextmanager
+def _readable(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(f"{path} cannot be given to mlcroissant: {error.strerror}") from None
+
+
+@contextmanager
+def with_files_on_disk(given: MlcroissantInput) -> Iterator[MlcroissantInput]:
+    """mlcroissant reads only from disk, so it gets a scratch copy of each object for the length of one pass."""
+    objects = [entry for entry in dict.fromkeys([*given.files.values(), *given.members.values()]) if entry.address]
+    with ExitStack() as scratch:
+        copies: dict[Entry, Entry] = {}
+        for entry in with_read_ahead(objects, objects):
+            with _readable(entry.address):
+                location = scratch.enter_context(on_disk(entry, entry.address))
+            copies[entry] = Entry(entry.size, location=str(location), etag=entry.etag)
+        files, members = ({key: copies.get(e, e) for key, e in named.items()} for named in (given.files, given.members))
+        yield replace(given, files=files, members=members)
+
+
+def _version(entry: Entry) -> str:
+    status = os.stat(entry.location)
+    return entry.etag or f"{status.st_ino}-{status.st_ctime_ns}-{status.st_mtime_ns}"
 
 
 def _vet_archive(location: Path) -> None:
@@ -182,15 +213,19 @@ def mlcroissant_dataset(given: MlcroissantInput) -> Iterator[Any]:
     import mlcroissant
     from etils import epath
 
-    with tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name, _limited_regexes():
+    with (
+        tempfile.TemporaryDirectory(prefix="forcebody-meta-") as name,
+        _limited_regexes(),
+        with_files_on_disk(given) as given,
+    ):
         # A folder of links holds just the published files, as a download would.
         folder = Path(name)
-        for path, location in given.members.items():
+        for path, entry in given.members.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             try:
-                (folder / path).symlink_to(vetted(location, path))
+                (folder / path).symlink_to(vetted(entry, path).location)
             except OSError:
-                shutil.copyfile(location, folder / path)
+                shutil.copyfile(entry.location, folder / path)
         with quiet():
             metadata = _metadata(given.document, folder)
             for node in metadata.file_objects:
@@ -199,12 +234,13 @@ def mlcroissant_dataset(given: MlcroissantInput) -> Iterator[Any]:
                 if node.id in given.unpacked:
                     node.encoding_formats = ["git+https"]  # the one kind of container that is a folder
                 # Whatever is left unmapped, it would download.
-                metadata.ctx.mapping[node.id] = epath.Path(given.files.get(node.id, folder))
+                metadata.ctx.mapping[node.id] = epath.Path(
+                    given.files[node.id].location if node.id in given.files else folder
+                )
                 if node.id in given.files and _ARCHIVES & set(node.encoding_formats or ()):
-                    _vet_archive(Path(given.files[node.id]))
+                    _vet_archive(Path(given.files[node.id].location))
                     # It keeps what it unpacked under the URL, and would serve a changed archive's old content.
-                    status = os.stat(given.files[node.id])
-                    node.content_url += f"#{status.st_ino}-{status.st_ctime_ns}-{status.st_mtime_ns}"
+                    node.content_url += f"#{_version(given.files[node.id])}"
             dataset = mlcroissant.Dataset.from_metadata(metadata)
         yield dataset
 

@@ -62,6 +62,7 @@ def file_records(
     """A record for each file of a set, and whether mlcroissant yielded it.
 
     It matches, reads and casts the files that are not chosen all the same, but where they lie and without links.
+    They must be on disk.
     """
     from etils import epath
     from mlcroissant._src.core.path import Path
@@ -69,7 +70,7 @@ def file_records(
     from mlcroissant._src.operation_graph.operations.filter import match_path
 
     linked = choose(list(given.members))
-    unlinked = {PurePath(path): vetted(at, path) for path, at in given.members.items() if path not in linked}
+    unlinked = {PurePath(path): vetted(at, path).location for path, at in given.members.items() if path not in linked}
     others: list[Any] = []
 
     def list_chosen(step: Any, *folders: Any) -> list[Any]:
@@ -83,7 +84,7 @@ def file_records(
         )
         return [file for file in files if str(file.fullpath) in chosen]
 
-    members = {path: location for path, location in given.members.items() if path in linked}
+    members = {path: entry for path, entry in given.members.items() if path in linked}
     with quiet(), mlcroissant_dataset(replace(given, members=members)) as dataset:
         fields: list[Any] = next(r.fields for r in dataset.metadata.record_sets if r.uuid == given.record_set)
         origins = {field.source.uuid for field in fields}

@@ -10,6 +10,7 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.data.tables.reader import options_for, read_table
+from forcebody_meta.data.tables.shards import Shards
 from forcebody_meta.data.tables.table import Table, inline_table
 from forcebody_meta.storage.base import Store
 
@@ -24,6 +25,7 @@ class OpenTables:
 
     def __init__(self, store: Store, cache: Cache | None = None) -> None:
         self.store, self.cache = store, cache
+        self.shards = Shards(store)
         self._opened: dict[tuple[tuple[str, ...], str], Table] = {}
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS
         self._lock = threading.Lock()
@@ -33,7 +35,7 @@ class OpenTables:
         key = tuple(paths), repr(reading)
         if key not in self._opened:
             self.store.prefetch(paths)
-            table = read_table(self.store.open, paths, reading, stamp=self._stamp(paths), memory=self.cache)
+            table = read_table(self.shards, paths, reading, stamp=self._stamp(paths), memory=self.cache)
             table = with_splits(table, reading, self.store.open)
             with self._lock:
                 self._opened.setdefault(key, table)

@@ -106,7 +106,10 @@ class Inspection:
 
     def _profile(self, layouts: Mapping[str, Layout], plan: ProfilePlan) -> SetProfile:
         tasks = [Task(self.recording(path), layout) for path, layout in layouts.items()]
-        return profile_set(tasks, plan, self.pool, self.progress)
+        return profile_set(tasks, plan, self._cluster_for(tasks) or self.pool, self.progress)
+
+    def _cluster_for(self, tasks: Iterable[Task]) -> Executor | None:
+        return self.contents.store.cluster_for(entry for task in tasks for entry in task.recording.entries)
 
     def some_fields(self, file_set: FileSet, names: Collection[str] | None) -> Cohort:
         """Without channels, and from the cache where there is one. None is every field."""
@@ -123,7 +126,9 @@ class Inspection:
         }
         if any(map(contents.store.archive_of, list(layouts)[:1])):
             versions = dict(sorted(versions.items(), key=lambda entry: task_for(entry[0]).place))
-        profile = profile_remembered(versions, task_for, plan, contents.cache, self.jobs, self.progress)
+        profile = profile_remembered(
+            versions, task_for, plan, contents.cache, self.jobs, self.progress, self._cluster_for
+        )
         return self._cohort(file_set, profile, is_described=False)
 
     def _cohort(self, file_set: FileSet, profile: SetProfile, is_described: bool) -> Cohort:

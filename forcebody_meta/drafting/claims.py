@@ -68,7 +68,7 @@ def _read(claim: Claim, outline: Outline) -> list[Finding]:
     inventory = take_inventory(source.spec, paths, store, log)
     inventory.sets = {name: plan for name, plan in inventory.sets.items() if plan.spec}
     inventory.paths = [path for path in claim.paths if not store.archive_of(path)]
-    data = gather(source.spec, OpenTables(store), inventory, job_count(None), None, outline.progress, log, hashes=False)
+    data = gather(source.spec, OpenTables(store), inventory, job_count(None), outline.progress, log, hashes=False)
     if set(data.tables) != set(source.spec.tables) or not set(source.spec.arrays) <= set(inventory.sets):
         return [finding for finding in log.findings if finding.severity == "error"]
     outline.findings += [finding for finding in log.findings if finding.file != str(source.path)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from forcebody_meta.core.entry_points import describe_error, load_plugins
-from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.findings import Finding, Outage, Unreadable
 from forcebody_meta.core.reading import Reading
 
 from .recording import Damaged, Description, File
@@ -107,6 +107,8 @@ def _naming(label: str) -> Iterator[None]:
     try:
         yield
     except Damaged:
+        raise
+    except Outage:
         raise
     except Exception as error:  # the file's fault or the plug-in's: we cannot tell which
         raise Damaged(f"the {label} failed on it ({describe_error(error)})") from error

@@ -1,8 +1,8 @@
 """Opens a release's files for loading, and verifies them on request."""
 
 import hashlib
-from collections.abc import Collection, Sequence
-from typing import Any, BinaryIO
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import FileSet
@@ -17,6 +17,17 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import tidy
 
 CONTENT = "content"
+_DOWNLOAD_AHEAD = 16
+
+Row = dict[str, Any]
+
+
+class Wanted(NamedTuple):
+    """The arguments of one `read`."""
+
+    path: str
+    names: list[str]
+    file_set: FileSet
 
 
 class Files:
@@ -58,6 +69,14 @@ class Files:
             with open_entry(entry) as file:
                 if hashlib.file_digest(file, algorithm).hexdigest() != digest:  # type: ignore[call-overload]
                     raise Unreadable(Finding("digest-mismatch", f"It does not match its digest in {giver}.", path))
+
+    def ahead(self, rows: Sequence[tuple[Row, list[Wanted]]]) -> Iterator[Row]:
+        """Each row in turn, for which those reads will follow. One who wants only the first fetches only that."""
+        for at, (row, _) in enumerate(rows):
+            if at % _DOWNLOAD_AHEAD == 1 and self.store.is_remote:
+                paths = (one.path for _, wanted in rows[at : at + _DOWNLOAD_AHEAD] for one in wanted)
+                self.store.prefetch(path for path in paths if not self.store.archive_of(path))
+            yield row
 
     def read(self, named: str, names: Collection[str], file_set: FileSet) -> dict[str, Any]:
         """The named fields of a recording, and the content of any other file."""

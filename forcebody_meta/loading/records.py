@@ -18,11 +18,9 @@ from forcebody_meta.data.tables.table import Table, aligned, sliced
 
 from .adapters import Adapters, FieldInfo, Record, extra, in_groups
 from .arrow import to_arrow
-from .files import Files
+from .files import Files, Wanted
 from .indexing import Indexed
 from .values import Convert
-
-_DOWNLOAD_AHEAD = 16
 
 
 @dataclass
@@ -113,12 +111,12 @@ class Records(Adapters, Indexed):
         return map(dict, map(zip, repeat(names), rows))  # the hot path
 
     def _records_of(self, batch: pa.RecordBatch, start: int) -> Iterator[Record]:
-        rows, store = list(self._rows_of(batch)), self._files.store
-        for at, row in enumerate(rows):
-            if store.is_remote and at % _DOWNLOAD_AHEAD == 1:  # one who wants only the first record fetches only that
-                ahead = rows[at : at + _DOWNLOAD_AHEAD]
-                paths = (path for later in ahead for join in self._plan.joins for path in join.paths_of(later))
-                store.prefetch(path for path in paths if path and not store.archive_of(path))
+        joins = [(join.column, list(join.fields.values()), join.file_set) for join in self._plan.joins]
+        rows = [
+            (row, [Wanted(row[column], names, file_set) for column, names, file_set in joins if row[column]])
+            for row in self._rows_of(batch)
+        ]
+        for at, row in enumerate(self._files.ahead(rows)):
             yield self._completed(row, start + at)
 
     def _completed(self, row: Record, index: int) -> Record:

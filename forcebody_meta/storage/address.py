@@ -44,7 +44,7 @@ def open_store(release: Address, data: Address | None = None, follow_links: bool
 def open_data(data: Address, follow_links: bool = False) -> Store:
     """A folder, or a prefix in an object store."""
     if is_object_address(data):
-        from .object_store import ObjectStore
+        from .objects.store import ObjectStore
 
         return ObjectStore(str(data))
     if is_remote(data):
@@ -57,7 +57,7 @@ def is_object_address(address: Address | None) -> bool:
 
 
 def _open_objects(release: Address, data: Address | None, follow_links: bool) -> tuple[Store, str | None]:
-    from .object_store import ObjectStore
+    from .objects.store import ObjectStore
 
     if data is not None and is_remote(release):
         raise CannotRun("With an object store, name either the release there, or a local release and its --data there.")

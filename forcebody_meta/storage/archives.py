@@ -84,7 +84,7 @@ def list_members(archive: Entry) -> Listing:
 def open_entry(entry: Entry) -> BinaryIO:
     """A file on disk, an object or a member, seekable. Raises OSError, as reading it may."""
     if entry.address:
-        from .object_file import open_object
+        from .objects.file import open_object
 
         return open_object(entry)
     if entry.archive is None:

@@ -1,7 +1,9 @@
 """What every store offers."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +24,7 @@ class Store(ABC):
     url: str | None = None  # of the Croissant file, where it came from the web
     findings: list[Finding]  # about what the listing left out
     roots: Sequence[str] = ()  # the folders on this machine that it lists
+    cluster: Executor | None = None  # see `sharing.on_cluster`
 
     @property
     @abstractmethod
@@ -34,6 +37,21 @@ class Store(ABC):
     def _streamed(self, path: str) -> Entry | None:
         """For a file that is read where it lies, and has no place on disk."""
         return None
+
+    @property
+    def shared_folder(self) -> str | None:
+        """The one with the data, which the workers of a cluster must have too."""
+        return self.roots[-1] if self.roots else None
+
+    def is_shared(self, entry: Entry) -> bool:
+        """Whether a cluster can read it. Metadata that was built into a folder of its own is on this machine only."""
+        file, data = entry.outermost, self.shared_folder
+        private = tuple(os.path.join(root, "") for root in self.roots if root != data)
+        return file.location.startswith(f"{data}{os.sep}") or not file.location.startswith(private)
+
+    def cluster_for(self, entries: Iterable[Entry]) -> Executor | None:
+        """The cluster, if there is one and it can read all of these."""
+        return self.cluster if self.cluster and all(map(self.is_shared, entries)) else None
 
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """A hint that these files are about to be opened."""

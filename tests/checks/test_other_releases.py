@@ -26,6 +26,7 @@ import forcebody_meta
 from forcebody_meta import CannotRun, load
 from forcebody_meta.checks.metadata.context import NEEDED_TERMS
 from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_records
+from forcebody_meta.storage.local import LocalStore
 
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0" * 64 + "\nsize 9\n"
 
@@ -199,7 +200,8 @@ def test_mlcroissant_really_needs_each_term_that_we_ask_for(tmp_path):
     def result(without):
         document = croissant(tmp_path)
         document["@context"].pop(without, None)
-        files, members = {"f": str(tmp_path / "b.csv")}, {"d/a.json": str(tmp_path / "d/a.json")}
+        store = LocalStore(tmp_path)
+        files, members = {"f": store.entry("b.csv")}, {"d/a.json": store.entry("d/a.json")}
         try:
             return [
                 list(mlcroissant_records(MlcroissantInput(document, name, files, members))) for name in ("birds", "r")

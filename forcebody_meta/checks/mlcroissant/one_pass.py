@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.findings import Finding, Outage, Unreadable
 from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.croissant.mlcroissant_adapter import (
     MlcroissantInput,
@@ -18,6 +18,7 @@ from forcebody_meta.croissant.mlcroissant_adapter import (
     lacks_package,
     mlcroissant_records,
     refusal_in,
+    with_files_on_disk,
 )
 from forcebody_meta.croissant.mlcroissant_bulk import file_records
 from forcebody_meta.croissant.origins import Unavailable
@@ -67,7 +68,8 @@ def saved_table(location: Path, rows: int) -> Table:
 
 def run_pass(one: Pass, tell: Tell) -> Passed:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), with_files_on_disk(one.given) as given:
+            one = replace(one, given=given)
             table = _our_table(one)
             # Of an archive, it would read every member before it yields the first.
             if (one.in_bulk and (table is not None or one.of_files)) or (one.inside and one.most):
@@ -76,6 +78,8 @@ def run_pass(one: Pass, tell: Tell) -> Passed:
                     return _in_bulk(one, table, tell)
             with closing(mlcroissant_records(one.given)) as records:
                 return _as_yielded(one, table, _telling(islice(records, one.most), tell))
+    except Outage:
+        raise
     except (Unavailable, Unreadable) as error:
         return Passed(obstacle=str(error))
     except Exception as error:  # whatever it raises is the result of the test
@@ -126,7 +130,7 @@ def _as_yielded(one: Pass, table: Table | None, records: Iterator[Json]) -> Pass
 
 def _compare_files(one: Pass, records: Iterable[Json]) -> Iterator[Finding]:
     name = one.record_set.name
-    unseen: dict[str, list[Entry]] = {path: [Entry(0, location=at)] for path, at in one.given.members.items()}
+    unseen: dict[str, list[Entry]] = {path: [entry] for path, entry in one.given.members.items()}
     for path, entry in one.inside:  # shards may repeat a name
         unseen.setdefault(path, []).append(entry)
     for record in records:

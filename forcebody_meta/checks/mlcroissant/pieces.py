@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular import parquet
+from forcebody_meta.storage.archives import open_entry
+from forcebody_meta.storage.base import Entry
 
 _MOST_BYTES = 24 * MIB
 _PANDAS_CELLS = 1 << 20  # its CSV parser types a column anew after about so many
@@ -39,11 +42,11 @@ def can_be_cut(paths: Sequence[str]) -> bool:
     return has_parts and not any(path.lower().endswith((".bz2", ".xz", ".zst")) for path in paths)
 
 
-def cut(files: dict[str, Path], table: Table, most: int | None, scratch: Path) -> Iterator[Piece]:
+def cut(files: dict[str, Entry], table: Table, most: int | None, scratch: Path) -> Iterator[Piece]:
     """`files` are those that mlcroissant reads, by path. With `most`, only the pieces that have those first rows."""
     paths, start = list(files), 0
     order = {path: number for number, path in enumerate(paths)}
-    for number, (path, location) in enumerate(files.items()):
+    for number, (path, entry) in enumerate(files.items()):
         stop = table.rows
         if number + 1 < len(paths):
             stop = bisect_left(range(table.rows), number + 1, start, key=lambda row: order[table.place(row)[0]])
@@ -52,14 +55,14 @@ def cut(files: dict[str, Path], table: Table, most: int | None, scratch: Path) -
             folder = scratch / str(number)
             folder.mkdir(parents=True)
             if as_table(path).columnar:
-                yield from _of_parquet(path, location, start, wanted, folder)
+                yield from _of_parquet(path, entry, start, wanted, folder)
             else:
-                yield from _of_text(path, location, table, range(start, stop), wanted, folder)
+                yield from _of_text(path, entry, table, range(start, stop), wanted, folder)
         start = stop
 
 
-def _of_parquet(path: str, location: Path, start: int, stop: int, folder: Path) -> Iterator[Piece]:
-    with location.open("rb") as file:
+def _of_parquet(path: str, entry: Entry, start: int, stop: int, folder: Path) -> Iterator[Piece]:
+    with open_entry(entry) as file:
         footer = parquet.footer(path, file)
         pending: list[Any] = []
         rows = size = 0
@@ -76,24 +79,24 @@ def _of_parquet(path: str, location: Path, start: int, stop: int, folder: Path) 
                     return
 
 
-def _of_text(path: str, location: Path, table: Table, rows: range, wanted: int, folder: Path) -> Iterator[Piece]:
+def _of_text(path: str, entry: Entry, table: Table, rows: range, wanted: int, folder: Path) -> Iterator[Piece]:
     """Lines are copied byte for byte. A piece has the rows that pandas types together, unless they are very long."""
     is_packed = path.lower().endswith(".gz")
     step = 1 << max((_PANDAS_CELLS // len(table.names) - 1).bit_length() - 1, 0)
-    while step > 1 and step * location.stat().st_size * (4 if is_packed else 1) > _MOST_BYTES * len(rows):
+    while step > 1 and step * entry.size * (4 if is_packed else 1) > _MOST_BYTES * len(rows):
         step //= 2
 
-    def opened(file: Path, mode: str) -> Any:
+    def as_text(file: Any, mode: str) -> Any:
         settings: Json = {"encoding": "latin-1", "newline": ""}
-        return gzip.open(file, mode, 1, **settings) if is_packed else file.open(mode, **settings)
+        return gzip.open(file, mode, 1, **settings) if is_packed else io.TextIOWrapper(file, **settings)
 
-    with opened(location, "rt") as lines:
+    with open_entry(entry) as file, as_text(file, "rt") as lines:
         line = table.place(rows.start)[1] or 1
         header = list(islice(lines, line - 1))
         for start in range(rows.start, wanted, step):
             end = table.place(start + step)[1] if start + step < rows.stop else None
             target = folder / f"{start}{'.gz' if is_packed else ''}"
-            with opened(target, "wt") as piece:
+            with target.open("wb") as written, as_text(written, "wt") as piece:
                 piece.writelines(header)
                 piece.writelines(islice(lines, end and end - line))
             yield Piece(path, target, start, min(start + step, rows.stop))
@@ -126,7 +129,7 @@ def input_for(whole: MlcroissantInput, record_set: RecordSet, file_id: str | Non
         "distribution": files,
         "recordSet": [alone],
     }
-    at = str(piece.location)
+    at = Entry(piece.location.stat().st_size, location=str(piece.location))
     name = max(filter(piece.path.endswith, whole.members), key=len, default=piece.path)  # from the set's own root
     return replace(
         whole,

@@ -1,5 +1,6 @@
 """Loads every record set through stock mlcroissant and compares each value with our own reading."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, wait
@@ -20,10 +21,12 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.model import FileSet, RecordSet
 from forcebody_meta.core.text import counted, human_size
+from forcebody_meta.core.workers import batched
 from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_input, validate
 from forcebody_meta.croissant.origins import Unavailable
 from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.storage.base import Entry
 
 from . import pieces
 from .comparison import Compared
@@ -36,6 +39,7 @@ CODES = ("load-failed", "value-mismatch")
 _TASK = "Comparing records with mlcroissant's"
 _SECONDS_BETWEEN_LOOKS = 0.5
 _FILES_PER_PASS = 1500
+_BYTES_COPIED_A_PASS = 256 * MIB
 _MOST_TO_UNPACK = 256 * MIB
 # Up to so many cells and bytes, with the tables that it joins, mlcroissant gets a record set just as it is published.
 _WHOLE = 3_000_000, 32 * MIB
@@ -53,6 +57,12 @@ def seconds(evidence: Evidence) -> float:
     if evidence.options.in_bulk:
         return len(declared.record_sets) / 20 + cells / 3e6 + size / 2e7 + files / 2000
     return cells / 1e5 + size / 1e6 + files / 500
+
+
+def _share_of_a_pass(member: tuple[str, Entry]) -> int:
+    """A pass ends at so many files or, as objects are copied for it, at so many of their bytes."""
+    _, entry = member
+    return max(math.ceil(_BYTES_COPIED_A_PASS / _FILES_PER_PASS), entry.size if entry.address else 0)
 
 
 class RoundTrip:
@@ -85,7 +95,10 @@ class RoundTrip:
         return one, None if one.of_files else self._submitted(one, odometer), odometer
 
     def _submitted(self, one: Pass, odometer: Odometer) -> Future[Passed] | None:
-        return self._pool.submit(run_pass, one, Sparingly(odometer)) if self._pool else None
+        # Our reading of a table is on this machine, so only passes over sets of files go to a cluster.
+        entries = [*one.given.files.values(), *one.given.members.values()]
+        pool = (one.of_files and self.evidence.store.cluster_for(entries)) or self._pool
+        return pool.submit(run_pass, one, Sparingly(odometer)) if pool else None
 
     def start_on_files(self) -> None:
         """Apart from the tables, so that the pass over the files' values can go first."""
@@ -108,7 +121,7 @@ class RoundTrip:
             yield self._of_archives(given, record_set, packed)
         elif record_set.name in own_sets and not record_set.is_table:
             members = list(given.members.items())[: self.most]
-            for part in (dict(members[at : at + _FILES_PER_PASS]) for at in range(0, len(members), _FILES_PER_PASS)):
+            for part in map(dict, batched(members, _share_of_a_pass, _BYTES_COPIED_A_PASS)):
                 yield Pass(replace(given, members=part), record_set, len(part), of_files=True)
         elif record_set.is_extracted:
             yield self._beside_extraction(given, record_set)
@@ -171,7 +184,7 @@ class RoundTrip:
             return
         store, files = self.evidence.store, self.evidence.published.declared.files
         file_id = next((f.id for f in files if f.id in record_set.needs and [f.path] == list(paths)), None)
-        for piece in pieces.cut({p: store.local(p) for p in paths}, table, self.most, next(self._scratch)):
+        for piece in pieces.cut({p: store.entry(p) for p in paths}, table, self.most, next(self._scratch)):
             stop = min(piece.stop, wanted)
             for group in groups[:1] if self.evidence.options.quick else groups:
                 ours, most = self._saved(table, group, piece.start, stop), self.most and stop - piece.start
@@ -182,7 +195,7 @@ class RoundTrip:
     def _is_small(self, given: MlcroissantInput, record_set: RecordSet) -> bool:
         most_cells, most_bytes = _WHOLE if self.most is None else _WHOLE_FOR_FIRST_RECORDS
         joined = [r for r in self.evidence.published.declared.record_sets if set(r.needs) <= set(record_set.needs)]
-        size = sum(Path(location).stat().st_size for location in (*given.files.values(), *given.members.values()))
+        size = sum(entry.size for entry in (*given.files.values(), *given.members.values()))
         return size <= most_bytes and sum(len(r.fields) * (r.rows or 0) for r in joined) <= most_cells
 
     def _saved(self, table: Table, record_set: RecordSet, start: int, stop: int) -> Callable[[], Table]:

@@ -13,7 +13,7 @@ import numpy as np
 from forcebody_meta.checks.values.numbers import NAMES_A_THING
 from forcebody_meta.core import limits, watching
 from forcebody_meta.core.encoding import encoding_of
-from forcebody_meta.core.findings import CannotRun, Unreadable
+from forcebody_meta.core.findings import CannotRun, Outage, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.personal_columns import is_suspect_header
@@ -99,6 +99,8 @@ class Sweep:
                     yield from self._in_file(path)
             except (Unreadable, Damaged, OSError):  # other rules say what is wrong with it
                 unsearched["it cannot be read"].append(path)
+            except Outage:
+                raise
             except (CannotRun, NeedsExtra):
                 unsearched["it needs an extra"].append(path)
 
@@ -168,6 +170,8 @@ class Sweep:
                 hits = list(self._in_layout(path, layout))
             else:
                 hits = list(self._in_recording(path, kind))
+        except Outage:
+            raise
         except (Unreadable, Damaged, NeedsExtra, CannotRun):
             yield from self.searcher.in_binary_file(self.contents.store, path)
             raise

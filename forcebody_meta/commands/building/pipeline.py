@@ -41,6 +41,7 @@ from forcebody_meta.storage.address import Address, open_data
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.destinations import check_build_destination
 from forcebody_meta.storage.local import has_changed
+from forcebody_meta.storage.sharing import on_cluster
 from forcebody_meta.storage.writing import locked, staging
 
 from .ownership import UNSEALED, Update, outputs_in, previous_outputs, sealed
@@ -70,7 +71,7 @@ def build_source(source: Source, data: Address, out: Path, settings: Settings) -
     if is_new:
         out.mkdir(parents=True)
     try:
-        with locked(out) if out.is_dir() else nullcontext():
+        with locked(out) if out.is_dir() else nullcontext(), on_cluster(store, settings.scheduler):
             report = _build(source, store, out, settings)
     finally:
         if is_new and not any(out.iterdir()):
@@ -89,7 +90,7 @@ def read_data(source: Source, store: Store, out: Path, settings: Settings, log: 
         report_unmatched_exclusions(store, log)
         log.extend(widened_exclusions(out, source.spec.exclusions, store.files))
     opened = OpenTables(store, Cache(store.roots[0] if store.roots else store.label) if settings.cache else None)
-    data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.scheduler, settings.progress, log)
+    data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.progress, log)
     inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
     resolved = resolve(source, data, log, settings.lenient, inspect)
     log.privacy = PrivacyFilter.of(resolved.contents)

@@ -20,8 +20,9 @@ from forcebody_meta.loading.dataset import Dataset
 from forcebody_meta.loading.records import Records
 
 from .inherited import copy_licence_files, licences_with_files, with_own_figures
-from .media import StoredFiles, feature_of, with_features
+from .media import feature_of, with_features
 from .shards import write_shards
+from .spread import SpreadFiles
 
 _NOT_FOR_PARQUET = ("struct", "complex", "object", "void", "vlen", "timedelta")
 _MOST_NAMED = 20
@@ -42,7 +43,7 @@ def write_export(dataset: Dataset, out: Path, selection: Selection, hub: str | N
     files = dataset._files
     dataset = Dataset(
         dataset._published,
-        StoredFiles(files.store, files.digests, files.allow_pickle, files.listed),
+        SpreadFiles(files.store, files.digests, files.allow_pickle, files.listed),
         dataset._download,
         partial=dataset._completeness.allows_partial,
     )

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from forcebody_meta.core.findings import CannotRun, Unreadable
+from forcebody_meta.core.findings import CannotRun, Outage, Unreadable
 from forcebody_meta.core.model import Json, plain_text
 from forcebody_meta.core.text import as_list
 from forcebody_meta.croissant.published import Published
@@ -13,6 +13,7 @@ from forcebody_meta.data.figures.prose import escape, interpolate, outside_verba
 from forcebody_meta.data.figures.values import FigureError
 from forcebody_meta.source.loader import load_source, map_prose
 from forcebody_meta.source.resolve.figures import UNAVAILABLE
+from forcebody_meta.storage.copies import on_disk
 from forcebody_meta.storage.paths import is_safe
 
 _LICENCE_FILE = re.compile(r"(?:LICEN[CS]E|COPYING|NOTICE)(?:[-._][^/]*)?", re.I)
@@ -74,7 +75,10 @@ def _source_of(parent: Published) -> Json:
     if not name or not parent.store.has(name):
         return {}
     try:
-        return load_source(parent.store.local(name)).document
+        with on_disk(parent.store.entry(name), name) as location:
+            return load_source(location).document
+    except Outage:
+        raise
     except (CannotRun, Unreadable):
         return {}
 

@@ -26,7 +26,8 @@ def copy_files(store: Store, paths: Iterable[str], out: Path, replaced: Mapping[
         elif path in replaced:
             (out / path).write_bytes(replaced[path])
         else:
-            shutil.copyfile(store.local(path), out / path)
+            with store.open(path) as file, (out / path).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
     for archive, members in archives.items():
         contents = ((name, *_opened(store, path, replaced)) for name, path in sorted(members.items()))
         (_zip if container_type(archive) == "application/zip" else _tar)(contents, out / archive)

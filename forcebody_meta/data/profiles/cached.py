@@ -4,7 +4,8 @@ import hashlib
 import io
 import json
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any, BinaryIO
@@ -33,6 +34,7 @@ def profile_remembered(
     memory: Memory | None,
     jobs: int,
     progress: Progress,
+    cluster_for: Callable[[Iterable[Task]], Executor | None] = lambda _: None,
 ) -> SetProfile:
     """`versions` has, for each path in the order of reading, all that its values depend on."""
     parts = {_key(plan, [(path, versions[path]) for path in paths]): paths for paths in _parts(list(versions))}
@@ -41,8 +43,9 @@ def profile_remembered(
         return _loaded(list(versions), at_once)
     kept, is_sound = {key: memory.recall(key) if memory else None for key in parts}, True
     pending = {key: list(map(task_for, parts[key])) for key, saved in kept.items() if saved is None}
-    is_long = jobs > 1 and is_worth_a_pool(task for tasks in pending.values() for task in tasks)
-    with executor(jobs) if is_long else nullcontext() as pool:
+    cluster = cluster_for(task for tasks in pending.values() for task in tasks)
+    is_long = not cluster and jobs > 1 and is_worth_a_pool(task for tasks in pending.values() for task in tasks)
+    with executor(jobs) if is_long else nullcontext(cluster) as pool:
         results = (pool.map if pool else map)(_saved_profile, pending.values(), [plan] * len(pending))
         for done, (key, (saved, is_lasting)) in enumerate(zip(pending, results, strict=True), 1):
             kept[key], is_sound = saved, is_sound and is_lasting

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
+from forcebody_meta.core.findings import CannotRun, Finding, Outage, Unreadable
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.layout import Layout
 from forcebody_meta.data.recordings.opening import Recording, opened
@@ -98,6 +98,8 @@ def profile_file(task: Task, plan: ProfilePlan) -> FileProfile:
     except (Damaged, OSError) as error:
         why = getattr(error, "strerror", None) or error
         profile.damage.append(Finding(getattr(error, "code", Damaged.code), f"It cannot be read: {why}.", path))
+    except Outage:
+        raise
     except CannotRun as error:
         profile.unexamined.append(("", str(error)))
     profile.details = {name for name, said in stated.items() if said.incidental}

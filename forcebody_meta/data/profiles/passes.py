@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.workers import Progress, silent
+from forcebody_meta.storage.read_ahead import with_read_ahead
 
 from .files import ProfilePlan, Task, profile_file
 from .sets import SetProfile
@@ -17,7 +18,8 @@ _FEWEST_BATCHES = 16  # so that no worker idles for long at the end
 
 
 def profile_batch(tasks: Sequence[Task], plan: ProfilePlan) -> SetProfile:
-    return SetProfile.of((task.recording.path, profile_file(task, plan)) for task in tasks)
+    entries = [task.recording.entry for task in tasks]
+    return SetProfile.of((task.recording.path, profile_file(task, plan)) for task in with_read_ahead(tasks, entries))
 
 
 def profile_set(

@@ -38,6 +38,10 @@ class Recording(NamedTuple):
     kind: Kind = BY_EXTENSION
     companions: tuple[tuple[str, Entry], ...] = ()
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [self.entry, *(entry for _, entry in self.companions)]
+
 
 def locate(store: Store, path: str, kind: Kind = BY_EXTENSION) -> Recording:
     """On the Hub, it downloads what is needed. Raises Unreadable."""

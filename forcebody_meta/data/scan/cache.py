@@ -84,8 +84,7 @@ class Cache:
         values: dict[str, bytes] = {}
         hashes: dict[object, str] = {}
         for request, facts in visited:
-            entries = [request.entry, *(other for _, other in request.companions)]
-            if facts.problem or not all(entry.is_settled(self._settled_before) for entry in entries):
+            if facts.problem or not all(entry.is_settled(self._settled_before) for entry in request.recording.entries):
                 continue
             for part in facts.layout or ():
                 if part not in hashes:

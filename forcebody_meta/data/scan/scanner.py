@@ -6,17 +6,18 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import nullcontext
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.core.workers import Progress, executor, silent
+from forcebody_meta.core.workers import Progress, batched, executor, in_order, silent
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.layout import Layout
-from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, companions_of, locate
+from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, Recording, companions_of, locate
 from forcebody_meta.formats.recording import NotSupported
+from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.base import Store
 
 from .cache import Cache
@@ -52,7 +53,6 @@ def scan(
     jobs: int = 1,
     *,
     cache: Cache | None = None,
-    scheduler: str | None = None,
     pool: Executor | None = None,
     progress: Progress = silent,
 ) -> dict[str, Facts]:
@@ -63,11 +63,13 @@ def scan(
             found[wanted.path] = known
         else:
             pending.append(wanted)
-    batches = list(_batches(sorted(pending, key=lambda wanted: wanted.entry.place)))
+    batches = [
+        (b, sum(map(_cost, b))) for b in batched(sorted(pending, key=lambda r: r.entry.place), _cost, _BATCH_COST)
+    ]
     total, done = sum(size for _, size in batches), 0
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
-        with nullcontext(pool) if pool else executor(jobs if total > _WORTH_A_POOL else 1, scheduler) as running:
+        with nullcontext(pool) if pool else executor(jobs if total > _WORTH_A_POOL else 1) as running:
             futures = {running.submit(visit_all, batch): (batch, size) for batch, size in batches}
             for future in as_completed(futures):
                 batch, size = futures.pop(future)
@@ -82,22 +84,38 @@ def scan(
     return {r.path: found[r.path]._replace(kind=r.kind) if any(r.kind) else found[r.path] for r in requests}
 
 
+def scan_store(
+    store: Store,
+    requests: Sequence[Request],
+    jobs: int = 1,
+    *,
+    cache: Cache | None = None,
+    pool: Executor | None = None,
+    progress: Progress = silent,
+) -> dict[str, Facts]:
+    """As `scan`, with the store's cluster for the files that it can read."""
+    shared = [wanted for wanted in requests if store.cluster_for(wanted.recording.entries)] if store.cluster else []
+    found = scan(shared, cache=cache, pool=store.cluster, progress=progress)
+    found |= scan([r for r in requests if r.path not in found], jobs, cache=cache, pool=pool, progress=progress)
+    return {wanted.path: found[wanted.path] for wanted in requests}
+
+
+def is_only_hashed(wanted: Request) -> bool:
+    return format_for(wanted.path, wanted.kind.format) is None and not is_archive(wanted.path)
+
+
+def facts_from_digests(
+    requests: Iterable[Request], digests: Mapping[str, Mapping[str, str]], cache: Cache | None
+) -> dict[str, Facts]:
+    """For those files that were hashed as something else read them."""
+    known = [(r, Facts({name: digests[r.path][name] for name in r.digests})) for r in requests if r.path in digests]
+    if cache and known:
+        cache.add_facts(known)
+    return {wanted.path: facts for wanted, facts in known}
+
+
 def _sharing_its_texts(layout: Layout) -> Layout:
     return layout._replace(outline=sys.intern(layout.outline), stated=sys.intern(layout.stated))
-
-
-def _batches(requests: Iterable[Request]) -> Iterator[tuple[list[Request], int]]:
-    """Each with its cost."""
-    batch: list[Request] = []
-    size = 0
-    for wanted in requests:
-        batch.append(wanted)
-        size += _cost(wanted)
-        if size >= _BATCH_COST:
-            yield batch, size
-            batch, size = [], 0
-    if batch:
-        yield batch, size
 
 
 def problems(facts: Mapping[str, Facts]) -> Iterator[Finding]:
@@ -141,26 +159,40 @@ def read_scalars(
     cache: Cache | None = None,
 ) -> list[dict[str, Any]]:
     """For each file, the named scalars. Any that it lacks, or holds pickled, is None."""
-    from forcebody_meta.data.recordings.values import plain_scalar, read_fields
-
     if not names:
         return [{} for _ in paths]
     keys = {path: f"scalars:{path}:{version_of(store, facts, path, facts[path].kind)}" for path in paths}
-    rows, fresh, saved = [], {}, cache.recall_all(keys.values()) if cache else {}
+    saved = cache.recall_all(keys.values()) if cache else {}
+    rows = {path: json.loads(saved.get(key, b"{}")) for path, key in keys.items()}
     readable: dict[str, set[str]] = {}
-    for path in paths:
-        layout, kind = facts[path].layout, facts[path].kind
-        row = json.loads(saved.get(keys[path], b"{}"))
-        if layout and not all(name in row for name in names):
+    pending: list[tuple[Recording, set[str]]] = []
+    for path, row in rows.items():
+        if (layout := facts[path].layout) and not all(name in row for name in names):
             if layout.outline not in readable:
                 readable[layout.outline] = {n for n, dtype, shape in layout.fields() if not shape and dtype != "object"}
-            values = read_fields(locate(store, path, kind), readable[layout.outline].intersection(names))
-            scalars = ((name, plain_scalar(values.get(name))) for name in names)
-            row |= {name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars}
-            fresh[keys[path]] = json.dumps(row).encode()
-        rows.append({name: None if isinstance(v := row.get(name), float) and math.isnan(v) else v for name in names})
-    if cache and fresh:
-        cache.remember_all(fresh)
+            pending.append((locate(store, path, facts[path].kind), readable[layout.outline].intersection(names)))
+    cluster = store.cluster_for(entry for recording, _ in pending for entry in recording.entries)
+    tasks = ((batch, names) for batch in batched(pending, lambda _: _FILE_COST, _BATCH_COST))
+    for (recording, _), row in zip(pending, chain.from_iterable(in_order(cluster, _scalars, tasks)), strict=True):
+        rows[recording.path] |= row
+    if cache and pending:
+        cache.remember_all({keys[one.path]: json.dumps(rows[one.path]).encode() for one, _ in pending})
+    return [{name: _unless_nan(rows[path].get(name)) for name in names} for path in paths]
+
+
+def _unless_nan(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _scalars(recordings: list[tuple[Recording, set[str]]], names: Sequence[str]) -> list[dict[str, Any]]:
+    """Each recording comes with those of the names that it has as scalars."""
+    from forcebody_meta.data.recordings.values import plain_scalar, read_fields
+
+    rows = []
+    for recording, readable in recordings:
+        values = read_fields(recording, readable)
+        scalars = ((name, plain_scalar(values.get(name))) for name in names)
+        rows.append({name: v if isinstance(v, str | int | float | None) else str(v) for name, v in scalars})
     return rows
 
 

@@ -13,6 +13,7 @@ from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.archives import BadArchive, OversizedArchive, UnsupportedArchive, list_members, open_entry
 from forcebody_meta.storage.base import LFS_POINTER, Entry
 from forcebody_meta.storage.local import has_changed
+from forcebody_meta.storage.read_ahead import with_read_ahead
 
 MISSING_EXTRA = "missing-extra"  # as a problem's code; its message is the extra's name
 _READ_WHOLE_BYTES = 32 * MIB
@@ -40,10 +41,6 @@ class Facts(NamedTuple):
 
 
 def visit_all(requests: Sequence[Request]) -> list[Facts]:
-    if not any(request.entry.address for request in requests):
-        return [visit(request) for request in requests]
-    from forcebody_meta.storage.object_file import with_read_ahead
-
     return [visit(request) for request in with_read_ahead(requests, [request.entry for request in requests])]
 
 

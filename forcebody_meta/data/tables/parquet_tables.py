@@ -4,10 +4,11 @@ import json
 import uuid
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, chain
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +21,7 @@ from forcebody_meta.formats.tabular import parquet
 from .answers import Answers
 from .columns import by_value, changed, changed_type, column_of, leaves, missing_in, plainer
 from .path_columns import path_columns, regex_for
+from .shards import over_shards
 from .stock_forms import as_json_text, is_rounded_by_pandas, respelt_for_stock
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Opener, refuse_pointer, union_findings
@@ -36,10 +38,11 @@ class _Files:
 
     def __init__(self, open_file: Opener, paths: Sequence[str], reading: Reading) -> None:
         self.open_file, self.paths, self.int96_unit = open_file, paths, "ns"
-        self.footers = {path: self._footer(path) for path in paths}
-        if any(self._has_far_int96(path) for path, footer in self.footers.items() if footer.has_int96):
+        self.footers = self._by_path(paths, _footer, int96_unit="ns")
+        with_int96 = [path for path, footer in self.footers.items() if footer.has_int96]
+        if any(self._by_path(with_int96, parquet.has_far_int96).values()):
             self.int96_unit = "us"
-            self.footers = {path: self._footer(path) for path in paths}
+            self.footers = self._by_path(paths, _footer, int96_unit="us")
         self.ends = list(accumulate(sum(footer.group_rows) for footer in self.footers.values()))
         first = self.footers[paths[0]].schema
         fields = self._union()
@@ -59,14 +62,18 @@ class _Files:
         fields |= {name: pa.field(name, array_of(values).type) for name, values in self.from_paths.items()}
         self.schema = pa.schema(fields.values(), first.metadata)
 
-    def _footer(self, path: str) -> parquet.Footer:
-        with self.open_file(path) as file:
-            refuse_pointer(path, file)
-            return parquet.footer(path, file, self.int96_unit)
+    def _by_path(self, paths: Sequence[str], read: Callable[..., Any], **options: str) -> dict[str, Any]:
+        runs = over_shards(self.open_file, paths, lambda run: partial(_each, partial(read, **options), run))
+        return dict(zip(paths, chain.from_iterable(runs), strict=True))
 
-    def _has_far_int96(self, path: str) -> bool:
-        with self.open_file(path) as file:
-            return parquet.has_far_int96(path, file)
+    def part(self, paths: Sequence[str]) -> "_Files":
+        """A run of its files, with the columns of all. It has no opener until a worker gives it one."""
+        part, first = copy(self), self.paths.index(paths[0])
+        del part.open_file
+        part.paths, part.footers = paths, {path: self.footers[path] for path in paths}
+        part.ends = list(accumulate(sum(footer.group_rows) for footer in part.footers.values()))
+        part.from_paths = {name: values[first : first + len(paths)] for name, values in self.from_paths.items()}
+        return part
 
     def _union(self) -> dict[str, Any]:
         fields: dict[str, Any] = {}
@@ -124,6 +131,19 @@ class _Files:
         return self.paths[bisect_right(self.ends, row)], None
 
 
+def _each(read: Callable[[str, BinaryIO], Any], paths: Sequence[str], open_file: Opener) -> list[Any]:
+    found = []
+    for path in paths:
+        with open_file(path) as file:
+            found.append(read(path, file))
+    return found
+
+
+def _footer(path: str, file: BinaryIO, int96_unit: str) -> parquet.Footer:
+    refuse_pointer(path, file)
+    return parquet.footer(path, file, int96_unit)
+
+
 def _decoded(array: Any) -> Any:
     return None if pa.types.is_null(array.type) else plainer(array)
 
@@ -150,7 +170,7 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
     plain = _respelt(stored, respellings)
     survey = _Survey()
     if looks:
-        survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain))))
+        survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain, respellings))))
     casts = _declared_casts(plain, reading)
     has_nullable_types = any(
         str(c.get("numpy_type")) in ("Int64", "UInt64") for c in files.for_pandas.get("columns", [])
@@ -193,7 +213,7 @@ def _trouble(files: _Files, table: Table, uncast: set[str]) -> list[str]:
     return reasons
 
 
-def _surveyed(files: _Files, table: Table) -> _Survey:
+def _surveyed(files: _Files, table: Table, respellings: dict[str, Respelling]) -> _Survey:
     """Text and bytes are the bulk of most tables, so they are read only where the footers do not count their nulls."""
     survey, incomplete = _Survey(), {name for name, values in files.from_paths.items() if None in values}
     to_read = []
@@ -206,17 +226,32 @@ def _surveyed(files: _Files, table: Table) -> _Survey:
         elif any(footer.nulls.get(name, True) for footer in files.footers.values()):
             incomplete.add(name)
     faults: dict[str, Finding] = {}
-    for start, batch in table.numbered(to_read):
-        for name, array in zip(to_read, batch.columns, strict=True):
+    runs = over_shards(files.open_file, files.paths, lambda run: partial(_seen, files.part(run), respellings, to_read))
+    for with_gaps, large, faults_of_run in runs:
+        incomplete |= with_gaps
+        survey.large = sorted({*survey.large, *large})
+        faults |= {name: fault for name, fault in faults_of_run.items() if name not in faults}
+    survey.complete = [name for name in table.names if name not in incomplete]
+    survey.findings = list(map(asdict, faults.values()))
+    return survey
+
+
+def _seen(
+    files: _Files, respellings: dict[str, Respelling], names: list[str], open_file: Opener
+) -> tuple[set[str], set[str], dict[str, Finding]]:
+    """Of these columns: those with missing values, those with large integers, and the first fault of each."""
+    files.open_file = open_file
+    table = _respelt(Table(files.paths[0], files.schema, files.read, files.ends[-1], files.place), respellings)
+    incomplete, large, faults = set[str](), set[str](), dict[str, Finding]()
+    for start, batch in table.numbered(names):
+        for name, array in zip(names, batch.columns, strict=True):
             incomplete |= {name} if missing_in(array).true_count else set()
-            survey.large += [name] if name not in survey.large and is_rounded_by_pandas(array) else []
+            large |= {name} if name not in large and is_rounded_by_pandas(array) else set()
             if name not in faults and any(map(_is_out_of_range, leaves(array))):
                 message = f"`{name}` has a date outside the years 1 to 9999, which Python and pandas cannot express."
                 fix = "Correct it, or store the column as integers or text."
                 faults[name] = Finding("wrong-type", message, table.place(start)[0], field=name, fix=fix)
-    survey.complete = [name for name in table.names if name not in incomplete]
-    survey.findings = list(map(asdict, faults.values()))
-    return survey
+    return incomplete, large, faults
 
 
 def _is_out_of_range(array: Any) -> bool:

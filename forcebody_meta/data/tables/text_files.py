@@ -2,8 +2,10 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -22,13 +24,14 @@ from forcebody_meta.formats.tabular.questions import LEFT_OUT, QUESTION
 from forcebody_meta.storage.base import LFS_POINTER
 
 from .columns import changed, plainer
+from .shards import Opener as Opener
+from .shards import is_spread, over_shards
 from .spool import Slot, Spool
 from .table import Place
 
-Opener = Callable[[str], BinaryIO]
-
 _LEAST_CHUNK_BYTES = MIB  # the rows of small files are put together, as each chunk has a fixed cost
 _MOST_FILES_A_CHUNK = 1000
+_LARGEST_SENT_BACK = 32 * MIB  # of a file whose cells a worker returns in one piece
 _BYTES_WORTH_TELLING = 8 * MIB
 
 
@@ -59,10 +62,10 @@ class TextFiles:
         """Adds to `grids` what is learnt of each file."""
         pending: list[Chunk] = []
         size = 0
-        for number, path in enumerate(self.paths):
-            grids.append(Grid(path, is_alone=len(self.paths) == 1))
-            for batch in self._batches(grids[-1]):
-                grids[-1].rows += len(batch.lines)
+        for number, (grid, batches) in enumerate(self._parsed()):
+            grids.append(grid)
+            for batch in batches:
+                grid.rows += len(batch.lines)
                 pending.append(Chunk(*batch, np.full(len(batch.lines), number, np.int32)))
                 size += sum(column.get_total_buffer_size() for column in batch.columns.values())
                 if size >= _LEAST_CHUNK_BYTES or len(pending) == _MOST_FILES_A_CHUNK:
@@ -70,6 +73,13 @@ class TextFiles:
                     pending, size = [], 0
         if pending:
             yield _joined(pending)
+
+    def _parsed(self) -> Iterator[tuple[Grid, Iterable[Batch]]]:
+        if is_spread(self.open_file, self.paths, _LARGEST_SENT_BACK):
+            runs = over_shards(self.open_file, self.paths, lambda run: partial(_parsed_whole, run, self.reading))
+            return chain.from_iterable(runs)
+        grids = (Grid(path, is_alone=len(self.paths) == 1) for path in self.paths)
+        return ((grid, self._batches(grid)) for grid in grids)
 
     def _batches(self, grid: Grid) -> Iterator[Batch]:
         with self.open_file(grid.path) as file:
@@ -89,6 +99,12 @@ class TextFiles:
 
     def under(self, **settled: Any) -> "TextFiles":
         return replace(self, reading=replace(self.reading, **settled))
+
+
+def _parsed_whole(paths: Sequence[str], reading: Reading, open_file: Opener) -> list[tuple[Grid, list[Batch]]]:
+    """Some of a table's files, on a worker."""
+    files, grids = TextFiles(open_file, tuple(paths), reading), [Grid(path, is_alone=False) for path in paths]
+    return [(grid, list(files._batches(grid))) for grid in grids]
 
 
 def _from_arrow(batch: pa.RecordBatch, grid: Grid) -> Batch:

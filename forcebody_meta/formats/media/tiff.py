@@ -10,6 +10,7 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TiffFile, TiffPage
 
+from forcebody_meta.core.findings import Outage
 from forcebody_meta.formats.fields import Fields
 from forcebody_meta.formats.packing import Packing
 from forcebody_meta.formats.recording import Damaged, File, NotSupported
@@ -44,6 +45,8 @@ def opened_fields(file: File) -> Iterator[Fields]:
         raise
     except NotImplementedError as error:
         raise NotSupported(str(error).rstrip(".")) from None
+    except Outage:
+        raise
     except Exception as error:  # neither tifffile nor its codecs list what they raise on damaged input
         raise Damaged(str(error).rstrip(".")[:200] or "its structure is corrupt") from None
 

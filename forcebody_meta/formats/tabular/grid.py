@@ -94,6 +94,9 @@ class ReadAgain(Exception):
     def __init__(self, fault: Finding, guess: Finding, **settled: Any) -> None:
         self.fault, self.guess, self.settled = fault, guess, settled
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ReadAgain, (self.fault, self.guess), {"settled": self.settled}
+
 
 def sampled(rows: Iterator[Numbered], reading: Reading) -> tuple[list[Numbered], Iterator[Numbered]]:
     """The first rows, and all the rows."""

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.findings import Finding, Unreadable
+from forcebody_meta.core.findings import Finding, Outage, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing, suggest
 
@@ -40,6 +40,8 @@ def _opened(path: str, file: BinaryIO, data_only: bool = True) -> Iterator[Any]:
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
         yield openpyxl.load_workbook(file, read_only=True, data_only=data_only)
     except Unreadable:
+        raise
+    except Outage:
         raise
     except Exception as error:  # openpyxl raises whatever its XML and zip layers do
         raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None

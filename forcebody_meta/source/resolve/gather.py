@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import ColumnReading, Reading
@@ -9,7 +10,7 @@ from forcebody_meta.core.workers import Progress
 from forcebody_meta.data.contents import OpenTables
 from forcebody_meta.data.recordings.opening import BY_EXTENSION
 from forcebody_meta.data.scan.cache import Cache
-from forcebody_meta.data.scan.scanner import problems, request, scan
+from forcebody_meta.data.scan.scanner import facts_from_digests, is_only_hashed, problems, request, scan_store
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.data.tables.left_out import left_out_findings
 from forcebody_meta.data.tables.table import Table
@@ -51,7 +52,6 @@ def gather(
     opened: OpenTables,
     inventory: Inventory,
     jobs: int,
-    scheduler: str | None,
     progress: Progress,
     log: Log,
     *,
@@ -74,17 +74,25 @@ def gather(
         except Unreadable as error:
             return error.finding
 
+    # A table's objects are hashed as they are parsed, so that each is fetched once. Files on disk are hashed meanwhile.
+    in_tables = {path for paths in inventory.tables.values() for path in paths}
+    waiting = {r.path: r for r in requests if r.entry.address and r.path in in_tables and is_only_hashed(r)}
+    opened.shards.digests = {} if waiting and hashes else None
+    scan = partial(scan_store, store, jobs=jobs, cache=data.cache, progress=progress)
     threads = ThreadPoolExecutor(min(jobs, _MOST_THREADS))
     try:
         largest_first = sorted(inventory.tables, key=lambda name: -store.size_of(inventory.tables[name][0]))
         reading = {name: threads.submit(read, name) for name in largest_first}
-        data.facts = scan(requests, jobs, cache=data.cache, scheduler=scheduler, progress=progress)
+        facts = scan([wanted for wanted in requests if wanted.path not in waiting])
         results = {}
         for done, (name, future) in enumerate(reading.items(), 1):
             results[name] = future.result()
             progress("Reading tables", done, len(reading))
     finally:
         threads.shutdown(cancel_futures=True)
+    facts |= facts_from_digests(waiting.values(), opened.shards.digests or {}, data.cache)
+    facts |= scan([wanted for wanted in waiting.values() if wanted.path not in facts])
+    data.facts = {wanted.path: facts[wanted.path] for wanted in requests}
     log.extend(problems(data.facts))
     for name, path in derived_paths(spec).items():
         if derived := _derived_table(name, spec.tables[name], path, data, log):

@@ -1,27 +1,27 @@
 """Data under a prefix at s3:// or gs://, perhaps with its metadata in a folder. Objects are read where they lie."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
 from forcebody_meta.core.findings import CannotRun, Finding
+from forcebody_meta.storage.base import Entry, Store
+from forcebody_meta.storage.exclusions import folders_above
+from forcebody_meta.storage.local import LocalStore
+from forcebody_meta.storage.paths import composed, is_expected_hidden, is_hidden_name, is_safe, may_be_revealed
 
-from .base import Entry, Store
-from .buckets import Listed, Place, exists, list_objects
-from .exclusions import folders_above
-from .local import LocalStore
-from .paths import composed, is_expected_hidden, is_hidden_name, is_safe, may_be_revealed
-
-_REQUESTS_AT_ONCE = 16
+from .buckets import list_objects
+from .place import Place
 
 
 class ObjectStore(Store):
     def __init__(self, address: str, folder: LocalStore | None = None) -> None:
         """Where the folder has a path too, it wins."""
-        self.prefix, self.folder = Place.of(address), folder
+        self.prefix, self.folder = Place.typed(address), folder
         self.label = f"{folder.label} or {self.prefix}" if folder else str(self.prefix)
-        self._objects = _objects_under(self.prefix)  # hidden ones too
+        objects = _objects_under(self.prefix)
+        self._objects = {key: entry for key, entry in objects.items() if _is_a_path(key)}  # hidden ones too
+        self._odd_keys = objects.keys() - self._objects.keys()
         self._revealed: set[str] = set()  # hidden files, and the folders above them
         self.findings, self.roots = [], folder.roots if folder else ()
 
@@ -36,6 +36,8 @@ class ObjectStore(Store):
                 found[path] = entry
         unexpected = (path for path in hidden if not is_expected_hidden(path.rpartition("/")[2]))
         self.findings = [Finding("hidden-file", "It is hidden, so it is left out.", path) for path in unexpected]
+        odd = "Its key has an empty step, `.` or `..`, and so is no path."
+        self.findings += [Finding("unreadable-file", odd, key, fix="Rename the object.") for key in self._odd_keys]
         if self.folder:
             found |= self.folder.files
             self.findings += self.folder.findings
@@ -66,6 +68,13 @@ class ObjectStore(Store):
         folders = {folder for path in self._objects for folder in folders_above(path)}
         return sorted({*self._objects, *folders, *(self.folder.all_entries() if self.folder else ())})
 
+    @property
+    def shared_folder(self) -> None:
+        return None
+
+    def is_shared(self, entry: Entry) -> bool:
+        return bool(entry.outermost.address)
+
     def has(self, path: str) -> bool:
         return self._streamed(path) is not None or (self.folder is not None and self.folder.has(path))
 
@@ -88,25 +97,12 @@ def _objects_under(prefix: Place) -> dict[str, Entry]:
     try:
         listed = list_objects(prefix)
     except OSError as error:
-        raise CannotRun(
-            f"{prefix} cannot be listed: {error.strerror}. See to the credentials and their rights."
-        ) from None
-    start, markers = len(prefix.key) + bool(prefix.key), _folder_markers(prefix, listed)
-    objects = {
-        key[start:]: Entry(size, address=str(prefix._replace(key=key)), etag=etag)
-        for key, (size, etag) in listed.items()
-        if key not in markers and is_safe(key[start:])
-    }
-    if not objects:
+        raise CannotRun(f"{prefix} cannot be listed: {error.strerror}. Check the credentials' rights.") from None
+    if not listed:
         raise CannotRun(f"There are no objects under {prefix}/. Name the prefix that the data's paths start from.")
-    return objects
+    start = len(prefix.key) + bool(prefix.key)
+    return {key[start:]: Entry(size, address=str(prefix._replace(key=key)), etag=etag) for key, size, etag in listed}
 
 
-def _folder_markers(prefix: Place, listed: dict[str, Listed]) -> set[str]:
-    """A console makes a folder as an empty object whose key ends in a slash, which obstore lists without the slash."""
-    empty = {key for key, one in listed.items() if not one.size}
-    folders = {prefix.key, *(folder[:-1] for key in listed for folder in folders_above(key))} if empty else set()
-    doubtful = list(empty - folders)
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-        are_files = threads.map(exists, (prefix._replace(key=key) for key in doubtful))
-        return empty - {key for key, is_file in zip(doubtful, are_files, strict=True) if is_file}
+def _is_a_path(key: str) -> bool:
+    return is_safe(key) and not {"", "."} & set(key.split("/"))

@@ -5,25 +5,45 @@ import os
 import sys
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from forcebody_meta.core.limits import MIB
+from forcebody_meta.storage.entry import Entry
 
-from .buckets import Place, read_range
-from .entry import Entry
+from .buckets import read_range
+from .place import Place
 
 BLOCK_BYTES = MIB
-MOST_BLOCKS = 96
+KEPT_BYTES = 96 * MIB
+_BLOCK_OVERHEAD = 512
 _MOST_BLOCKS_A_REQUEST = 8
-_OBJECTS_AT_ONCE = 16
 
-_Item = TypeVar("_Item")
+_Key = tuple[str, str, int]  # a block's address, ETag and number
 
-_blocks: OrderedDict[tuple[str, str, int], bytes] = OrderedDict()  # by address, ETag and number
-_lock = threading.Lock()
+
+class _Blocks:
+    """Those that were used last."""
+
+    def __init__(self) -> None:
+        self.kept: OrderedDict[_Key, bytes] = OrderedDict()
+        self._size, self._lock = 0, threading.Lock()
+
+    def get(self, key: _Key) -> bytes | None:
+        with self._lock:
+            if key in self.kept:
+                self.kept.move_to_end(key)
+            return self.kept.get(key)
+
+    def put(self, key: _Key, block: bytes) -> None:
+        with self._lock:
+            if key not in self.kept:
+                self.kept[key] = block
+                self._size += len(block) + _BLOCK_OVERHEAD
+            while self._size > KEPT_BYTES:
+                self._size -= len(self.kept.popitem(last=False)[1]) + _BLOCK_OVERHEAD
+
+
+_blocks = _Blocks()
 
 
 def open_object(entry: Entry) -> BinaryIO:
@@ -32,36 +52,19 @@ def open_object(entry: Entry) -> BinaryIO:
     return io.BufferedReader(_ObjectFile(entry))
 
 
-def with_read_ahead(items: Sequence[_Item], entries: Sequence[Entry]) -> Iterator[_Item]:
-    """Each item once the start of its object is here. Small objects, fetched in turn, would be all waiting."""
-
-    def fetch(entry: Entry) -> None:
-        with suppress(OSError):  # whoever opens it reports that
-            _block(entry, 0)
-
-    with ThreadPoolExecutor(_OBJECTS_AT_ONCE) as threads:
-        for start in range(0, len(items), _OBJECTS_AT_ONCE):
-            list(threads.map(fetch, (entry for entry in entries[start : start + _OBJECTS_AT_ONCE] if entry.address)))
-            yield from items[start : start + _OBJECTS_AT_ONCE]
-
-
 def _block(entry: Entry, number: int, count: int = 1) -> bytes:
     """If it must be fetched, so are those after it, up to `count` in all."""
     if number * BLOCK_BYTES >= entry.size:
         return b""
     keys = [(entry.address, entry.etag, number + step) for step in range(count)]
-    with _lock:
-        if keys[0] in _blocks:
-            _blocks.move_to_end(keys[0])
-            return _blocks[keys[0]]
-        count = next((step for step, key in enumerate(keys) if key in _blocks), count)
+    if kept := _blocks.get(keys[0]):
+        return kept
+    count = next((step for step, key in enumerate(keys) if step and key in _blocks.kept), count)
     stop = min((number + count) * BLOCK_BYTES, entry.size)
     content = read_range(Place.of(entry.address), entry.etag, number * BLOCK_BYTES, stop)
     blocks = [content[at : at + BLOCK_BYTES] for at in range(0, len(content), BLOCK_BYTES)]
-    with _lock:
-        _blocks.update(zip(keys, blocks, strict=False))
-        while len(_blocks) > MOST_BLOCKS:
-            _blocks.popitem(last=False)
+    for key, block in zip(keys, blocks, strict=False):
+        _blocks.put(key, block)
     return blocks[0]
 
 
@@ -100,11 +103,11 @@ class _ObjectFile(io.RawIOBase):
         return bytes(content)
 
 
-def _new_lock() -> None:
-    """Another thread may have held it when the process was forked."""
-    global _lock
-    _lock = threading.Lock()
+def forget_blocks() -> None:
+    """A forked process starts anew, as another thread may have held the lock."""
+    global _blocks
+    _blocks = _Blocks()
 
 
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_new_lock)
+    os.register_at_fork(after_in_child=forget_blocks)
