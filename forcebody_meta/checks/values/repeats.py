@@ -108,6 +108,5 @@ def _may_be_chance(found: Rows, names: Sequence[str], originals: np.ndarray) -> 
 
 def _are_precise(numbers: np.ndarray) -> bool:
     """Whether most have more than five digits. The digest of a float is its bits."""
-    return 2 * sum(abs(float(f"{number:.5g}") - number) > 1e-7 * abs(number) for number in numbers[:50]) > len(
-        numbers[:50]
-    )
+    some = numbers[:50].tolist()
+    return 2 * sum(abs(float(f"{number:.5g}") - number) > 1e-7 * abs(number) for number in some) > len(some)
