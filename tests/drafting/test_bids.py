@@ -120,6 +120,15 @@ def test_a_kind_that_few_runs_have_is_optional(tmp_path):
     assert "missing-partner" in codes(rebuild(tmp_path))
 
 
+@pytest.mark.slow
+def test_a_sample_does_without_the_kinds_that_its_runs_lack(tmp_path):
+    files = {path: content for path, content in study().items() if path == PHYSIO or not path.endswith(".gz")}
+    draft(tmp_path / "r", files | {"sub-01/anat/sub-01_acq-fast_T1w.nii.gz": ""})
+    assert fm.sample(tmp_path / "r", tmp_path / "s", rows=1).ok
+    (run,) = loaded(tmp_path / "s", "runs", fields="*")
+    assert run["participant_id"] != "sub-01" and "hip_x" in run and "physio_path" not in run
+
+
 def test_one_physio_file_serves_every_echo():
     bold = [f"sub-1/func/sub-1_task-a_echo-{echo}_bold.nii" for echo in (1, 2)]
     physio = [f"sub-1/func/sub-1_task-{task}_physio.tsv.gz" for task in "ab"]
@@ -160,6 +169,7 @@ def test_the_case_of_physio(shared, tmp_path):
     assert (runs[0]["age"], runs[0]["cardiac"][0], runs.fields["trigger"].rate) == (21, 0.034, 100)
 
 
+@pytest.mark.slow
 def test_the_real_study_with_emg(shared, tmp_path):
     """Its two EDF files have a header that is a byte short, so sound ones take their place."""
     folder = shutil.copytree(shared / "real/bids-emg", tmp_path / "r", copy_function=shutil.copyfile)

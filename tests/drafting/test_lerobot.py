@@ -85,7 +85,7 @@ def test_a_sample_has_just_its_episodes(built, tmp_path):
     assert sum(file["frame_count"] for file in loaded(tmp_path / "s", "top", fields=["frame_count"])) == rows
     report = fm.check(tmp_path / "s")
     assert report.ok and not any(code.startswith("episode-") for code in codes(report))
-    assert "episodes" in fm.diff(built, tmp_path / "s").summary
+    assert "Removed 1 row from `episodes`" in str(fm.diff(built, tmp_path / "s"))
 
 
 def test_an_export_has_a_clip_for_each_episode(built, tmp_path):

@@ -25,6 +25,7 @@ from .drawing import Drawn
 from .embedded import as_stored_tables
 from .episodes import KEPT_NUMBERS, write_episodes
 from .repacking import copy_files
+from .sparse_sets import drop_what_no_row_has
 
 
 def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hub: str | None) -> Json:
@@ -41,6 +42,7 @@ def write_sample(source: Source, contents: Contents, drawn: Drawn, out: Path, hu
     for table in sorted(contents.release.record_sets, key=lambda r: suffix(r.paths[0]) not in (".csv", ".parquet")):
         if not of_episodes.issuperset(table.paths):
             _write_table(table, contents, drawn.rows[table.name], document, out, taken)
+    drop_what_no_row_has(source.spec, contents, drawn, document)
     if of_episodes:
         document["ignore"] = KEPT_NUMBERS | document.get("ignore", {})
     _describe(document, drawn.account, hub)
