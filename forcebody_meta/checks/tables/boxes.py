@@ -55,7 +55,6 @@ def bad_boxes(contents: Contents) -> Results:
             yield from _absent_images(contents, record_set.name)
 
 
-@rule("missing-partner", sees=Contents)
 def images_without_masks(contents: Contents) -> Results:
     """It is usual that a whole split has no masks, or that only a few of the images have."""
     for file_set in contents.release.array_sets:
@@ -77,7 +76,6 @@ def images_without_masks(contents: Contents) -> Results:
             field=row.column,
             severity="note" if is_by_design else "",
         )
-        yield Examined(table.rows, "row")
 
 
 def _first(table: Table, rows: np.ndarray, names: list[str]) -> list[str]:

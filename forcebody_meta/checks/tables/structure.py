@@ -23,6 +23,8 @@ from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.paths import is_safe, tidy
 
+from .boxes import images_without_masks
+
 MOST = MOST_PER_COLUMN + 1  # rows to fetch, so that `capped` knows whether more follow
 
 Findings = Iterator[Finding]
@@ -87,6 +89,7 @@ def rows_against_files(contents: Contents) -> Results:
     linked = [file_set for file_set in contents.release.file_sets if file_set.row]
     if not linked and any(file_set.inferred for file_set in contents.release.array_sets) and contents.tables:
         raise Skipped("no column seems to name the files")
+    yield from images_without_masks(contents)
     for file_set in linked:
         table = contents.tables.get(file_set.row.table) if file_set.row else None
         members = contents.members[file_set.id]

@@ -327,7 +327,11 @@ class _Parser:
         if self.has_warned or self.reading.quoting or width < 2:
             return
         lines = text.splitlines()
-        if all(part.count(self.dialect.separator) == width - 1 for part in lines):
+        separator = self.dialect.separator
+        # A quote that starts the last line and ends a cell closes a text with a line break, unless it is a ditto mark.
+        if lines[-1].startswith(f'"{separator}') and '"' not in lines[0].split(separator):
+            return
+        if all(part.count(separator) == width - 1 for part in lines):
             self.has_warned = True
             message = f"A quote joins {len(lines)} lines into one row, though each has the cells of a row."
             answers = {"quoting: none": "if quotes are plain text", "quoting: standard": "if they enclose cells"}
