@@ -84,6 +84,7 @@ def _limits() -> str:
         "Rows of a join that repeats rows": f"{limits.JOINED_ROWS:,}",
         "One field whose values are examined, outside npy, npz, NetCDF and Zarr": mib(limits.PROFILED_BYTES),
         "Columns of a table": f"{limits.TABLE_COLUMNS:,}",
+        "The texts of one derived table": mib(limits.DERIVED_TEXT_BYTES),
         "One row of a text table": mib(limits.ROW_BYTES),
         "A compressed table or archive, unpacked": f"{limits.EXPANSION_RATIO} times its size, or "
         f"{mib(limits.EXPANSION_FLOOR)} if that is more",

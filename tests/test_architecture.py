@@ -22,21 +22,27 @@ def test_the_page_names_every_package_and_only_paths_that_exist():
 
 
 @pytest.mark.slow
-def test_each_recipe_takes_one_file_and_at_most_one_line(tmp_path):
+def test_each_recipe_takes_one_file_and_at_most_one_entry_in_a_list(tmp_path):
     checkout = tmp_path / "checkout"
     for folder in ("forcebody_meta", "metadata", "templates"):
         shutil.copytree(ROOT / folder, checkout / folder)
     write(checkout, dict(re.findall(r"```python\n# (forcebody_meta/\S+)\n(.*?)```", PAGE, re.S)))
     for line in re.findall(r"^Format\(.*", PAGE, re.M):
         edit(checkout / "forcebody_meta/formats/registry.py", "_FORMATS = [\n", f"_FORMATS = [\n    {line},\n")
+    registry = checkout / "forcebody_meta/drafting/layouts/registry.py"
+    for line, module in re.findall(r"^(Layout\(.*, (\w+)\.recognise\))", PAGE, re.M):
+        edit(registry, "_BUILT_IN = (\n", f"from . import {module}\n_BUILT_IN = (\n    {line},\n")
+    write(tmp_path / "speech", {"utt2spk": "u1 ann\nu2 ann\n"})
     source = HEAD + "tables: {t: t.bars}\narrays: {takes: {glob: '*.pcm'}}\n"
     data = write(tmp_path / "data", {"dataset.yaml": source, "t.bars": "id||mass\na||1.5\n", "a.pcm": b"\1\0\2\0"})
     script = """
 import json, forcebody_meta as fm
 codes, data = [finding.code for finding in fm.build("dataset.yaml").findings], fm.load(".")
-print(json.dumps([codes, list(data.records("t")), [take["samples"].tolist() for take in data.records("takes")]]))
+samples = [take["samples"].tolist() for take in data.records("takes")]
+print(json.dumps([fm.init("../speech").summary, codes, list(data.records("t")), samples]))
 """
     environment = os.environ | {"PYTHONPATH": str(checkout)}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=data, env=environment)
-    codes, rows, samples = json.loads(output)
+    drafted, codes, rows, samples = json.loads(output)
+    assert "Layout `kaldi`" in drafted and "speaker: {type: text" in (tmp_path / "speech/dataset.yaml").read_text()
     assert "single-row" in codes and rows == [{"id": "a", "mass": 1.5}] and samples == [[1, 2]]
