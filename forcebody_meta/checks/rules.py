@@ -88,7 +88,8 @@ def run_rules(evidence: Evidence) -> Report:
     ]
     findings = _privacy_filter(evidence).findings(dict.fromkeys(findings))
     failed = {finding.code for finding in findings if finding.severity != "note"}
-    return Report(findings, [tally.outcome(code, code in failed) for rule in all_rules() for code in rule.codes])
+    codes = dict.fromkeys(code for rule in all_rules() for code in rule.codes)  # two rules may share one
+    return Report(findings, [tally.outcome(code, code in failed) for code in codes])
 
 
 def _privacy_filter(evidence: Evidence) -> PrivacyFilter:

@@ -20,5 +20,5 @@ declare(
         "A box has no area, lies outside its image or has an unknown class, or labels lack their image.",
         "Correct the annotations.",
     ),
-    Code("split-leak", "error", "One subject or group is in two splits.", "Move all of its rows into one."),
+    Code("split-leak", "error", "The same input, subject or group is in two splits.", "Move all of its rows into one."),
 )

@@ -66,6 +66,8 @@ def unopened(evidence: Evidence) -> Results:
     known = [p for p in evidence.published.paths if recording_format(p) or is_archive(p)]
     unread = [p for p in known if not array_format(p) and not is_examined(evidence.facts.get(p))]
     yield Examined(len(known) - len(unread), "file")
+    if evidence.options.quick and not all(map(array_format, known)):
+        yield Unverified("damaged-file", "--quick reads no values")
     if unread:
         why = "not downloaded" if unread[0] not in evidence.facts else "only listed, for want of an extra"
         for code in ("damaged-file", "empty-file", "doubtful-file", "not-supported", "odd-member"):
@@ -97,6 +99,8 @@ def listing_faults(evidence: Evidence) -> Results:
     yield from half_downloaded(evidence.published.paths)
     yield from (f for f in [*evidence.store.findings, *problems(evidence.facts)] if evidence.published.concerns(f))
     yield Examined(len(evidence.published.paths), "file")
+    if evidence.options.quick and any(facts.layout for facts in evidence.facts.values()):
+        yield Unverified("damaged-array", "--quick reads no values")
 
 
 @rule("checksum-list")

@@ -13,7 +13,7 @@ from forcebody_meta.data.profiles.columns import Numbers, bin_values, numbers_in
 from forcebody_meta.data.profiles.missing_codes import stands_apart
 from forcebody_meta.data.tables.table import Table
 
-from .oddities import amount, exact
+from .oddities import exact
 from .rows import MOST_ROWS, row_findings
 from .units import bounds_of, likely_cause
 
@@ -51,8 +51,9 @@ def faults(column: NumberColumn) -> Iterator[Finding]:
         return
     is_measure = not NAMES_A_THING.search(column.name)
     codes = list(_codes(numbers, is_measure))
-    usual = f"{amount(numbers.least)} to {amount(numbers.greatest, field.unit)}"
     for code in codes:
+        others = [numbers.least, numbers.greatest, *(other for other in numbers.codes if other != code)]
+        usual = f"{exact(min(others))} to {exact(max(others))} {field.unit}".rstrip()
         words = f", a usual code for a missing value. Its other values run from {usual}."
         common = f"columns have {exact(code)}, a usual code for a missing value."
         yield from column.findings("missing-code", _equal_to(code), _saying(words), common)

@@ -9,6 +9,7 @@ from forcebody_meta.core.text import human_size
 from forcebody_meta.data.pictures import thumbnails
 from forcebody_meta.data.tables.table import Table
 
+GOLDEN = 0.618034  # its multiples spread evenly over a list, and fall in with no period of it
 _MOST_ITEMS = 8
 
 

@@ -163,7 +163,9 @@ class _Data:
             if video := _video_field(self.inspection, own.cohort.paths):
                 shown["thumbnails"] += own.frames(video)
             self.room_for_sets -= _size([*shown["thumbnails"], *(one for _, plots in shown["plots"] for one in plots)])
-        if own.is_media and own.classes and own.cohort.splits and not file_set.row:  # else its table's splits show it
+        if file_set.row:  # the composition of its table shows it
+            shown["balance"] = []
+        elif own.is_media and own.classes and own.cohort.splits:
             shown |= {"crossing": _by_split(own.classes, own.cohort.splits), "balance": []}
         return shown | {"left_out": own.drawable - len(shown["plots"])}
 

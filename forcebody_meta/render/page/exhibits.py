@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from forcebody_meta.core.findings import CannotRun, Finding
+from forcebody_meta.core.findings import CannotRun, Finding, Outage
 from forcebody_meta.core.model import Field, Link
 from forcebody_meta.core.personal import redacted
 from forcebody_meta.core.text import counted
@@ -24,6 +24,7 @@ from forcebody_meta.data.profiles.signals import FEWEST_FRAMES, Signal, middle, 
 from forcebody_meta.data.recordings.lazy import LazyArray
 from forcebody_meta.formats.recording import SINGLE
 
+from .cells import GOLDEN
 from .previews import with_personal_pixels
 
 Read = Callable[[str, Collection[str]], dict[str, Any]]  # some fields of the file at a path
@@ -35,7 +36,6 @@ _MOST_THUMBNAILS = 24
 _MOST_SOUNDS = 6
 _FRAMES_A_VIDEO = 3
 _MOST_CLASSES = 1000
-_GOLDEN = 0.618  # its multiples spread evenly over a list, however many are taken
 
 
 @dataclass
@@ -126,6 +126,8 @@ class Recordings:
                 video = values.pop(name, None)
                 orientation = {key: value.item() for key, value in values.items()}
                 images = {} if video is None else thumbnails.of_video(video, _FRAMES_A_VIDEO, **orientation)
+            except Outage:
+                raise
             except CannotRun:  # no picture is better than no page
                 continue
             for number, image in images.items():
@@ -165,7 +167,7 @@ class Recordings:
         while candidates and len(chosen) < most:
             own = candidates.pop(0)
             fitting = own[turns[groups[own]] == turns[groups[own]].min()]
-            chosen.append(int(fitting[int(len(chosen) * _GOLDEN % 1 * len(fitting))]))
+            chosen.append(int(fitting[int(len(chosen) * GOLDEN % 1 * len(fitting))]))
             turns[groups[chosen[-1]]] += 1
             if len(own) > 1:
                 candidates.append(own[own != chosen[-1]])
@@ -245,6 +247,8 @@ class Recordings:
             if isinstance(array, LazyArray):  # of a grid, the middle one of its maps
                 array = array[tuple(size // 2 for size in array.shape[:-2])]
                 title = f"{title}: {name}" if own.form.is_picture else title
+        except Outage:
+            raise
         except CannotRun:  # that has its own finding
             return None
         if own.form.is_picture:

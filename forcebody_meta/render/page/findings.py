@@ -10,6 +10,7 @@ from forcebody_meta.core.findings import Finding, Report
 from .anchors import Anchors
 from .exhibits import Exhibit
 from .offending import Offences, Offending
+from .previews import Preview
 
 _MOST_TOLD_APART = 2  # findings about one column
 _MOST_CAUSES = 200
@@ -32,6 +33,18 @@ class Cause:
     @property
     def shown(self) -> int:
         return sum(part.size for part in self.offending)
+
+    @property
+    def previews(self) -> list[Preview]:
+        items = (item for part in self.offending for item in (*part.items, *chain.from_iterable(part.pairs)))
+        return [item.preview for item in items if item.preview]
+
+    @property
+    def examples(self) -> tuple[str, ...]:
+        """Unless the rows on the page say the same."""
+        is_merged = bool(self.first.common) and len(self.first.affected) > 1
+        has_boxes = any(preview.svg for preview in self.previews)
+        return self.first.examples if is_merged or has_boxes or not self.offending else ()
 
     @property
     def listed(self) -> int:
@@ -71,7 +84,7 @@ def groups_of(
             cause.id = f"{id}-{number}"
             if number <= _MOST_ILLUSTRATED:
                 cause.offending = offences.of(cause.findings) if offences else []
-                cause.exhibits = exhibits_of(cause.first)
+                cause.exhibits = [] if cause.previews else exhibits_of(cause.first)
         left_out = max(len(causes) - _MOST_CAUSES, 0)
         groups.append(Group(id, lookup(code).meaning, findings, causes[:_MOST_CAUSES], left_out))
     return groups

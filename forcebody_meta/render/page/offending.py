@@ -31,8 +31,6 @@ _LONGEST_CELL = 300
 _LONGEST_OF_A_PAIR = 700
 _LONGEST_COMPARED = 20_000
 _LONGEST_EQUAL_RUN = 160
-_QUOTED = re.compile(r"""(?<!\w)'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`""")
-_PLACE = re.compile(r"\b(?P<unit>line|[Rr]ow) (?P<number>\d+(?:,\d{3})*)(?: of (?P<file>\S+?)(?=[,.;:]?(?:\s|$)))?")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|\W")
 
 
@@ -55,10 +53,6 @@ class Offending:
     pairs: list[tuple[Item, Item]]
     size: int  # the affected rows or files that these cover
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.items[0].cells)
-
 
 class _Stretch(NamedTuple):
     table: str
@@ -74,8 +68,8 @@ class Offences:
     room: int  # bytes of pictures and sounds
 
     def is_about_rows(self, finding: Finding) -> bool:
-        """For one that lists none as affected, and only names their places."""
-        return not finding.affected and bool(self._rows_named(finding))
+        """For one that lists none as affected, and only names its line."""
+        return not finding.affected and self._row_of(finding) is not None
 
     def of(self, findings: Sequence[Finding]) -> list[Offending]:
         """Of one finding, or of several about the same column."""
@@ -95,33 +89,27 @@ class Offences:
                 found.setdefault(path, []).append(_Stretch(record_set.name, start, stop))
         return {path: own[0] for path, own in found.items() if len(own) == 1}
 
-    def _rows_named(self, finding: Finding) -> list[tuple[str, int]]:
-        if topic_of(finding.code) not in ("Tables", "Values") or finding.file not in self._stretches:
-            return []
-        places = [self._row(finding.file, finding.line, is_line=True)] if finding.line else []
-        for named in _PLACE.finditer(_QUOTED.sub("", finding.message)):
-            number = int(named["number"].replace(",", ""))
-            places.append(self._row(named["file"] or finding.file, number, is_line=named["unit"] == "line"))
-        return list(filter(None, places))
+    @cached_property
+    def _splits_of_files(self) -> dict[str, str | None]:
+        cohorts = self.inspection.cohorts.values()
+        return {path: split for own in cohorts for path, split in zip(own.paths, own.splits or (), strict=False)}
 
-    def _row(self, path: str | None, number: int, *, is_line: bool) -> tuple[str, int] | None:
-        if path not in self._stretches:
+    def _row_of(self, finding: Finding) -> tuple[str, int] | None:
+        """The table and the row on its line, unless that line has several."""
+        if topic_of(finding.code) not in ("Tables", "Values") or not finding.line:
             return None
-        name, start, stop = self._stretches[path]
-        if not is_line:
-            return (name, start + number - 1) if 0 < number <= stop - start else None
-        table = self.inspection.contents.tables[name]
-        row = bisect_left(range(stop), number, start, key=lambda row: table.place(row)[1] or 0)
-        on_that_line = [other for other in (row, row + 1) if other < stop and table.place(other)[1] == number]
-        return (name, row) if on_that_line == [row] else None
+        if (stretch := self._stretches.get(finding.file or "")) is None:
+            return None
+        table, stop = self.inspection.contents.tables[stretch.table], stretch.stop
+        row = bisect_left(range(stop), finding.line, stretch.start, key=lambda row: table.place(row)[1] or 0)
+        on_that_line = [other for other in (row, row + 1) if other < stop and table.place(other)[1] == finding.line]
+        return (stretch.table, row) if on_that_line == [row] else None
 
     def _as_affected(self, findings: Sequence[Finding]) -> list[Affected]:
-        rows: dict[str, dict[int, None]] = {}
-        for finding in findings[:_MOST_ROWS]:
-            for name, row in self._rows_named(finding):
-                rows.setdefault(name, {})[row] = None
-        marked = [findings[0].field or ""]
-        return [Affected.of_rows(name, list(own), marked) for name, own in rows.items()]
+        """For findings that give only a file and a line."""
+        places = list(dict.fromkeys(filter(None, map(self._row_of, findings[:_MOST_ROWS]))))
+        rows = [row for _, row in places]
+        return [Affected.of_rows(places[0][0], rows, [findings[0].field or ""])] if places else []
 
     def _shown(self, part: Affected, parts: int) -> Offending:
         most = max((_MOST_PAIRS if part.partner else _MOST_ROWS) // parts, 2)
@@ -143,14 +131,18 @@ class Offences:
         contents = self.inspection.contents
         if not part.table:
             return [
-                Item(self.privacy.text(path), preview=self._preview(path) if at < _MOST_PICTURED else None)
+                Item(
+                    self.privacy.text(path),
+                    split=self._splits_of_files.get(path) or "",
+                    preview=self._preview(path) if at < _MOST_PICTURED else None,
+                )
                 for at, path in enumerate(part.files[:most])
             ]
         table, by = contents.tables[part.table], contents.release.tables[part.table].splits.by
         rows, names = part.rows[:most].tolist(), self._with_context(part, columns)
         wanted = Affected.of_rows(part.table, rows, dict.fromkeys([*names, *filter(None, [by])]))
         previews = self._previews(part, rows[:_MOST_PICTURED])
-        return [
+        items = [
             Item(
                 found.file,
                 _where(found),
@@ -160,6 +152,10 @@ class Offences:
             )
             for row, (found, _) in zip(rows, offenders(contents, wanted, self.privacy), strict=True)
         ]
+        for item in items:
+            if item.preview and item.preview.svg:  # the picture has the boxes, and a path says more than an index
+                item.file, item.where, item.cells = item.preview.caption, "", {}
+        return items
 
     def _with_context(self, part: Affected, most: int) -> list[str]:
         """The columns that show the fault, and then those by which a reader knows the row."""
@@ -181,7 +177,7 @@ class Offences:
         if self.room > 0 and part.columns and part.columns[0] in object_columns(table):
             boxed = boxed_rows(contents, table, part.columns[0], rows, self.privacy)
             self.room -= sum(len(picture.svg) for picture in boxed.values())
-            return {row: Preview(svg=picture.svg) for row, picture in boxed.items()}
+            return {row: Preview(svg=picture.svg, caption=picture.caption) for row, picture in boxed.items()}
         for file_set in contents.release.file_sets:
             link, members = file_set.row, contents.members[file_set.id]
             if link and link.table == part.table and link.column in part.columns and link.column in table.flat:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from forcebody_meta.core.findings import CannotRun, Finding
+from forcebody_meta.core.findings import CannotRun, Finding, Outage
 from forcebody_meta.core.personal_fields import PIXEL_ADMISSIONS
 from forcebody_meta.data.inspection import Inspection
 from forcebody_meta.data.pictures import sounds, thumbnails
@@ -20,6 +20,7 @@ class Preview:
     image: str | None = None
     sound: str | None = None
     svg: str | None = None
+    caption: str = ""
 
     @property
     def size(self) -> int:
@@ -48,6 +49,8 @@ def preview_of(inspection: Inspection, path: str) -> Preview | None:
     names = {name for name, _, _ in facts.layout.fields()}.intersection([format.main, "palette"])
     try:
         values = read_fields(inspection.recording(path), names)
+    except Outage:
+        raise
     except CannotRun:  # that has its own finding
         return None
     array, stated = values.get(format.main), facts.layout.said().get(format.main)

@@ -8,7 +8,9 @@ import numpy as np
 
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import RecordSet
+from forcebody_meta.core.vocabulary import split_role
 from forcebody_meta.data.inspection import Inspection
+from forcebody_meta.data.objects import object_columns, objects_of
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.tables import queries
@@ -17,6 +19,7 @@ from forcebody_meta.data.tables.table import Table
 from .cells import share
 from .tables import categories, is_identifier, number
 
+_ROLES = ("train", "validation", "test", None)
 _MOST_TABLES = 4
 _MOST_SPLITS = 8
 _MOST_CLASSES = 12  # with a row each
@@ -63,8 +66,14 @@ def makeups(inspection: Inspection, privacy: PrivacyFilter) -> list[Makeup]:
         except Unreadable:  # that has its own finding
             continue
         if codes is not None and len(found) < _MOST_TABLES:
+            codes, names = _in_the_usual_order(codes, names)
             found.append(_makeup(record_set, table, codes, list(map(privacy.text, names)), privacy))
     return found
+
+
+def _in_the_usual_order(codes: np.ndarray, names: list[str]) -> tuple[np.ndarray, list[str]]:
+    order = sorted(range(len(names)), key=lambda at: _ROLES.index(split_role(names[at])))
+    return np.append(np.argsort(order), -1).astype(np.int32)[codes], [names[at] for at in order]
 
 
 def _makeup(record_set: RecordSet, table: Table, codes: np.ndarray, names: list[str], privacy: PrivacyFilter) -> Makeup:
@@ -79,6 +88,7 @@ def _makeup(record_set: RecordSet, table: Table, codes: np.ndarray, names: list[
     for name, counted in list(categories(record_set, table, privacy, but=group))[:_MOST_CROSSED]:
         classes = queries.positions(table, name, list(map(str, counted)))
         makeup.crossings.append(crossing(name, [privacy.text(str(value)) for value in counted], classes, shown, codes))
+    makeup.crossings += _of_objects(table, codes, shown, privacy)
     crossed = {own.title for own in makeup.crossings}
     for name in _measures(record_set, table, privacy):
         if name not in crossed and len(makeup.spreads) < _MOST_SPREADS:
@@ -110,6 +120,16 @@ def crossing(
         ]
 
     return Crossing(title, splits, [(label, cells_of(own)) for label, own in rows])
+
+
+def _of_objects(table: Table, codes: np.ndarray, splits: list[str], privacy: PrivacyFilter) -> Iterator[Crossing]:
+    """The classes of the objects in a detection set's images."""
+    for name in object_columns(table)[:1]:
+        if (objects := objects_of(table, name)) and objects.classes is not None:
+            numbers = objects.classes.dictionary_encode().indices.fill_null(-1).to_numpy()
+            known, firsts = np.unique(numbers, return_index=True)
+            labels = [privacy.text(objects.class_of(first)) for first in firsts[known >= 0]]
+            yield crossing(name, labels, numbers, splits, codes[objects.rows])
 
 
 def _groups(table: Table, name: str, codes: np.ndarray, splits: int) -> list[tuple[int, int]]:

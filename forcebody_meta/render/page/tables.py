@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,11 @@ from forcebody_meta.data.profiles.columns import NUMBERS
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.table import Table
 
-from .cells import as_stored, cell, share
+from .cells import GOLDEN, as_stored, cell, share
 from .exhibits import Exhibit
 
 _SAMPLE_ROWS = 6
+_CANDIDATE_ROWS = 40
 _MOST_SAMPLE_COLUMNS = 40
 _MOST_COLUMNS = 600
 _LONGEST_CELL = 140
@@ -60,10 +63,24 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value + 0:.4g}"
 
 
-def sample_rows(table: Table, privacy: PrivacyFilter) -> Json:
-    """Spread evenly, as the first rows are often all of one kind."""
+def _varied_rows(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> list[int]:
+    """Of some rows from all over the table, those that differ most in their split, group and classes."""
+    candidates = list(dict.fromkeys(int(turn * GOLDEN % 1 * table.rows) for turn in range(_CANDIDATE_ROWS)))
+    sorting = [record_set.splits.by, record_set.splits.group]
+    sorting += [name for name, _ in islice(categories(record_set, table, privacy), 2)]
+    kinds = table.take(candidates, [name for name in dict.fromkeys(sorting) if name and name in table.flat])
+    left = {row: list(enumerate(values)) for row, values in zip(candidates, kinds, strict=True)}
+    chosen: list[int] = []
+    turns: Counter[tuple[int, Any]] = Counter()
+    while left and len(chosen) < _SAMPLE_ROWS:
+        chosen.append(min(left, key=lambda row: sum(turns[kind] for kind in left[row])))
+        turns.update(left.pop(chosen[-1]))
+    return sorted(chosen)
+
+
+def sample_rows(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> Json:
     names = table.names[:_MOST_SAMPLE_COLUMNS]
-    rows = np.unique(np.linspace(0, table.rows - 1, min(_SAMPLE_ROWS, table.rows)).astype(int)).tolist()
+    rows = _varied_rows(record_set, table, privacy) if table.rows else []
     cells = [
         [cell(table, name, value, _LONGEST_CELL) for name, value in zip(names, values, strict=True)]
         for values in privacy.rows(table, rows, names)
@@ -79,7 +96,7 @@ def summary(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> Json
         "rows": table.rows,
         "width": len(table.names),
         "columns": [_summary(record_set, table, fields.get(name, Field(name)), name, privacy) for name in names],
-        "sample": sample_rows(table, privacy),
+        "sample": sample_rows(record_set, table, privacy),
     }
 
 
