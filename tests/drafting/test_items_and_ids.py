@@ -47,6 +47,13 @@ def test_an_exercise_is_a_record_with_a_field_for_each_role(tmp_path):
     assert not codes(forcebody_meta.check(tmp_path), "error")
 
 
+def test_the_same_exercises_in_another_language_are_a_table_that_refers_to_none(tmp_path):
+    in_go = {path.replace("python", "go").replace(".py", ".go"): text for path, text in EXERCISES.items()}
+    source = draft(tmp_path, EXERCISES | in_go | exercises("zipper"))
+    assert set(source["tables"]) == {"python", "go"} and "references" not in str(source)
+    assert codes(source["said"], "warning") == set()
+
+
 def test_only_the_usual_hidden_folders_of_an_exercise_are_published(tmp_path):
     draft(tmp_path, EXERCISES | {"python/exercises/bob/.meta/.token": "x", "python/exercises/bob/.private/a.md": "x"})
     published = (tmp_path / "MD5SUMS.txt").read_text()
@@ -215,6 +222,12 @@ def test_a_document_is_a_record_with_its_class_and_split(tmp_path):
     rows = in_datasets(tmp_path, "default")["test"]
     assert [(row["label"], row["id"]) for row in rows] == [(c, n) for c in ("neg", "pos") for n in "012"]
     assert (rows[0]["text"][:4], rows[-1]["text"]) == ("Café", REVIEWS["test/pos/2.txt"])
+
+
+def test_a_file_of_lines_for_each_language_and_split_is_no_document(tmp_path):
+    pairs = [(language, split) for language in ("de", "en", "fr") for split in ("train", "test")]
+    draft(tmp_path, {f"{language}_{split}.txt": SENTENCE * (2 + n) for n, (language, split) in enumerate(pairs)})
+    assert len(in_datasets(tmp_path, "en")["test"]) == 5
 
 
 def test_a_lone_corpus_has_a_record_on_each_line_and_a_note_beside_a_table_has_none(tmp_path):

@@ -101,6 +101,8 @@ def _with_references(child: RecordSet, parents: Parents, tables: Mapping[str, Ta
         column = field.header
         if column in table.flat and column and not field.references:
             for parent in parents.of(child, column, agreement):
+                if child.key == (column,) and _are_peers(table, tables[parent.name]):
+                    continue
                 if _containment(table, column, tables[parent.name], key := parent.key[0]) >= agreement:
                     field = replace(field, references=Link(parent.name, key))
                     inferred.add(f"references:{column}")

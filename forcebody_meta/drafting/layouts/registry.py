@@ -20,9 +20,9 @@ _BUILT_IN = (
     Layout("aligned", aligned.recognise),
     Layout("items", items.recognise),
     Layout("parallel", parallel.recognise),
+    Layout("texts", texts.recognise),  # before `tasks`, which would look for a table in each document
     Layout("tasks", tasks.recognise),
     Layout("hub-card", hub_card.recognise),
-    Layout("texts", texts.recognise),
 )
 # What a card gave `datasets` must survive a build, whichever layout the data has.
 _ALWAYS = "hub-card"

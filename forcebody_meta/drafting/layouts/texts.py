@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from forcebody_meta.core.text import counted
-from forcebody_meta.data.infer.patterns import is_split_name
 from forcebody_meta.drafting.derived_entries import (
     PATTERN_SYNTAX,
     Entries,
@@ -15,7 +14,7 @@ from forcebody_meta.drafting.derived_entries import (
 )
 from forcebody_meta.drafting.grouping import grouped
 from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
-from forcebody_meta.drafting.text_kinds import LINES, extension, first_lines, is_prose
+from forcebody_meta.drafting.text_kinds import LINES, extension, first_lines, is_named_for_a_split, is_prose
 from forcebody_meta.formats.registry import format_of
 from forcebody_meta.storage.paths import stem, suffix
 
@@ -57,7 +56,7 @@ def _collections(paths: list[str], folder: Folder) -> Iterator[list[str]]:
                 tops = [alike]
             members = [path for own in tops if _are_documents(own, folder) for path in own]
             # Such as en/train.txt and de/train.txt, which have a record on each line.
-            are_splits = all(is_split_name(stem(path)) and not re.search(r"\d", stem(path)) for path in members)
+            are_splits = all(is_named_for_a_split(path) and not re.search(r"\d", stem(path)) for path in members)
             is_enough = len(members) >= (2 if folder.is_named else _FEWEST_DOCUMENTS) and not are_splits
             # Such as a notes.txt among each subject's recordings.
             is_enough &= len(set(map(stem, members))) > 1 or 2 * len(members) > len(folder.all_paths)
