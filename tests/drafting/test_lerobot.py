@@ -97,6 +97,14 @@ def test_an_export_has_a_clip_for_each_episode(built, tmp_path):
     assert_are_episodes(sorted(rows, key=lambda row: row["episode_index"]), [0, 1, 2, 3])
 
 
+def test_a_clip_may_end_at_the_time_of_its_last_frame(tmp_path):
+    files = dataset("v3.0")
+    for episode in files[EPISODES]:
+        episode[f"videos/{CAMERA}/to_timestamp"] -= 1 / FPS
+    draft(tmp_path, saved(files))
+    assert_are_episodes(loaded(tmp_path, "episodes", fields="*"), [0, 1, 2, 3])
+
+
 def test_a_span_is_refused_where_it_cannot_be_had(tmp_path):
     files = dataset("v3.0")
     files[EPISODES][0][f"videos/{CAMERA}/from_timestamp"] = 1 / FPS

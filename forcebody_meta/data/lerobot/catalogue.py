@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -102,7 +102,7 @@ class Catalogue:
                     episodes.append(self._episode(entry))
                 except (KeyError, TypeError, ValueError, OverflowError) as error:
                     raise _malformed(path, line, error) from None
-        return episodes
+        return _with_last_frames(episodes)
 
     def _episode(self, entry: Json) -> Episode:
         index, info = int(entry[EPISODE]), self.info
@@ -167,6 +167,18 @@ class Catalogue:
             names, groups = list(filter(is_wanted, footer.schema.names)), range(len(footer.group_rows))
             for _, _, batch in parquet.batches(path, file, names, groups):
                 yield from ((None, entry) for entry in batch.to_pylist())
+
+
+def _with_last_frames(episodes: list[Episode]) -> list[Episode]:
+    """Some writers give the last frame's time as `to_timestamp`. LeRobot reads that frame all the same."""
+    starts = {(clip.path, clip.span[0]) for episode in episodes for clip in episode.clips.values() if clip.span}
+
+    def whole(clip: Clip, length: int) -> Clip:
+        start, stop = clip.span or (0, length)
+        lacks_last = stop == start + length - 1 and (clip.path, stop) not in starts
+        return replace(clip, span=(start, stop + 1)) if lacks_last else clip
+
+    return [replace(e, clips={camera: whole(clip, e.length) for camera, clip in e.clips.items()}) for e in episodes]
 
 
 def _object(text: bytes, path: str, line: int | None) -> Json:
