@@ -216,8 +216,9 @@ def _start_work(evidence: Evidence, scratch: Path) -> None:
 
 
 def _summary(report: Report, name: str) -> str:
-    statuses = [outcome.status for outcome in report.checks]
+    statuses = [outcome.status for outcome in report.checks if not outcome.is_idle]
     rules = ", ".join(f"{statuses.count(status)} {status}" for status in ("passed", "failed", "skipped"))
+    rules += f", {len(report.checks) - len(statuses)} did not apply"
     summary = f"{name}: {report.verdict}. Rules: {rules}. {report.coverage}"
     if report.ok or report.count("error"):
         return summary

@@ -86,3 +86,8 @@ def test_what_the_draft_gets_wrong_is_named_and_not_blamed_on_the_data(benchmark
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(forcebody_meta.CannotRun, match="has no files"):
         forcebody_meta.check(tmp_path)
+
+
+def test_a_question_is_a_note_since_a_reviewer_cannot_answer_it(tmp_path):
+    report = forcebody_meta.check(write(tmp_path, {"t.csv": "name,mass\na,61\nb,70\nc,80\nTotal,205\n"}))
+    assert [finding.severity for finding in report.findings if finding.code == "table-question"] == ["note"]

@@ -412,3 +412,9 @@ def test_a_text_that_ends_in_a_line_break_is_no_question(tmp_path):
     content = 'text,intent\nWhere is my card?,lost\n"It is gone, I think.\n",stolen\nBlock it,lost\n'
     assert make(tmp_path, files={"t.csv": content}).ok
     assert [row["text"] for row in loaded(tmp_path)] == ["Where is my card?", "It is gone, I think.\n", "Block it"]
+
+
+@pytest.mark.parametrize(("other", "is_asked"), [('"Yes, please",other', False), ("Yes,other", True)])
+def test_a_cell_that_needs_its_quotes_settles_what_quotes_mean(tmp_path, other, is_asked):
+    content = f'text,intent\n{other}\n"It is gone, I think.\nHelp",stolen\nBlock it,lost\n'
+    assert ("table-question" in codes(make(tmp_path, files={"t.csv": content}))) == is_asked

@@ -21,6 +21,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.file_names import FileNames, files_of_rows
 from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.storage.paths import is_safe, tidy
 
 from .boxes import images_without_masks
@@ -61,7 +62,9 @@ def reading(contents: Contents) -> Results:
     for record_set, table in contents.readable():
         is_declared = "table" not in record_set.inferred
         for finding in table.findings:
-            if finding.severity == "error":
+            if finding.code == QUESTION and not contents.release.build_info:
+                yield replace(finding, severity="note")  # only the author of a source can answer it
+            elif finding.severity == "error":
                 yield finding if is_declared else replace(finding, severity="warning")
             elif is_declared and not contents.release.build_info:  # our author hears of it when the source is resolved
                 yield finding

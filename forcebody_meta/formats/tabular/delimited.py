@@ -173,7 +173,7 @@ class _Parser:
         self.grid, self.reading, self.blocks = grid, reading, self._watched(blocks)
         self.dialect = _Dialect(",", reading.quoting != "none", has_escapes=reading.quoting == "backslash")
         self.line = 1  # on which the text that is still to be parsed starts
-        self.is_irregular = self.has_quotes = self.has_bare_returns = self.has_nuls = self.has_warned = False
+        self.is_irregular = self.has_quotes = self.has_bare_returns = self.has_nuls = self.are_quotes_settled = False
         self.has_escaped_quotes = self.has_bare_na = self.has_quoted_na = False
 
     def _watched(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -277,6 +277,7 @@ class _Parser:
                 return None
             columns = [column.chunk(0) for column in table.columns]  # type: ignore[misc]
         for row in np.flatnonzero(np.diff(offsets, append=line_ends) > 1)[:SAMPLE_ROWS].tolist():
+            self._note_enclosed_separator(text)
             self._doubt_quotes(self.line + int(offsets[row]), text[starts[row] : ends[row]].decode(), len(names))
         lines, self.line = self.line + offsets[is_used], self.line + line_ends
         return Batch(dict(zip(names, columns, strict=True)), lines)
@@ -289,6 +290,8 @@ class _Parser:
             for row in reader:
                 if len(raw) > 1:
                     self._doubt_quotes(self.line, "".join(raw), len(row))
+                elif not self.are_quotes_settled:
+                    self._note_enclosed_separator(raw[0].encode())
                 yield self.line, row
                 self.line += len(raw)
                 raw.clear()
@@ -322,9 +325,15 @@ class _Parser:
             return ReadAgain(fault, evident(message, path, self.line, "quoting: standard"), quoting="none")
         return Unreadable(fault)
 
+    def _note_enclosed_separator(self, text: bytes) -> None:
+        """A cell on one line that needs its quotes shows that they enclose cells."""
+        separator = re.escape(self.dialect.separator.encode())
+        enclosed = rb'(?:^|%b)"[^"\r\n%b]*%b[^"\r\n]*"(?:%b|\r?$)' % ((separator,) * 4)
+        self.are_quotes_settled = self.are_quotes_settled or bool(re.search(enclosed, text, re.MULTILINE))
+
     def _doubt_quotes(self, line: int, text: str, width: int) -> None:
         """Asks about a quoted cell whose lines would each be a whole row."""
-        if self.has_warned or self.reading.quoting or width < 2:
+        if self.are_quotes_settled or self.reading.quoting or width < 2:
             return
         lines = text.splitlines()
         separator = self.dialect.separator
@@ -332,7 +341,7 @@ class _Parser:
         if lines[-1].startswith(f'"{separator}') and '"' not in lines[0].split(separator):
             return
         if all(part.count(separator) == width - 1 for part in lines):
-            self.has_warned = True
+            self.are_quotes_settled = True
             message = f"A quote joins {len(lines)} lines into one row, though each has the cells of a row."
             answers = {"quoting: none": "if quotes are plain text", "quoting: standard": "if they enclose cells"}
             self.grid.ask(message, line, answers, self.reading)
