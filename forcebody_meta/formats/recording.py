@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.core.reading import Reading
+from forcebody_meta.storage.entry import Entry
 
 SINGLE = "array"  # the field name of a file that holds one unnamed thing
 PICKLED = "object"  # the dtype of what only unpickling would show
@@ -26,6 +27,9 @@ class Unread(NamedTuple):
 
     dtype: str
     shape: tuple[int, ...]
+
+
+Source = str | Entry  # a place on disk, or an object
 
 
 class Damaged(Exception):
@@ -90,15 +94,21 @@ class ClosedView:
 class File(NamedTuple):
     path: str  # in the release
     content: Content
-    location: str = ""  # on disk; a guarded format is always given one, with the companions in the same folder
+    location: str = ""  # on disk; a guarded format gets one, with the companions beside it, unless it `streams`
     allow_pickle: bool = False
     companions: Sequence["File"] = ()  # the files beside it that share its stem, if its format asks for them
     format: str = ""  # where the extension does not say
     reading: Reading | None = None  # of a trial's table
+    entry: Entry | None = None
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def source(self) -> Source:
+        """For a format that `streams` and opens its file more than once."""
+        return self.location or self.entry or ""
 
     def stream(self) -> BinaryIO:
         """The content from its start. The caller does not close it."""

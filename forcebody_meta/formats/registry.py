@@ -35,6 +35,7 @@ class Format(NamedTuple):
     # Where only one does, the module has `needs_guard(file)` for the other.
     main: str = ""  # the field that a sound file has
     companions: bool = False  # whether its files need others that share their stem
+    streams: bool = False  # its library takes an open file too, so a large object needs no scratch copy
     is_folder: bool = False  # its companions are a tree of many files; `narrowed` picks those that a read needs
     sidecars: bool = False  # its module has `sidecars(path, store)`: files that describe it, given as its companions
     over_table: bool = False  # a second view of a table's files, so a set may share them with the table
@@ -91,7 +92,7 @@ _FORMATS = [
 
     Format("npz", "recording", ".arrays.npz", "npz", "application/x-npz", arrays=True, numpy=True),
     Format("npy", "recording", ".arrays.npy", "npy", "application/x-npy", arrays=True, numpy=True, single=True),
-    Format("hdf5", "recording", ".arrays.hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, guarded=_BOTH),
+    Format("hdf5", "recording", ".arrays.hdf5", "h5 hdf5", "application/x-hdf5", package="h5py", extra="hdf5", arrays=True, streams=True, guarded=_BOTH),
     Format("pickle", "recording", ".arrays.pickles", "pkl pickle", "application/x-python-pickle", arrays=True),
     Format("torch", "recording", ".arrays.pickles", "pt pth", "application/x-pytorch", arrays=True),
 
@@ -102,7 +103,7 @@ _FORMATS = [
     Format("mat", "recording", ".arrays.mat", "mat", package="h5py", extra="mat", guarded=_BOTH),
     Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
     Format("image", "recording", ".media.image", "png jpg jpeg gif bmp tif tiff webp", datasets="imagefolder", guarded="read", main="image", illustrates=True),
-    Format("video", "recording", ".media.video", "mp4 m4v mov mkv webm avi", package="av", extra="video", datasets="videofolder", guarded=_BOTH, main="video", clips=True),
+    Format("video", "recording", ".media.video", "mp4 m4v mov mkv webm avi", package="av", extra="video", streams=True, datasets="videofolder", guarded=_BOTH, main="video", clips=True),
     Format("nifti", "recording", ".media.nifti", "nii nii.gz", package="nibabel", extra="nifti", guarded=_BOTH, main="volume"),
     Format("dicom", "recording", ".media.dicom", "dcm dicom ima", package="pydicom", extra="dicom", guarded=_BOTH, main="pixels"),
     Format("wfdb", "recording", ".signals.wfdb", "hea", package="wfdb", extra="wfdb", guarded=_BOTH, main="signal", companions=True),

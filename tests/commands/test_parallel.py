@@ -7,21 +7,24 @@ import pytest
 from distributed import LocalCluster
 from helpers import make, npz, rebuild, snapshot
 
+from forcebody_meta import CannotRun, check
 from forcebody_meta.core.workers import executor
 from forcebody_meta.data.scan import cache, scanner
+from forcebody_meta.storage.local import LocalStore
 
 
 def test_outputs_are_the_same_however_the_scan_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(scanner, "_WORTH_A_POOL", 0)
     monkeypatch.setattr(scanner, "_BATCH_COST", 1)
     files = {f"x/{n}.npz": npz(v=np.arange(n), **({"w": 1.0} if n % 3 else {})) for n in range(300)}
-    assert make(tmp_path, "", files, jobs=1, cache=False).ok
+    outputs = make(tmp_path, "", files, jobs=1, cache=False).written
+    assert "croissant.json" in outputs
     expected = snapshot(tmp_path)
 
     def built_again(**options):
-        for name in ("SCHEMA_v1.0.csv", "README.md", "MD5SUMS.txt", "croissant.json"):
+        for name in outputs:
             (tmp_path / name).unlink()
-        assert len(rebuild(tmp_path, **options).written) == 4
+        assert rebuild(tmp_path, **options).written == outputs
         return snapshot(tmp_path)
 
     monkeypatch.setattr(cache, "_SETTLED_NANOSECONDS", 0)  # or what was written just now is not cached
@@ -47,3 +50,17 @@ def test_ctrl_c_leaves_no_scratch_files_of_the_workers():
         assert os.path.isdir(scratch)
         raise KeyboardInterrupt
     assert not os.path.exists(scratch)
+
+
+def test_a_cluster_that_cannot_do_the_work_is_refused(tmp_path, monkeypatch):
+    assert make(tmp_path).ok
+    monkeypatch.setenv("FORCEBODY_META_TIMEOUT", "0.2")
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **options) as cluster:
+        with pytest.raises(CannotRun, match="has no workers"):
+            check(tmp_path, scheduler=cluster.scheduler_address)
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+        monkeypatch.setattr(LocalStore, "shared_folder", str(tmp_path / "not mounted"))
+        with pytest.raises(CannotRun, match="has no folder .*not mounted"):
+            check(tmp_path, scheduler=cluster.scheduler_address)

@@ -12,6 +12,8 @@ import zipfile
 
 import numpy as np
 import pytest
+import recording_files
+import video_files
 from distributed import LocalCluster
 from helpers import HEAD, edit_croissant, make, npz, parquet, snapshot, write
 from loopback_s3 import KEY_ID, SECRET, running_minio
@@ -20,7 +22,12 @@ from PIL import Image
 from forcebody_meta import CannotRun, build, check, export, init, load, load_collection, review
 from forcebody_meta.commands.excerpts import spread
 from forcebody_meta.core import workers
+from forcebody_meta.data.recordings import guard
+from forcebody_meta.data.recordings.lazy import in_memory
+from forcebody_meta.data.recordings.opening import locate
+from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.scan import scanner
+from forcebody_meta.data.scan.visit import visit
 from forcebody_meta.data.tables import shards
 from forcebody_meta.storage import retries
 from forcebody_meta.storage.address import open_data
@@ -220,7 +227,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(s3, tmp_path, monk
         assert (tmp_path / "far.html").read_text() == (tmp_path / "near.html").read_text()
         assert export("meta", "far", data=lab, **on_dask).ok and export("local", "near", data="data").ok
         assert snapshot(tmp_path / "far") == snapshot(tmp_path / "near")
-        assert sent >= {"profile_batch", "run_pass", "_read_rows"}
+        assert sent >= {"profile_batch", "run_pass", "_read_rows", "fingerprints"}
         assert verdict(check("local", "data", **on_dask)) == verdict(checked)  # from a folder that they share
 
 
@@ -347,3 +354,21 @@ def test_a_key_that_is_no_path_is_named(lab, monkeypatch):
     monkeypatch.setattr(objects, "list_objects", lambda at: [*listed(at), Listed("gait/../up.csv", 1, "e")])
     report = build("dataset.yaml", lab, "meta")
     assert [(f.code, f.file) for f in report.findings if f.severity == "error"] == [("unreadable-file", "../up.csv")]
+
+
+@pytest.mark.slow
+def test_formats_that_a_library_reads_give_the_same_fields_and_large_ones_need_no_copy(s3, tmp_path, monkeypatch):
+    files = {"a.h5": recording_files.hdf5(), "a.mp4": video_files.encoded(), "a.dcm": recording_files.dicom()}
+    files |= {"a.wav": recording_files.audio(), **recording_files.wfdb_record()}
+    far, near = open_data(s3.upload(write(tmp_path, files))), open_data(tmp_path)
+    copied, copy = [], guard.copyfileobj
+    monkeypatch.setattr(guard, "copyfileobj", lambda file, to: copied.append(to.name[-3:]) or copy(file, to))
+    monkeypatch.setattr(guard, "_LARGEST_COPIED", 0)
+    guard._stop()  # its reader would keep the endpoint of an earlier test
+    for path in ("a.h5", "a.mp4", "a.dcm", "a.wav", "r1.hea"):
+        facts = [visit(scanner.request(store, path, ["md5"])) for store in (far, near)]
+        assert facts[0] == facts[1] and not facts[0].problem
+        names = [name for name, _, _ in facts[0].layout.fields()]
+        values = (read_fields(locate(store, path), names) for store in (far, near))
+        np.testing.assert_equal(*({name: in_memory(value) for name, value in own.items()} for own in values))
+    assert set(copied) == {"dcm", "wav", "hea", "dat", "atr"}

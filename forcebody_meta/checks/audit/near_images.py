@@ -72,7 +72,8 @@ def _of_files(inspection: Inspection) -> Iterator[_Gallery]:
     if len(images) > 1:
         recordings = [inspection.recording(image.place) for image in images]
         tasks = [recordings[at : at + _IMAGES_A_TASK] for at in range(0, len(images), _IMAGES_A_TASK)]
-        parts = (inspection.pool.map if inspection.pool else map)(similar_images.fingerprints, tasks)
+        pool = inspection.contents.store.cluster_for(one.entry for one in recordings) or inspection.pool
+        parts = (pool.map if pool else map)(similar_images.fingerprints, tasks)
         yield _Gallery(images, similar_images.gathered(_told(inspection, parts, len(images)), len(images)))
 
 

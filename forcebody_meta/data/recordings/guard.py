@@ -24,9 +24,11 @@ from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.text import human_size
 from forcebody_meta.formats.recording import ClosedView, Content, Damaged, File, FileView, OverLimit
 from forcebody_meta.formats.registry import FORMATS, Format
+from forcebody_meta.storage.archives import open_entry
 
 _WAITING_ALLOWANCE = 30  # times the processor's seconds, for a slow disk or a busy machine
 _SECONDS_A_COMPANION = 0.01  # a store's chunks may be tiny, and each takes its time
+_LARGEST_COPIED = 32 * limits.MIB  # up to which an object is in our memory anyway, and the reader need not fetch it
 _ROOT = str(Path(__file__).parents[3])
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each would count against the memory
@@ -54,7 +56,7 @@ def guarded(format: Format, action: str, file: File, *arguments: Any) -> Any:
     size = sum(len(part.content) for part in (file, *file.companions))
     seconds = limits.READER_SECONDS * (1 + size / limits.READER_BYTES) + _SECONDS_A_COMPANION * len(file.companions)
     memory = limits.READER_MEMORY + limits.READER_MEMORY_RATIO[action] * size
-    with _on_disk(file, format.companions) as files, _lock:
+    with _for_the_reader(file, format) as files, _lock:
         job, is_fresh = _Job(format.name, action, files, arguments, seconds, memory), _reader is None
         failure, result = _ask(job)
         if isinstance(failure, _Crash) and not is_fresh:  # an earlier file may have corrupted the library's memory
@@ -65,9 +67,12 @@ def guarded(format: Format, action: str, file: File, *arguments: Any) -> Any:
 
 
 @contextmanager
-def _on_disk(file: File, needs_a_folder: bool) -> Iterator[list[File]]:
+def _for_the_reader(file: File, format: Format) -> Iterator[list[File]]:
     """A library that looks for companions gets a folder with just those, so it can reach nothing else."""
-    if file.location and not needs_a_folder:
+    if format.streams and file.entry and file.entry.address and file.entry.size > _LARGEST_COPIED:
+        yield [file._replace(content=b"")]
+        return
+    if file.location and not format.companions:
         yield [file._replace(content=b"", location=os.path.abspath(file.location))]
         return
     with TemporaryDirectory(prefix="forcebody-meta-") as folder:
@@ -163,19 +168,22 @@ def _answer(job: _Job) -> tuple[Exception | None, Any]:
         return ImportError(str(error)), None
     try:
         with ExitStack() as stack, _limited(job.seconds, job.memory):
-            opened = [f._replace(content=_content(f.location, FORMATS[job.format], stack)) for f in job.files]
+            opened = [f._replace(content=_content(f, FORMATS[job.format], stack)) for f in job.files]
             return None, action(opened[0]._replace(companions=opened[1:]), *job.arguments)
     except (Damaged, CannotRun) as error:
         return error, None
     except Exception as error:  # a library has no list of what it raises on damaged input
         if isinstance(error, MemoryError) or "bad_alloc" in str(error):
             return OverLimit(f"it would need more than {human_size(job.memory)} of memory"), None
-        message = " ".join(str(error).replace(job.files[0].location, job.files[0].name).split())
+        message = " ".join(str(error).replace(job.files[0].location or job.files[0].name, job.files[0].name).split())
         message = message.replace(os.path.dirname(job.files[0].location) + os.sep, "") if job.files[1:] else message
         return Damaged(message.rstrip(".")[:300] or type(error).__name__), None
 
 
-def _content(location: str, format: Format, stack: ExitStack) -> Content:
+def _content(file: File, format: Format, stack: ExitStack) -> Content:
+    location = file.location
+    if not location and file.entry:
+        return FileView(stack.enter_context(open_entry(file.entry)))
     if format.is_folder:
         return ClosedView(os.path.getsize(location), lambda: open(location, "rb"))  # noqa: SIM115
     return FileView(stack.enter_context(open(location, "rb")))  # noqa: SIM115

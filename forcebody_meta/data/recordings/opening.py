@@ -93,4 +93,6 @@ def opened(recording: Recording, allow_pickle: bool = False, content: Content | 
             beside = _ClosedFiles(companions)
         else:
             beside = [File(name, view(own), own.location, allow_pickle) for name, own in companions]
-        yield File(path, view(entry) if content is None else content, entry.location, allow_pickle, beside, *kind)
+        yield File(
+            path, view(entry) if content is None else content, entry.location, allow_pickle, beside, *kind
+        )._replace(entry=entry)

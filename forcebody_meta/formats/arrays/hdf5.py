@@ -31,22 +31,26 @@ Attributes = dict[str, np.ndarray]
 
 def describe(file: File) -> Description:
     refuse_other_formats(file)
-    with h5py.File(file.location, "r", locking=False) as root:
+    with _opened(file) as root:
         return _fields(root).description()
 
 
 def read(file: File, names: Collection[str]) -> dict[str, Any]:
     refuse_other_formats(file)
-    with h5py.File(file.location, "r", locking=False) as root:
+    with _opened(file) as root:
         return _fields(root, names).values(names)
 
 
 def refuse_other_files(file: File) -> None:
     """For a reader that would follow a link, or read a dataset, wherever it leads."""
-    with h5py.File(file.location, "r", locking=False) as root:
+    with _opened(file) as root:
         for name, link in _links(root).items():
             if isinstance(link, h5py.ExternalLink) or (isinstance(link, h5py.HardLink) and _lies_elsewhere(root[name])):
                 raise NotSupported(f"`{name}` keeps its data in another file, which is never followed")
+
+
+def _opened(file: File) -> h5py.File:
+    return h5py.File(file.location or file.stream(), "r", locking=False)
 
 
 def _links(root: h5py.File) -> dict[str, Any]:

@@ -12,7 +12,8 @@ import numpy as np
 from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.core.text import counted
 from forcebody_meta.formats.fields import Fields, plain_rate, rate_of
-from forcebody_meta.formats.recording import Description, File, FileView, NotSupported, Selection
+from forcebody_meta.formats.recording import Description, File, FileView, NotSupported, Selection, Source
+from forcebody_meta.storage.archives import open_entry
 
 from .video_clips import joined
 from .video_containers import whole_container
@@ -47,21 +48,23 @@ def read_part(file: File, name: str, selection: Selection) -> np.ndarray:
 
 
 def read_clips(file: File, spans: Sequence[tuple[int, int]]) -> bytes:
-    return joined(file.location, whole_container(file), spans)
+    return joined(file.source, whole_container(file), spans)
 
 
 def _fields(file: File) -> Fields:
+    if not file.location:
+        return _indexed(file.source, whole_container(file), ())  # an object's entry has its ETag
     status = os.stat(file.location)
-    return _indexed(file.location, whole_container(file), (status.st_ino, status.st_size, status.st_ctime_ns))
+    return _indexed(file.source, whole_container(file), (status.st_ino, status.st_size, status.st_ctime_ns))
 
 
 @functools.lru_cache(maxsize=16)  # so that each slice of a long video need not go through all its packets
-def _indexed(location: str, demuxer: str, _version: tuple[int, ...]) -> Fields:
-    with open_video(location, demuxer) as container:
+def _indexed(source: Source, demuxer: str, _version: tuple[int, ...]) -> Fields:
+    with open_video(source, demuxer) as container:
         if _states_plain_pixels(main_stream(container)):
-            return _of_container(container, location, demuxer, _PLAIN)
-    with open_video(location, demuxer, probes=True) as container:
-        return _of_container(container, location, demuxer, _pixels(main_stream(container).format))
+            return _of_container(container, source, demuxer, _PLAIN)
+    with open_video(source, demuxer, probes=True) as container:
+        return _of_container(container, source, demuxer, _pixels(main_stream(container).format))
 
 
 def _states_plain_pixels(stream: av.VideoStream) -> bool:
@@ -87,9 +90,9 @@ def _pixels(stored: av.VideoFormat | None) -> _Pixels:
     return _Pixels("rgb48le" if bits > 8 else "rgb24", (3,), bits)
 
 
-def _of_container(container: av.container.InputContainer, location: str, demuxer: str, pixels: _Pixels) -> Fields:
+def _of_container(container: av.container.InputContainer, source: Source, demuxer: str, pixels: _Pixels) -> Fields:
     stream = main_stream(container)
-    with open(location, "rb") as file:
+    with open(source, "rb") if isinstance(source, str) else open_entry(source) as file:
         line = indexed_timeline(container, stream, FileView(file)) if demuxer == "mov" else None
     line, height, width = line or timeline(container, stream, demuxer), stream.height, stream.width
     tick = float(stream.time_base or 0)
@@ -99,7 +102,7 @@ def _of_container(container: av.container.InputContainer, location: str, demuxer
     dtype = np.dtype(np.uint16 if pixels.stored_bits > 8 else np.uint8)
     shape = (count, height, width, *pixels.bands)
     fields = Fields()
-    load = functools.partial(_frames, location, demuxer, line, pixels, dtype, shape)
+    load = functools.partial(_frames, source, demuxer, line, pixels, dtype, shape)
     timed: dict[str, Any] = {"rate": rate, "rate_field": "frame_rate" if rate else "", "is_video": True}
     fields.add_lazy("video", dtype, shape, load, "T H W", "The frames, not turned.", **timed)
     fields.add("frame_times", times, "T", "When each frame is shown, from the first.", unit="s", incidental=True)
@@ -114,7 +117,7 @@ def _of_container(container: av.container.InputContainer, location: str, demuxer
     fields.add_detail("bit_depth", pixels.stored_bits, "The stored bits of each band.")
     if stream.sample_aspect_ratio and stream.sample_aspect_ratio != 1:
         fields.add_detail("pixel_aspect", float(stream.sample_aspect_ratio), "A pixel's width over its height.")
-    _add_orientation(fields, location, demuxer, line)
+    _add_orientation(fields, source, demuxer, line)
     _add_tags(fields, container.metadata)
     _leave_out_other_tracks(fields, container, stream)
     return fields
@@ -128,7 +131,7 @@ def _constant_rate(times: np.ndarray, stream: av.VideoStream) -> float | None:
 
 
 def _frames(
-    location: str,
+    source: Source,
     demuxer: str,
     line: Timeline,
     pixels: _Pixels,
@@ -138,7 +141,7 @@ def _frames(
 ) -> np.ndarray:
     indices, *within = selection
     frames = []
-    for frame in decode(location, demuxer, line, indices):
+    for frame in decode(source, demuxer, line, indices):
         if (frame.height, frame.width) != shape[1:3]:
             raise NotSupported(f"a frame of {frame.width} by {frame.height} among others is not supported")
         if pixels.bands:
@@ -150,12 +153,12 @@ def _frames(
     return np.stack(frames)
 
 
-def _add_orientation(fields: Fields, location: str, demuxer: str, line: Timeline) -> None:
+def _add_orientation(fields: Fields, source: Source, demuxer: str, line: Timeline) -> None:
     """PyAV shows the display matrix only on a decoded frame."""
 
     @functools.cache
     def orientation() -> tuple[int, bool]:
-        (frame,) = decode(location, demuxer, line, [0])
+        (frame,) = decode(source, demuxer, line, [0])
         matrix = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d, *_ = np.frombuffer(matrix, np.int32).tolist() if matrix else (1, 0, 0, 0, 1)
         return round(np.degrees(np.arctan2(c, d))) % 360, a * d < b * c

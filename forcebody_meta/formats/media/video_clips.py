@@ -6,17 +6,17 @@ from collections.abc import Sequence
 import av
 import numpy as np
 
-from forcebody_meta.formats.recording import Damaged, NotSupported
+from forcebody_meta.formats.recording import Damaged, NotSupported, Source
 
 from .video_frames import main_stream, open_video, timeline
 
 
-def joined(location: str, demuxer: str, spans: Sequence[tuple[int, int]]) -> bytes:
+def joined(source: Source, demuxer: str, spans: Sequence[tuple[int, int]]) -> bytes:
     """An MP4 file of these frames, one span after the other. The spans ascend."""
-    with open_video(location, demuxer, probes=True) as container:
+    with open_video(source, demuxer, probes=True) as container:
         line = timeline(container, main_stream(container), demuxer)
     ends, buffer, elapsed = np.append(line.stamps, line.end).tolist(), io.BytesIO(), 0
-    with av.open(buffer, "w", "mp4") as output, open_video(location, demuxer, probes=True) as container:
+    with av.open(buffer, "w", "mp4") as output, open_video(source, demuxer, probes=True) as container:
         stream = main_stream(container)
         copy = output.add_stream_from_template(stream, opaque=True)
         for start, stop in spans:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from forcebody_meta.formats.recording import Damaged, NotSupported
+from forcebody_meta.formats.recording import Damaged, NotSupported, Source
+from forcebody_meta.storage.archives import open_entry
 
 _VP8_IS_SHOWN = 0x10  # in a frame's first byte
 _NO_DECODER = {"codec_whitelist": "none"}  # FFmpeg would decode the first frames as it opens a file
@@ -20,9 +21,15 @@ class Timeline(NamedTuple):
     can_seek: bool  # whether a decoded frame can be told by its stamp
 
 
-def open_video(location: str, demuxer: str, *, probes: bool = False) -> av.container.InputContainer:
+def open_video(source: Source, demuxer: str, *, probes: bool = False) -> av.container.InputContainer:
     options = {} if probes else _NO_DECODER
-    return av.open(location, format=demuxer, options=options, metadata_errors="replace")
+    return av.open(
+        source if isinstance(source, str) else open_entry(source),
+        "r",
+        format=demuxer,
+        options=options,
+        metadata_errors="replace",
+    )
 
 
 def main_stream(container: av.container.InputContainer) -> av.VideoStream:
@@ -64,17 +71,17 @@ def timeline(container: av.container.InputContainer, stream: av.VideoStream, dem
     return Timeline(ordered, np.sort(keyframes), int(ordered[-1]) + last_duration, can_seek)
 
 
-def decode(location: str, demuxer: str, line: Timeline, indices: Sequence[int]) -> Iterator[av.VideoFrame]:
+def decode(source: Source, demuxer: str, line: Timeline, indices: Sequence[int]) -> Iterator[av.VideoFrame]:
     """`indices` ascend. A frame that no seek finds is counted from the start."""
     done = 0
     if line.can_seek:
-        with open_video(location, demuxer, probes=True) as container, suppress(av.FFmpegError):
+        with open_video(source, demuxer, probes=True) as container, suppress(av.FFmpegError):
             for frame in _by_seeking(container, line, indices):
                 yield _sound(frame, indices[done])
                 done += 1
     if done == len(indices):
         return
-    with open_video(location, demuxer, probes=True) as container:
+    with open_video(source, demuxer, probes=True) as container:
         for index, frame in enumerate(container.decode(_for_decoding(container))):
             if line.can_seek and demuxer != "avi":  # a lost frame must not shift the later ones
                 index = int(np.searchsorted(line.stamps, frame.pts))
