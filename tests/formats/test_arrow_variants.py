@@ -86,3 +86,13 @@ def test_a_folder_from_save_to_disk_is_one_table_for_every_command(tmp_path):
     forcebody_meta.export(release, tmp_path / "export")
     forcebody_meta.sample(release / "dataset.yaml", tmp_path / "sample", rows=4)
     assert [sum(map(len, in_datasets(tmp_path / own).values())) for own in ("export", "sample")] == [9, 4]
+
+
+def test_a_single_split_at_the_top_gets_advice_that_works(tmp_path):
+    saved("a", 4).save_to_disk(tmp_path / "top")
+    assert "card-misleads-datasets" in codes(forcebody_meta.init(tmp_path / "top"), "warning")
+    saved("a", 4).save_to_disk(tmp_path / "moved/train")
+    datasets.load_from_disk(tmp_path / "moved/train").map(lambda row: {"more": 1})
+    assert codes(draft(tmp_path / "moved", {})["said"], "warning") == set()
+    assert len(in_datasets(tmp_path / "moved")["train"]) == 4
+    assert "cache-" not in (tmp_path / "moved/MD5SUMS.txt").read_text()

@@ -3,7 +3,7 @@
 import json
 import posixpath
 
-from forcebody_meta.core.findings import Unreadable
+from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import counted, without_empty
 from forcebody_meta.data.infer.patterns import globs_for
@@ -50,6 +50,14 @@ def recognise(folder: Folder) -> Claim | None:
         evidence=f"{counted(len(places), 'folder')} from `save_to_disk`",
         source=without_empty({"tables": tables, "exclude": exclusions_for(caches, free.difference(caches))}),
         paths=[*claimed, *caches],
+        findings=[_refused_at_the_top()] if "" in places else [],
+    )
+
+
+def _refused_at_the_top() -> Finding:
+    message = "`load_dataset` refuses a folder on disk that has this file at its top, so `check` will fail."
+    return Finding(
+        "card-misleads-datasets", message, _STATE, fix="Move the saved files into `train/`, and draft again."
     )
 
 
