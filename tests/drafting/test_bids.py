@@ -6,7 +6,6 @@ import shutil
 
 import numpy as np
 import pytest
-from eeg_files import edf
 from helpers import codes, edit, loaded, rebuild, said, stock, write
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,13 +170,11 @@ def test_the_case_of_physio(shared, tmp_path):
 
 @pytest.mark.slow
 def test_the_real_study_with_emg(shared, tmp_path):
-    """Its two EDF files have a header that is a byte short, so sound ones take their place."""
     folder = shutil.copytree(shared / "real/bids-emg", tmp_path / "r", copy_function=shutil.copyfile)
-    assert "_emg.edf" in said(fm.init(folder, tmp_path / "first.yaml"), "damaged-file")
-    draft(folder, {str(path.relative_to(folder)): edf() for path in folder.rglob("*.edf")})
+    assert "1 byte short" in said(draft(folder, {})["said"], "doubtful-file")
     dataset = fm.load(folder)
     (run,) = dataset.records("runs", fields=["emg_channels.name", "emg.signal", "emg_rate", "age", "Mocap_*"])
     assert (run["emg_channels.name"][0], run["emg_rate"], run["age"]) == ("L_neck_emg", 256, 28)
-    assert run["emg.signal"].ndim == 2 and run["Mocap_sacrum_mediolateral"][0] == 89.1437
+    assert run["emg.signal"].shape == (256, 10) and run["Mocap_sacrum_mediolateral"][0] == 89.1437
     field = dataset.fields("runs")["Mocap_sacrum_mediolateral"]
     assert (field.unit, field.rate) == ("mm", 256)

@@ -202,3 +202,11 @@ def test_brainvision_files_that_are_cut_missing_renamed_or_no_signal():
     assert len(values["signal"]) == 100 and "renamed" in description.doubts[0]
     with pytest.raises(NotSupported, match="FREQUENCYDOMAIN"):
         opened_header(changed(files, "NumberOfChannels", "DataType=FREQUENCYDOMAIN\nNumberOfChannels"))
+
+
+@pytest.mark.parametrize("at", [80, 160])
+def test_a_header_that_lacks_a_space_is_read_and_doubted(at):
+    content = edf()
+    (_, expected), (description, values) = opened("a.edf", content), opened("a.edf", content[:at] + content[at + 1 :])
+    assert_array_equal(values["signal"], expected["signal"])
+    assert description.doubts == ("Its header is 1 byte short, so other programs may refuse it.",)

@@ -43,7 +43,7 @@ class _Config:
 
 @rule(
     Code(
-        _CODE,
+        "datasets-mismatch",
         "warning",
         "`datasets` fails on a config, or gives other rows than the data has.",
         "Correct the entry under `configs` or `dataset_info`, or build the card again.",

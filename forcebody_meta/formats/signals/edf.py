@@ -23,6 +23,8 @@ from .rates import Channel, add_signals
 _BLOCK = 256  # the bytes of the fixed header, and of each signal's
 _HEADER_BYTES, _RECORD_COUNT = slice(184, 192), slice(236, 244)
 _DURATION, _SIGNAL_COUNT = slice(244, 252), slice(252, 256)
+_RECORDING_ID = slice(88, 168)
+_MOST_LACKING = 3  # bytes
 _RANGES = (104, 136)  # where the physical and digital ranges lie, in bytes for each signal
 _BDF, _EDF = b"\xffBIOSEMI", re.compile(rb"0[ \0]{7}")
 _ANNOTATION_LABELS = re.compile(rb"[EB]DF Annotations")
@@ -47,6 +49,7 @@ class _Records:
     content: Content
     header: bytes
     sample_bytes: int
+    start: int  # of the first data record
 
     def parsed(self, records: bytes = b"") -> Any:
         read_file = edfio.read_edf if self.sample_bytes == 2 else edfio.read_bdf
@@ -68,12 +71,12 @@ class _Records:
 
     @property
     def count(self) -> int:
-        return (len(self.content) - len(self.header)) // self.size
+        return (len(self.content) - self.start) // self.size
 
     def bytes_of(self, index: int) -> Iterator[bytes]:
         """Of one signal, in each record."""
         for record in range(self.count):
-            start = len(self.header) + record * self.size
+            start = self.start + record * self.size
             yield self.content[start + self.starts[index] : start + self.starts[index + 1]]
 
     def values(self, indices: list[int]) -> np.ndarray:
@@ -81,9 +84,7 @@ class _Records:
         values = np.empty((self.count * samples, len(indices)))
         for first in range(0, self.count, step):
             last = min(first + step, self.count)
-            piece = self.parsed(
-                self.content[len(self.header) + first * self.size : len(self.header) + last * self.size]
-            )
+            piece = self.parsed(self.content[self.start + first * self.size : self.start + last * self.size])
             for column, index in enumerate(indices):
                 packing = _packing(piece[index]) or Packing()
                 values[first * samples : last * samples, column] = packing.unpack(piece[index].digital)
@@ -91,11 +92,14 @@ class _Records:
 
 
 def _fields(file: File) -> Fields:
-    fixed = file.content[:_BLOCK]
+    fixed, lacking = _fixed_header(file.content)
     if not fixed.startswith(_BDF) and not _EDF.match(fixed):
         raise lacking_its_header(file, "the header of EDF or BDF")
     fields = Fields()
-    records = _Records(file.content, _plain_header(file.content), 3 if fixed.startswith(_BDF) else 2)
+    header = _plain_header(fixed, file.content, lacking)
+    records = _Records(file.content, header, 3 if fixed.startswith(_BDF) else 2, len(header) - lacking)
+    if lacking:
+        fields.doubts.append(f"Its header is {counted(lacking, 'byte')} short, so other programs may refuse it.")
     if not records.signals or min(np.diff(records.starts)) < 0 or not records.size:
         raise Damaged("its header gives no number of samples for a data record")
     _compare_length(fields, records, int(_number(fixed[_RECORD_COUNT], "number of data records")))
@@ -115,20 +119,36 @@ def _number(raw: bytes, what: str) -> float:
         raise Damaged(f"its header has no number as the {what}") from None
 
 
-def _plain_header(content: Content) -> bytes:
+def _fixed_header(content: Content) -> tuple[bytes, int]:
+    """With the number of spaces that its writer left out of the two texts that identify the recording.
+
+    The header gives its own length and the number of signals, which agree only where the fields truly lie.
+    """
+    stored = content[:_BLOCK]
+    for lacking in range(_MOST_LACKING + 1):
+        is_first_short = stored[_RECORDING_ID.start - lacking :].startswith(b"Startdate")
+        end = (_RECORDING_ID.start if is_first_short else _RECORDING_ID.stop) - lacking
+        fixed = stored[:end] + b" " * lacking + stored[end : _BLOCK - lacking]
+        size, count = fixed[_HEADER_BYTES].rstrip(), fixed[_SIGNAL_COUNT].rstrip()
+        if size.isdigit() and count.isdigit() and int(size) == _BLOCK * (int(count) + 1):
+            return fixed, lacking
+    return stored, 0
+
+
+def _plain_header(fixed: bytes, content: Content, lacking: int) -> bytes:
     """Without the zero bytes and decimal commas that devices write, and with annotations as ordinary signals.
 
     edfio would hide where those lie, drop the onsets of data records, and refuse text that is not UTF-8.
     """
     if len(content) < _BLOCK:
         raise Damaged("it is cut short within its header")
-    count = int(_number(content[_SIGNAL_COUNT], "number of signals"))
-    size = int(_number(content[_HEADER_BYTES], "length of the header"))
+    count = int(_number(fixed[_SIGNAL_COUNT], "number of signals"))
+    size = int(_number(fixed[_HEADER_BYTES], "length of the header"))
     if count < 1 or size < _BLOCK * (count + 1):
         raise Damaged(f"a header of {size:,} bytes cannot describe {count:,} signals")
-    if len(content) < size:
+    if len(content) < size - lacking:
         raise Damaged("it is cut short within its header")
-    header = bytearray(content[:size].replace(b"\0", b" "))
+    header = bytearray((fixed + content[_BLOCK - lacking : size - lacking]).replace(b"\0", b" "))
     ranges = slice(*(_BLOCK + count * at for at in _RANGES))
     header[ranges] = header[ranges].replace(b",", b".")
     header[_DURATION] = b"1".ljust(8)  # it is 0 where there are only annotations, and edfio divides by it
@@ -138,11 +158,11 @@ def _plain_header(content: Content) -> bytes:
 def _compare_length(fields: Fields, records: _Records, stated_count: int) -> None:
     """A count of -1 is that of a recording that was not closed."""
     if records.count < stated_count:
-        needed = len(records.header) + stated_count * records.size
+        needed = records.start + stated_count * records.size
         raise Damaged(f"it is cut short: it needs {needed:,} bytes, and has {len(records.content):,}")
     if records.count > stated_count >= 0:
         fields.doubts.append(f"Its header says {counted(stated_count, 'data record')}, and it has {records.count:,}.")
-    if rest := (len(records.content) - len(records.header)) % records.size:
+    if rest := (len(records.content) - records.start) % records.size:
         fields.doubts.append(f"It ends with {counted(rest, 'byte')} after its last whole data record.")
 
 
