@@ -81,6 +81,7 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
             }
             for key in keys
         ],
+        unlisted=_unlisted(release, extras),
         makeups=makeups,
         charts=page_tables.composition(unsplit, privacy),
         tables=[page_tables.summary(record_set, table, privacy) for record_set, table in data.tables],
@@ -88,6 +89,12 @@ def render_page(report: Report, release: Release, inspection: Inspection | None,
         sets=[data.of_set(own) for own in release.file_sets if own.holds_arrays or own.id in data.recordings],
         **extras,
     )
+
+
+def _unlisted(release: Release, extras: Json) -> list[str]:
+    """The files here that the release does not name, such as its Croissant file."""
+    named = {file.path for file in release.files}.union(*extras["members"].values())
+    return [path for path in extras["sizes"] if path not in named]
 
 
 def _filtered(privacy: PrivacyFilter, value: object) -> object:

@@ -192,7 +192,7 @@ class Offences:
 
 
 def _where(found: Offender) -> str:
-    return f"line {found.line:,}" if found.line else f"index {found.index}"
+    return f"line {found.line:,}" if found.line else f"row {(found.index or 0) + 1:,} (index {found.index})"
 
 
 def _mark_differences(one: Item, other: Item, faulty: Sequence[str]) -> None:

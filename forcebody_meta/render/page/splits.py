@@ -144,7 +144,8 @@ def _measures(record_set: RecordSet, table: Table, privacy: PrivacyFilter) -> It
     labels = {field.header for field in record_set.fields if field.role == "label"}
     for name in sorted(table.flat, key=lambda name: name not in labels):
         is_measure = table.flat[name].type in NUMBERS and not is_identifier(record_set, name)
-        if is_measure and name != record_set.splits.by and not privacy.hides_column(table, name):
+        is_shown = is_measure and name != record_set.splits.by and not privacy.hides_column(table, name)
+        if is_shown and 10 * queries.present(table, name) > table.rows:
             yield name
 
 

@@ -182,7 +182,8 @@ def categories(
         is_discrete = kind in ("text", "boolean") or (name in labels and kind == "integer")
         if is_discrete and name not in (record_set.splits.by, but) and not privacy.hides_column(table, name):
             counts = queries.counts(table, name, _MOST_CLASSES if name in labels else _MOST_CATEGORIES)
-            if counts and 1 < len(counts) <= table.rows / 2:
+            is_filled = name in labels or 2 * sum((counts or {}).values()) > table.rows
+            if counts and is_filled and 1 < len(counts) <= table.rows / 2:
                 yield name, counts
 
 
