@@ -46,10 +46,11 @@ def print_report(report: Report) -> None:
         has_one_fix = len({finding.fix for finding in shown}) == 1
         for finding in shown:
             say(f"  {finding.place + ': ' if finding.place else ''}{finding.message}")
-            for example in finding.examples[:SHOWN_EXAMPLES]:
+            most = 1 if finding.severity == "note" else SHOWN_EXAMPLES
+            for example in finding.examples[:most]:
                 say(f"    - {example}")
-            if len(finding.examples) > SHOWN_EXAMPLES:
-                say(f"    ... and {len(finding.examples) - SHOWN_EXAMPLES:,} more (--json lists all)")
+            if finding.common and len(finding.examples) > most:
+                say(f"    ... and {len(finding.examples) - most:,} more (--json lists all)")
             if not has_one_fix:
                 say(f"    {finding.fix}", dim=True)
         if len(group) > len(shown):

@@ -166,7 +166,7 @@ def draft_folder(
         comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
         findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
         unreadable=[*outline.findings, *left_out],
-        unread_files=sum(len(paths) for why, paths in undescribed.items() if why != _DOCUMENTATION),
+        unread_files=sum(len(paths) for why, paths in undescribed.items() if why not in (_DOCUMENTATION, _IN_PART)),
         summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}{unclear}",
     )
 
