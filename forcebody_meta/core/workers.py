@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import starmap
@@ -45,17 +45,18 @@ def job_count(jobs: int | None) -> int:
     return jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+def executor(jobs: int) -> AbstractContextManager[Executor]:
+    return threads(1) if jobs == 1 else _processes(jobs)
+
+
 @contextmanager
-def executor(jobs: int) -> Iterator[Executor]:
-    if jobs == 1:
-        thread = ThreadPoolExecutor(1)
-        try:
-            yield thread
-        finally:
-            thread.shutdown(cancel_futures=True)
-    else:
-        with _processes(jobs) as pool:
-            yield pool
+def threads(count: int) -> Iterator[Executor]:
+    """After an error, work that has not begun is dropped."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Every output, in order: each is hashed by those that follow it."""
 
 import io
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import replace
 
 from msgspec import structs
@@ -20,6 +20,7 @@ from forcebody_meta.core.model import (
 )
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, slug
+from forcebody_meta.core.workers import threads
 from forcebody_meta.croissant.sums import render_sums
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.stock_forms import stock_table
@@ -62,11 +63,13 @@ class _Outputs:
         for path, (label, rows) in (copy for config in configs.values() for copy in config.copies.items()):
             self.add_parquet(path, rows, f"The rows of `{label}` as Parquet, for the `datasets` library.")
 
-    def write_parquet(self) -> None:
-        with ThreadPoolExecutor(_ENCODERS) as threads:
-            self.made |= zip(
-                self.parquet, threads.map(self.stage.parquet, self.parquet, self.parquet.values()), strict=True
-            )
+    def add_card_and_parquet(self, card: Callable[[], bytes]) -> None:
+        """The card is rendered meanwhile, as it states no digest."""
+        with threads(_ENCODERS) as encoders:
+            longest_first = sorted(self.parquet.items(), key=lambda item: -(item[1].known_rows or 0))
+            written = {path: encoders.submit(self.stage.parquet, path, table) for path, table in longest_first}
+            self.add(CARD, card())
+            self.made |= {path: written[path].result() for path in self.parquet}
 
     def add_schema(self, release: Release) -> tuple[RecordSet, Table] | None:
         path, content = schema_name(release.version), render_schema(release)
@@ -122,8 +125,7 @@ def render_outputs(
         configs = config_without_tables(contents, written)
         outputs.add_copies(configs)
     listed = replace(resolved, contents=replace(contents, release=replace(release, files=tuple(outputs.files))))
-    outputs.add(CARD, render_card(listed, configs, log))
-    outputs.write_parquet()
+    outputs.add_card_and_parquet(lambda: render_card(listed, configs, log))
     outputs.add_sums()
     if schema:
         tables[schema[0].name] = schema[1]

@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from forcebody_meta.data.scan.cache import Cache
 from forcebody_meta.data.scan.scanner import scan
 from forcebody_meta.data.scan.visit import Request
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import has_rows_of, write_parquet
+from forcebody_meta.storage.hashing_file import HashingFile
 from forcebody_meta.storage.local import LocalStore, entry_of
 from forcebody_meta.storage.writing import Staging
 
@@ -52,25 +52,19 @@ class Stage:
         old = self.present(path)
         if old and old.sha256 == hashlib.sha256(content).hexdigest():
             return old
-        return self._staged(lambda location: location.write_bytes(content))
+        return self._staged(lambda file: file.write(content))
 
     def parquet(self, path: str, table: Table) -> Output:
         """A present file with the same rows is kept, as new bytes would name another version of pyarrow."""
         old = self.present(path)
         if old and table.answers.plain(("is in", old.sha256), lambda: has_rows_of(old.location, table)):
             return old
-        new = self._staged(lambda location: write_parquet(table, location))
+        new = self._staged(lambda file: write_parquet(table, file))
         table.answers.plain(("is in", new.sha256), lambda: True)
         return old if old and old.sha256 == new.sha256 else new
 
-    def _staged(self, write: Callable[[Path], object]) -> Output:
+    def _staged(self, write: Callable[[BinaryIO], object]) -> Output:
         location = self.staging.new_file()
-        write(location)
-        with ThreadPoolExecutor(len(_ALGORITHMS)) as threads:
-            digests = dict(zip(_ALGORITHMS, threads.map(partial(_digest, location), _ALGORITHMS), strict=True))
-        return Output(location, location.stat().st_size, digests, True)
-
-
-def _digest(location: Path, algorithm: str) -> str:
-    with location.open("rb") as file:
-        return hashlib.file_digest(file, partial(getattr(hashlib, algorithm), usedforsecurity=False)).hexdigest()
+        with HashingFile(location, _ALGORITHMS) as file:
+            write(file)
+        return Output(location, location.stat().st_size, file.digests(), True)

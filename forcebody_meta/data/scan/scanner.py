@@ -5,14 +5,14 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, repeat
 from typing import Any
 
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.text import counted, listing
-from forcebody_meta.core.workers import Progress, batched, executor, in_order, silent
+from forcebody_meta.core.workers import Progress, batched, executor, in_order, silent, threads
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.recordings.layout import Layout
 from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, Recording, companions_of, locate
@@ -27,6 +27,7 @@ _FILE_COST = MIB // 8  # opening a file and reading its headers, in bytes hashed
 _PARSING_COST = 5  # of a byte
 _BATCH_COST = 48 * MIB
 _WORTH_A_POOL = 128 * MIB
+_MOST_FOR_THREADS = 1024 * MIB  # Ctrl-C must wait for a thread
 
 
 def request(
@@ -46,6 +47,14 @@ def _cost(wanted: Request) -> int:
 
 def is_worth_a_pool(requests: Iterable[Request]) -> bool:
     return sum(map(_cost, requests)) > _WORTH_A_POOL
+
+
+def _executor_for(requests: Sequence[Request], cost: int, jobs: int) -> AbstractContextManager[Executor]:
+    """Hashing releases the GIL, so a few large files need no processes, which are slow to start."""
+    is_few = cost <= _MOST_FOR_THREADS and len(requests) * _FILE_COST <= _WORTH_A_POOL
+    if is_few and all(map(is_only_hashed, requests)):
+        return threads(jobs)
+    return executor(jobs if cost > _WORTH_A_POOL else 1)
 
 
 def scan(
@@ -69,7 +78,7 @@ def scan(
     total, done = sum(size for _, size in batches), 0
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
-        with nullcontext(pool) if pool else executor(jobs if total > _WORTH_A_POOL else 1) as running:
+        with nullcontext(pool) if pool else _executor_for(pending, total, jobs) as running:
             futures = {running.submit(visit_all, batch): (batch, size) for batch, size in batches}
             for future in as_completed(futures):
                 batch, size = futures.pop(future)

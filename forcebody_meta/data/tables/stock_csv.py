@@ -29,7 +29,8 @@ def text_trouble(texts: Texts, conversion: Conversion, width: int) -> str | None
         ours, theirs = conversion.values(raw), without(raw, PANDAS_MISSING)
         return pc.or_(pc.xor(ours.is_null(), theirs.is_null()), pc.not_equal(ours, theirs).fill_null(False))
 
-    for text in texts.find(differs, raw=True):
+    is_missing_to_one = among(PANDAS_MISSING.symmetric_difference(conversion.markers))
+    for text in texts.find(differs if conversion.trims else is_missing_to_one, raw=True):
         return f"holds {shown(text)}, which it would read differently"
     # pandas settles a column's type anew for each block of rows, so one block without a word is enough.
     for block in _blocks(texts, width):

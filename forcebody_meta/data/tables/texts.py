@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from forcebody_meta.formats.tabular.counting import count_byte
+
 from .columns import as_mask
 
 Test = Callable[[Any], Any]  # an array to booleans
@@ -33,12 +35,23 @@ def _all_fit(array: Any, pattern: str) -> bool:
         return all(text is None or fullmatch(text) for text in array.to_pylist())
     present = array.drop_null()
     lines = pc.binary_join(pa.ListArray.from_arrays([0, len(present)], present), "\n")
-    are_cells = lines.buffers()[2].to_pybytes().count(b"\n") == len(present) - 1
+    are_cells = count_byte(memoryview(lines.buffers()[2]), b"\n") == len(present) - 1
     return are_cells and pc.match_substring_regex(lines, f"^(?:(?:{pattern})\n)*(?:{pattern})$")[0].as_py()
 
 
 def among(texts: Collection[str]) -> Test:
-    return lambda array: pc.is_in(array, pa.array(list(texts), pa.string()))
+    lengths = {len(text.encode(errors="replace")) for text in texts}
+
+    def test(array: Any) -> Any:
+        if len(array) > _FEW_CELLS and array.type == pa.string():  # lengths mostly spare hashing every cell
+            own = np.diff(np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset))
+            if lengths == {0} and not array.null_count:
+                return pa.array(own == 0)
+            if not lengths or own.min() > max(lengths):
+                return pa.array(np.zeros(len(array), bool))
+        return pc.is_in(array, pa.array(list(texts), pa.string()))
+
+    return test
 
 
 def without(array: Any, markers: Collection[str]) -> Any:

@@ -18,6 +18,7 @@ from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import EITHER_QUOTING, Reading
 
+from .counting import count_byte
 from .grid import Batch, Grid, ReadAgain, Tidier, sampled
 from .headers import SAMPLE_ROWS, Row, filled, find_header, is_number
 from .heading import Numbered, find_header_in
@@ -255,7 +256,7 @@ class _Parser:
 
     def _parsed(self, text: bytes, ends: np.ndarray, names: list[str]) -> Batch | None:
         """None if a row has another width than the header."""
-        size, line_ends = int(ends[-1]), text.count(b"\n", 0, ends[-1])
+        size, line_ends = int(ends[-1]), count_byte(memoryview(text)[: ends[-1]], b"\n")
         starts = np.concatenate([[0], ends[:-1]])
         data = np.frombuffer(text, np.uint8)
         is_used = (data[starts] != _LINE_FEED) & (data[starts] != ord("\r"))

@@ -7,7 +7,11 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
+import msgspec
+
 from forcebody_meta.core import limits
+
+from .counting import count_byte
 
 _SPACE = re.compile(r"\s*")
 _COMMA = re.compile(r"\s*,\s*")
@@ -27,6 +31,12 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         keys = [key for key, _ in pairs]
         raise ValueError(f"the key `{next(key for key in keys if keys.count(key) > 1)}` occurs twice")
     return record
+
+
+def _may_have_lost_a_key(values: list[Any], text: str) -> bool:
+    """msgspec keeps one of two equal keys in silence. Written again, its values then have fewer quotes."""
+    spells_a_quote = "\\" in text and "\\u0022" in text
+    return spells_a_quote or count_byte(msgspec.json.encode(values), b'"') != count_byte(text.encode(), b'"')
 
 
 class Cursor:
@@ -96,8 +106,8 @@ class Cursor:
     def run(self, in_a_list: bool) -> tuple[list[Any], list[int]]:
         """The next value and any more that have been read already, each with its line. Quicker than one by one."""
         self.peek()
-        values, lines = self._alike_objects() if in_a_list else ([], [])
-        if values:
+        values, lines = self._alike_objects() if in_a_list else self._whole_lines()
+        if values and in_a_list:
             line = self.line
             return [*values, self.value()], [*lines, line]
         text, at, line, between = self._text, self._at, self.line, (_COMMA if in_a_list else _SPACE).match
@@ -111,6 +121,23 @@ class Cursor:
                 at, line = following, line + text.count("\n", at, following)
         self._at, self._counted_to, self._line = at, at, line
         return [*values, self.value()], [*lines, line]
+
+    def _whole_lines(self) -> tuple[list[Any], list[int]]:
+        """Lines of one value each, decoded by msgspec. Empty where `json` would read one otherwise, or refuse it."""
+        text, at, last = self._text, self._at, len(self._text) - _LONGEST_TOKEN
+        rows: list[str] = []
+        while len(rows) < _LONGEST_RUN and (end := text.find("\n", at, max(last, 0))) >= 0:
+            rows.append(text[at:end])
+            at = end + 1
+        try:
+            values = list(map(msgspec.json.Decoder().decode, rows))
+            if not rows or text[at].isspace() or _may_have_lost_a_key(values, text[self._at : at]):
+                return [], []
+        except (msgspec.MsgspecError, RecursionError):
+            return [], []
+        first = self.line
+        self._at, self._counted_to, self._line = at, at, first + len(rows)
+        return values, list(range(first, self._line))
 
     def _alike_objects(self) -> tuple[list[Any], list[int]]:
         """Items that all start as the first does, decoded in one call. Empty if it occurs inside them too."""

@@ -16,6 +16,7 @@ from forcebody_meta.core.findings import Finding, Unreadable, has_errors
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import human_size, shown
 
+from .counting import count_byte
 from .questions import evident, question
 
 BLOCK_BYTES = 4 * limits.MIB
@@ -103,7 +104,7 @@ class Decoding:
                     decoder = codecs.getincrementaldecoder(self.encoding)(errors)
                 yield (text.removeprefix("\ufeff") if is_first else text).encode()
                 was_ascii = False
-            block, line, is_first = following, line + block.count(b"\n"), False
+            block, line, is_first = following, line + count_byte(block, b"\n"), False
 
     def _in_a_code_page(self, error: UnicodeDecodeError, line: int, was_ascii: bool) -> str:
         """As spreadsheets save text. A file that is partly UTF-8 is damaged instead."""
