@@ -1,8 +1,9 @@
 """How much of a release a check has seen."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from forcebody_meta.core.findings import Coverage
+from forcebody_meta.core.text import listing
 from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.scan.scanner import is_examined
@@ -11,22 +12,52 @@ from forcebody_meta.data.unread_files import unread_files
 from .evidence import Evidence
 
 
+@dataclass(frozen=True)
 class FolderCoverage(Coverage):
     """Without a Croissant file there is nothing to compare. `files_only_listed` are those that were not read."""
+
+    data_not_read: tuple[str, ...] = ()  # where that is much of the data
+    tables_without_input: tuple[str, ...] = ()  # this and the next by their first file
+    tables_without_label: tuple[str, ...] = ()
+    has_examples: bool = True  # inputs, images or recordings
+
+    @property
+    def caveat(self) -> str:
+        if self.metadata_only:
+            return "no data was read"
+        if self.data_not_read:
+            return "much of the data was not read"
+        return "" if self.has_examples else "not audited as a benchmark"
 
     @property
     def has_gaps(self) -> bool:
         return self.metadata_only or self.record_sets_loaded < self.record_sets or bool(self.files_only_listed)
 
     def __str__(self) -> str:
-        return f"Files: {self.files_hashed:,} hashed, {self.files_only_listed:,} not read."
+        gaps = {
+            "Not read, and so not audited": self.data_not_read,
+            "No input was recognised, so only whole rows were compared, in": self.tables_without_input,
+            "No label was recognised, so no answer or class was judged, in": self.tables_without_label,
+        }
+        said = "".join(f"\n{gap}: {listing(paths, 3)}." for gap, paths in gaps.items() if paths)
+        return f"Files: {self.files_hashed:,} hashed, {self.files_only_listed:,} not read.{said}"
 
 
 def coverage_of(evidence: Evidence, records_compared: int) -> Coverage:
     coverage, published = _coverage(evidence, records_compared), evidence.published
     if not isinstance(published, Draft):
         return replace(coverage, files_not_read=_not_read(evidence))
-    return FolderCoverage(**vars(replace(coverage, files_only_listed=published.unread_files)))
+    private, is_quick = PrivacyFilter.of(evidence.contents).text, evidence.options.quick
+    unread = tuple(map(private, published.unread_files))
+    pools = [] if is_quick else evidence.inspection.examples.pools
+    tables = [(pool.roles, private(member.table.cited(0)[0])) for pool in pools for member in pool.members]
+    return FolderCoverage(
+        **vars(replace(coverage, files_only_listed=len(unread), files_not_read=unread)),
+        data_not_read=tuple(map(private, published.unread_data)),
+        tables_without_input=tuple(path for roles, path in tables if not roles.inputs),
+        tables_without_label=tuple(path for roles, path in tables if roles.inputs and not (roles.label or roles.files)),
+        has_examples=is_quick or bool(evidence.inspection.cohorts) or any(roles.inputs for roles, _ in tables),
+    )
 
 
 def _not_read(evidence: Evidence) -> tuple[str, ...]:

@@ -92,6 +92,16 @@ def run_rules(evidence: Evidence) -> Report:
     return Report(findings, [tally.outcome(code, code in failed) for code in codes])
 
 
+def with_findings(report: Report, findings: list[Finding]) -> Report:
+    """A rule that is left with notes alone has not failed."""
+    failed = {finding.code for finding in findings if finding.severity != "note"}
+    checks = [
+        replace(o, status="skipped" if o.reason else "passed") if o.status == "failed" and o.code not in failed else o
+        for o in report.checks
+    ]
+    return replace(report, findings=findings, checks=checks)
+
+
 def _privacy_filter(evidence: Evidence) -> PrivacyFilter:
     try:
         return PrivacyFilter.of(evidence.contents)

@@ -29,6 +29,7 @@ class Tally:
     by_task: Counter[str] = field(default_factory=Counter)
     by_table: Counter[str] = field(default_factory=Counter)  # of the tables without tasks
     assumed: dict[str, None] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)  # on the first rows, in place of their values
 
     def add(
         self,
@@ -62,6 +63,7 @@ class Tally:
             says=(one + ending, several + ending),
             noun=self.noun,
             assumed="; ".join(assumed[:1] + (["and the like in other tables"] if len(assumed) > 1 else [])),
+            remarks=self.remarks,
             severity=self.severity,
             fix=self.fix,
         )

@@ -11,7 +11,6 @@ from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.data.contents import Contents, OpenTables
 from forcebody_meta.data.infer.release import MOSTLY, with_relations
 from forcebody_meta.drafting.folder import draft_folder
-from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import parse_source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.gather import gather
@@ -34,11 +33,14 @@ def drafted(store: Store, name: str, jobs: int | None, progress: Progress) -> Dr
     inventory = take_inventory(source.spec, select_data(store, None, (), log), store, log)
     data = gather(source.spec, OpenTables(store), inventory, job_count(jobs), progress, log, hashes=False)
     contents = _as_found(resolve(source, data, log, lenient=True).contents)
+    for table, origins in data.origins.items():
+        if table in contents.tables and len(origins) == contents.tables[table].rows:
+            contents.tables[table].origin = origins.__getitem__
     account = redacted_message(
         f"There is no Croissant file, so the folder was read as `init` drafts it: {draft.summary}"
     )
     findings = [*draft.unreadable, *_misfits(log.findings)]
-    return Draft(contents, account=account, unread_files=draft.unread_files, findings=map(_as_assumed, findings))
+    return Draft(contents, account=account, unread_files=draft.unread_files, findings=findings)
 
 
 def _as_found(contents: Contents) -> Contents:
@@ -63,8 +65,3 @@ def _misfits(findings: list[Finding]) -> Iterator[Finding]:
             yield Finding("not-understood", finding.message)
         elif finding.file != str(_DRAFT) and finding.severity == "error":
             yield finding
-
-
-def _as_assumed(finding: Finding) -> Finding:
-    """An open question stops a build. A reviewer cannot answer it, and is told of it."""
-    return replace(finding, severity="note") if finding.code == QUESTION else finding

@@ -11,16 +11,18 @@ from typing import Literal
 from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.coverage import coverage_of
 from forcebody_meta.checks.evidence import Evidence, Options
+from forcebody_meta.checks.guesses import as_guessed
 from forcebody_meta.checks.metadata.neurips import profile_names
 from forcebody_meta.checks.mlcroissant import round_trip
 from forcebody_meta.checks.registry import all_rules
 from forcebody_meta.checks.results import Skipped
-from forcebody_meta.checks.rules import run_rules, with_ignores
+from forcebody_meta.checks.rules import run_rules, with_findings, with_ignores
 from forcebody_meta.core.findings import CannotRun, Coverage, Outcome, Report, Unreadable, by_harm
 from forcebody_meta.core.merging import merged
 from forcebody_meta.core.text import as_list, suggest
 from forcebody_meta.core.watching import watched_by
 from forcebody_meta.core.workers import Progress, executor, job_count, silent
+from forcebody_meta.croissant.draft import Draft
 from forcebody_meta.croissant.opening import open_release
 from forcebody_meta.croissant.published import Published
 from forcebody_meta.data.affected_rows import is_rows_file, write_rows
@@ -194,6 +196,8 @@ def check_published(
         _start_work(evidence, Path(scratch))
         report = run_rules(evidence)
         evidence.pool = None
+        if isinstance(published, Draft):
+            report = with_findings(report, as_guessed(report.findings, evidence))
     report.findings = Accepted.by(published.declared).applied(report.findings)
     by_author = published.build_info.ignore if published.build_info else {}
     report.findings = merged(with_ignores(report.findings, by_author, ignore or {}))

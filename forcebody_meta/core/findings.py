@@ -144,6 +144,11 @@ class Coverage:
     files_not_read: tuple[str, ...] = ()
 
     @property
+    def caveat(self) -> str:
+        """What the verdict must not be read without, if anything."""
+        return "metadata only" if self.metadata_only else ""
+
+    @property
     def has_gaps(self) -> bool:
         is_whole = self.record_sets_compared == self.record_sets
         return self.metadata_only or not is_whole or bool(self.files_only_listed or self.files_not_at_hand)
@@ -202,7 +207,7 @@ class Report:
     def verdict(self) -> str:
         """Such as `no errors, 2 warnings`."""
         errors = counted(self.count("error"), "error") if self.count("error") else "no errors"
-        scope = "metadata only, " if self.coverage and self.coverage.metadata_only else ""
+        scope = f"{self.coverage.caveat}, " if self.coverage and self.coverage.caveat else ""
         ignored = f", {self.ignored:,} ignored" if self.ignored else ""
         return f"{scope}{errors}, {counted(self.count('warning'), 'warning')}{ignored}"
 

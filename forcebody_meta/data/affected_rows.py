@@ -41,6 +41,8 @@ class Offender:
 
 def line_of(table: Table, row: int) -> tuple[str, int | None]:
     """The row's file and line, or no line if it shares that with a neighbour, as in JSON on one line."""
+    if table.origin:
+        return table.cited(row)
     place = table.place(row)
     is_shared = any(0 <= other < table.rows and table.place(other) == place for other in (row - 1, row + 1))
     return (place[0], None) if is_shared else place
@@ -65,9 +67,13 @@ def _located(contents: Contents, affected: Affected, privacy: PrivacyFilter, mos
         chunk = rows[start : start + _ROWS_AT_A_TIME]
         for row, values in zip(chunk, privacy.rows(table, chunk, names), strict=True):
             file, line = line_of(table, row)
-            if file not in first_rows:
-                first_rows[file] = row - row_in_file(table, row)
-            yield Offender(privacy.text(file), line, row - first_rows[file], dict(zip(names, values, strict=True)))
+            if table.origin:
+                index = line and line - 1
+            else:
+                if file not in first_rows:
+                    first_rows[file] = row - row_in_file(table, row)
+                index = row - first_rows[file]
+            yield Offender(privacy.text(file), line, index, dict(zip(names, values, strict=True)))
 
 
 def write_rows(output: TextIO, findings: Iterable[Finding], contents: Contents | None) -> None:

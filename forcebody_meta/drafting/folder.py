@@ -92,7 +92,7 @@ class Draft:
     comments: dict[str, str]  # by section
     findings: list[Finding]
     unreadable: list[Finding]  # those of them that reading the files gave
-    unread_files: int  # that are only listed, besides documentation
+    unread_files: list[str]  # that are only listed, besides documentation
     summary: str  # what it has, and what it leaves out
 
     @property
@@ -166,7 +166,7 @@ def draft_folder(
         comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
         findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
         unreadable=[*outline.findings, *left_out],
-        unread_files=sum(len(paths) for why, paths in undescribed.items() if why not in (_DOCUMENTATION, _IN_PART)),
+        unread_files=[p for why, own in undescribed.items() if why not in (_DOCUMENTATION, _IN_PART) for p in own],
         summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}{unclear}",
     )
 

@@ -1,19 +1,20 @@
 """Multiple choice: items that cannot be answered as they stand, and answers that favour a position."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 
+from forcebody_meta.checks.causes import EXAMPLES
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
-from forcebody_meta.checks.results import Examined, Results
+from forcebody_meta.checks.results import Examined, Results, Unverified
 from forcebody_meta.checks.tally import Tally
 from forcebody_meta.core.codes import Code
-from forcebody_meta.core.text import listing
-from forcebody_meta.data.examples.answers import BLANK, NO_OPTION, Answers
+from forcebody_meta.core.text import counted, in_words, listing, shown
+from forcebody_meta.data.examples.answers import BLANK, FILLERS, NO_OPTION, Answers
 from forcebody_meta.data.examples.pools import Pool, rows_by_code
 
 _ROLES = ("option", "label")
@@ -44,10 +45,33 @@ def bad_choices(evidence: Evidence) -> Results:
             for (fault, tally), is_faulty in zip(tallies.items(), faults, strict=True):
                 tally.total += int(is_item.sum())
                 columns = [*label, *options] if "answer" in fault else [*options, *label]
-                tally.add(pool, np.flatnonzero(is_faulty & is_item), columns, roles=_ROLES)
+                rows = np.flatnonzero(is_faulty & is_item)
+                tally.add(pool, rows, columns, roles=_ROLES)
+                if (remark := _REMARKS.get(fault)) and len(rows) and len(tally.remarks) < EXAMPLES:
+                    tally.remarks += [remark(options.texts) for options in pool.options(rows[:EXAMPLES])]
+            is_lost = ~answers.is_understood & is_item & (pool.labels.codes >= 0)
+            if lost := int(is_lost.sum()):
+                yield Unverified("bad-choice", f"the answers of {counted(lost, 'item')} name no option in a known way")
             yield Examined(int(is_item.sum()), "item")
     for tally in tallies.values():
         yield from tally.findings(inspection.contents)
+
+
+def _letter(position: int) -> str:
+    return ascii_uppercase[position] if position < len(ascii_uppercase) else str(position + 1)
+
+
+def _twins(texts: Sequence[str]) -> str:
+    twin = max((text for text in texts if text.lower() not in FILLERS), key=texts.count)
+    return f"options {in_words(_letter(at) for at, text in enumerate(texts) if text == twin)} are {shown(twin, 60)}"
+
+
+def _blanks(texts: Sequence[str]) -> str:
+    blanks = [_letter(at) for at, text in enumerate(texts) if not text]
+    return f"option {blanks[0]} is blank" if len(blanks) == 1 else f"options {in_words(blanks)} are blank"
+
+
+_REMARKS = {"two equal options": _twins, "a blank option": _blanks}
 
 
 def _faults(pool: Pool, answers: Answers) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -117,7 +141,7 @@ def answer_bias(evidence: Evidence) -> Results:
 
 def _bias_words(biases: list[_Bias]) -> str:
     def option(bias: _Bias) -> str:
-        return f"option {ascii_uppercase[bias.position] if bias.position < 26 else bias.position + 1}"
+        return f"option {_letter(bias.position)}"
 
     if len(biases) == 1:
         (bias,) = biases

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from forcebody_meta.checks.causes import cause
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
@@ -58,6 +59,16 @@ def equal_inputs(evidence: Evidence) -> Results:
         yield from tally.findings(inspection.contents, f"That is {counted(inputs[severity], 'input')}.")
     yield from copies.findings(inspection.contents)
     yield from shared.findings(inspection.contents)
+    yield from cause(
+        inspection.contents,
+        "duplicate-content",
+        inspection.examples.restated,
+        total=sum(pool.rows for pool in inspection.examples.whole_pools),
+        says="are in files or splits that only repeat others, as a subset or a copy does. The audit leaves them out.",
+        examples=(),
+        severity="note",
+        fix="If no copy is meant, remove it.",
+    )
 
 
 def leaked(identity: Identity) -> tuple[np.ndarray, np.ndarray]:

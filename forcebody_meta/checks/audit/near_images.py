@@ -1,9 +1,10 @@
 """Images that are copies of others but for their size, their encoding or a mirror."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,9 @@ from forcebody_meta.storage.paths import stem
 _IMAGES_A_TASK = 64
 _SERIES = 0.25  # the share of images from which near copies are how they were taken, as frames are
 _FEWEST_IN_A_SERIES = 10
+# Roboflow keeps a photo's name in each variant: night_road_380_jpg.rf.<hash>.jpg is of road_380.jpg.
+_EXPORTED = re.compile(r"([^\W_]*[-_ ]?\d+)[-_]*(?:jpe?g|png)\.rf\.[0-9a-f]{32}\.", re.I)
+_MOST_VARIANTS = 8
 
 
 class _Image(NamedTuple):
@@ -106,7 +110,8 @@ def _findings(contents: Contents, gallery: _Gallery) -> Iterator[Finding]:
     across: dict[int, similar_images.Match] = {}
     within: dict[int, similar_images.Match] = {}
     conflicts: dict[int, similar_images.Match] = {}
-    for match in similar_images.matches(gallery.prints, ranks):
+    variants = similar_images.variants(gallery.prints, _of_one_photo(images, ranks))
+    for match in chain(similar_images.matches(gallery.prints, ranks), variants):
         image, original = images[match.image], images[match.original]
         if image.content == original.content:
             continue
@@ -152,6 +157,18 @@ def _findings(contents: Contents, gallery: _Gallery) -> Iterator[Finding]:
         assumed=gallery.pool.roles.assumed("label") if gallery.pool else "",
         severity="note" if is_series else "",
     )
+
+
+def _of_one_photo(images: list[_Image], ranks: np.ndarray) -> np.ndarray:
+    """Pairs across splits, by their names."""
+    families: dict[str, list[int]] = defaultdict(list)
+    pairs = []
+    for at in np.argsort(ranks, kind="stable").tolist():
+        if isinstance(path := images[at].place, str) and (name := _EXPORTED.search(path)):
+            earlier = families[name[1]][:_MOST_VARIANTS]
+            pairs += [(at, other) for other in earlier if are_apart(images[at].split, images[other].split)]
+            families[name[1]].append(at)
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 def _are_versions(image: _Image, other: _Image) -> bool:

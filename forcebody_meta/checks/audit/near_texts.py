@@ -39,7 +39,8 @@ def near_texts(inspection: Inspection) -> Results:
         across.add(pool, rows[crosses], columns, partners[crosses])
         is_inside = pool.splits.codes[rows] == pool.splits.codes[partners]
         rows, partners = rows[is_inside], partners[is_inside]
-        is_usual = _is_usual(pool, rows)
+        # Several hypotheses or questions are written for one text, and differ in a word on purpose.
+        is_usual = _is_usual(pool, rows) | (len(texts.names) > 1)
         for tally, is_own in zip(within.values(), (~is_usual, is_usual), strict=True):
             tally.total += pool.rows
             tally.add(pool, rows[is_own], columns, partners[is_own])

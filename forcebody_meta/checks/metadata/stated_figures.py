@@ -29,6 +29,14 @@ _STARTS_A_CLAUSE = re.compile(r"(?:^|[,;:(—–-]|\b(?:and|with|are|has|have|co
 _FILE_FOLLOWS = re.compile(r"(?:,? and|,| \+) [\w/-]+\.[a-z]\w*(?![\w(]| ?[:(]| (?:has|with))")
 _FILE_PRECEDES = re.compile(r"(?<!in )(?<![\w/-])[\w/-]+\.[a-z]\w*(?:,? and|,| \+) $")
 _LONGEST_SENTENCE = 2000
+_TOTAL = re.compile(
+    r"(?:[\w-]+,? ){0,3}?(?:(?:this|our|the|an?) )?(?:(?!train|test|val|dev|sub)[\w-]+ )?(?:data ?set|corpus|benchmark)"
+    r" (?:of|with|has|contains|containing|includes|comprises|consists of|consisting of|is composed of)"
+    rf" (?:a total of )?(?P<words>{_COUNT}(?: (?:labell?ed|annotated|multiple-choice))?"
+    rf" (?P<name>{_ROWS}|photos|pictures))\b",
+    re.I,
+)
+_OF_A_PART = re.compile(r"\b(?:train\w*|test\w*|valid\w*|dev|sub\w+|per|each|from which|we use\w*|plus)\b", re.I)
 # Each form, and whether it reads only as a statement about all the rows of what it names.
 _FORMS = [
     (re.compile(pattern, re.I), is_plain)
@@ -71,6 +79,20 @@ def passages(markdown: str) -> Iterator[Passage]:
             yield [statement for sentence in sentences for statement in sentence]
         else:
             yield from sentences
+
+
+def totals(markdown: str) -> Iterator[Statement]:
+    """The stated size of the whole dataset, named by its noun. Several sizes are of several things."""
+    found = [
+        Statement(name=match["name"], number=match["number"], is_share=False, words=match["words"], line=line)
+        for inline in _inlines(SyntaxTreeNode(MarkdownIt("commonmark").parse(markdown)))
+        for sentence, line in _sentences(inline)
+        if (match := _TOTAL.match(flowing := " ".join(sentence.split())))
+        and not _NOT_ABOUT_THESE_ROWS.search(flowing, 0, match.end())
+        and not _OF_A_PART.search(flowing, 0, match.end() + 20)
+        and not re.match(r",? and \d", flowing[match.end() :])
+    ]
+    yield from found[:1] if len({statement.number for statement in found}) == 1 else ()
 
 
 def _inlines(node: SyntaxTreeNode) -> list[SyntaxTreeNode]:

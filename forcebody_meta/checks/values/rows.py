@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from forcebody_meta.checks.causes import figure
+from forcebody_meta.checks.causes import figure, files_with
 from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.findings import SHOWN_EXAMPLES, Finding
 from forcebody_meta.data.profiles.cohort import FileRows
-from forcebody_meta.data.tables.file_names import row_in_file, stretches
+from forcebody_meta.data.tables.file_names import row_in_file
 from forcebody_meta.data.tables.table import Table
 
 Result = TypeVar("Result")
@@ -19,10 +19,14 @@ MOST_ROWS = 1 + SHOWN_EXAMPLES  # that are put into words for one finding
 _UNNAMED = "?"  # the record set, which a rule on one table does not know
 
 
+def _is_of_files(table: Table) -> bool:
+    return isinstance(table, FileRows) or bool(table.origin)
+
+
 def place_words(table: Table, row: int, beside: str | None = None) -> str:
     """`beside` is the file that the reader is already looking at."""
-    file, line = table.place(row)
-    if line is None and isinstance(table, FileRows):
+    file, line = table.cited(row)
+    if line is None and _is_of_files(table):
         return file
     where = f"line {line:,}" if line else f"row {row_in_file(table, row) + 1:,}"
     return where if file == beside else f"{where} of {file}"
@@ -42,8 +46,8 @@ def row_findings(
     if not messages:
         return
     (first, message), *others = messages.items()
-    (file, line), is_of_files = table.place(first), isinstance(table, FileRows)
-    if line is None and not is_of_files:
+    (file, line), is_of_files = table.cited(first), isinstance(table, FileRows)
+    if line is None and not _is_of_files(table):
         message = f"Row {row_in_file(table, first) + 1:,}: {message}"
     if len(rows) > 1:
         message += f" That affects {figure(len(rows), table.rows, 'file' if is_of_files else 'row')}."
@@ -51,8 +55,7 @@ def row_findings(
         files = [table.place(row)[0] for row in rows]
         affected = Affected.of_files(files)
     else:
-        ordered = np.sort(rows)
-        files = [path for path, start, stop in stretches(table) if np.ptp(np.searchsorted(ordered, [start, stop]))]
+        files = files_with(table, np.sort(rows))
         affected = Affected.of_rows(_UNNAMED, rows, [name])
     yield Finding(
         code,

@@ -18,7 +18,7 @@ _MOSTLY = 0.7  # of a task's answers must name an option, or we have not underst
 _LETTER = re.compile(r"(?:(?:answer|option|choice)[ _:]*)?[(（\[]?([a-z])(?:[)）\].:](?:\s.*)?)?", re.I | re.S)
 _LETTERS = re.compile(r"[A-J](?:[ ,;、]*[A-J])+")
 _NUMBER = re.compile(r"(?:(?:answer|option|choice|ending|sol|ans)[ _]*)?\(?(\d{1,3})\)?", re.I)
-_FILLERS = {"n/a", "na", "nan", "none", "null", "-", ""}
+FILLERS = {"n/a", "na", "nan", "none", "null", "-", ""}
 
 
 def _by_letter(answer: str, options: Options) -> int:
@@ -71,7 +71,7 @@ def answers_of(pool: Pool) -> Answers:
     for options, label, has_label in zip(pool.options(), labels, is_labelled.tolist(), strict=True):
         answer = label[0] if has_label else None
         filled = [text for text in options.texts if text]
-        telling = [text for text in filled if text.lower() not in _FILLERS]
+        telling = [text for text in filled if text.lower() not in FILLERS]
         has_gap = not all(options.texts[: len(filled)])
         is_letter = bool(_LETTER.fullmatch(as_text(answer)))
         is_short = len(filled) < len(options.texts)

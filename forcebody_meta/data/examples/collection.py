@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
+from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.model import RecordSet
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.patterns import is_split_name
@@ -16,6 +19,7 @@ from forcebody_meta.formats.registry import media_type
 from .answers import Answers, answers_of
 from .identity import Identity
 from .pools import Codes, Pool, pools_of
+from .restated import may_restate, restated_rows
 
 
 @dataclass
@@ -27,9 +31,27 @@ class Examples:
     _answers: dict[Pool, Answers] = field(default_factory=dict)
 
     @cached_property
-    def pools(self) -> list[Pool]:
+    def whole_pools(self) -> list[Pool]:
         stored = [(record_set, table) for record_set, table in self.tables if record_set.inline is None and table.rows]
         return pools_of(stored, roles_in(self.contents), self.splits_of)
+
+    @cached_property
+    def _restated(self) -> dict[Pool, np.ndarray]:
+        """Rows of features may be equal by chance, so they are not asked."""
+        pools = [pool for pool in self.whole_pools if pool.is_comparable and not pool.roles.are_features]
+        masks = restated_rows(list(map(self.identity, pools))) if may_restate(pools) else []
+        return {pool: mask for pool, mask in zip(pools, masks, strict=False) if mask.any()}
+
+    @property
+    def restated(self) -> list[Affected]:
+        """The rows of subsets and copies, which would repeat every finding."""
+        return [part for pool, mask in self._restated.items() for part in pool.affected(np.flatnonzero(mask), [])]
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        """Without the restated rows."""
+        pools = (pool.without(self._restated[pool]) if pool in self._restated else pool for pool in self.whole_pools)
+        return [pool for pool in pools if pool.members]
 
     def identity(self, pool: Pool) -> Identity:
         return self._identities.setdefault(pool, Identity(pool))
@@ -49,7 +71,7 @@ class Examples:
             if file_set.labels:
                 found |= {path: {path.split("/")[-2]} for path in paths if "/" in path}
                 continue
-            for pool in (pool for pool in self.pools if link and pool.roles.inputs == (link.column,)):
+            for pool in (pool for pool in self.whole_pools if link and pool.roles.inputs == (link.column,)):
                 for (record_set, table, *_), start in zip(pool.members, pool.starts, strict=False):
                     if link and record_set.name == link.table and pool.roles.label in table.flat:
                         files, codes = files_of_rows(table, link.column, paths), pool.labels.codes[start:]

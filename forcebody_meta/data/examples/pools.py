@@ -51,6 +51,7 @@ class Member(NamedTuple):
     table: Table
     roles: Roles
     splits: Codes
+    kept: np.ndarray | None = None  # the record set's rows that `table` has, if not all
 
 
 class Labels(NamedTuple):
@@ -86,9 +87,20 @@ class Pool:
             np.full(table.rows, -1, np.int32)
             if own is None
             else np.array([*map(names.index, own_names), -1], np.int32)[own]
-            for _, table, _, (own, own_names) in self.members
+            for _, table, _, (own, own_names), _ in self.members
         ]
         return Labels(np.concatenate(codes), names)
+
+    def without(self, is_left_out: np.ndarray) -> "Pool":
+        members = []
+        for member, own in zip(self.members, np.split(is_left_out, self.starts[1:-1]), strict=True):
+            kept, (codes, names) = np.flatnonzero(~own), member.splits
+            if len(kept) == len(own):
+                members.append(member)
+            elif len(kept):
+                splits = None if codes is None else codes[kept], names
+                members.append(member._replace(table=member.table.at(kept), splits=splits, kept=kept))
+        return Pool(members, self.roles)
 
     def split_of(self, row: int) -> str | None:
         return [*self.splits.names, None][self.splits.codes[row]]
@@ -157,10 +169,10 @@ class Pool:
 
         return list(filter(is_shared, names))
 
-    def options(self) -> Iterator[Options]:
+    def options(self, rows: np.ndarray | None = None) -> Iterator[Options]:
         if self.roles.lettered:
-            return (options_in_question(as_text(text)) for (text,) in self.values([self.roles.lettered]))
-        return map(options_in_cells, self.values(self.roles.options))
+            return (options_in_question(as_text(text)) for (text,) in self.values([self.roles.lettered], rows))
+        return map(options_in_cells, self.values(self.roles.options, rows))
 
     def affected(
         self, rows: Sequence[int] | np.ndarray, names: Sequence[str], partners: Sequence[int] | np.ndarray | None = None
@@ -170,8 +182,10 @@ class Pool:
         owners, other_owners = (np.searchsorted(self.starts, own, "right") - 1 for own in (rows, others))
 
         def of(member: int, own: np.ndarray, partner: Affected | None = None) -> Affected:
-            record_set, table, *_ = self.members[member]
-            return Affected.of_rows(record_set.name, own - self.starts[member], top_names(table, names), partner)
+            record_set, table, *_, kept = self.members[member]
+            own = own - self.starts[member]
+            own = own if kept is None else kept[own]
+            return Affected.of_rows(record_set.name, own, top_names(table, names), partner)
 
         found = []
         for pair in np.unique(owners * len(self.members) + other_owners).tolist():

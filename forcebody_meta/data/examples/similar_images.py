@@ -26,6 +26,7 @@ _REFERENCES = 256
 _PAIRS_AT_A_TIME = 2000
 # Distances are 1 less the correlation of two thumbnails.
 _SAME, _SAME_IF_SMALL, _NEAR = 0.002, 0.005, 0.04
+_NEAR_IF_NAMED_ALIKE = 0.15
 _CLOSER = 10  # than the images that only look alike
 
 Fingerprint = np.dtype(
@@ -121,6 +122,17 @@ def matches(prints: np.ndarray, ranks: np.ndarray) -> Iterator[Match]:
     close = close[_CLOSER * distances[close] <= rivals]
     for pair in close[np.argsort(distances[close], kind="stable")].tolist():
         yield Match(int(images[pair]), int(originals[pair]), bool(views[pair]))
+
+
+def variants(prints: np.ndarray, pairs: np.ndarray) -> Iterator[Match]:
+    """Of pairs whose names say that they come from one photo, those that look it, in any light or colour."""
+    pairs = pairs[(prints["contrast"][pairs] >= _LEAST_CONTRAST).all(1)]
+    for at in range(0, len(pairs), _PAIRS_AT_A_TIME):
+        part = pairs[at : at + _PAIRS_AT_A_TIME]
+        greys, originals = prints["grey"][part[:, 0]], _unit(prints["grey"][part[:, 1]])
+        distances = np.array([1 - (_unit(greys, np.full(len(part), view)) * originals).sum(1) for view in range(3)])
+        for pair in np.flatnonzero(distances.min(0) <= _NEAR_IF_NAMED_ALIKE):
+            yield Match(int(part[pair, 0]), int(part[pair, 1]), bool(distances[:, pair].argmin()))
 
 
 def _candidates(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

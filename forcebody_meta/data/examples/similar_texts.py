@@ -16,6 +16,7 @@ _LEAST_ESTIMATE = 0.4
 _LEAST_SHARED = 0.6
 _FEWEST_PAIRS = 5
 _LONGEST_REWRITE = 4  # word pairs in a row, which three new words make
+_OF_FORMULAE, _FEWEST_SIGNS = frozenset("=+^*()<>\\"), 5
 _TEMPLATE_SHARE, _TEMPLATE_TEXTS = 0.05, 8
 
 
@@ -90,8 +91,19 @@ def are_near(one: Sequence[str], other: Sequence[str], template: frozenset[str])
         return False
     if min(_longest_missing(pairs, others), _longest_missing(other_pairs, own)) > _LONGEST_REWRITE:
         return False
+    if _is_formula(one) and _is_formula(other) and _terms(one) != _terms(other):
+        return False
     numbers, other_numbers = ([word for word in words if not word.isalpha()] for words in (one, other))
     return _is_within(numbers, other_numbers) or _is_within(other_numbers, numbers)
+
+
+def _is_formula(words: Sequence[str]) -> bool:
+    """Then a sign or a variable that is only added makes another problem too."""
+    return sum(word in _OF_FORMULAE for word in words) >= _FEWEST_SIGNS
+
+
+def _terms(words: Sequence[str]) -> list[str]:
+    return [word for word in words if _is_figure(word) and (len(word) == 1 or not word.isalpha())]
 
 
 def _longest_missing(pairs: list[str], others: set[str]) -> int:

@@ -57,6 +57,7 @@ class Table:
     json_text: dict[str, bool] = field(default_factory=dict)
     answers: Answers = field(default_factory=Answers)
     stored: "Table | None" = None  # the same rows in the types of their Parquet files, for exact copies
+    origin: Callable[[int], Place] | None = None  # of a table that is not on disk: where each row comes from
 
     @classmethod
     def of(cls, label: str, columns: Mapping[str, Any], locate: Callable[[int], Place] | None = None) -> "Table":
@@ -94,6 +95,10 @@ class Table:
 
     def place(self, row: int) -> Place:
         return self.locate(int(row)) if self.locate else (self.label, None)
+
+    def cited(self, row: int) -> Place:
+        """Where a reader can look the row up."""
+        return self.origin(int(row)) if self.origin else self.place(row)
 
     def numbered(self, names: Sequence[str] | None = None, wanted: Wanted = every_row) -> Numbered:
         batches = self.read(self.names if names is None else list(dict.fromkeys(names)), wanted)
@@ -141,6 +146,7 @@ class Table:
             read=partial(_at, self.read, rows),
             known_rows=len(rows),
             locate=partial(_place_at, self, rows),
+            origin=self.origin and partial(_cited_at, self, rows),
             findings=[],
             answers=self.answers.derived("at", digest_of(rows)),
             stored=self.stored and self.stored.at(rows),
@@ -230,6 +236,10 @@ def _taken(batch: Any, rows: np.ndarray) -> Any:
         return batch.take(rows)
     except pa.ArrowNotImplementedError:  # as for views
         return pa.concat_batches([batch.slice(row, 1) for row in rows.tolist()])  # type: ignore[attr-defined]
+
+
+def _cited_at(table: Table, rows: np.ndarray, row: int) -> Place:
+    return table.cited(rows[row])
 
 
 def _place_at(table: Table, rows: np.ndarray, row: int) -> Place:

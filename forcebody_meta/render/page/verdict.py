@@ -16,14 +16,15 @@ def verdict_of(report: Report, shortcuts: list[str]) -> Json:
     """`shortcuts` are sentences on what the reviewer's own flags left out."""
     errors, warnings = report.count("error"), report.count("warning")
     parts = [counted(errors, "error") if errors else "no errors", *([counted(warnings, "warning")] if warnings else [])]
-    if report.coverage and report.coverage.metadata_only:
-        parts.insert(0, "metadata only")
+    if report.coverage and report.coverage.caveat:
+        parts.insert(0, report.coverage.caveat)
     if report.ignored:
         parts.append(f"{report.ignored:,} ignored")
     results = Counter(map(_result, report.checks))
+    is_in_doubt = report.unseen or report.ignored or (report.coverage and report.coverage.caveat)
     return {
         "headline": ", ".join(parts).capitalize(),
-        "tone": "error" if errors else "warning" if warnings or report.unseen or report.ignored else "good",
+        "tone": "error" if errors else "warning" if warnings or is_in_doubt else "good",
         "caveats": [*shortcuts, *_ignored(report)],
         "results": [(key, words, results[key]) for key, words in _RESULTS.items() if results[key]],
         "date": datetime.date.today().isoformat(),

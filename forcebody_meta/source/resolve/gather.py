@@ -37,6 +37,7 @@ class Data:
     tables: dict[str, Table] = field(default_factory=dict)
     readings: dict[str, Reading] = field(default_factory=dict)  # with which each table was read
     derived: dict[str, bytes | Table] = field(default_factory=dict)  # by path
+    origins: dict[str, list[tuple[str, int | None]]] = field(default_factory=dict)  # of each derived table's rows
 
     @property
     def store(self) -> Store:
@@ -124,6 +125,7 @@ def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log)
     except Unreadable as error:
         return error.finding
     if derived:
+        data.origins[name] = list(derived.origins)
         data.derived[path], data.inventory.tables[name], data.readings[name] = derived.content, [path], derived.reading
     return derived.table if derived else None
 

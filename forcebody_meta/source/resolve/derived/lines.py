@@ -22,7 +22,7 @@ def add_lines(rows: Rows, recipe: DeriveSpec, files: Files) -> None:
     """Each of these columns holds its file's path so far."""
     if not recipe.lines:
         return
-    records, budget = [], TextBudget()
+    records, budget, rows.origins = [], TextBudget(), []
     for record in rows.records:
         lines = {column: _lines(record[column], files, budget) for column in recipe.lines if record.get(column)}
         first = next(iter(lines), "")
@@ -30,6 +30,9 @@ def add_lines(rows: Rows, recipe: DeriveSpec, files: Files) -> None:
             message = f"It has {counted(len(lines[column]), 'line')}, and {record[first]} has {len(lines[first]):,}."
             raise Unreadable(Finding("unreadable-table", message, record[column], fix="Align the two files."))
         records += [record | dict(zip(lines, texts, strict=True)) for texts in zip(*lines.values(), strict=True)]
+        if lines:
+            wordiest = max(lines, key=lambda column: sum(map(len, lines[column])))  # the texts, not their labels
+            rows.origins += [(record[wordiest], number + 1) for number in range(len(lines[wordiest]))]
     rows.records = records
     for column in recipe.lines:
         are_numbers = all(text is None or _WHOLE_NUMBER.fullmatch(text) for text in rows.column(column))

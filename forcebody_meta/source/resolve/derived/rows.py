@@ -32,6 +32,7 @@ class Rows:
     types: dict[str, pa.DataType] = field(default_factory=dict)  # for Parquet; a column without one goes by its values
     arrays: dict[str, pa.Array] = field(default_factory=dict)  # for Parquet: columns that are not in `records`
     metadata: dict[bytes, bytes] | None = None  # for Parquet
+    origins: list[tuple[str, int | None]] = field(default_factory=list)  # each record's file and line, if all have one
 
     def add(self, name: str, values: list[Any], kind: pa.DataType | None = None) -> None:
         """A column, or new values for one."""

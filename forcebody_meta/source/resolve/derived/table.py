@@ -1,6 +1,7 @@
 """Puts a derived table together: as CSV, or as Parquet where it has long texts or nested values."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Derived(NamedTuple):
     table: Table
     reading: Reading  # of the file that `build` writes
     content: bytes | Table  # of that file: the bytes of a CSV, or the rows to write as Parquet
+    origins: Sequence[tuple[str, int | None]] = ()
 
 
 def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) -> Derived | None:
@@ -42,6 +44,9 @@ def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) 
     rows = _first_columns(recipe, files)
     if rows is None:
         return None
+    columns = [*recipe.texts, *rows.path_columns]
+    paths = [next(filter(None, map(record.get, columns)), None) for record in rows.records]
+    rows.origins = [(str(path), None) for path in paths] if all(paths) else []
     for step in _STEPS:
         step(rows, recipe, files)
     if not recipe.needs_parquet:
@@ -52,7 +57,8 @@ def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) 
         rows.add(column, [split for (split,) in assigned.tuples([column])], pa.string())
         plain = replace(reading, split_column=None, split_where={}, split_lists={}, split_key=None)
         derived, findings = _written(rows, recipe, path, plain), assigned.findings
-    return derived._replace(table=replace(derived.table, findings=findings or derived.table.findings))
+    table = replace(derived.table, findings=findings or derived.table.findings)
+    return derived._replace(table=table, origins=rows.origins)
 
 
 def _first_columns(recipe: DeriveSpec, files: Files) -> Rows | None:
