@@ -1,8 +1,8 @@
 """Runs forcebody-meta and each peer in turn, and prints median ratios and peak memory. For Linux.
 
-    python benchmarks/run.py [--standin standin.py] [--mimic FOLDER] [--only WORD] [--repeats N]
+    python benchmarks/run.py [--standin standin.py] [--mimic FOLDER] [--work DIR] [--all] [--only WORD] [--repeats N]
 
-It needs about 45 GB of disk, and 10 GB of memory for the page cache.
+The main rows need 15 GB of disk, and --all needs 50. Both need 10 GB of memory for the page cache.
 """
 
 import argparse
@@ -15,14 +15,25 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 OURS = str(Path(sys.executable).with_name("forcebody-meta"))
 PEERS = ["croissant-baker==0.8.0", "mlcroissant==1.1.1", "pyarrow", "cleanvision==0.3.7"]
 BUILD_MEGABYTES, TABLE_MEGABYTES, CHECK_MEGABYTES = 600, 700, 700
+BAKER, MD5SUM, COLD = "croissant-baker", "`md5sum` in two processes", "`build --no-cache`"
+WORKS = {"init": "`init`", "build": COLD, "check": "`check --quick`", "load": "The first record from `load`"}
+TABLES = {
+    "csv": ("a CSV of 2M rows", 2_000_000),
+    "parquet": ("500 MB of Parquet", 500),
+    "jsonl": ("300 MB of JSON Lines", 300),
+    "wide": ("5,000 columns", 5000),
+}
+USUAL_ROUNDS, SECONDS_A_ROW = 3, 15  # no further round starts once a row has taken this long
 FACTS = ["--name", "x", "--description", "y", "--creator", "z", "--license", "odbl", "--hub", "a/b"]
 
 
@@ -35,7 +46,7 @@ class Case:
     is_build: bool = False
     times_itself: bool = False
     megabytes: int | None = None  # the most that our largest process may take, if not that of any build
-    is_long: bool = False  # then it runs once
+    is_long: bool = False  # then it runs once, with no warming up
 
 
 def measure(command: str, times_itself: bool) -> tuple[float, float, object]:
@@ -59,9 +70,13 @@ class Bench:
     def __init__(self, work: Path, standin: Path | None, mimic: Path | None) -> None:
         self.work, self.standin, self.mimic_original = work, standin, mimic
         self.peers = work / "peers/bin"
-        if not all(any(work.glob(f"peers/lib/*/site-packages/{name}")) for name in ("croissant_baker", "cleanvision")):
-            subprocess.run([sys.executable, "-m", "venv", work / "peers"], check=True)
+
+    def install_peers(self) -> None:
+        done = self.work / "peers.done"
+        if not done.exists() or done.read_text().split() != PEERS:
+            subprocess.run([sys.executable, "-m", "venv", self.work / "peers"], check=True)
             subprocess.run([self.peers / "pip", "install", "-q", *PEERS], check=True)
+            done.write_text(" ".join(PEERS))
 
     def made(self, name: str, command: Callable[[Path], str]) -> Path:
         """Data is made once, in another process, so that this one stays small: children inherit its peak memory."""
@@ -231,25 +246,10 @@ class Bench:
     def table_tenfold(self, work: str, kind: str, size: int) -> tuple[str, str]:
         return self.on_table(work, kind, 10 * size), self.on_table(work, kind, size)
 
-    def table_cases(self) -> Iterator[Case]:
-        works = {"build": "`build --no-cache`", "check": "`check --quick`", "load": "The first record from `load`"}
-        tables = [
-            ("a CSV of 2M rows", "csv", 2_000_000, 1.0),
-            ("500 MB of Parquet", "parquet", 500, 1.0),
-            ("300 MB of JSON Lines", "jsonl", 300, 1.5),
-        ]
-        for what, kind, size, to_build in tables:
-            for work, target in (("build", to_build), ("check", 2.0), ("load", 0.4)):
-                commands = partial(self.table_against_baker, work, kind, size)
-                yield Case(f"{works[work]}, {what}", "croissant-baker", target, commands, megabytes=TABLE_MEGABYTES)
-        commands = partial(self.table_against_baker, "check", "wide", 5000)
-        yield Case("`check --quick`, 5,000 columns", "croissant-baker", 2.0, commands, megabytes=TABLE_MEGABYTES)
-        for what, kind, size, _ in tables:
-            for work, name in works.items():
-                commands = partial(self.table_tenfold, work, kind, size)
-                yield Case(
-                    f"{name}, ten times {what}", "a tenth of it", 11, commands, megabytes=TABLE_MEGABYTES, is_long=True
-                )
+    def table_case(self, work: str, kind: str, target: float) -> Case:
+        what, size = TABLES[kind]
+        commands = partial(self.table_against_baker, work, kind, size)
+        return Case(f"{WORKS[work]}, {what}", BAKER, target, commands, megabytes=TABLE_MEGABYTES)
 
     def arrays(self) -> tuple[str, str]:
         folder = self.built(self.forcebody(full=True))
@@ -275,84 +275,67 @@ class Bench:
             return ours, line(sys.executable, script, "ours", data(count // 10))
         return ours, line(self.peers / "python", script, "cleanvision", data(count))
 
-    def cases(self) -> list[Case]:
+    def near_copy_case(self, kind: str, count: int, against: str, target: float) -> Case:
+        commands = partial(self.near_copies, kind, count, against != "cleanvision")
+        work = f"Near copies among {count:,} {kind}"
+        return Case(work, against, target, commands, times_itself=True, megabytes=1000, is_long=True)
+
+    def main_cases(self) -> Iterator[Case]:
+        yield Case(f"{COLD}, 2,000 files of 547 fields", MD5SUM, 1.3, self.hashing, True)
+        yield Case(f"{COLD}, 11,000 files", BAKER, 0.35, self.describing, True)
+        yield Case("`build` after a prose edit, with value figures", BAKER, 0.15, self.editing, True)
+        if self.mimic_original:
+            yield Case(f"{COLD}, MIMIC-IV demo", BAKER, 0.5, self.mimic, True)
+        yield self.table_case("build", "csv", 0.7)
+        yield self.table_case("build", "jsonl", 1.0)
+        yield Case(f"{COLD}, 1,000 videos of 3 MB", MD5SUM, 2.0, self.videos, True)
+        for work in ("init", "build"):
+            name = f"{WORKS[work]}, 20,000 images with a label file each"
+            yield Case(name, "the images alone", 2.0, partial(self.detection, work), True)
+        yield self.table_case("load", "csv", 0.4)
+        yield Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True)
+        yield self.near_copy_case("photos", 2000, "cleanvision", 0.5)
+        yield from self.check_cases()
+
+    def further_cases(self) -> Iterator[Case]:
+        yield Case(f"{COLD}, 3,000 trial tables", BAKER, 0.05, partial(self.recordings, "trials", 3000), True)
+        yield Case(f"{COLD}, 20,000 small images", BAKER, 0.1, partial(self.recordings, "images", 20_000), True)
+        yield self.table_case("build", "parquet", 1.0)
+        yield from (self.table_case("check", kind, 2.0) for kind in TABLES)
+        yield from (self.table_case("load", kind, 0.4) for kind in ("parquet", "jsonl"))
+        yield Case(
+            "The pass over values, 2,000 files of 547 fields",
+            "an `np.load` loop in two processes",
+            0.6,
+            self.values,
+            times_itself=True,
+            megabytes=600,
+        )
+        for what, *how in [
+            ("200,000 records by `jsonPath`", "json_paths", 200_000),
+            ("a join of 200,000 records", "join", 200_000),
+            ("2,400 JSON files of one record", "json_files", 2400),
+        ]:
+            commands = partial(self.hand_made, *how)
+            yield Case(f"`load`, hand-made: {what}", "mlcroissant", 0.05, commands, times_itself=True)
+        yield Case("`load`, three array fields", "an `np.load` loop", 1.0, self.arrays, times_itself=True)
+        starts = line(OURS, "--help"), line(sys.executable, "-c", "import pandas")
+        yield Case("`--help`", "`import pandas`", 1.0, lambda: starts)
+        yield self.near_copy_case("photos", 20_000, "cleanvision", 0.5)
+        yield from self.growth_cases()
+
+    def growth_cases(self) -> Iterator[Case]:
+        for kind, work in product(("csv", "parquet", "jsonl"), ("build", "check", "load")):
+            what, size = TABLES[kind]
+            name, commands = f"{WORKS[work]}, ten times {what}", partial(self.table_tenfold, work, kind, size)
+            yield Case(name, "a tenth of it", 11, commands, megabytes=TABLE_MEGABYTES, is_long=True)
         files, rows = ((10_000, 1), (100_000, 10)), ((500, 343_553), (500, 3_435_530))
-        return [
-            Case("`build --no-cache`, 2,000 files of 547 fields", "`md5sum` in two processes", 1.4, self.hashing, True),
-            Case("`build --no-cache`, 11,000 files", "croissant-baker", 0.5, self.describing, True),
-            Case("`build` after a prose edit, with value figures", "croissant-baker", 0.2, self.editing, True),
-            *(
-                [Case("`build --no-cache`, MIMIC-IV demo", "croissant-baker", 0.5, self.mimic, True)]
-                if self.mimic_original
-                else []
-            ),
-            *(
-                Case(f"`build --no-cache`, {what}", "croissant-baker", target, partial(self.recordings, *how), True)
-                for what, target, *how in [
-                    ("3,000 trial tables", 0.05, "trials", 3000),
-                    ("20,000 small images", 0.1, "images", 20_000),
-                ]
-            ),
-            Case("`build --no-cache`, 1,000 videos of 3 MB", "`md5sum` in two processes", 2.0, self.videos, True),
-            *(
-                Case(f"{name}, 20,000 images with a label file each", "the images alone", 2.0, commands, True)
-                for name, work in [("`init`", "init"), ("`build --no-cache`", "build")]
-                for commands in [partial(self.detection, work)]
-            ),
-            *self.table_cases(),
-            *(
-                Case(
-                    f"near copies among {count:,} {kind}",
-                    against,
-                    target,
-                    partial(self.near_copies, kind, count, against != "cleanvision"),
-                    times_itself=True,
-                    megabytes=1000,
-                    is_long=True,
-                )
-                for kind, count, against, target in [
-                    ("texts", 1_000_000, "a tenth of them", 12),
-                    ("photos", 20_000, "a tenth of them", 12),
-                    ("photos", 20_000, "cleanvision", 0.5),
-                ]
-            ),
-            Case(
-                "The pass over values, 2,000 files of 547 fields",
-                "an `np.load` loop in two processes",
-                0.6,
-                self.values,
-                times_itself=True,
-                megabytes=600,
-            ),
-            *self.check_cases(),
-            Case("`load`, manifest rows", "mlcroissant", 0.05, self.rows, times_itself=True),
-            *(
-                Case(
-                    f"`load`, hand-made: {what}", "mlcroissant", 0.05, partial(self.hand_made, *how), times_itself=True
-                )
-                for what, *how in [
-                    ("200,000 records by `jsonPath`", "json_paths", 200_000),
-                    ("a join of 200,000 records", "join", 200_000),
-                    ("2,400 JSON files of one record", "json_files", 2400),
-                ]
-            ),
-            Case("`load`, three array fields", "an `np.load` loop", 1.0, self.arrays, times_itself=True),
-            Case(
-                "`--help`",
-                "`import pandas`",
-                1.0,
-                lambda: (line(OURS, "--help"), line(sys.executable, "-c", "import pandas")),
-            ),
-            Case("`build`, 100,000 files", "a tenth of them", 11, lambda: self.scaled("files", *files), True),
-            Case("`build`, 3.4M rows", "a tenth of them", 11, lambda: self.scaled("rows", *rows), True),
-            Case(
-                "`build`, one 8 GB npz",
-                "",
-                None,
-                lambda: (cold(self.synthetic("huge", "write_huge_npz", 8 * 10**9)), None),
-                True,
-            ),
-        ]
+        yield Case("`build`, 100,000 files", "a tenth of them", 11, partial(self.scaled, "files", *files), True)
+        yield Case("`build`, 3.4M rows", "a tenth of them", 11, partial(self.scaled, "rows", *rows), True)
+        yield self.near_copy_case("texts", 1_000_000, "a tenth of them", 12)
+        yield self.near_copy_case("photos", 20_000, "a tenth of them", 12)
+        huge = partial(self.synthetic, "huge", "write_huge_npz", 8 * 10**9)
+        yield Case("`build`, one 8 GB npz", "", None, lambda: (cold(huge()), None), True)
 
 
 def build(folder: Path) -> str:
@@ -367,11 +350,12 @@ def md5sum(folder: Path) -> str:
     return f"{line('find', folder, '-type', 'f', '-print0')} | xargs -0 -P2 -n50 md5sum >/dev/null"
 
 
-def report(case: Case, repeats: int) -> tuple[str, bool]:
-    commands = [command for command in case.commands() if command]
+def report(case: Case, commands: list[str], repeats: int | None) -> tuple[str, bool]:
     if not case.is_long:
         measure(commands[0], case.times_itself)  # warms the page cache
-    rounds = [[measure(one, case.times_itself) for one in commands] for _ in range(1 if case.is_long else repeats)]
+    rounds, deadline = [], time.monotonic() + SECONDS_A_ROW
+    while len(rounds) < (1 if case.is_long else repeats or USUAL_ROUNDS) and (repeats or time.monotonic() < deadline):
+        rounds.append([measure(one, case.times_itself) for one in commands])
     if len({result for _, _, result in rounds[0]}) > 1:
         sys.exit(f"{case.work}: the two sides computed different things.")
     seconds = [f"{statistics.median(r[side][0] for r in rounds):.2f} s" for side in range(len(commands))]
@@ -380,26 +364,35 @@ def report(case: Case, repeats: int) -> tuple[str, bool]:
     most = case.megabytes or (BUILD_MEGABYTES if case.is_build else None)
     is_met = ratio <= (case.target or ratio) and (most is None or megabytes < most)
     compared = [seconds[1], f"{ratio:.3g}", f"{case.target:g}"] if case.target else ["", "", ""]
-    cells = [case.work, case.against, seconds[0], *compared, f"{megabytes:.0f} MB", "yes" if is_met else "NO"]
-    return "| " + " | ".join(cells) + " |", is_met
+    cells = [case.work, case.against, seconds[0], *compared, f"{megabytes:.0f} MB", str(len(rounds))]
+    return "| " + " | ".join([*cells, "yes" if is_met else "NO"]) + " |", is_met
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--work", type=Path, default=HERE / "work", help="where data and peers are kept")
+    parser.add_argument("--work", type=Path, default=HERE / "work", help="where data and peers are kept between runs")
     parser.add_argument("--standin", type=Path, help="a generator of ForceBody's layout, in place of data.py")
     parser.add_argument("--mimic", type=Path, help="a copy of the MIMIC-IV Clinical Database Demo")
     parser.add_argument("--only", default="", help="run the rows that hold this word")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--all", action="store_true", help="add the slow rows, and those on growth")
+    parser.add_argument("--repeats", type=int, help=f"rounds of each row; by default {USUAL_ROUNDS}, fewer if slow")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     os.environ["FORCEBODY_META_CACHE"] = str(options.work.resolve() / "cache")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     bench = Bench(*(path and path.resolve() for path in (options.work, options.standin, options.mimic)))
-    print("| Work | Against | Ours | Peer | Ratio | At most | Our peak | Met |\n" + "|---" * 8 + "|")
+    named = [*bench.main_cases(), *(bench.further_cases() if options.all else ())]
+    cases = [case for case in named if options.only in case.work]
+    if not cases:
+        parser.error(f"No row has `{options.only}` in its name. Without --all, only the main rows are searched.")
+    with ThreadPoolExecutor(1) as beside:
+        installing = beside.submit(bench.install_peers)
+        prepared = [(case, [command for command in case.commands() if command]) for case in cases]
+        installing.result()
+    print("| Work | Against | Ours | Peer | Ratio | At most | Our peak | Rounds | Met |\n" + "|---" * 9 + "|")
     results = []
-    for case in (case for case in bench.cases() if options.only in case.work):
-        row, is_met = report(case, options.repeats)
+    for case, commands in prepared:
+        row, is_met = report(case, commands, options.repeats)
         print(row, flush=True)
         results.append(is_met)
     sys.exit(not all(results))
