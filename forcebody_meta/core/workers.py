@@ -60,6 +60,22 @@ def threads(count: int) -> Iterator[Executor]:
 
 
 @contextmanager
+def behind(work: Callable[[_Item], object], most_waiting: int) -> Iterator[Callable[[_Item], None]]:
+    """Gives `work` as a function that runs in one other thread, in order, while the caller makes the next item."""
+    waiting: deque[Future[object]] = deque()
+    with threads(1) as thread:
+
+        def hand_over(item: _Item) -> None:
+            if len(waiting) == most_waiting:
+                waiting.popleft().result()
+            waiting.append(thread.submit(work, item))
+
+        yield hand_over
+        for future in waiting:
+            future.result()
+
+
+@contextmanager
 def _processes(jobs: int) -> Iterator[Executor]:
     from tempfile import TemporaryDirectory
 

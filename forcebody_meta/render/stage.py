@@ -11,7 +11,7 @@ from forcebody_meta.data.scan.scanner import scan
 from forcebody_meta.data.scan.visit import Request
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import has_rows_of, write_parquet
-from forcebody_meta.storage.hashing_file import HashingFile
+from forcebody_meta.storage.hashing_file import write_hashed
 from forcebody_meta.storage.local import LocalStore, entry_of
 from forcebody_meta.storage.writing import Staging
 
@@ -65,6 +65,5 @@ class Stage:
 
     def _staged(self, write: Callable[[BinaryIO], object]) -> Output:
         location = self.staging.new_file()
-        with HashingFile(location, _ALGORITHMS) as file:
-            write(file)
-        return Output(location, location.stat().st_size, file.digests(), True)
+        digests = write_hashed(location, write, _ALGORITHMS)
+        return Output(location, location.stat().st_size, digests, True)

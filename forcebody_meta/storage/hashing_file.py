@@ -1,40 +1,37 @@
-"""A file that is hashed in another thread as it is written, so that it need not be read back."""
+"""A file that another thread writes and hashes, so that its maker need not wait and nobody reads it back."""
 
 import hashlib
 import io
-from collections import deque
-from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
+
+from forcebody_meta.core.workers import behind
 
 _WRITES_AHEAD = 32
 
 
-class HashingFile(io.BufferedWriter):
-    """It must be written from start to end."""
+class _Sink(io.RawIOBase):
+    def __init__(self, take: Callable[[bytes], None]) -> None:
+        self._take = take
 
-    def __init__(self, location: Path, algorithms: Iterable[str]) -> None:
-        self._hashes = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
-        self._hasher = ThreadPoolExecutor(1)
-        self._pending: deque[Future[None]] = deque()
-        super().__init__(io.FileIO(location, "w"))
+    def writable(self) -> bool:
+        return True
 
     def write(self, content: Any, /) -> int:
-        if len(self._pending) == _WRITES_AHEAD:
-            self._pending.popleft().result()
-        self._pending.append(self._hasher.submit(self._update, bytes(content)))
-        return super().write(content)
+        self._take(bytes(content))
+        return len(content)
 
-    def _update(self, content: bytes) -> None:
-        for running in self._hashes.values():
+
+def write_hashed(location: Path, write: Callable[[BinaryIO], object], algorithms: Iterable[str]) -> dict[str, str]:
+    """The digests of what `write` puts into the file, from start to end."""
+    hashes = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
+
+    def take(content: bytes) -> None:
+        file.write(content)
+        for running in hashes.values():
             running.update(content)
 
-    def close(self) -> None:
-        self._hasher.shutdown()
-        super().close()
-
-    def digests(self) -> dict[str, str]:
-        for update in self._pending:
-            update.result()
-        return {name: running.hexdigest() for name, running in self._hashes.items()}
+    with location.open("wb") as file, behind(take, _WRITES_AHEAD) as hand_over:
+        write(cast(BinaryIO, _Sink(hand_over)))
+    return {name: running.hexdigest() for name, running in hashes.items()}

@@ -16,6 +16,7 @@ from forcebody_meta.core.limits import MIB
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing
 from forcebody_meta.core.watching import tell
+from forcebody_meta.core.workers import behind
 from forcebody_meta.formats.registry import format_of, table_reader
 from forcebody_meta.formats.tabular.cells import concatenated, is_text, parts_of
 from forcebody_meta.formats.tabular.grid import BLANK_HEADER, Batch, Grid
@@ -209,13 +210,17 @@ class Spooled:
         self.types: dict[str, dict[pa.DataType, None]] = {}  # by column: those of its cells that are not text
         self._places: list[tuple[Slot, Slot]] = []
         self._last_places: tuple[int, Any, Any] | None = None
-        for chunk in chunks:
-            for name, cells in chunk.columns.items():
-                for part in (part for part in parts_of(cells) if not is_text(part)):
-                    self.types.setdefault(name, {})[part.type] = None
-            self.slots.append({name: self.spool.put(array) for name, array in chunk.columns.items()})
-            self._places.append((self.spool.put(pa.array(chunk.files)), self.spool.put(pa.array(chunk.lines))))
-            self.starts.append(self.starts[-1] + len(chunk.lines))
+        with behind(self._add, most_waiting=1) as add:
+            for chunk in chunks:
+                add(chunk)
+
+    def _add(self, chunk: Chunk) -> None:
+        for name, cells in chunk.columns.items():
+            for part in (part for part in parts_of(cells) if not is_text(part)):
+                self.types.setdefault(name, {})[part.type] = None
+        self.slots.append({name: self.spool.put(array) for name, array in chunk.columns.items()})
+        self._places.append((self.spool.put(pa.array(chunk.files)), self.spool.put(pa.array(chunk.lines))))
+        self.starts.append(self.starts[-1] + len(chunk.lines))
 
     def array(self, index: int, name: str) -> Any:
         slot = self.slots[index].get(name)
