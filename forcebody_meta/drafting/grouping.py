@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from forcebody_meta.core.reading import WHOLE_FILE
-from forcebody_meta.data.infer.patterns import outline, split_in, stretched
+from forcebody_meta.data.infer.patterns import is_split_name, outline, split_in, stretched
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.formats.recording import SINGLE, Stated
@@ -23,6 +23,7 @@ _KINDS = re.compile(
     r"|raw|processed|derivatives|thumbnails|assets|docs?|figures?",
     re.I,
 )
+_JUST_AN_IMAGE = re.compile(r"images?|imgs?", re.I)
 # Words that say what was measured. Such files may have equal columns, as OpenSim's results do.
 _QUANTITIES = re.compile(
     r"forces?|powers?|speeds?|controls|states|activations?|moments?|torques?|lengths?|velocit(y|ies)|pos|vel|acc|dudt"
@@ -103,7 +104,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         )
 
     def kind(path: str) -> Hashable:
-        words = [*path.split("/")[:-1], re.split(r"[-_.]", stem(path))[-1]]
+        words = [*path.split("/")[:-1], _last_word(path)]
         last = stem(path).rpartition("_")[2]
         entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
@@ -127,17 +128,51 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
 
 
 def _with_strays(groups: list[list[str]]) -> list[list[str]]:
-    """A few PNG files in the folders of many JPEG files belong with those. As many would be their masks."""
-    kept: list[tuple[list[str], str, set[str]]] = []
+    """Folders come before names: images in the same folders are one set, whatever they are called."""
+    kept: list[list[str]] = []
     for group in sorted(groups, key=len, reverse=True):
-        medium, folders = media_type(group[0]).partition("/")[0], {path.rpartition("/")[0] for path in group}
-        homes = (own for own, kind, places in kept if kind == medium and folders <= places - {""})
-        home = next((own for own in homes if 4 * len(group) <= len(own)), None) if medium in _MEDIA else None
-        if home and suffix(home[0]).lower() != suffix(group[0]).lower():
+        homes = (own for own in kept if _medium(own) == _medium(group) and _belongs_with(group, own))
+        if _medium(group) in _MEDIA and (home := next(homes, None)):
             home += group
         else:
-            kept.append((group, medium, folders))
-    return [group for group, _, _ in kept]
+            kept.append(group)
+    return kept
+
+
+def _medium(group: list[str]) -> str:
+    return media_type(group[0]).partition("/")[0]
+
+
+def _belongs_with(group: list[str], home: list[str]) -> bool:
+    """Not if they are its masks or other partners, which their names or numbers show."""
+    own, theirs = ({path.rpartition("/")[0] for path in paths} - {""} for paths in (group, home))
+    are_few = 4 * len(group) <= len(home)
+    if are_few and own and own <= theirs and suffix(home[0]).lower() != suffix(group[0]).lower():
+        return True
+    words = {_last_word(paths[0]) for paths in (group, home)}
+    if not are_few and any(_KINDS.fullmatch(word) and not _JUST_AN_IMAGE.fullmatch(word) for word in words):
+        return False
+    is_mingled = not own.isdisjoint(theirs)
+    if not is_mingled and not _are_classes_of_splits(own | theirs if own and theirs else set()):
+        return False
+
+    def subject(path: str) -> Hashable:
+        name = stem(path).removesuffix(_last_word(path)) if _KINDS.fullmatch(_last_word(path)) else stem(path)
+        return path.rsplit("/", 1 if is_mingled else 2)[0], *(re.findall(r"\d+", name) or [name.rstrip("-_.")])
+
+    subjects = set(map(subject, home))
+    return 2 * sum(subject(path) in subjects for path in group) <= len(group)
+
+
+def _are_classes_of_splits(folders: set[str]) -> bool:
+    """Such as train/cat and test/dog."""
+    steps = [folder.split("/") for folder in folders]
+    are_classes = all(len(own) > 1 and is_split_name(own[-2]) and not _KINDS.fullmatch(own[-1]) for own in steps)
+    return are_classes and len({tuple(own[:-2]) for own in steps}) == 1
+
+
+def _last_word(path: str) -> str:
+    return re.split(r"[-_.]", stem(path))[-1]
 
 
 def _is_data(group: list[str], facts: Mapping[str, Facts]) -> bool:

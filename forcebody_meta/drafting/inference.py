@@ -25,6 +25,7 @@ from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import csv_bytes
 from forcebody_meta.formats.gridded.zarr_paths import store_roots
 from forcebody_meta.formats.registry import ZARR, format_named, is_archive, media_type, recording_format
+from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
 from forcebody_meta.storage.patterns import PART
@@ -210,6 +211,7 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
         name += "_sidecars"
     name = claim(identifier(name), outline.taken)
     by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
+    by = SPLIT_COLUMN if group[0].orient == SPLITS else by
     inferred = frozenset({"table"} if records is None else ())
     outline.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))
     outline.tables[name], outline.located[name] = table, located | keys

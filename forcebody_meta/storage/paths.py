@@ -155,4 +155,13 @@ def patterns_of_includes(includes: Iterable[str]) -> tuple[str, ...]:
 def includes_for(patterns: Iterable[str], members: list[str], paths: Iterable[str]) -> tuple[str, ...]:
     """Patterns with which mlcroissant finds exactly these members; at worst, their names."""
     loose = tuple(re.sub(r"\*\*/?\*?", "*", tidy(pattern)) for pattern in patterns)
+    loose = tuple(own for pattern in loose for own in _anchored(pattern, members))
     return loose if set(included(loose, paths)) == set(members) else tuple(map(glob.escape, members))
+
+
+def _anchored(pattern: str, members: list[str]) -> list[str]:
+    """mlcroissant also tries a pattern on the release's own folder, and fails to read that if `*/*` matches it."""
+    if not re.fullmatch(r"\*(/\*)+", pattern):
+        return [pattern]
+    tops = sorted({path.partition("/")[0] for path in included([pattern], members)})
+    return [glob.escape(top) + pattern[1:] for top in tops] or [pattern]

@@ -152,7 +152,6 @@ def test_doubt_names_its_cause_and_changes_nothing(tmp_path, content, code, word
 @pytest.mark.parametrize(
     "name, content, code, words",
     [
-        ("t.csv", "a,a\n1,2\n", "duplicate-header", "t.csv:1"),
         ("t.csv", "a,b\n1,2\n3\n4,5,6\n", "ragged-row", "t.csv:3: The row has 1 cell"),
         ("t.csv", "a,b\n1,2,3\n1,5,6\n", "ragged-row", "t.csv:2"),
         ("t.csv", "a,b\n1,2,3\n4,5,6\n", "table-question", "t.csv:1: Every row has one cell more"),

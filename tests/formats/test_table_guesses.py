@@ -146,7 +146,7 @@ def test_a_first_row_that_is_like_the_others_is_kept(content):
         ("t.csv", "Ann,23\nBo,25\n", [1, 2]),
         ("t.csv", SUBJECTS.replace("mass\n", "mass\nWho,How old,How heavy\n"), [3, 3, 4]),
         ("t.tsv", 'n\ttext\n1\t"Well\n2\tso"\n', [2, 1]),
-        ("t.json", '{"train": [{"a": 1}, {"a": 2}], "test": [{"a": 3}]}', [2, 1, 1]),
+        ("t.json", '{"cats": [{"a": 1}, {"a": 2}], "dogs": [{"a": 3}]}', [2, 1, 1]),
         ("t.xlsx", book({"A": [["a", "b"], [1, 2]], "B 2": [["c", "d"], [1, 2], [3, 4]]}), [1, 2]),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,

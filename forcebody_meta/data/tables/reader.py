@@ -13,7 +13,7 @@ from .text_files import Opener, TextFiles
 from .text_tables import text_table
 
 # Raise it when a change to the readers gives other rows or findings, so that nothing older is remembered.
-_READERS_VERSION = 2
+_READERS_VERSION = 3
 _PARSED = ("text", "integer", "float", "boolean", "date", "datetime")  # the types that text can be held to
 
 

@@ -20,6 +20,7 @@ from forcebody_meta.formats.tabular.questions import QUESTION
 from .answers import Answers
 from .column_types import TextColumns, Typed
 from .conversion import Conversion
+from .header_agreement import refuse_unlike_headers, settle_by_the_others
 from .path_columns import path_columns
 from .stated_types import AsStated, conversion_from_json, conversion_to_json, converted
 from .stock_forms import respelt_for_stock
@@ -117,6 +118,7 @@ def _parsed(files: TextFiles) -> tuple[list[Grid], Spooled]:
     spooled = Spooled(files.paths, files.chunks(grids))
     if len({"header_row" in grid.settled for grid in grids}) > 1:
         # One file's first row cannot be data while the same row of another is a header.
+        refuse_unlike_headers(grids)
         return _parsed(files.under(header_row=1))
     footers: dict[str, tuple[int, list[Finding]]] = {}
     for grid, stop in zip(grids, accumulate(grid.rows for grid in grids), strict=True):
@@ -130,6 +132,7 @@ def _parsed(files: TextFiles) -> tuple[list[Grid], Spooled]:
         for grid in grids:
             grid.settled |= by_file.get(grid.path, {})
             grid.findings += footers[grid.path][1]
+    settle_by_the_others(grids)
     for grid in grids if files.reading.header_row == 1 and len(grids) > 1 else ():
         grid.settled["header_row"] = 1
     return grids, spooled

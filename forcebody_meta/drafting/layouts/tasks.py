@@ -10,6 +10,7 @@ from forcebody_meta.core.text import claim, counted, without_empty
 from forcebody_meta.drafting.grouping import clusters, grouped
 from forcebody_meta.drafting.probes import Probe
 from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
+from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.source.resolve.record_sets import MOST_CONFIGS
 from forcebody_meta.storage.patterns import pattern_regex
 
@@ -108,6 +109,7 @@ def _entries(family: _Family, folder: Folder) -> list[tuple[str, Json]]:
             "tasks": (parts[0] if len(parts) == 1 else parts) if len(tasks) > 1 else None,
             "splits": {"by": split_part} if split_part in pattern_regex(pattern).groupindex else None,
         }
+        entry |= {"splits": {"by": SPLIT_COLUMN}} if entry.get("orient") == SPLITS else {}
         name = (names.subject or folder.name) if is_open else tasks[0] if len(tasks) == 1 else f"{tasks[0]}_and_others"
         entries.append((name, without_empty(entry)))
     return entries

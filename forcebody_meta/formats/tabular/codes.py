@@ -8,7 +8,7 @@ declare(
     Code(
         "duplicate-header",
         "error",
-        "Two columns have one name.",
+        "Two columns have one name. A text file or a sheet is read all the same, with a warning.",
         "Rename one, or set `header_row` if that is no header.",
     ),
     Code(

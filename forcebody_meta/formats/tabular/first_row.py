@@ -13,6 +13,14 @@ _MOSTLY = 0.8
 _FEWEST_WORDS = 3  # of a sentence
 _FEWEST_FOR_CATEGORIES = 10
 _FEWEST_ON_AN_AXIS = 6  # fewer numbers are often in order by chance
+_WORDS_BEYOND_A_NAME = 5
+_LETTERS_A_WORD = 4  # in scripts without spaces
+_FEW_CLASSES = 4
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")  # Thai to Chinese
+_NAME_OF_TEXTS = re.compile(
+    r"(.*[\W_])?(text|sentence|review|tweet|message|comment|content|body|question|title|description|e?mail|sms)s?\d*",
+    re.I,
+)
 _YEAR = re.compile(r"(1[89]|20)\d\d")
 _FILE_NAME = re.compile(r".+\.([A-Za-z][A-Za-z0-9]{1,4})")
 
@@ -40,6 +48,8 @@ def first_row_of(first: Row, below: Sequence[Row]) -> FirstRow:
     if not below:
         return FirstRow.HEADER
     columns = [[row[index].strip() for row in below] for index in range(len(first))]
+    if verdict := _as_a_labelled_text([cell.strip() for cell in first], columns):
+        return verdict
     words = set()
     for cell, column in zip(first, columns, strict=True):
         if not is_number(cell) and not is_missing(cell):
@@ -68,6 +78,44 @@ def first_row_of(first: Row, below: Sequence[Row]) -> FirstRow:
     return FirstRow.UNCLEAR if words or is_one_integer else FirstRow.DATA
 
 
+def _as_a_labelled_text(first: Row, columns: list[list[str]]) -> FirstRow | None:
+    """A benchmark's row has a text and a class. Its other cells, such as options, may look like anything."""
+    is_lone_number = sum(map(is_number, first)) == 1
+    classes = [
+        index
+        for index, cell in enumerate(first)
+        if (is_lone_number or not is_number(cell)) and _is_a_class(cell, columns[index])
+    ]
+    if not classes:
+        return None
+    others = [
+        (cell, [other for other in columns[index] if not is_missing(other)])
+        for index, cell in enumerate(first)
+        if index not in classes and not is_missing(cell)
+    ]
+    if not others:
+        return FirstRow.DATA if len(classes) == len(first) > 1 and len(columns[0]) >= _FEWEST_FOR_CATEGORIES else None
+    has_a_stranger = any(_is_categorical(column) and cell not in column for cell, column in others)
+    texts = [(cell, column) for cell, column in others if _are_sentences(column)]
+    if any(_is_like_the_sentences(cell, column) for cell, column in texts):
+        return FirstRow.UNCLEAR if has_a_stranger else FirstRow.DATA
+    # `great,positive` may be data, and `posting,spam` a header.
+    is_in_doubt = len(texts) == len(others) and not any(_NAME_OF_TEXTS.fullmatch(cell) for cell, _ in texts)
+    return FirstRow.UNCLEAR if is_in_doubt and not any(_is_sentence(cell) for cell, _ in texts) else None
+
+
+def _is_a_class(cell: str, column: list[str]) -> bool:
+    """A survey's box, whose cells repeat its header where it is ticked, has blanks."""
+    if not cell or sum(map(bool, column)) < _MOSTLY * len(column):
+        return False
+    are_letters = all(re.fullmatch("[A-Z]", other) for other in (cell, *column))
+    return are_letters or (cell in column and len(set(column)) <= max(len(column) / 2, _FEW_CLASSES))
+
+
+def _is_like_the_sentences(cell: str, column: list[str]) -> bool:
+    return _words(cell) >= _WORDS_BEYOND_A_NAME or (_is_sentence(cell) and len(cell) >= min(map(len, column)))
+
+
 def _compared(cell: str, column: list[str]) -> _Cell:
     if not column:
         return _Cell.UNTOLD
@@ -81,10 +129,13 @@ def _compared(cell: str, column: list[str]) -> _Cell:
         return _Cell.SAME_FORM if _form(cell) == form else _Cell.UNLIKE
     if cell in column:
         return _Cell.RECURS
-    if 2 * sum(map(_is_sentence, column)) > len(column):
+    if _are_sentences(column):
         return _Cell.SENTENCE if _is_sentence(cell) else _Cell.UNLIKE
-    is_categorical = len(column) >= _FEWEST_FOR_CATEGORIES and min(Counter(column).values()) > 1
-    return _Cell.UNLIKE if is_categorical else _Cell.UNTOLD
+    return _Cell.UNLIKE if _is_categorical(column) else _Cell.UNTOLD
+
+
+def _is_categorical(column: list[str]) -> bool:
+    return len(column) >= _FEWEST_FOR_CATEGORIES and min(Counter(column).values()) > 1
 
 
 def _form(cell: str) -> str | None:
@@ -97,7 +148,15 @@ def _form(cell: str) -> str | None:
 
 
 def _is_sentence(cell: str) -> bool:
-    return len(cell.split()) >= _FEWEST_WORDS
+    return _words(cell) >= _FEWEST_WORDS
+
+
+def _are_sentences(column: list[str]) -> bool:
+    return 2 * sum(map(_is_sentence, column)) > len(column)
+
+
+def _words(cell: str) -> int:
+    return max(len(cell.split()), len(_UNSPACED.findall(cell)) // _LETTERS_A_WORD)
 
 
 def _as_an_axis(labels: Row, below: Sequence[Row]) -> FirstRow | None:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, Unreadable, capped
 from forcebody_meta.core.reading import Reading
-from forcebody_meta.core.text import claim, counted, spelling
+from forcebody_meta.core.text import claim, counted, listing, spelling
 
 from .cells import as_text, cells_of_row_texts, is_text, parts_of
 from .headers import SAMPLE_ROWS, Row, filled
@@ -54,6 +54,8 @@ class Grid:
     last_labels: list[list[str]] = field(default_factory=list)  # the first cells of its last rows, by column
     totals: dict[str, int] = field(default_factory=dict)  # the first row that starts with each word for a total
     states_types: bool = False  # of every column, so that even text needs no inference
+    first_row: tuple[str, ...] = ()  # where the reader has taken it for data
+    header_question: Finding | None = None  # that of `findings` which doubts it
 
     def settle(self, what: str, line: int | None, otherwise: str, **keys: Any) -> None:
         """For what is evident. The release records the keys, so that it is always read so."""
@@ -119,19 +121,36 @@ class Tidier:
         self.needed = max(i for i, cell in enumerate(header.cells) if cell.strip()) + 1
 
     def _named(self, cells: list[str]) -> list[str]:
-        names, path = [cell.strip() for cell in cells], self.grid.path
-        for name, times in Counter(filter(None, names)).items():
-            if times > 1:
-                message = f"{times} columns are named `{name}`."
-                raise Unreadable(Finding("duplicate-header", message, path, self.header.line, name))
+        names = [cell.strip() for cell in cells]
         if names != cells or not all(names):
             self.grid.quirks.append(BLANK_HEADER)
-        names = respelt(self.grid, names, self.reading)
+        names = respelt(self.grid, self._told_apart(names), self.reading)
         taken = set(names)
         for index in (index for index, name in enumerate(names) if not name):
             names[index] = claim(f"column_{index + 1}", taken)
             self.unnamed[names[index]] = index + 1
         return names
+
+    def _told_apart(self, names: list[str]) -> list[str]:
+        """A second `age` is `age.1`, as pandas and so `datasets` have it. A source that names it knows of that."""
+        taken, seen = set(names), Counter[str]()
+        own, repeats = list(names), dict[str, str]()
+        for index, name in enumerate(names):
+            if name and name in seen:
+                while own[index] in taken:
+                    seen[name] += 1
+                    own[index] = f"{name}.{seen[name]}"
+                taken.add(own[index])
+                repeats[own[index]] = name
+            seen.setdefault(name, 0)
+        if repeats:
+            self.grid.quirks.append("its header repeats a name")
+            repeated, renamed = (listing(f"`{n}`" for n in dict.fromkeys(part)) for part in (repeats.values(), repeats))
+            message = f"The header repeats {repeated}. Every column is kept, the later as {renamed}."
+            finding = Finding("duplicate-header", message, self.grid.path, self.header.line, severity="warning")
+            is_known = repeats.keys() <= self.reading.columns.keys()
+            self.grid.findings.append(replace(finding, severity="note") if is_known else finding)
+        return own
 
     def batched(self, rows: Iterable[Numbered], may_widen: bool = False) -> Iterator[Batch]:
         """`may_widen` is for a sheet, whose rows end where their last value does."""

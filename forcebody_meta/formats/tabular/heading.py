@@ -117,12 +117,14 @@ def _is_data(grid: "Grid", sample: Sequence[Numbered], index: int, reading: Read
     verdict = first_row_of(cells, [row for _, row in sample[index + 1 :]])
     if verdict is FirstRow.HEADER:
         return False
+    grid.first_row = tuple(cells)
     if verdict is FirstRow.DATA or "column_1" in reading.columns:
         message = "The first row is like the others, so the file has no header. `names: [...]` can name its columns."
         grid.settle(message, line, f"header_row: {line}", header_row=NO_HEADER)
         return True
     answers = {f"header_row: {line}": "if it is the header", "header_row: 0": "if it is data"}
     grid.ask(f"The first row, {shown(', '.join(cells))}, may be a header or data.", line, answers, reading)
+    grid.header_question = grid.findings[-1]
     grid.settled["header_row"] = NO_HEADER
     return True
 

@@ -8,6 +8,10 @@ from forcebody_meta.core.vocabulary import split_role
 
 from .json_cursor import Cursor
 
+SPLITS = "splits"  # as `orient`
+SPLIT_COLUMN = "split"
+
+_PART_OF_A_SPLIT = re.compile(r"(?<![a-z])(x|y|labels?|targets?|loss(es)?|acc|metrics|scores?)(?![a-z])", re.I)
 _DEEPEST_LIST = 3  # in keys
 _MOST_ENTRIES = 200  # of one object, that are looked into
 _MANY_KEYS = 20  # so many like entries are rows, whatever their keys look like
@@ -24,6 +28,7 @@ class Node:
     length: int = 0
     items: set[type] = field(default_factory=set)  # of a list's items, or of an object's values
     entries: dict[str, "Node"] = field(default_factory=dict)  # the first of an object
+    columns: frozenset[str | int] = frozenset()  # of a list's first item: its keys, or its positions
 
     @property
     def is_records(self) -> bool:
@@ -36,7 +41,10 @@ def outline(cursor: Cursor, depth: int = 0) -> Node:
     if opening == "[":
         node = Node(list)
         for _ in cursor.items():
-            node.items.add(type(cursor.value()))
+            item = cursor.value()
+            node.items.add(type(item))
+            if not node.length and isinstance(item, dict | list):
+                node.columns = frozenset(item if isinstance(item, dict) else range(len(item)))
             node.length += 1
     elif opening == "{" and depth < _DEEPEST_LIST:
         node = Node(dict)
@@ -55,12 +63,26 @@ def tables_in(root: Node) -> list[dict[str, str]]:
     """The reading keys of each table. None where the object is best kept whole, as one record."""
     parts = dict(_parts(root, ""))
     lists = [name for name, node in parts.items() if node.is_records]
+    if splits := _splits(root):
+        return [{"orient": SPLITS}, *({"records": name} for name in lists if name not in splits)]
     if (orient := _orient(root)) and (orient == "table" or not lists or root.is_records or root.length > _MANY_KEYS):
         return [{"orient": orient}]
     other_data = sum(node.characters for node in parts.values() if node.kind is list and not node.is_records)
     if other_data > _MOST_DATA_LEFT * root.characters or all(parts[name].length < 2 for name in lists):
         return []
     return [{"records": name} for name in lists]
+
+
+def _splits(root: Node) -> list[str]:
+    """The keys of like lists of rows that are named for splits. `train_x` beside `train_y` is a part of each row."""
+    named = {key: node for key, node in root.entries.items() if node.kind is list and node.length and split_role(key)}
+    if len(set(map(split_role, named))) < 2 or any(_PART_OF_A_SPLIT.search(key) for key in named):
+        return []
+    widest = max((node.columns for node in named.values()), key=len)
+    are_rows = all(
+        node.items in ({dict}, {list}) and node.columns and node.columns <= widest for node in named.values()
+    )
+    return list(named) if are_rows else []
 
 
 def _parts(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:

@@ -14,13 +14,14 @@ import pyarrow as pa
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import WHOLE_FILE, Reading
-from forcebody_meta.core.text import listing, suggest
+from forcebody_meta.core.text import claim, listing, suggest
+from forcebody_meta.core.vocabulary import split_role
 
 from .cells import cells_of
 from .grid import Batch, Grid, respelt
 from .json_cursor import Cursor, TooLong
 from .json_orients import Record, as_record, keyed_records, records_of
-from .json_outline import outline, tables_in
+from .json_outline import SPLIT_COLUMN, SPLITS, outline, tables_in
 from .json_shapes import Shape
 from .questions import yaml_text
 from .text_stream import BLOCK_BYTES, Decoding, too_long, unpacked_blocks
@@ -70,7 +71,7 @@ def _with_its_table(file: BinaryIO, grid: Grid, reading: Reading) -> Reading:
     first, *others = found = tables(grid.path, file, reading.encoding)
     keys: dict[str, Any] = first
     if others:
-        answers = {f"records: {yaml_text(table['records'])}": "to read that list" for table in found}
+        answers = {f"{key}: {yaml_text(value)}": "to read those" for table in found for key, value in table.items()}
         answers['records: "."'] = "to read the whole file as one record"
         grid.ask("It has several lists of records. Each needs an entry under `tables`.", None, answers, reading)
         grid.settled |= keys
@@ -128,6 +129,8 @@ def _runs(cursor: Cursor, grid: Grid, reading: Reading) -> Iterator[Run]:
         grid.passed_over = [] if reading.orient else seen
     elif reading.orient and cursor.peek() != "{":
         raise ValueError(f"`orient: {reading.orient}` needs one object")
+    elif reading.orient == SPLITS:
+        yield from _of_splits(cursor, grid)
     elif reading.orient == "index":
         yield from _in_runs(keyed_records(cursor))
     elif reading.orient:
@@ -148,6 +151,22 @@ def _items(cursor: Cursor) -> Iterator[Run]:
         items, lines = cursor.run(in_a_list=True)
         has_objects = isinstance(items[0], dict) if has_objects is None else has_objects
         yield (items if has_objects else list(map(as_record, items))), lines
+
+
+def _of_splits(cursor: Cursor, grid: Grid) -> Iterator[Run]:
+    """`{split: [record]}`. The key becomes a column."""
+    for key in cursor.entries():
+        if split_role(key) and cursor.peek() == "[":
+            for items, lines in _items(cursor):
+                yield [_in_split(item, key) if isinstance(item, dict) else item for item in items], lines
+        else:
+            grid.passed_over += [key] if len(grid.passed_over) < limits.TABLE_COLUMNS else []
+            cursor.skip()
+
+
+def _in_split(record: Record, split: str) -> Record:
+    own = record.get(SPLIT_COLUMN, split)
+    return record | {SPLIT_COLUMN: split} | ({} if own == split else {claim("own_split", set(record)): own})
 
 
 def _in_runs(numbered: Iterator[tuple[Record, int]]) -> Iterator[Run]:
