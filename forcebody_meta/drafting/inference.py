@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import FileSet, Json, Link, RecordSet, Release, Splits
@@ -68,9 +69,13 @@ class Outline:
         """The tables in these files. Each file is looked at once."""
         unseen = [path for path in paths if path not in self._probes]
         for done, path in enumerate(unseen, 1):
-            self._probes[path] = list(probes_of(self.store, path, self.findings))
+            self._probes[path] = list(probes_of(self.store, path, self.findings, self._recordings))
             self.progress("Looking for tables", done, len(unseen))
         return [probe for path in paths for probe in self._probes[path]]
+
+    @cached_property
+    def _recordings(self) -> set[str]:
+        return {stem(path) for path in self.paths if media_type(path).startswith(("audio/", "video/"))}
 
     def contents(self) -> Contents:
         release = Release({}, file_sets=tuple(self.file_sets), record_sets=tuple(self.record_sets))

@@ -1,7 +1,7 @@
 """A look at the start of each file that may be a table: enough to tell its columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,17 @@ from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
-from .text_kinds import LINES, TOKENS, has_a_splits_lines, has_tagged_tokens
+from .text_kinds import (
+    LINES,
+    SPACED,
+    TOKENS,
+    TRANSCRIPTS,
+    are_rows_of_numbers,
+    first_lines,
+    has_a_splits_lines,
+    has_tagged_tokens,
+    has_transcripts,
+)
 
 _MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
 _TIME = re.compile(r"(t|time\w*|frames?|samples?|sec(onds)?|ms)\b", re.I)
@@ -51,16 +61,23 @@ def is_documentation(path: str) -> bool:
     return is_about_the_data(path) or is_schema_name(path)
 
 
-def probes_of(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:
-    """One for each table that the file has. A fault is reported only where the extension promises a table."""
+def probes_of(store: Store, path: str, findings: list[Finding], recordings: Collection[str]) -> Iterator[Probe]:
+    """One for each table that the file has. A fault is reported only where the extension promises a table.
+
+    `recordings` are the names of the folder's sounds and videos, without their extensions.
+    """
     if is_documentation(path):
         return
-    if has_tagged_tokens(store, path):
+    if has_transcripts(store, path, recordings):
+        yield from _as_format(store, path, TRANSCRIPTS, findings)
+    elif has_tagged_tokens(store, path):
         yield from _as_format(store, path, TOKENS, findings)
     elif by_extension := list(_by_extension(store, path, findings)):
         yield from by_extension
     elif has_a_splits_lines(store, path):
         yield from _as_format(store, path, LINES, findings)
+    elif suffix(path).lower() in _MAYBE_TEXT and not format_of(path) and are_rows_of_numbers(first_lines(store, path)):
+        yield from _as_format(store, path, SPACED, findings)
 
 
 def _as_format(store: Store, path: str, format: str, findings: list[Finding]) -> Iterator[Probe]:

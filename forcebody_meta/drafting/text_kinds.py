@@ -1,6 +1,7 @@
 """What a file of plain text holds, by its first lines: tagged tokens, prose, or neither."""
 
 import re
+from collections.abc import Collection
 from statistics import median
 
 from forcebody_meta.core.findings import Unreadable
@@ -9,11 +10,12 @@ from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.formats.registry import PACKINGS, format_of, is_code
 from forcebody_meta.formats.tabular import conll
 from forcebody_meta.formats.tabular.grid import Grid
+from forcebody_meta.formats.tabular.headers import is_number
 from forcebody_meta.formats.tabular.lines import line_blocks
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
-TOKENS, LINES = "conll", "lines"  # as `format`
+TOKENS, LINES, SPACED, TRANSCRIPTS = "conll", "lines", "spaced", "transcripts"  # as `format`
 _FIRST_LINES = 400
 _WORD = re.compile(r"[^\W\d_]+")
 _EXPONENT = re.compile(r"\d[eE][-+]?\d")
@@ -59,6 +61,22 @@ def has_tagged_tokens(store: Store, path: str) -> bool:
     """CoNLL data is as often in .txt or .tsv as under its own extensions."""
     is_unknown = format_of(path) is None and not is_code(path) and is_named_for_a_split(path)
     return (is_unknown or extension(path) in (".txt", ".tsv")) and conll.looks_like_it(first_lines(store, path))
+
+
+def has_transcripts(store: Store, path: str, recordings: Collection[str]) -> bool:
+    """Most lines start with another recording's name, and then a space. Tabs and bars make an ordinary table."""
+    if not recordings or (extension(path) != ".txt" and path.rpartition("/")[2] != "text"):
+        return False
+    lines = [line for line in first_lines(store, path) if line.strip()]
+    parted = (line.partition(" ") for line in lines if "\t" not in line)
+    named = {name for name, _, text in parted if name in recordings and _WORD.search(text)}
+    return 2 * len(named) > len(lines)
+
+
+def are_rows_of_numbers(lines: list[str]) -> bool:
+    """Equally many in each, with spaces between them."""
+    rows = [line.split() for line in lines if line.strip()]
+    return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(is_number(cell) for row in rows for cell in row)
 
 
 def has_a_splits_lines(store: Store, path: str) -> bool:

@@ -88,6 +88,8 @@ _FORMATS = [
     Format("xlsx", "table", ".tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
     Format("arrow", "table", ".tabular.arrow_ipc", "arrow arrows feather", "application/vnd.apache.arrow.file", typed=True),
     Format("conll", "table", ".tabular.conll", "conll conllu conllup conllx iob iob2", "text/plain", packs=True, typed=True),
+    Format("spaced", "table", ".tabular.spaced", "", packs=True),
+    Format("transcripts", "table", ".tabular.transcripts", "", packs=True),
     Format("lines", "table", ".tabular.lines", "", packs=True, typed=True),  # most .txt files are something else, so a source has to say so
 
     Format("npz", "recording", ".arrays.npz", "npz", "application/x-npz", arrays=True, numpy=True),

@@ -2,9 +2,11 @@
 
 import io
 import json
+import wave
 
 import pandas as pd
 import pytest
+import yaml
 from helpers import codes, croissant, loaded, make, said, stock, write
 from PIL import Image
 
@@ -135,3 +137,45 @@ def test_stock_mlcroissant_loads_a_set_of_every_file_in_every_folder(tmp_path):
     files = {"t.csv": "a\n1\n", "cat/1.png": picture(1, "PNG"), "dog/2.png": picture(2, "PNG")}
     assert make(tmp_path, "tables: {t: {path: t.csv}}\nfiles: {pictures: {glob: '*/*'}}", files).ok
     assert len(list(stock(tmp_path, "pictures"))) == 2
+
+
+def lined_up(rows):
+    return "".join("".join(f" {number: .7e}" for number in row) + "\r\n" for row in rows)
+
+
+def test_numbers_that_are_lined_up_with_spaces_are_a_table(tmp_path):
+    rows = [[n / 4, -n / 2, 3.5] for n in (5, 1, 9, 2)]
+    built(tmp_path, {"t.txt": lined_up(rows)})
+    assert [list(row.values()) for row in loaded(tmp_path)] == rows == [list(r.values()) for r in stock(tmp_path, "t")]
+
+
+def test_rows_of_numbers_get_the_labels_of_a_file_of_equal_length(tmp_path):
+    rows, files = [[n / 4, -n / 2, 3.5] for n in range(12)], {}
+    for split in ("train", "test"):
+        files |= {f"{split}/X_{split}.txt": lined_up(rows), f"{split}/y_{split}.txt": "1\n2\n3\n" * 4}
+    built(tmp_path / "t", files)
+    records = loaded(tmp_path / "t", split="test")
+    assert [list(record["x"]) for record in records] == rows and [record["y"] for record in records] == [1, 2, 3] * 4
+
+
+def test_lists_of_transcripts_give_each_sound_its_text(tmp_path):
+    files, texts = {}, {}
+    for split, speaker in (("dev-clean", 19), ("dev-clean", 26), ("test-clean", 31)):
+        own = {f"{speaker}-7-{n:04}": f'SPEAKER {speaker} SAID, "{"LA " * n}LA"' for n in range(3)}
+        files[f"{split}/{speaker}/7/{speaker}-7.trans.txt"] = "".join(f"{id} {text}\n" for id, text in own.items())
+        files |= {f"{split}/{speaker}/7/{id}.wav": sound(text) for id, text in own.items()}
+        texts |= own
+    built(tmp_path, files)
+    source = yaml.safe_load((tmp_path / "dataset.yaml").read_text())
+    [table], [sounds] = source["tables"], source["arrays"].values()
+    assert sounds["row"] == f"{table}.id"
+    assert {row["id"]: row["text"] for row in loaded(tmp_path, table, fields=["id", "text"])} == texts
+    assert len(loaded(tmp_path, table, split="test-clean")) == 3
+
+
+def sound(text):
+    buffer = io.BytesIO()
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(text.encode() * 2)
+    return buffer.getvalue()

@@ -20,7 +20,7 @@ from forcebody_meta.drafting.derived_entries import (
 from forcebody_meta.drafting.grouping import clusters, grouped
 from forcebody_meta.drafting.probes import is_documentation
 from forcebody_meta.drafting.task_names import are_languages
-from forcebody_meta.drafting.text_kinds import LINES, first_lines, is_prose
+from forcebody_meta.drafting.text_kinds import LINES, are_rows_of_numbers, first_lines, is_prose
 from forcebody_meta.formats.registry import PACKINGS, format_of, is_code, media_type
 from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.lines import line_blocks
@@ -30,6 +30,7 @@ from .base import Claim, Folder
 _ROLE, _SPLIT = "\1", "\2"  # in a file's name, while names are compared
 _ENDING = re.compile(rf"(\.txt)?(\.({'|'.join(PACKINGS)}))?$")
 _USUAL_ROLE = re.compile(r"src|tgt|trg|source|target|in|out|inputs?|outputs?|labels?|tags|words|texts?|complex|simple")
+_LABELS = re.compile(r"y|labels?|targets?|class(es)?", re.I)
 _ALSO_LANGUAGES = re.compile(r"\.(pt|ts)$")
 _MOST_ROLES = 250  # FLORES has a file for each of 204 languages
 _MOST_UNSPLIT = 20  # bundles. More are pairs of documents
@@ -116,12 +117,17 @@ def _ways_to_read(path: str) -> Iterator[tuple[str, str]]:
 def _corresponding(bundle: _Bundle, folder: Folder) -> dict[str, str]:
     """Files whose names say that they belong together are kept even if their lengths differ, which is a fault."""
     tables = {probe.path for probe in folder.probes(list(bundle.files.values())) if probe.format != LINES}
-    starts = {role: first_lines(folder.store, path) for role, path in bundle.files.items() if path not in tables}
+    has_labels = any(_LABELS.fullmatch(role) for role, path in bundle.files.items() if path not in tables)
+    starts = {
+        role: first_lines(folder.store, path) for role, path in bundle.files.items() if has_labels or path not in tables
+    }
+    features = {role for role, lines in starts.items() if has_labels and are_rows_of_numbers(lines)}
+    starts = {role: lines for role, lines in starts.items() if role in features or bundle.files[role] not in tables}
     files = {role: bundle.files[role] for role, lines in starts.items() if lines}
     are_usual = len(files) > 1 and (_are_usual(list(files)) or folder.is_named)
     if are_usual and (bundle.has_split or folder.is_named):
         return files
-    if len(files) < 2 or not (are_usual or any(is_prose(starts[role]) for role in files)):
+    if len(files) < 2 or not (are_usual or features or any(is_prose(starts[role]) for role in files)):
         return {}
     lengths = {role: _length(folder, path) for role, path in files.items()}
     length = Counter(lengths.values()).most_common(1)[0][0]
