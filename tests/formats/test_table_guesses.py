@@ -354,7 +354,7 @@ def test_init_drafts_every_sheet_and_list_and_names_the_rest(tmp_path):
     trial = {"who": "a", "emg": [[1, 2, 3, 4]] * 9, "imu": {"data": [{"g": 1}, {"g": 2}]}}
     files = {
         "b.xlsx": book({"Notes": [["Read me"]], "people": [["a", "b"], [1, 2]], "visits": [["c", "d"], [3, 4]]}),
-        "lists.json": json.dumps({"train": [{"x": 1}, {"x": 2}], "test": [{"x": 3}]}),
+        "lists.json": json.dumps({"cats": [{"x": 1}, {"x": 2}], "dogs": [{"x": 3}]}),
         **{f"rec/t{n}.json": json.dumps(trial) for n in range(3)},
     }
     draft, built = drafted(tmp_path, files)
@@ -363,7 +363,7 @@ def test_init_drafts_every_sheet_and_list_and_names_the_rest(tmp_path):
     counts = {
         name: len(loaded(tmp_path, name)) for name in forcebody_meta.load(tmp_path).record_sets if name != "schema"
     }
-    assert counts == {"people": 1, "visits": 1, "train": 2, "test": 1, "rec": 3}
+    assert counts == {"people": 1, "visits": 1, "cats": 2, "dogs": 1, "rec": 3}
     assert loaded(tmp_path, "rec")[0]["emg"] == trial["emg"]
 
 

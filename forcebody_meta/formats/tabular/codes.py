@@ -8,7 +8,7 @@ declare(
     Code(
         "duplicate-header",
         "error",
-        "Two columns have one name. A text file or a sheet is read all the same, with a warning.",
+        "Two columns have one name. Both are read, so it is a warning unless a release declares just one of them.",
         "Rename one, or set `header_row` if that is no header.",
     ),
     Code(

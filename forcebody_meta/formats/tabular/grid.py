@@ -147,9 +147,11 @@ class Tidier:
             self.grid.quirks.append("its header repeats a name")
             repeated, renamed = (listing(f"`{n}`" for n in dict.fromkeys(part)) for part in (repeats.values(), repeats))
             message = f"The header repeats {repeated}. Every column is kept, the later as {renamed}."
-            finding = Finding("duplicate-header", message, self.grid.path, self.header.line, severity="warning")
-            is_known = repeats.keys() <= self.reading.columns.keys()
-            self.grid.findings.append(replace(finding, severity="note") if is_known else finding)
+            declared = self.reading.columns.keys()
+            is_ambiguous = not self.reading.guesses and not declared.isdisjoint(repeats.values())  # in a release
+            severity = "note" if repeats.keys() <= declared else "error" if is_ambiguous else "warning"
+            finding = Finding("duplicate-header", message, self.grid.path, self.header.line, severity=severity)
+            self.grid.findings.append(finding)
         return own
 
     def batched(self, rows: Iterable[Numbered], may_widen: bool = False) -> Iterator[Batch]:

@@ -11,6 +11,7 @@ from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.lines import line_blocks
 from forcebody_meta.source.specs import DeriveSpec
 
+from .number_lines import as_vectors
 from .rows import Files, Rows
 from .texts import TextBudget
 
@@ -37,6 +38,8 @@ def add_lines(rows: Rows, recipe: DeriveSpec, files: Files) -> None:
     for column in recipe.lines:
         are_numbers = all(text is None or _WHOLE_NUMBER.fullmatch(text) for text in rows.column(column))
         rows.types[column] = pa.int64() if are_numbers and records else pa.string()
+        if (vectors := as_vectors(rows.column(column))) is not None:
+            rows.arrays[column] = vectors
 
 
 def _lines(path: str, files: Files, budget: TextBudget) -> list[str]:
