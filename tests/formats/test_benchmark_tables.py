@@ -16,7 +16,8 @@ from forcebody_meta.data.tables.reader import read_table
 
 TEXTS = "".join(f"this made-up remark is {'very ' * n}long\t{('good', 'bad')[n % 2]}\n" for n in range(12))
 CHOICES = "".join(
-    f"次の文のうち正しいものはどれでしょうか{'あ' * n}?,it is {'o' * n}ne,it is n{'o' * n}t,{n} of them all,n{'o' * n}ne of these,{'ABCD'[n % 4]}\n"
+    f"次の文のうち正しいものはどれでしょうか{'あ' * n}?,"
+    f"it is {'o' * n}ne,it is n{'o' * n}t,{n} of them all,n{'o' * n}ne of these,{'ABCD'[n % 4]}\n"
     for n in range(12)
 )
 
