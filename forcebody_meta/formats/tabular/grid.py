@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forcebody_meta.core import limits
-from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, Unreadable, capped
+from forcebody_meta.core.findings import MOST_PER_COLUMN, Finding, capped
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, counted, listing, spelling
 

@@ -17,5 +17,5 @@ def as_vectors(lines: Sequence[Any]) -> pa.Array | None:
         return None
     if len(numbers) < len(lines):  # it passes over blank lines
         return None
-    offsets = np.arange(0, numbers.size + 1, numbers.shape[1], dtype=np.int32)
-    return pa.ListArray.from_arrays(pa.array(offsets), pa.array(numbers.ravel()))
+    offsets: Any = pa.array(np.arange(0, numbers.size + 1, numbers.shape[1], dtype=np.int32))
+    return pa.ListArray.from_arrays(offsets, pa.array(numbers.ravel()))
