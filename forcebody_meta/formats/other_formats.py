@@ -34,9 +34,13 @@ def refuse_other_formats(file: File) -> None:
             raise NotSupported(f"it is {name}, which is not supported under this extension")
 
 
+def is_a_failed_download(file: File) -> bool:
+    start = file.content[:_LONGEST_SIGNATURE]
+    return not start.strip(b"\0") or bool(re.match(rb"\s*<(!doctype html|html|\?xml[^>]*>\s*<Error)", start, re.I))
+
+
 def lacking_its_header(file: File, header: str) -> Damaged:
     """For an extension that many programs use. Without our format's header, only a failed download is damage."""
-    start = file.content[:_LONGEST_SIGNATURE]
-    if not start.strip(b"\0") or re.match(rb"\s*<(!doctype html|html|\?xml[^>]*>\s*<Error)", start, re.IGNORECASE):
+    if is_a_failed_download(file):
         return Damaged(f"it has a web page or zeros in place of {header}, as a failed download does")
     return NotSupported(f"it lacks {header}, and other kinds of file with this extension are not supported")

@@ -22,7 +22,8 @@ from typing import Any, NamedTuple
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.text import human_size
-from forcebody_meta.formats.recording import ClosedView, Content, Damaged, File, FileView, OverLimit
+from forcebody_meta.formats.recording import ClosedView, Content, Damaged, File, FileView, NotSupported, OverLimit
+from forcebody_meta.formats.refusals import refusal
 from forcebody_meta.formats.registry import FORMATS, Format
 from forcebody_meta.storage.archives import open_entry
 
@@ -34,8 +35,8 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each would count against the memory
 
 
-class _Crash(Damaged):
-    pass
+class _Crash(NotSupported):
+    """It shows a fault in the library, and none in the file."""
 
 
 class _Job(NamedTuple):
@@ -177,7 +178,9 @@ def _answer(job: _Job) -> tuple[Exception | None, Any]:
             return OverLimit(f"it would need more than {human_size(job.memory)} of memory"), None
         message = " ".join(str(error).replace(job.files[0].location or job.files[0].name, job.files[0].name).split())
         message = message.replace(os.path.dirname(job.files[0].location) + os.sep, "") if job.files[1:] else message
-        return Damaged(message.rstrip(".")[:300] or type(error).__name__), None
+        with ExitStack() as stack:
+            file = job.files[0]._replace(content=_content(job.files[0], FORMATS[job.format], stack))
+            return refusal(file, error, message), None
 
 
 def _content(file: File, format: Format, stack: ExitStack) -> Content:

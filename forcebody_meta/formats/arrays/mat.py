@@ -95,6 +95,13 @@ def _squeezed(array: np.ndarray) -> np.ndarray:
     return np.array("") if array.dtype.kind == "U" else np.zeros(0, array.dtype)
 
 
+def _lines(codes: np.ndarray, dtype: str, encoding: str) -> np.ndarray:
+    """Text runs along the second axis, however many there are."""
+    letters = np.moveaxis(codes, 1, -1).astype(dtype)
+    lines = [row.tobytes().decode(encoding, "replace") for row in letters.reshape(-1, letters.shape[-1])]
+    return _squeezed(np.array(lines).reshape(letters.shape[:-1]))
+
+
 def _leaves_5(file: File, variables: list[str] | None) -> dict[str, Any]:
     start = file.content[:_HEADER_BYTES]
     is_version_4 = b"\0" in start[:4] and any(start)  # which has no header
@@ -136,6 +143,9 @@ def _tree_5(value: Any) -> Any:
     array = np.asarray(value)
     if array.dtype.names:
         return {member: _cells(array[member], _tree_5) for member in array.dtype.names}
+    if array.dtype.kind == "U" and array.ndim > 1 and array.size:  # SciPy joins letters along the last axis
+        letters = np.ascontiguousarray(array).view("U1").reshape(*array.shape, -1)
+        return _lines(letters.view("u4"), "<u4", "utf-32-le")
     return _cells(array, _tree_5) if array.dtype.hasobject else _squeezed(array)
 
 
@@ -179,9 +189,7 @@ def _tree_73(node: h5py.Group | h5py.Dataset) -> Any:
     if h5py.check_ref_dtype(node.dtype):
         return _cells(array, lambda reference: _tree_73(node.file[reference]))
     if kind == "char":
-        letters = np.atleast_2d(array).astype("<u2")
-        lines = [row.tobytes().decode("utf-16-le", "replace") for row in letters.reshape(-1, letters.shape[-1])]
-        return _squeezed(np.array(lines).reshape(letters.shape[:-1]))
+        return _lines(np.atleast_2d(array), "<u2", "utf-16-le")
     return _squeezed(_numbers_73(array, kind))
 
 

@@ -4,6 +4,7 @@ import io
 import logging
 import struct
 import warnings
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -11,9 +12,10 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image, ImageMode, ImageSequence, UnidentifiedImageError
 
-from forcebody_meta.formats.fields import Fields
-from forcebody_meta.formats.other_formats import refuse_other_formats
+from forcebody_meta.formats.fields import Fields, header_text
+from forcebody_meta.formats.other_formats import lacking_its_header, refuse_other_formats
 from forcebody_meta.formats.recording import Content, Damaged, Description, File, NotSupported, OverLimit
+from forcebody_meta.formats.refusals import refusal
 
 from .image_details import FRAMES, PALETTE, PIXELS, add_exif, add_size
 from .png import exact_png
@@ -22,6 +24,7 @@ from .png import exact_png
 _PLAIN = ("PNG", "JPEG", "GIF", "BMP")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF's
 _EXTENSIONS = {"JPEG": ("jpg", "jpeg"), "MPO": ("jpg", "jpeg"), "TIFF": ("tif", "tiff")}
+_STARTS = {"PNG": b"\x89PNG\r\n\x1a\n", "JPEG": b"\xff\xd8", "GIF": b"GIF8", "BMP": b"BM"}
 _TAIL = 64
 _PNG_TEXTS = ("Author", "Title", "Description", "Copyright", "Comment", "Software", "Source")
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -59,7 +62,7 @@ def decoded_pixels(content: bytes) -> np.ndarray:
                 return exact.pixels()
             return np.array(image.convert("RGB") if image.mode == "P" else image)
     except (*_FAULTS, Image.DecompressionBombError) as error:
-        raise Damaged(str(error)) from None
+        raise refusal(File("", content), error) from None
 
 
 def _opened_fields(file: File, must_be_whole: bool) -> AbstractContextManager[Fields]:
@@ -77,23 +80,47 @@ def _tiff_fields(file: File) -> Iterator[Fields]:
 
 @contextmanager
 def _pillow_fields(file: File, must_be_whole: bool) -> Iterator[Fields]:
+    if needs_guard(file) and int.from_bytes(file.content[4:8], "little") > len(file.content):
+        raise Damaged("it is cut short")
     try:
         with warnings.catch_warnings(action="ignore"):  # of large images, and of odd EXIF data
             image = Image.open(file.stream(), formats=("WEBP",) if needs_guard(file) else _PLAIN)
             fields = _fields(image, file.content)
-            if must_be_whole and not _has_its_end(image, file.content):
+            if must_be_whole and not _has_its_end(image.format, file.content):
                 raise Damaged("it is cut short")
             fields.doubts += _extension_doubts(file, image.format or "")
             yield fields
     except UnidentifiedImageError:
         refuse_other_formats(file)
         _refuse_other_jpegs(file.content)
-        raise Damaged("it is no image of a kind that we read, or its header is damaged") from None
+        raise _unidentified(file) from None
     except Image.DecompressionBombError:
         raise OverLimit(f"it has more than {2 * (Image.MAX_IMAGE_PIXELS or 0):,} pixels") from None
     except _FAULTS as error:
-        fault = NotSupported if str(error).startswith("Unsupported BMP") else Damaged
-        raise fault(str(error).rstrip(".")) from None
+        raise refusal(file, error) from None
+
+
+def _unidentified(file: File) -> Damaged:
+    """Pillow does not say why it refuses a header."""
+    format = next((name for name, start in _STARTS.items() if file.content[: len(start)] == start), None)
+    if format is None:
+        return lacking_its_header(file, "the header of PNG, JPEG, GIF, BMP, WebP or TIFF")
+    if not _has_its_end(format, file.content):
+        return Damaged("it is cut short")
+    if format == "PNG" and _fails_a_checksum(file.content[:]):
+        return Damaged("it fails a checksum")
+    return NotSupported(f"its variant of {format} is not supported")
+
+
+def _fails_a_checksum(png: bytes) -> bool:
+    at = len(_STARTS["PNG"])
+    while True:
+        end = at + 8 + int.from_bytes(png[at : at + 4])
+        if png[end : end + 4] != zlib.crc32(png[at + 4 : end]).to_bytes(4):
+            return True
+        if png[at + 4 : at + 8] == b"IEND":
+            return False
+        at = end + 4
 
 
 def _extension_doubts(file: File, format: str) -> list[str]:
@@ -124,12 +151,12 @@ def _fields(image: Any, content: Content) -> Fields:
         if exact:
             fields.leave_out("the frames after the first")
         else:
-            _add_frames(fields, image, dtype, shape)
+            _add_frames(fields, image, content, dtype, shape)
     for key in _PNG_TEXTS:
         if isinstance(text := image.info.get(key), str):
             fields.add_detail(key.lower(), text, f"The file's `{key}` text.")
     if isinstance(comment := image.info.get("comment"), bytes):
-        fields.add_detail("comment", comment.decode(errors="replace").strip("\0"), "The file's comment.")
+        fields.add_detail("comment", header_text(comment).strip("\0"), "The file's comment.")
     if "exif" in image.info:  # asking a PNG without it would decode the pixels
         add_exif(fields, _exif_by_name(image.getexif()))
     return fields
@@ -149,14 +176,14 @@ def _add_transparency(fields: Fields, image: Image.Image) -> None:
         fields.add_detail("transparent_value", transparency, "The pixel that a viewer shows as transparent.")
 
 
-def _add_frames(fields: Fields, image: Any, dtype: np.dtype, shape: tuple[int, ...]) -> None:
+def _add_frames(fields: Fields, image: Any, content: Content, dtype: np.dtype, shape: tuple[int, ...]) -> None:
     """A GIF's frames each have their own palette, so they are given in RGB."""
     is_gif = image.format == "GIF"
 
     def stack() -> np.ndarray:
-        frames = [np.array(frame.convert("RGB") if is_gif else frame) for frame in ImageSequence.Iterator(image)]
-        image.seek(0)
-        return np.stack(frames)
+        # Seeking changes an image for good, and the other fields are read from `image`.
+        frames = ImageSequence.Iterator(Image.open(io.BytesIO(content[:]), formats=[image.format]))
+        return np.stack([np.array(frame.convert("RGB") if is_gif else frame) for frame in frames])
 
     shape = (image.n_frames, *shape[:2], 3) if is_gif else (image.n_frames, *shape)
     fields.add_unread("frames", dtype, shape, stack, "F H W", FRAMES, incidental=True)
@@ -165,13 +192,15 @@ def _add_frames(fields: Fields, image: Any, dtype: np.dtype, shape: tuple[int, .
 def _exif_by_name(exif: Image.Exif) -> dict[str, Any]:
     tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
     gps = {ExifTags.GPSTAGS.get(code, ""): value for code, value in exif.get_ifd(ExifTags.IFD.GPSInfo).items()}
-    return {ExifTags.TAGS.get(code, ""): value for code, value in tags.items()} | gps
+    # Pillow takes all text for Latin-1.
+    texts = {code: header_text(text.encode("latin-1", "replace")) for code, text in tags.items() if type(text) is str}
+    return {ExifTags.TAGS.get(code, ""): value for code, value in (tags | texts).items()} | gps
 
 
-def _has_its_end(image: Image.Image, content: Content) -> bool:
+def _has_its_end(format: str | None, content: Content) -> bool:
     size = len(content)
     tail = content[max(size - _TAIL, 0) :]
-    match image.format:
+    match format:
         case "PNG":
             return b"IEND" in tail or b"IEND" in content[:]
         case "JPEG" | "MPO":

@@ -14,6 +14,7 @@ from forcebody_meta.core.findings import Outage
 from forcebody_meta.formats.fields import Fields
 from forcebody_meta.formats.packing import Packing
 from forcebody_meta.formats.recording import Damaged, File, NotSupported
+from forcebody_meta.formats.refusals import refusal
 
 from .image_details import FRAMES, PALETTE, PIXELS, add_exif, add_size
 
@@ -48,7 +49,7 @@ def opened_fields(file: File) -> Iterator[Fields]:
     except Outage:
         raise
     except Exception as error:  # neither tifffile nor its codecs list what they raise on damaged input
-        raise Damaged(str(error).rstrip(".")[:200] or "its structure is corrupt") from None
+        raise refusal(file, error) from None
 
 
 def _fields(file: File, tiff: TiffFile) -> Fields:

@@ -10,6 +10,7 @@ import numpy as np
 from forcebody_meta.formats.recording import Damaged, NotSupported, Source
 from forcebody_meta.storage.archives import open_entry
 
+_NO_FRAMES = "it has no frame that can be shown, and a video without one is not supported"
 _VP8_IS_SHOWN = 0x10  # in a frame's first byte
 _NO_DECODER = {"codec_whitelist": "none"}  # FFmpeg would decode the first frames as it opens a file
 
@@ -23,13 +24,11 @@ class Timeline(NamedTuple):
 
 def open_video(source: Source, demuxer: str, *, probes: bool = False) -> av.container.InputContainer:
     options = {} if probes else _NO_DECODER
-    return av.open(
-        source if isinstance(source, str) else open_entry(source),
-        "r",
-        format=demuxer,
-        options=options,
-        metadata_errors="replace",
-    )
+    file = source if isinstance(source, str) else open_entry(source)
+    try:
+        return av.open(file, "r", format=demuxer, options=options, metadata_errors="replace")
+    except EOFError:  # the container is known to be whole
+        raise NotSupported(_NO_FRAMES) from None
 
 
 def main_stream(container: av.container.InputContainer) -> av.VideoStream:
@@ -52,8 +51,10 @@ def timeline(container: av.container.InputContainer, stream: av.VideoStream, dem
             continue
         packets += 1
         stamp = packet.dts if is_avi else packet.pts  # AVI has only the order of decoding
-        if packet.is_corrupt or stamp is None:
+        if packet.is_corrupt:
             raise Damaged(f"it is cut short or corrupt at frame {packets:,}")
+        if stamp is None:
+            raise NotSupported(f"frame {packets:,} has no time, which is not supported")
         if packet.is_keyframe:
             keyframes.append(stamp)
         # An edit list discards frames, and those before the first keyframe cannot be decoded.
@@ -64,7 +65,7 @@ def timeline(container: av.container.InputContainer, stream: av.VideoStream, dem
     if demuxer == "mov" and packets < (indexed := sum(entry.size > 0 for entry in stream.index_entries)):
         raise Damaged(f"it is cut short: its index has {indexed:,} frames, and it has {packets:,}")
     if not stamps:
-        raise Damaged("it has no frame that can be shown")
+        raise NotSupported(_NO_FRAMES)
     ordered = np.sort(stamps)
     is_reordered = is_avi and stream.codec_context.has_b_frames
     can_seek = bool(np.diff(ordered).all()) and not is_reordered

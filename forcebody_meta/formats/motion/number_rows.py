@@ -1,5 +1,6 @@
 """What the text formats of motion capture share: lines, and rows of numbers under a header."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ import numpy as np
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Unreadable
-from forcebody_meta.formats.recording import Damaged, File, OverLimit
+from forcebody_meta.formats.recording import Damaged, File, NotSupported, OverLimit
 from forcebody_meta.formats.tabular.text_stream import Decoding
 
 _MOST_CELLS_A_BYTE = 16  # short rows are padded, so a false width must not size the array
@@ -21,6 +22,12 @@ def lines_of(file: File) -> list[str]:
     except Unreadable:
         raise Damaged("it is not text") from None
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def refuse_other_separators(column_names: str) -> None:
+    """A spreadsheet program may have saved it as CSV."""
+    if "\t" not in column_names and re.match(r'\s*"?[\w#]+"?[,;]', column_names):
+        raise NotSupported("commas or semicolons between its columns are not supported; the format has tabs")
 
 
 def number_rows(lines: Sequence[str], start: int, width: int, gaps: bool = False) -> np.ndarray:
@@ -48,7 +55,7 @@ def number_in(cell: str, line: int) -> float:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        raise Damaged(f"line {line:,} has `{cell[:20]}` where a number belongs") from None
+        raise NotSupported(f"line {line:,} has `{cell[:20]}` where a number belongs, which is not supported") from None
 
 
 def stated_number(text: str | None, what: str) -> float:

@@ -8,9 +8,10 @@ from forcebody_meta.formats.fields import Fields, rate_of
 from forcebody_meta.formats.other_formats import lacking_its_header
 from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
-from .number_rows import frame_doubts, lines_of, number_rows, stated_number
+from .number_rows import frame_doubts, lines_of, number_rows, refuse_other_separators, stated_number
 
 _HEADER_WORDS = re.compile(rb"endheader|nRows|datarows|inDegrees|OpenSimVersion", re.I)
+_ROW = re.compile(r"\s*-?[\d.]+[\s,;]+-?[\d.]")
 _HEADER_BYTES = 1 << 16
 # By `DataType`, the numbers in a cell such as `0.1,0.2,0.3`.
 _COMPONENTS = {"double": 1, "unitvec3": 3, "quaternion": 4, "spatialvec": 6} | {f"vec{n}": n for n in range(2, 13)}
@@ -44,10 +45,13 @@ def _fields(file: File) -> Fields:
     if not _HEADER_WORDS.search(file.content[:_HEADER_BYTES].replace(b"\0", b"")):  # also as UTF-16
         raise lacking_its_header(file, "the header of an OpenSim file")
     lines = lines_of(file)
-    end = next((i for i, line in enumerate(lines) if line.strip().lower() == "endheader"), len(lines))
+    end = next((i for i, line in enumerate(lines) if line.strip().rstrip(",;").lower() == "endheader"), len(lines))
     at = next((i for i in range(end + 1, len(lines)) if lines[i].strip()), None)
     if at is None:
-        raise Damaged("it has no `endheader` line with column names after it, as OpenSim writes")
+        if any(_ROW.match(line) for line in lines):
+            raise NotSupported("a header that does not end with an `endheader` line is not supported")
+        raise Damaged("it is cut short: it has no `endheader` line with column names after it")
+    refuse_other_separators(lines[at])
     pairs = (re.fullmatch(r"(\w+)(?:\s*=\s*|\s+)(\S+)", line.strip()) for line in lines[:end])
     header = {pair[1].lower(): pair[2] for pair in pairs if pair}
     title = header.get("name") or ("" if "=" in lines[0] or not end else lines[0].strip())

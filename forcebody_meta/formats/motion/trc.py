@@ -5,9 +5,9 @@ from typing import Any
 
 from forcebody_meta.formats.fields import Fields, plain_rate
 from forcebody_meta.formats.other_formats import lacking_its_header
-from forcebody_meta.formats.recording import Damaged, Description, File
+from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
-from .number_rows import frame_doubts, lines_of, number_rows, stated_number
+from .number_rows import frame_doubts, lines_of, number_rows, refuse_other_separators, stated_number
 
 _HEADER_LINES = 5
 _SIGNATURE_BYTES = 128
@@ -26,8 +26,11 @@ def _fields(file: File) -> Fields:
     if b"PathFileType" not in file.content[:_SIGNATURE_BYTES].replace(b"\0", b""):  # also as UTF-16
         raise lacking_its_header(file, "the `PathFileType` line of a TRC file")
     lines = lines_of(file)
-    if len(lines) < _HEADER_LINES or not lines[0].lstrip().startswith("PathFileType"):
-        raise Damaged("it does not start with the five header lines of a TRC file")
+    if len(lines) < _HEADER_LINES:
+        raise Damaged("it is cut short within the five header lines of a TRC file")
+    refuse_other_separators(lines[3])
+    if not lines[0].lstrip().startswith("PathFileType"):
+        raise NotSupported("text before `PathFileType` is not supported")
     header = dict(zip(lines[1].split(), lines[2].split(), strict=False))
     names = _marker_names(lines[3], lines[4])
     rows = number_rows(lines, _HEADER_LINES, _LEADING_COLUMNS + 3 * len(names), gaps=True)

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 from forcebody_meta.core.person_names import has_given_name
 from forcebody_meta.core.personal_fields import Personal
@@ -30,8 +30,8 @@ def add_identity(fields: Fields, header: bytes, first_onset: float) -> None:
     fields.add_detail("recording_notes", notes, "Free text on the recording.", personal=Personal.IDENTIFIER)
     with suppress(ValueError, OverflowError):
         hours, minutes, seconds = map(int, re.findall(rb"\d+", header[_START_TIME]))
-        start = datetime.combine(start_day or _BLANK_DATE, datetime.min.time())
-        start += timedelta(hours=hours, minutes=minutes, seconds=seconds + first_onset)
+        start = datetime.combine(start_day or _BLANK_DATE, time(hours, minutes, seconds))
+        start += timedelta(seconds=first_onset)
         fields.add_detail("start_time", start.time().isoformat(), "The time of the first sample.")
         start_day = start_day and start.date()
     fields.add_detail("start_date", start_day and start_day.isoformat(), "The day of the recording.")

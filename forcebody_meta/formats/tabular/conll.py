@@ -1,8 +1,9 @@
 """CoNLL and CoNLL-U: a line for each token, and a blank line after each sentence. A sentence is a record."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, counted
 
+from .arrow_types import not_supported
 from .grid import Batch, Grid
 from .lines import line_blocks
 
@@ -24,6 +26,7 @@ _COMMENT = re.compile(r"# [^\t]*\w ?=|# id \S+\t|# \S+ \S+ \S+ \S+ \S|# ?new(doc
 _STATED_COLUMNS = "global.columns"  # of CoNLL-U Plus
 _WORD_CLASSES = {"NOUN", "VERB", "ADJ", "ADP", "DET", "PRON", "PUNCT", "NN", "NNS", "NNP", "VBD", "VBZ", "JJ", "DT"}
 _FEWEST_WORD_CLASSES = 3
+_FEWEST_NUMBERED_COLUMNS = 3
 _NEW_DOCUMENT = "-DOCSTART-"
 _BATCH_SENTENCES = 2000
 _FEWEST_SENTENCES = 2  # from which to recognise a .txt file
@@ -75,7 +78,7 @@ def _sentences(lines: Iterable[str], path: str) -> Iterator[_Sentence]:
         is_marker = line.startswith(_NEW_DOCUMENT)
         if is_marker or not line.strip():
             if rows:
-                yield _Sentence(start, document, comments, rows)
+                yield _with_bare_comments(_Sentence(start, document, comments, rows))
                 comments, rows = [], []
             document += is_marker
         elif not rows and _is_comment(line, path):
@@ -83,6 +86,18 @@ def _sentences(lines: Iterable[str], path: str) -> Iterator[_Sentence]:
         else:
             start = start if rows else number
             rows.append(line.rstrip("\t ").split("\t") if "\t" in line else re.split(" +", line.strip(" ")))
+
+
+def _with_bare_comments(sentence: _Sentence) -> _Sentence:
+    """Above tokens that are numbered from 1, any line that starts with `#` is a comment."""
+    count = sum(1 for _ in takewhile(lambda row: row[0].startswith("#"), sentence.rows))
+    above, rows = sentence.rows[:count], sentence.rows[count:]
+    if not above or not rows or rows[0][0] != "1" or not all(_TOKEN_ID.fullmatch(row[0]) for row in rows):
+        return sentence
+    if len(rows[0]) < _FEWEST_NUMBERED_COLUMNS or (len(rows) == 1 and len(above[0]) == len(rows[0])):
+        return sentence  # it may be the words "# 1"
+    comments = [*sentence.comments, *("\t".join(row)[1:].strip() for row in above)]
+    return _Sentence(sentence.line + count, sentence.document, comments, rows)
 
 
 def _is_comment(line: str, path: str) -> bool:
@@ -93,6 +108,13 @@ def _is_comment(line: str, path: str) -> bool:
 def _require_width(sentence: _Sentence, width: int, path: str) -> None:
     for line, row in enumerate(sentence.rows, sentence.line):
         if len(row) != width:
+            if re.fullmatch(r"<.*>", " ".join(row)):
+                message = f"Line {line:,} is markup, which is not supported between tokens."
+                raise not_supported(path, message, "Remove such lines.")
+            if len(sentence.rows) > 1 and {len(other) for other in sentence.rows} == {len(row)}:
+                message = f"The sentence at line {line:,} has {len(row)} columns, and others have {width}."
+                fix = "Columns that vary by sentence are not supported. Give all sentences the same."
+                raise not_supported(path, message, fix)
             message = f"The token has {counted(len(row), 'column')}, and the others {width}."
             raise Unreadable(Finding("ragged-row", message, path, line))
 
@@ -113,10 +135,12 @@ def _stated_names(first: _Sentence) -> list[str]:
 
 def _names(rows: list[list[str]]) -> list[str]:
     """By the number of columns, and by the look of the first ones only, so that all splits get the same names."""
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    rows = [row for row in rows if len(row) == width]
     if _is_universal(rows):
         has_projective_heads = all(row[8:9] and row[8].isdecimal() for row in rows)  # as in CoNLL-X
         return [*_UNIVERSAL[:8], "phead", "pdeprel"] if has_projective_heads else list(_UNIVERSAL)
-    columns = list(zip(*(row for row in rows if len(row) == len(rows[0])), strict=True))
+    columns = list(zip(*rows, strict=True))
     is_numbered = len(columns) > 2 and all(map(_TOKEN_ID.fullmatch, columns[0]))
     if len(columns) == len(_SHARED_TASK_2003) and any(map(_CHUNK_TAG.fullmatch, columns[2])):
         return list(_SHARED_TASK_2003)

@@ -1,5 +1,6 @@
 """One Parquet file: its footer, and batches of chosen columns and row groups."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ import pyarrow.parquet as pq
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 
+from .arrow_types import not_supported, require_expressible, require_known_types
 from .text_stream import too_expansive
 
+_VARIANT = re.compile(r"not (yet )?(support|implement)|unsupported|encrypt", re.IGNORECASE)
 _BATCH_BYTES = 8 * limits.MIB
 _MOST_BATCH_ROWS = 1 << 16
 _NANOSECONDS_END_MS = 2**63 // 10**6
@@ -32,7 +35,11 @@ def _opened(path: str, file: BinaryIO, int96_unit: str, column: str | None = Non
     try:
         yield pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit)
     except (pa.ArrowException, OSError, ValueError) as error:
-        message = f"It is no readable Parquet file: {' '.join(str(error).split())}"
+        said = " ".join(str(error).split())
+        if isinstance(error, pa.ArrowNotImplementedError) or _VARIANT.search(said):
+            message = f"Its variant of Parquet is not supported: {said}"
+            raise not_supported(path, message, "Save it again.", column) from None
+        message = f"It is no readable Parquet file: {said}"
         raise Unreadable(Finding("unreadable-table", message, path, field=column)) from None
 
 
@@ -64,6 +71,7 @@ def footer(path: str, file: BinaryIO, int96_unit: str = "ns") -> Footer:
         for chunk in (group.column(i) for group in groups for i in range(group.num_columns)):
             known = chunk.is_stats_set and chunk.statistics.has_null_count
             nulls.setdefault(chunk.path_in_schema, []).append(chunk.statistics.null_count if known else None)
+    require_known_types(path, schema)
     if len(set(schema.names)) < len(schema.names):
         raise Unreadable(Finding("duplicate-header", "Two columns have one name.", path))
     if len(schema) > limits.TABLE_COLUMNS:
@@ -91,6 +99,7 @@ def batches(
             rows = min(max(_BATCH_BYTES * group.num_rows // size, 1), _MOST_BATCH_ROWS)
             read = 0
             for batch in parquet.iter_batches(rows, [number], list(names), use_threads=False):
+                require_expressible(path, batch, pa.types.is_duration)  # the survey reports dates
                 yield number, read, batch
                 read += len(batch)
             if read != group.num_rows:

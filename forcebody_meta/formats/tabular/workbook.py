@@ -8,13 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Outage, Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import counted, listing, suggest
+from forcebody_meta.formats.refusals import shows_damage
 
+from .arrow_types import not_supported
 from .cells import ShownCell
 from .grid import Batch, Grid, Tidier, sampled
 from .headers import SAMPLE_ROWS, filled
@@ -24,6 +27,7 @@ from .text_stream import too_expansive
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _LONGEST_MERGE_TAG = 100
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 @contextmanager
@@ -38,13 +42,35 @@ def _opened(path: str, file: BinaryIO, data_only: bool = True) -> Iterator[Any]:
         if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
             raise too_expansive(path, most)
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
-        yield openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+        workbook = openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+        _apply_styles_from_elsewhere(zipfile.ZipFile(file), workbook)
+        yield workbook
     except Unreadable:
         raise
     except Outage:
         raise
     except Exception as error:  # openpyxl raises whatever its XML and zip layers do
-        raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None
+        file.seek(0)
+        if file.read(len(_COMPOUND_FILE)) == _COMPOUND_FILE:
+            message = "It is an xls workbook or has a password, which is not supported."
+        elif shows_damage(error) or isinstance(error, SyntaxError):  # of its XML
+            raise Unreadable(Finding("unreadable-table", f"It is no readable workbook: {error}.", path)) from None
+        else:
+            message = f"It is a variant of xlsx that is not supported, as openpyxl refuses it: {error}."
+        raise not_supported(path, message, "Open it in a spreadsheet program, and save it as plain xlsx.") from None
+
+
+def _apply_styles_from_elsewhere(archive: zipfile.ZipFile, workbook: Any) -> None:
+    """A package may keep them anywhere, and openpyxl looks in one place. Only they tell a date from a number."""
+    from openpyxl.packaging.manifest import Manifest
+    from openpyxl.styles.stylesheet import apply_stylesheet
+    from openpyxl.xml.constants import ARC_CONTENT_TYPES, ARC_STYLE, STYLES_TYPE
+    from openpyxl.xml.functions import fromstring
+
+    if ARC_STYLE not in archive.namelist():
+        part = Manifest.from_tree(fromstring(archive.read(ARC_CONTENT_TYPES))).find(STYLES_TYPE)
+        if part:
+            apply_stylesheet(SimpleNamespace(read=lambda _: archive.read(part.PartName.lstrip("/"))), workbook)
 
 
 def tables(path: str, file: BinaryIO) -> list[dict[str, str]]:

@@ -131,11 +131,12 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, survey: Survey, l
     fields = tuple(with_what_files_state(file_set.name, field, survey) for field in fields)
     fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
-    if pickled := [field.name for field in fields if not field.verified]:
+    in_pickles = {name: form.files[0] for name, forms in survey.forms.items() for form in forms if form.dtype == PICKLED}
+    if pickled := [field.name for field in fields if not field.verified or field.name in in_pickles]:
         message = (
             f"{counted(len(pickled), 'field')} of `{file_set.name}` lie in pickles, unverified: {listing(pickled)}."
         )
-        log.add(Finding("pickled-content", message, survey.paths[0]))
+        log.add(Finding("pickled-content", message, survey.paths[min(in_pickles.values(), default=0)]))
     rate = checked_rate(spec.rate, data.tables, log)
     timed = {f.name for f in fields if rate and f.shape and survey.usual_symbols(f.name)[:1] in ((), ("T",))}
     return replace(file_set, fields=tuple(replace(f, rate=rate) if f.name in timed else f for f in fields))
