@@ -300,13 +300,15 @@ def _with_plain_symbols(file_set: FileSet) -> FileSet:
 def _undescribed(outline: Outline, document: Json, findings: list[Finding]) -> dict[str, list[str]]:
     """The files that are not described whole, by the reason."""
     described = {path for record_set in outline.record_sets for path in record_set.paths} | outline.companions
-    described |= {path for path, facts in outline.facts.items() if facts.layout and not facts.layout.left_out}
+    members = ((path, outline.facts.get(path)) for own in outline.members.values() for path in own)
+    described |= {path for path, facts in members if facts and facts.layout and not facts.layout.left_out}
     described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
     described -= set(parts_left_out(outline.tables.values()))
     sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
+    unsupported = {finding.file for finding in findings if finding.code == NotSupported.code}
     reasons: dict[str, list[str]] = {}
     for path in (path for path in outline.paths if path not in described):
-        reasons.setdefault(_why_only_listed(path, outline, sidecars), []).append(path)
+        reasons.setdefault(_why_only_listed(path, outline, sidecars, unsupported), []).append(path)
     for name, entry in document["tables"].items():
         for column in entry.get("derive", {}).get("lists", ()):
             listed = one_name_a_row(outline.tables[name], column).table.tuples([column])
@@ -328,15 +330,17 @@ def _coverage(outline: Outline, undescribed: dict[str, list[str]]) -> str:
     return "\n".join(lines)
 
 
-def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None]) -> str:
+def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None], unsupported: set[str | None]) -> str:
     format, facts = recording_format(path), outline.facts.get(path)
     if is_documentation(path) or path in sidecars:
         return _DOCUMENTATION
     if format and not format.is_installed:
         return f"for want of the `{format.extra}` extra"
+    if facts and facts.layout and not facts.layout.left_out:
+        return "as too few of their kind for a set (an entry under `arrays` makes one)"
     if (facts and facts.layout) or any(path in table.passed_over for table in outline.tables.values()):
         return _IN_PART
-    if facts and facts.problem and facts.problem[0] == NotSupported.code:
+    if path in unsupported or (facts and facts.problem and facts.problem[0] == NotSupported.code):
         return "as a variant that is not supported"
     if facts and facts.problem:
         return "as damaged" if outline.store.size_of(path) else "as empty"

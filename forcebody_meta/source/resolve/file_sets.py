@@ -20,6 +20,7 @@ from forcebody_meta.data.recordings.stated import mixed_channels, mixed_units, o
 from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables.path_lists import is_list_of_texts
+from forcebody_meta.formats.recording import PICKLED
 from forcebody_meta.formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec
@@ -131,7 +132,9 @@ def _with_fields(spec: SetSpec, file_set: FileSet, data: Data, survey: Survey, l
     fields = tuple(with_what_files_state(file_set.name, field, survey) for field in fields)
     fields = tuple(with_bounds(field, spec.field(field.name), log) for field in fields)
     _check_masks(spec, file_set, fields, data, log)
-    in_pickles = {name: form.files[0] for name, forms in survey.forms.items() for form in forms if form.dtype == PICKLED}
+    in_pickles = {
+        name: form.files[0] for name, forms in survey.forms.items() for form in forms if form.dtype == PICKLED
+    }
     if pickled := [field.name for field in fields if not field.verified or field.name in in_pickles]:
         message = (
             f"{counted(len(pickled), 'field')} of `{file_set.name}` lie in pickles, unverified: {listing(pickled)}."
