@@ -22,7 +22,7 @@ def read_fields(recording: Recording, names: Collection[str], allow_pickle: bool
     """Those of the named fields that the file has. Each is None if the file is empty, as a placeholder is."""
     with _explained(recording), opened(recording, allow_pickle) as file:
         try:
-            values = access.read(file, names)
+            values = access.read(file, list(dict.fromkeys(names)))  # a record may have a field under two keys
         except access.Empty:
             return dict.fromkeys(names)
     for name, value in values.items():
