@@ -10,12 +10,14 @@ from forcebody_meta.core.findings import Finding
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.examples.pools import Pool
 from forcebody_meta.data.privacy import PrivacyFilter
+from forcebody_meta.formats.registry import is_code
 from forcebody_meta.formats.tabular.questions import QUESTION
 
 from .evidence import Evidence
 
 # These are errors where a layout or a standard states the relation, and warnings where it is inferred.
 _OF_RELATIONS = ("duplicate-key", "missing-key-value", "broken-reference", "split-mismatch")
+_OF_READING = (QUESTION, "table-guess", "layout-not-used")
 _OF_COLUMNS = ("label-near-miss", "odd-scale", "absurd-value", "missing-code", "not-a-number")
 _TOLD_BETTER_BY = {
     "duplicate-key": ("duplicate-content", "label-conflict", "split-leak"),
@@ -51,7 +53,7 @@ def _is_of_models(paths: list[str]) -> bool:
 def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Pool]) -> bool:
     code, table = finding.code, finding.affected[0].table if finding.affected else ""
     record_set = contents.release.tables.get(table)
-    if code == QUESTION or (code in _OF_RELATIONS and finding.severity == "warning"):
+    if code in _OF_READING or (code in _OF_RELATIONS and finding.severity == "warning"):
         return True
     if code == "contradicts-row" and record_set:
         return any(name.startswith("references:") for name in record_set.inferred)
@@ -61,6 +63,8 @@ def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Poo
         and not any(f.unit for f in record_set.fields if f.header == finding.field)
     ):
         return True
+    if code == "personal-data" and finding.file and all(map(is_code, (finding.file, *finding.also))):
+        return True  # a script's author, and not someone in the data
     if not benchmarks or code in _WHEREVER_IT_IS:
         return False
     if finding.file and _is_of_models([finding.file, *finding.also]):

@@ -67,10 +67,11 @@ class Inspection:
                 codes = queries.positions(table, by, names)
             else:
                 names, codes = list(files), np.full(table.rows if files else 0, -1, np.int32)
+                is_taken = np.zeros(len(codes), bool)
                 for code, path in enumerate(files.values()):
                     part = self.contents.opened.split_file(record_set, path)
                     key = [name for name in record_set.key or table.flat if name in part.flat and name in table.flat]
-                    codes[queries.matches(table, key, part, with_missing=True) >= 0] = code if key else -1
+                    codes[_rows_of_part(table, key, part, is_taken)] = code if key else -1
             self._splits[record_set.name] = codes if len(names) > 1 else None, names
         return self._splits[record_set.name]
 
@@ -199,3 +200,13 @@ def _with_evident_masks(fields: Sequence[Field], layouts: Mapping[str, Layout]) 
             own = by_name.get(match[1], Field(match[1], shape=None))
             by_name[own.name] = replace(own, mask=own.mask or mask)
     return tuple(by_name.values())
+
+
+def _rows_of_part(table: Table, key: list[str], part: Table, is_taken: np.ndarray) -> np.ndarray:
+    """Equal rows are dealt out to the split files that have them, or else a leak would look like a mere copy."""
+    matched = queries.matches(table, key, part, with_missing=True)
+    in_part = np.bincount(queries.matches(part, key, part, with_missing=True), minlength=part.rows)
+    is_free = (matched >= 0) & ~is_taken
+    free = matched[is_free]
+    is_taken[is_free] = queries.earlier_occurrences(free) < in_part[free]
+    return is_free | ((matched >= 0) & ~np.isin(matched, free))

@@ -46,6 +46,17 @@ def test_a_subset_or_a_union_repeats_no_finding(tmp_path, name):
     assert [(note.file, note.count) for note in audit(tmp_path, files, "note")] == [(name, len(copy))]
 
 
+def test_a_leak_is_found_where_one_table_has_the_rows_of_its_split_files(tmp_path):
+    test = TRAIN[:3] + TEST
+    files = {**CLEAN, "test.csv": as_csv(test), "all.csv": as_csv(TRAIN + test)}
+    assert figures(audit(tmp_path, files)) == [("split-leak", 3, 43)]
+
+
+def test_the_author_of_a_script_is_no_warning(tmp_path):
+    report = checked(tmp_path, {**CLEAN, "run.py": "open('/home/kimlee/data/train.csv')  # kim.lee@gmail.com\n"})
+    assert {(finding.code, finding.severity) for finding in report.findings} == {("personal-data", "note")}
+
+
 def test_a_test_split_that_is_all_in_train_is_a_leak_and_no_subset(tmp_path):
     assert figures(audit(tmp_path, {**CLEAN, "test.csv": as_csv(TRAIN[:20])})) == [("split-leak", 20, 20)]
 
