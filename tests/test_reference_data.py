@@ -186,12 +186,14 @@ def test_a_fault_planted_in_the_hand_made_release(shared, standin, monkeypatch, 
     assert culprit in said(report, code) and "10,386" in said(report, "stale-count")
 
 
-def test_a_checksum_list_alone_is_verified(shared):
+def test_mimic_is_verified_by_its_checksum_list_and_gets_few_warnings(shared):
     report = check(shared / "real/mimic-iv-demo")
-    assert {(f.code, f.file) for f in report.findings} == {
+    assert {(f.code, f.file) for f in report.findings if f.severity == "error"} == {
         ("missing-file", "icu/chartevents.csv.gz"),
         ("digest-mismatch", "LICENSE.txt"),
     }
+    assert sum(finding.code == "broken-reference" for finding in report.findings) == 5
+    assert report.count("warning") + report.count("error") <= 30
 
 
 def test_mimic_is_drafted_and_built_with_its_codes_intact(shared, tmp_path, cli):

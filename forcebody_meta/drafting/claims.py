@@ -10,6 +10,7 @@ from forcebody_meta.core.text import as_list, identifier
 from forcebody_meta.core.workers import job_count
 from forcebody_meta.data.contents import OpenTables
 from forcebody_meta.data.tables.table import Table
+from forcebody_meta.formats.gridded.zarr_paths import store_roots
 from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.gather import gather
@@ -26,8 +27,11 @@ _DESCRIBING = ("tables", "arrays", "files")
 def apply_layouts(folder: Folder, outline: Outline, name: str | None) -> dict[str, Claim]:
     """The claims by layout. Their tables and sets go into the outline, and `folder.paths` keeps the other files."""
     claims = {}
+    # A Zarr store is one recording, however much its folders look like items or classes.
+    stores = tuple(root[: root.rfind("/") + 1] for root in store_roots(folder.paths))
     for layout in layouts_to_try(name):
-        claim = layout.recognise(replace(folder, is_named=layout.name == name))
+        loose = [path for path in folder.paths if not path.startswith(stores)]
+        claim = layout.recognise(replace(folder, paths=loose, is_named=layout.name == name))
         if claim is None:
             continue
         faults = _read(claim, outline)

@@ -127,10 +127,3 @@ def test_a_repository_that_a_checksum_list_covers_is_not_remarked_on(tmp_path):
     edit_croissant(tmp_path, lambda document: document.pop("forcebodyMeta"))
     (tmp_path / "MD5SUMS.txt").unlink()
     assert of(forcebody_meta.check(tmp_path, quick=True), "repository-not-hashed")
-
-
-@pytest.mark.slow
-def test_mimic_has_few_warnings(shared):
-    report = forcebody_meta.check(shared / "real/mimic-iv-demo")
-    assert len(of(report, "broken-reference")) == 5
-    assert report.count("warning") + report.count("error") <= 30

@@ -208,7 +208,7 @@ def test_what_nearly_holds_is_reported_and_left_out(cli, tmp_path):
     files = {"subjects.csv": "subject_id\n" + "".join(f"s{n}\n" for n in range(8)), "trials.csv": trials}
     files |= {f"r/{n}.npz": npz(**{"grf" if n else "GRF": np.ones(3)}) for n in range(20)}
     result = cli("init", write(tmp_path, files), *FLAGS)
-    assert "trials.csv:18: `subject_id` 's8' is not in subjects.csv" in result.out
+    assert "trials.csv:18: 2 of 18 rows (11.1%) have a `subject_id` that is not in subjects.csv" in result.out
     assert "r/0.npz: `grf` is in 19 files, but this file lacks it" in result.out
     assert rebuild(tmp_path).ok
 

@@ -405,7 +405,7 @@ def test_deeply_nested_json_builds_and_loads(tmp_path, depth):
 
 def test_a_record_of_a_file_on_one_line_is_named_by_its_index(tmp_path):
     report = make(tmp_path, "tables: {t: {path: t.json, key: a}}", {"t.json": '[{"a": 1}, {"a": 2}, {"a": 2}]'})
-    assert "row 2" in said(report, "duplicate-key") and "line" not in said(report, "duplicate-key")
+    assert "index 2" in said(report, "duplicate-key") and "line" not in said(report, "duplicate-key")
 
 
 def test_a_text_that_ends_in_a_line_break_is_no_question(tmp_path):

@@ -117,7 +117,7 @@ def test_backups_and_other_sources_are_named_and_left_out(tmp_path):
     others = ["t.csv~", "#t.csv#", "t.csv.orig", "x/notes.txt.bak"]
     write(tmp_path, dict.fromkeys(copies, (tmp_path / "dataset.yaml").read_text()) | dict.fromkeys(others, "x"))
     report = rebuild(tmp_path)
-    assert {f.file for f in report.findings if f.code == "leftover-file"} == {*copies, *others}
+    assert {p for f in report.findings if f.code == "leftover-file" for p in (f.file, *f.also)} == {*copies, *others}
     assert report.written == [] and data_files(tmp_path) == {"config.yaml", "db.bak"}
 
 
