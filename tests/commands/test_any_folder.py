@@ -60,9 +60,9 @@ def test_a_reference_that_nearly_holds_is_checked(tmp_path):
 
 
 def test_a_checksum_list_still_counts(tmp_path):
-    sums = f"{hashlib.md5(b'other').hexdigest()}  t.csv\n"
-    report = forcebody_meta.check(write(tmp_path, {"t.csv": "a,b\n1,x\n2,y\n", "MD5SUMS.txt": sums}))
-    assert codes(report, "error") == {"digest-mismatch"}
+    sums = f"{hashlib.md5(b'other').hexdigest()}  t.csv\n{'0' * 32}  gone.csv\n"
+    report = forcebody_meta.check(write(tmp_path, {"t.csv": "a,b\n1,x\n2,y\n", "LICENSE": "MIT", "MD5SUMS.txt": sums}))
+    assert codes(report, "error") == {"digest-mismatch", "missing-file"}
 
 
 def test_a_damaged_file_is_an_error(tmp_path):

@@ -117,9 +117,8 @@ def missing(evidence: Evidence) -> Results:
     evidence.need_data()
     published = evidence.published
     named = {path: givers[0][2] for path, givers in evidence.published.digests.items()}
-    named |= {
-        f.path: evidence.file for f in published.declared.files if f.path and is_safe(f.path) and f.path not in named
-    }
+    declared = published.declared.files if published.croissant else ()
+    named |= {f.path: evidence.file for f in declared if f.path and is_safe(f.path) and f.path not in named}
     yield Examined(len(named), "file")
     yield Examined(sum(not s.in_archive for s in published.declared.file_sets), "file set")
     for path, giver in named.items():
