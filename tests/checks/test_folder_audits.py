@@ -72,7 +72,7 @@ def test_joined_files_are_cited_by_their_own_names_and_lines(tmp_path):
     report = checked(tmp_path, files)
     leak = next(finding for finding in report.findings if finding.code == "split-leak")
     assert leak.place == "test_text.txt:41" and "line 7 of train_text.txt" in leak.examples[0]
-    assert "personal-data" in str(report) and ".parquet" not in str(report)
+    assert "personal-data: test_text.txt:42" in str(report) and ".parquet" not in str(report)
 
 
 def test_the_equal_options_are_the_ones_shown(tmp_path):

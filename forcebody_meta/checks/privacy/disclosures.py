@@ -31,7 +31,7 @@ class Disclosures:
     def in_table(self, table: Table) -> None:
         for name, column in personal_columns(table).items():
             if column.row is not None:
-                self._add(column.kind, name, *table.place(column.row))
+                self._add(column.kind, name, *table.cited(column.row))
 
     def in_paths(self, paths: Iterable[str]) -> None:
         """Only of recordings. A text or a table is often named for a book or a famous person."""

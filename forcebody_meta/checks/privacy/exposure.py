@@ -52,7 +52,8 @@ def exposure(evidence: Evidence) -> Results:
     # Outputs repeat the source and the tables.
     left_out = evidence.published.metadata_paths - {CARD} - in_data
     sweep = Sweep(contents, searcher, evidence.at_hand, profiled, disclosures)
-    hits = [hit for hit in sweep.hits(left_out) if _is_unmeant(hit, in_data)]
+    joined = {table.cited(row)[0] for _, table in contents.readable() if table.origin for row in range(table.rows)}
+    hits = [hit for hit in sweep.hits(left_out) if (hit.field and hit.file in joined) or _is_unmeant(hit, in_data)]
     hits += _secrets_in_croissant(evidence, {hit.found for hit in hits})
     reported = {(hit.file, hit.search) for hit in hits}
     for profile in profiles:

@@ -120,8 +120,9 @@ class Searcher:
                             known.add(key)
                             hit_counts[search] += 1
                             row = int(rows[pc.index(encoded.indices, at).as_py()])
-                            file, line = table.place(row)
-                            yield Hit(search, found, file, line, name, None if line else row_in_file(table, row))
+                            file, line = table.cited(row)
+                            is_placed = line or table.origin
+                            yield Hit(search, found, file, line, name, None if is_placed else row_in_file(table, row))
 
     def _leaves(self, array: Any, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
         kind = array.type
