@@ -91,3 +91,8 @@ def test_an_empty_folder_is_refused(tmp_path):
 def test_a_question_is_a_note_since_a_reviewer_cannot_answer_it(tmp_path):
     report = forcebody_meta.check(write(tmp_path, {"t.csv": "name,mass\na,61\nb,70\nc,80\nTotal,205\n"}))
     assert [finding.severity for finding in report.findings if finding.code == "table-question"] == ["note"]
+
+
+def test_a_name_is_searched_for(tmp_path):
+    write(tmp_path, {"t.csv": "a,b\n1,x\n2,y\n", "notes.md": "Made at Example Lab."})
+    assert "notes.md" in {finding.file for finding in forcebody_meta.check(tmp_path, names=["Example Lab"]).findings}

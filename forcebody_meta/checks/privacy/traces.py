@@ -104,7 +104,9 @@ def _search_release(evidence: Evidence, code: str, searches: list[Search]) -> Re
 def anonymity(evidence: Evidence) -> Results:
     if not evidence.options.anonymous:
         raise Idle("only with --anonymous")
-    named = [agent for key in ("creator", "publisher") for agent in as_list(evidence.document.get(key))]
+    named = [
+        agent for key in ("creator", "publisher") for agent in as_list(evidence.published.declared.document.get(key))
+    ]
     agents = [agent if isinstance(agent, dict) else {"name": agent} for agent in named]
     yield from _search_release(
         evidence, "identity-trace", identity_searches([*author_terms(agents), *evidence.options.names])
