@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from forcebody_meta.core.findings import CannotRun, Report
+from forcebody_meta.core.workers import keep_buffers
 
 from .output import print_json, print_report, progress_display, say
 
@@ -146,6 +147,7 @@ def build(
     """Write the release's metadata."""
     from forcebody_meta.commands.build import build
 
+    keep_buffers()
     with progress_display() as progress:
         report = build(
             source,

@@ -25,13 +25,12 @@ BLANK_HEADER = "a header is blank or padded with spaces"
 _BATCH_CELLS = 500_000
 _BATCH_CHARACTERS = 4 * limits.MIB
 _LABEL_COLUMNS, _LAST_ROWS = 3, 4
-_TOTALS = pa.array(
-    [
-        spell(word)
-        for word in ("total", "totals", "subtotal", "grand total")
-        for spell in (str.capitalize, str.title, str.upper)
-    ]
-)
+# A list, since Arrow's first array imports pandas. That is better done while the scan runs.
+_TOTALS = [
+    spell(word)
+    for word in ("total", "totals", "subtotal", "grand total")
+    for spell in (str.capitalize, str.title, str.upper)
+]
 
 
 @dataclass
@@ -252,7 +251,8 @@ class Tidier:
 
     def _note_totals(self, batch: Batch, rows_above: int) -> None:
         if self.reading.guesses and is_text(labels := parts_of(batch.columns[self.names[0]])[0]):
-            for row in np.flatnonzero(pc.is_in(labels, _TOTALS).to_numpy(zero_copy_only=False))[:SAMPLE_ROWS].tolist():
+            is_total = pc.is_in(labels, pa.array(_TOTALS)).to_numpy(zero_copy_only=False)
+            for row in np.flatnonzero(is_total)[:SAMPLE_ROWS].tolist():
                 self.grid.totals.setdefault(labels[row].as_py(), rows_above + row)
 
     def _without_blanks(self, batch: Batch) -> Batch:
