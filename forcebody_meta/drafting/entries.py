@@ -16,7 +16,9 @@ def shortened(entries: Json) -> Json:
     families: dict[str, list[str]] = {}
     for name, entry in entries.items():
         start = re.match(r"[^\W\d_]+(_|(?=\d))", name)
-        is_plain = not entry["description"] and "references" not in entry and len(entries) > _MOST_LISTED
+        is_plain = (
+            not entry["description"] and not {"references", "missing"} & set(entry) and len(entries) > _MOST_LISTED
+        )
         families.setdefault(f"{start[0]}*" if start and is_plain else name, []).append(name)
     short: dict[str, Json] = {}
     for family, names in families.items():

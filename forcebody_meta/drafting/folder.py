@@ -44,9 +44,11 @@ from .claims import apply_layouts
 from .doubts import doubts
 from .entries import set_entry, shortened, table_entry
 from .existing_card import card_facts, hand_made_card, replaced_files
-from .hub_names import table_that_was_loaded, usual_split_names
+from .hub_names import table_among_loaded, table_that_was_loaded, usual_split_names
 from .inference import Outline, infer, outline_of
 from .layouts.base import Folder
+from .lone_splits import lone_split
+from .missing_texts import missing_in_text
 from .probes import is_documentation
 from .sidecars import column_facts, dataset_facts
 from .split_lists import split_lists
@@ -150,6 +152,7 @@ def draft_folder(
             if entry.get("records") is False and "row" not in entry:  # a row has their text, and needs no link to them
                 document["files"][name].pop("row", None)
     _name_default_config(document, contents)
+    _name_lone_splits(document, contents)
     for section in ("tables", "arrays", "files"):
         _redact_words(document[section])
     findings += exposure.in_outputs(contents, {}, "")
@@ -197,13 +200,23 @@ def _overlaid(inferred: Json, claimed: Json) -> Json:
 def _name_default_config(document: Json, contents: Contents) -> None:
     """The first table is the default. If `datasets` loaded one before, that is it, and under the same name."""
     tables, card = document["tables"], document.get("card", {})
-    loaded = None if "configs" in card else table_that_was_loaded(contents, tables)
+    loaded = None if "configs" in card else table_that_was_loaded(contents, tables) or table_among_loaded(contents)
     main = card.get("default_config") or loaded or next(iter(tables), None)
     if main and "configs" not in card and (main == loaded or "tasks" in tables[main]):
         tables[main] = {"config": DEFAULT_CONFIG} | tables[main]
     if len(tables) > 1:
         document["tables"] = {main: tables[main]} | tables
         document["card"] = {"default_config": main} | card
+
+
+def _name_lone_splits(document: Json, contents: Contents) -> None:
+    """What `datasets` gave as `train` of the config `default`, or a card names, keeps its name."""
+    for name, entry in document["tables"].items() if "configs" not in document.get("card", {}) else ():
+        is_plain = "path" in entry and "columns" in entry and not {"splits", "config", "tasks"} & set(entry)
+        if is_plain and "split" not in contents.tables[name].names:
+            if split := lone_split(contents.release.tables[name], contents):
+                columns = entry.pop("columns")
+                entry |= {"splits": {"where": {split: True}}, "columns": columns}
 
 
 def _exceptions(contents: Contents) -> Iterator[Finding]:
@@ -255,6 +268,9 @@ def _table(record_set: RecordSet, outline: Outline, comments: dict[str, str], fi
         splits.setdefault("rename", {})[name] = other = claim(hub_split_name(name), set(names))
         message = f"`{name}` cannot name a split on the Hub, so the card will call it `{other}`."
         findings.append(Finding("split-name", message, table.label, fix="See `splits.rename`.", severity="warning"))
+    for column, markers in missing_in_text(outline.store, record_set.paths, table).items():
+        if column not in (*record_set.key, by, *table.from_paths) and "missing" not in located:
+            entry["columns"][column] = {"type": "text", "missing": markers} | entry["columns"][column]
     said = {
         n: own for n, own in column_facts(outline.store, outline.paths, record_set.paths).items() if n in table.columns
     }

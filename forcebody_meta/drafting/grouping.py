@@ -76,8 +76,18 @@ def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
         are_one = len(same) >= FEWEST or len({stem(p.path) for p in probes}) == 1 or all(p.is_signal for p in probes)
         are_one |= are_named_for_splits([probe.path for probe in probes])
         groups += [probes] if are_one or _one_pattern_fits(same) else same
+    groups = [variant for group in groups for variant in _variants(group)]
     groups = [group for group in groups if group[0].records != WHOLE_FILE or len(group) >= FEWEST]
     return sorted((sorted(group, key=lambda probe: probe.path) for group in groups), key=lambda group: group[0].path)
+
+
+def _variants(group: list[Probe]) -> list[list[Probe]]:
+    """dev.tok.json and test.tok.json are a table of their own, beside dev.json and test.json."""
+    if not all(split_in(stem(probe.path)) for probe in group) or len({p.path.rpartition("/")[0] for p in group}) > 1:
+        return [group]
+    variants = grouped(group, lambda probe: outline(probe.path))
+    splits = [{split_in(probe.path) for probe in own} for own in variants]
+    return variants if len(splits[0]) > 1 and all(own == splits[0] for own in splits) else [group]
 
 
 def are_named_for_splits(paths: Sequence[str]) -> bool:

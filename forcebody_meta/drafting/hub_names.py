@@ -21,6 +21,16 @@ def table_that_was_loaded(contents: Contents, tables: Json) -> str | None:
     return None
 
 
+def table_among_loaded(contents: Contents) -> str | None:
+    """Where `datasets` pooled several tables, as it can if their columns agree: the one with most of its files."""
+    loaded = {path for paths in guessed_splits(contents.paths).values() for path in paths}
+    pooled = [record_set for record_set in contents.release.record_sets if loaded.intersection(record_set.paths)]
+    columns = [set(contents.tables[r.name].names) - {r.splits.by, *contents.tables[r.name].from_paths} for r in pooled]
+    if not pooled or set().union(*columns) not in columns:
+        return None
+    return max(pooled, key=lambda r: (len(loaded.intersection(r.paths)), -len(r.paths[0]))).name
+
+
 def usual_split_names(record_set: RecordSet, names: list[str]) -> dict[str, str]:
     """`validation` for a folder `dev` or a list val.txt. Splits that it would lump together keep their own."""
     usual = {name: split_in(f"{name}/") for name in names}

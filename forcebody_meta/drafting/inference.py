@@ -33,6 +33,7 @@ from forcebody_meta.storage.patterns import PART
 
 from .grouping import FEWEST, are_named_for_splits, grouped, set_groups, table_groups
 from .probes import Probe, is_documentation, probes_of
+from .table_names import distinct_name, places_of_words
 
 _SHARD = re.compile(
     r"((part|shard|data|chunk|file)[-_.]?)?\d+|.*[-_.]\d+[-_]of[-_]\d+.*|part-\d+-.*|[a-z]+[-_]\d{4,}", re.I
@@ -63,6 +64,7 @@ class Outline:
     companions: set[str] = field(default_factory=set)
     patterns: dict[str, Pattern] = field(default_factory=dict)  # by set: of those that no table of the folder names
     taken: set[str] = field(default_factory=lambda: {"dataset"})
+    places: dict[str, set[str]] = field(default_factory=dict)  # by a name in tables' paths: the folders with it
     _probes: dict[str, list[Probe]] = field(default_factory=dict)
 
     def probes(self, paths: Sequence[str]) -> list[Probe]:
@@ -102,6 +104,8 @@ def infer(outline: Outline, paths: list[str]) -> None:
     """Adds tables and sets for these files, which no layout has claimed."""
     store = outline.store
     groups = table_groups(outline.probes(paths))
+    claimed = (path for record_set in outline.record_sets for path in record_set.paths)
+    outline.places = places_of_words([*claimed, *(probe.path for group in groups for probe in group)])
     trials = [[probe.path for probe in group] for group in groups if _are_trials(group)]
     for group in sorted((g for g in groups if not _are_trials(g)), key=lambda group: len(group) > 1):
         for own in ([probe] for probe in group) if _are_copies(group, outline) else [group]:
@@ -214,7 +218,7 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
     name = group[0].sheet or name
     if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in outline.paths):
         name += "_sidecars"
-    name = claim(identifier(name), outline.taken)
+    name = distinct_name(identifier(name), members, outline.places.get(identifier(name), ()), outline.taken)
     by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
     by = SPLIT_COLUMN if group[0].orient == SPLITS else by
     inferred = frozenset({"table"} if records is None else ())

@@ -80,6 +80,15 @@ def probes_of(store: Store, path: str, findings: list[Finding], recordings: Coll
         yield from _as_format(store, path, SPACED, findings)
 
 
+def first_rows(store: Store, path: str, **keys: Any) -> tuple[frozenset[str], int]:
+    """A table's columns, and how many rows its first batch has."""
+    try:
+        grid, chunk = _start(store, path, Reading(**keys))
+    except Unreadable:
+        return frozenset(), 0
+    return frozenset(grid.names), len(chunk.lines) if chunk else 0
+
+
 def _as_format(store: Store, path: str, format: str, findings: list[Finding]) -> Iterator[Probe]:
     try:
         grid, _ = _start(store, path, Reading(format=format))

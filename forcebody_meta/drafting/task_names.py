@@ -19,7 +19,14 @@ _SPLIT, _SHARD, _TASK_PARTS = "\1", "\2", "\3\4"
 _WORD = "|".join(sorted(SPLIT_WORDS, key=len, reverse=True))
 _SPLIT_WORD = re.compile(rf"(?:{_WORD})", re.I)
 _SPLIT_AT_AN_END = re.compile(rf"(?<![^-_.])(?:{_WORD})$|^(?:{_WORD})(?=[-_.])", re.I)
-_SHARD_NUMBER = re.compile(r"[-_.]\d+-of-\d+.*$|[-_]\d{4,5}$")
+_SHARD_NUMBER = re.compile(r"[-_.]\d+-of-\d+.*$|[-_](0\d{3,4}|(19|20)\d\d)$")
+_NUMBERED_NAME = re.compile(r"([^\W\d_]{3,})\d")
+# Numbered, these are pieces of one table.
+_PIECES = re.compile(
+    r".*(part|shard|chunk|file|batch|data|set|table|sheet|page|split|block|output|results?|log|export|sample"
+    r"|sub|subj|subject|participant|patient|person|user|animal|mouse|rat|ses|session|run|trial|take|rep|day|week|month)",
+    re.I,
+)
 _ODDS_OF_A_SPLIT = 2.5  # that a word such as `test` in a file's name is its split
 _SEPARATORS = "-_. "
 _PLAIN_FOLDERS = {"data", "dataset", "datasets", "files", "raw", "tasks"}
@@ -164,10 +171,14 @@ def _whole_words(text: str) -> str:
 
 
 def _are_names(values: Sequence[str]) -> bool:
-    """Numbers and dates are those of subjects or shards."""
+    """Numbers and dates are those of subjects or shards, but ETTh1 and fold2 are names."""
     different = set(values)
     is_plain = all(value and value.isprintable() for value in different)
-    return is_plain and len(set(map(outline, different))) > 1 and not all(value[0].isdigit() for value in different)
+    if is_plain and len(set(map(outline, different))) == 1:
+        numbered = [_NUMBERED_NAME.fullmatch(value) for value in different]
+        word = numbered[0][1] if len(numbered) > 1 and all(numbered) and numbered[0] else None
+        return word is not None and not _PIECES.fullmatch(word) and not _SPLIT_WORD.search(word)
+    return is_plain and not all(value[0].isdigit() for value in different)
 
 
 def are_languages(values: set[str]) -> bool:

@@ -24,6 +24,7 @@ _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a
 _QUALIFIER = re.compile(r"(version|revision|edition|system|vocabulary|scheme|namespace|language|locale)(_?id)?$", re.I)
 _FIRST_ROWS = 10_000
 _MOST_SPLITS = 12
+_WORDS_OF_A_SENTENCE = 8
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
 
 
@@ -101,6 +102,8 @@ def _with_references(child: RecordSet, parents: Parents, tables: Mapping[str, Ta
         column = field.header
         if column in table.flat and column and not field.references:
             for parent in parents.of(child, column, agreement):
+                if parent.key == (column,) and "key" in parent.inferred and is_prose(table, column):
+                    continue  # two tables may quote the same questions, and neither be their origin
                 if child.key == (column,) and _are_peers(table, tables[parent.name]):
                     continue
                 if _containment(table, column, tables[parent.name], key := parent.key[0]) >= agreement:
@@ -109,6 +112,13 @@ def _with_references(child: RecordSet, parents: Parents, tables: Mapping[str, Ta
                     break
         fields.append(field)
     return replace(child, fields=tuple(fields), inferred=frozenset(inferred))
+
+
+def is_prose(table: Table, name: str) -> bool:
+    """Whether most of its first values are sentences, which are longer than names and titles."""
+    first = next(queries.present_values(table, name), None) if table.flat[name].type == "text" else None
+    texts = first[:100].to_pylist() if first else []
+    return 2 * sum(len(str(text).split()) >= _WORDS_OF_A_SENTENCE for text in texts) > len(texts)
 
 
 def _are_peers(table: Table, other: Table) -> bool:

@@ -6,7 +6,7 @@ from forcebody_meta.core.entry_points import REMEDY, describe_error, load_plugin
 from forcebody_meta.core.findings import CannotRun, Unreadable
 from forcebody_meta.core.text import suggest
 
-from . import aligned, bids, hub_card, items, lerobot, parallel, saved_dataset, tasks, texts
+from . import aligned, bids, hub_card, items, json_files, lerobot, parallel, saved_dataset, tasks, texts
 from .annotated import recognition as annotated
 from .base import Claim, Folder, Layout
 
@@ -21,6 +21,7 @@ _BUILT_IN = (
     Layout("items", items.recognise),
     Layout("parallel", parallel.recognise),
     Layout("texts", texts.recognise),  # before `tasks`, which would look for a table in each document
+    Layout("json-files", json_files.recognise),
     Layout("tasks", tasks.recognise),
     Layout("hub-card", hub_card.recognise),
 )

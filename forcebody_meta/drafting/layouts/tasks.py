@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.reading import WHOLE_FILE
 from forcebody_meta.core.text import claim, counted, without_empty
-from forcebody_meta.drafting.grouping import clusters, grouped
+from forcebody_meta.drafting.grouping import FEWEST, clusters, grouped
 from forcebody_meta.drafting.probes import Probe
 from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.source.resolve.record_sets import MOST_CONFIGS
 from forcebody_meta.storage.patterns import pattern_regex
@@ -17,6 +18,9 @@ from forcebody_meta.storage.patterns import pattern_regex
 from .base import Claim, Folder
 
 _LIKE_COLUMNS = 0.8  # the share of their columns that two files of one table have in common
+_SHARED_KEYS = 0.6  # the share of each file's keys that all files have, where they are one table with optional keys
+_FEWEST_SHARED_KEYS = 5
+_ANSWERS = re.compile(r"answer|label|gold|solution|reference|target|truth", re.I)  # they need no configs of their own
 _OPTION_COLUMNS = re.compile(r"[A-D]|choices|options", re.I)
 _TASK_COLUMNS = re.compile(r"question|input|prompt|instruction|query|answer|target|premise|sentence|ground_truth", re.I)
 
@@ -33,21 +37,31 @@ class _Family:
         columns: dict[str, frozenset[str]] = {}
         for path, task in self.names.task_of.items():
             columns[task] = columns.get(task, frozenset()) | self.probes[path].names
+        shared = len(frozenset.intersection(*columns.values()))
+        format = as_table(next(iter(self.probes)))
+        if shared >= max(_FEWEST_SHARED_KEYS, _SHARED_KEYS * max(map(len, columns.values()))):
+            if len(columns) >= FEWEST and not format.delimiter and not format.columnar:
+                return [list(columns)]
         return sorted(clusters(columns, columns.__getitem__, _LIKE_COLUMNS, takes_subsets=False), key=len, reverse=True)
 
 
 def recognise(folder: Folder) -> Claim | None:
     tables: dict[str, Json] = {}
     claimed: dict[str, str] = {}  # each path's task
+    read: set[Probe] = set()
     configs: set[str] = set()
     for family in _families(folder):
-        if claimed.keys().isdisjoint(family.probes) and (entries := _entries(family, folder)):
+        if read.isdisjoint(family.probes.values()) and (entries := _entries(family, folder)):
             tasks = set(family.names.task_of.values())
-            # Such as the answers beside the questions: two configs cannot have one name.
-            has_configs = configs.isdisjoint(tasks)
+            has_configs = configs.isdisjoint(tasks) or not _ANSWERS.search(family.names.subject)
             for name, entry in entries:
+                if not claimed.keys().isdisjoint(family.probes):  # a further list or sheet of the same files
+                    name = entry.get("records") or entry.get("sheet") or name
+                elif name in folder.taken and family.names.subject not in ("", name):
+                    name = f"{family.names.subject}_{name}"
                 tables[folder.free_name(name)] = entry if has_configs else without_empty(entry | {"tasks": None})
             configs |= tasks
+            read.update(family.probes.values())
             claimed |= family.names.task_of
     if not tables:
         return None

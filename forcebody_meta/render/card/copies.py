@@ -18,7 +18,7 @@ def as_copied(table: Table) -> Table:
     plain = stock_table(table)
     if not differs_from_twin(table):
         return plain
-    renamed = _unnamed_columns(table)
+    renamed = unnamed_columns(table)
     header_of = {renamed.get(name, name): name for name in table.names}
     kinds = {name: _with_json(plain.schema.field(header).type, header, table) for name, header in header_of.items()}
 
@@ -32,10 +32,10 @@ def as_copied(table: Table) -> Table:
 
 
 def differs_from_twin(table: Table) -> bool:
-    return bool(table.json_text or _unnamed_columns(table))
+    return bool(table.json_text or unnamed_columns(table))
 
 
-def _unnamed_columns(table: Table) -> dict[str, str]:
+def unnamed_columns(table: Table) -> dict[str, str]:
     """Ours for a blank header is `column_1`. `datasets` has it from pandas."""
     if not any(BLANK_HEADER in trouble for trouble in table.stock_trouble) or not as_table(table.label).delimiter:
         return {}

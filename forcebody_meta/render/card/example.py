@@ -15,6 +15,7 @@ from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.recording import PICKLED, SINGLE
 from forcebody_meta.source.resolve.release import Resolved
 
+from .copies import unnamed_columns
 from .front_matter import main_table
 
 _MOST_FIELDS = 14
@@ -38,6 +39,8 @@ def _of_table(record_set: RecordSet, contents: Contents) -> str:
     record = {
         name: _decoded(value) if name in table.json_text else value for name, value in zip(names, values, strict=True)
     }
+    renamed = unnamed_columns(table)
+    record = {renamed.get(name, name): value for name, value in record.items()}
     return _shown(f"A row of {code_span(record_set.name)}", record, len(table.names))
 
 

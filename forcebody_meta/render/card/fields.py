@@ -1,5 +1,6 @@
 """The card's lists of fields. With many tables only the main ones have theirs, and SCHEMA has the rest."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from forcebody_meta.core.model import Field, FileSet, Json, Link, RecordSet, shape_text
@@ -9,6 +10,7 @@ from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.render.schema import extremes_of
 from forcebody_meta.source.resolve.release import Resolved
 
+from .copies import unnamed_columns
 from .front_matter import main_table
 
 _MOST_IN_FULL = 8  # tables and sets
@@ -55,8 +57,13 @@ def _of_table(table: RecordSet, contents: Contents) -> _Owner:
     count = counted(table.rows or 0, "row")
     paths = globs_for(table.paths, contents.paths) if len(table.paths) > 2 else table.paths
     facts = f"{count} in {code_span(listing(paths, 2))}."
-    facts += f" Key: {in_words(map(code_span, table.key))}." if table.key else ""
-    return _Owner(table.name, table.description, count, facts, tuple(table.all_fields))
+    renamed = unnamed_columns(contents.tables[table.name]) if table.name in contents.tables else {}
+    facts += f" Key: {in_words(code_span(renamed.get(name, name)) for name in table.key)}." if table.key else ""
+    facts += "".join(
+        f" Croissant and SCHEMA have `{theirs}` as `{ours}`." for ours, theirs in list(renamed.items())[:3]
+    )
+    fields = tuple(replace(field, name=renamed.get(field.name, field.name)) for field in table.all_fields)
+    return _Owner(table.name, table.description, count, facts, fields)
 
 
 def _summary(owners: list[_Owner]) -> str:

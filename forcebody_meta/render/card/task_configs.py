@@ -21,18 +21,18 @@ Values = tuple[object, ...]
 
 
 def task_configs(
-    record_set: RecordSet, table: Table, columns: Sequence[str], whole: Config, taken: set[str]
+    record_set: RecordSet, table: Table, columns: Sequence[str], whole: Config, taken: set[str], prefix: str
 ) -> tuple[Config, dict[str, Config]]:
     """The pooled config, and the tasks' by name. `whole` is what the table would have without tasks."""
     is_in_place = {path for paths in whole.files.values() for path in paths} == set(record_set.paths)
     if is_in_place and all(column in table.from_paths for column in columns):
-        return whole, _from_own_files(record_set, table, columns, whole, taken)
+        return whole, _from_own_files(record_set, table, columns, whole, taken, prefix)
     splits, rows = record_set.splits, as_copied(table)
     only_split = guessed_split(record_set.paths)
     pooled, configs = Config({}, rows.schema), {}
     tasks = _rows_by_task(record_set, table, columns, only_split)
     for values in sorted(tasks, key=_name_of):
-        name, by_split = claim(_name_of(values), taken), tasks[values]
+        name, by_split = claim(prefix + _name_of(values), taken), tasks[values]
         configs[name] = Config({}, None)
         for split in (split for split in splits.names or [only_split] if split in by_split):
             hub_name = splits.renamed.get(split, split)
@@ -44,12 +44,17 @@ def task_configs(
     return pooled, configs
 
 
+def task_names(table: Table, columns: Sequence[str]) -> set[str]:
+    firsts = np.unique(queries.matches(table, columns, table, with_missing=True))
+    return set(map(_name_of, table.take(firsts.tolist(), columns)))
+
+
 def _name_of(values: Values) -> str:
     return _NOT_IN_A_NAME.sub("_", "-".join(map(str, values))).strip(".") or "_"
 
 
 def _from_own_files(
-    record_set: RecordSet, table: Table, columns: Sequence[str], whole: Config, taken: set[str]
+    record_set: RecordSet, table: Table, columns: Sequence[str], whole: Config, taken: set[str], prefix: str
 ) -> dict[str, Config]:
     """Parquet files that each hold one task need no copies."""
     task_of = dict(zip(record_set.paths, zip(*map(table.from_paths.__getitem__, columns), strict=True), strict=True))
@@ -58,7 +63,7 @@ def _from_own_files(
         for path in paths:
             files = tasks.setdefault(task_of[path], Config({}, None)).files
             files.setdefault(record_set.splits.renamed.get(split, split), []).append(path)
-    return {claim(_name_of(values), taken): tasks[values] for values in sorted(tasks, key=_name_of)}
+    return {claim(prefix + _name_of(values), taken): tasks[values] for values in sorted(tasks, key=_name_of)}
 
 
 def _rows_by_task(

@@ -1,0 +1,36 @@
+"""Tells tables apart by the words of their paths, where they would otherwise have one name."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from forcebody_meta.core.text import claim, identifier
+from forcebody_meta.storage.paths import stem, suffix
+
+
+def places_of_words(paths: Iterable[str]) -> dict[str, set[str]]:
+    """For each name of a file or folder, the folders that have one so called."""
+    places: dict[str, set[str]] = {}
+    for path in paths:
+        steps = [*path.split("/")[:-1], stem(path)]
+        for depth, step in enumerate(steps):
+            places.setdefault(identifier(step), set()).add("/".join(steps[:depth]))
+    return places
+
+
+def _words(path: str) -> list[str]:
+    return re.split(r"[\W_]+", stem(path))
+
+
+def distinct_name(name: str, members: Sequence[str], places: Collection[str], taken: set[str]) -> str:
+    """`lexicon_javanese` for lexicon/javanese.csv, if another of the `places` has a `javanese` too."""
+    first = members[0]
+    folders = [step for step in first.split("/")[:-1] if all(f"/{step}/" in f"/{path}" for path in members)]
+    above = {"/".join(first.split("/")[:depth]) for depth in range(first.count("/") + 1)}
+    is_lone = len(members) == 1
+    is_unclear = is_lone and name == identifier(stem(first)) and not above.issuperset(places)
+    longer = [f"{folder}_{name}" for folder in reversed(folders) if identifier(folder) != name]
+    words = [word for word in _words(first) if all(word in _words(path) for path in members)]
+    if own_words := "_".join(word for word in words if word not in _words(name)):
+        longer.insert(0 if name == "data" else len(longer), own_words if name == "data" else f"{name}_{own_words}")
+    options = [*longer[: int(is_unclear)], name, *longer, f"{name}_{suffix(first).strip('.')}"]
+    return claim(next((own for own in map(identifier, options) if own not in taken), name), taken)
