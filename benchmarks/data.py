@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 
 SOURCE = """\
-format: 1
+format: 2
 dataset:
   name: Benchmark
   version: 1.0.0

@@ -15,7 +15,7 @@ import forcebody_meta
 from forcebody_meta.core.resources import bundled
 
 MUSCLES = """\
-format: 1
+format: 2
 dataset:
   name: SyntheticMuscles
   description: Synthetic joint angles, muscle actions, sEMG and ground reaction forces.

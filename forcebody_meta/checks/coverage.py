@@ -88,13 +88,13 @@ def _coverage(evidence: Evidence, records_compared: int) -> Coverage:
     has_read_data = bool(read) or any(r.needs for r in loaded) or any(is_examined(facts.get(path)) for path in here)
     is_all_inline = bool(loaded) and not here and not absent
     return Coverage(
-        len(declared.record_sets),
-        len(loaded),
-        len(whole),
-        records_compared,
-        len(hashed),
-        len(here - hashed),
-        absent,
-        not (has_read_data or is_all_inline),
-        evidence.round_trip.records_yielded,
+        record_sets=len(declared.record_sets),
+        record_sets_loaded=len(loaded),
+        record_sets_compared=len(whole),
+        records_compared=records_compared,
+        files_hashed=len(hashed),
+        files_only_listed=len(here - hashed),
+        files_not_at_hand=absent,
+        metadata_only=not (has_read_data or is_all_inline),
+        records_yielded=evidence.round_trip.records_yielded,
     )

@@ -51,7 +51,8 @@ def _is_of_models(paths: list[str]) -> bool:
 
 
 def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Pool]) -> bool:
-    code, table = finding.code, finding.affected[0].table if finding.affected else ""
+    code = finding.code
+    table = finding.affected[0].table if finding.affected else ""
     record_set = contents.release.tables.get(table)
     if code in _OF_READING or (code in _OF_RELATIONS and finding.severity == "warning"):
         return True

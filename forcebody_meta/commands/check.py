@@ -128,7 +128,15 @@ def options_of(
         raise CannotRun("--max-records must be 1 or more.")
     files = None if count == "all" else count
     return Options(
-        quick, profile, anonymous or bool(terms), terms, values, files, max_records, allow_private, full=full
+        quick=quick,
+        profile=profile,
+        anonymous=anonymous or bool(terms),
+        names=terms,
+        absent=values,
+        fetch=files,
+        max_records=max_records,
+        allow_private=allow_private,
+        full=full,
     )
 
 
@@ -158,7 +166,14 @@ def examine(
         reason = f"{croissant} cannot be read"
         outcomes = [Outcome(code, "skipped", reason) for rule in all_rules() for code in rule.codes]
         summary = f"{store.label}: {croissant} cannot be read."
-        return Report([error.finding], outcomes, [], summary, Coverage(), options.strict), None
+        return Report(
+            findings=[error.finding],
+            checks=outcomes,
+            written=[],
+            summary=summary,
+            coverage=Coverage(),
+            strict=options.strict,
+        ), None
     if croissant is None and not published.sums:
         raise CannotRun(
             f"{store.label} has neither a croissant.json nor a checksum list. Make them with `init` and `build`."

@@ -88,15 +88,15 @@ class Distribution:
         in_archive = in_archive and root is None
         looks_like_arrays = bool(_ARRAY_FORMATS & set(formats)) or any(map(array_format, includes))
         return FileSet(
-            node_id(node),
-            recorded.name or node_id(node),
-            includes,
-            formats,
-            plain_text(get(node, "description")),
-            containers,
-            in_archive,
-            recorded.count,
-            int(size[1]) if size else None,
+            id=node_id(node),
+            name=recorded.name or node_id(node),
+            includes=includes,
+            formats=formats,
+            description=plain_text(get(node, "description")),
+            containers=containers,
+            in_archive=in_archive,
+            count=recorded.count,
+            size=int(size[1]) if size else None,
             labels=recorded.labels,
             row=Link.parse(recorded.row) if recorded.row else None,
             span=recorded.span,
@@ -132,15 +132,15 @@ def _containers(node: Json) -> tuple[str, ...]:
 def _file_object(node: Json) -> FileObject:
     size = re.fullmatch(r"(\d{1,20})\s*(?:B|bytes)?", plain_text(get(node, "contentSize")))
     return FileObject(
-        node_id(node),
-        None,
-        text(node, "contentUrl"),
-        texts(node, "encodingFormat"),
-        plain_text(get(node, "description")),
-        text(node, "sha256") or None,
-        text(node, "md5") or None,
-        int(size[1]) if size else None,
-        _containers(node),
+        id=node_id(node),
+        path=None,
+        url=text(node, "contentUrl"),
+        formats=texts(node, "encodingFormat"),
+        description=plain_text(get(node, "description")),
+        sha256=text(node, "sha256") or None,
+        md5=text(node, "md5") or None,
+        size=int(size[1]) if size else None,
+        containers=_containers(node),
     )
 
 

@@ -29,14 +29,14 @@ def read_release(document: Json, store: Store, file: str) -> Release:
     record_sets = reader.record_sets()
     used = {id for record_set in record_sets for id in record_set.needs}
     return Release(
-        {k: v for k, v in document.items() if k not in ("@context", "distribution", "recordSet", EXTENSION)},
-        tuple(files.values()),
-        tuple(replace(s, has_records=s.id in used) for s in sets.values()),
-        record_sets,
-        build_info.figures if build_info else (),
-        build_info,
-        document,
-        tuple(distribution.notes),
+        about={k: v for k, v in document.items() if k not in ("@context", "distribution", "recordSet", EXTENSION)},
+        files=tuple(files.values()),
+        file_sets=tuple(replace(s, has_records=s.id in used) for s in sets.values()),
+        record_sets=record_sets,
+        ledger=build_info.figures if build_info else (),
+        build_info=build_info,
+        document=document,
+        notes=tuple(distribution.notes),
     )
 
 

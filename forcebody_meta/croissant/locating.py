@@ -55,7 +55,9 @@ def expanded(patterns: Iterable[str]) -> tuple[str, ...]:
     for pattern in map(tidy, patterns):
         braced = re.sub(r"\(([^()]*\|[^()]*)\)", lambda m: "{" + m[1].replace("|", ",") + "}", pattern)
         braced = re.sub(r"\{[^{}]*\}", lambda choices: choices[0].replace(", ", ","), braced)
-        braced = re.sub(r"(^|/)\*\*/", r"\1{,*/}", braced) + "*" * pattern.endswith("/")
+        braced = re.sub(r"(^|/)\*\*/", r"\1{,*/}", braced)
+        if pattern.endswith("/"):
+            braced += "*"
         try:
             alternatives += [pattern, *bracex.expand(braced, keep_escapes=True, limit=_MOST_PATTERNS)]
         except (bracex.ExpansionLimitException, RecursionError):

@@ -238,7 +238,14 @@ class Published:
     def contents(self, release: Release, facts: Mapping[str, Facts]) -> Contents:
         """`release` is the declared one, or that with what was inferred."""
         members = {file_set.id: self.members(file_set) for file_set in release.file_sets}
-        return Contents(release, self.opened, self.paths, self.tables(release), members, facts)
+        return Contents(
+            release=release,
+            opened=self.opened,
+            paths=self.paths,
+            tables=self.tables(release),
+            members=members,
+            facts=facts,
+        )
 
     def tables(self, release: Release) -> dict[str, Table]:
         self.store.prefetch(path for record_set in release.record_sets for path in record_set.paths)

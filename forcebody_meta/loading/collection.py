@@ -112,7 +112,16 @@ class Collection:
             )
             known = [float(rate) for rate in rates if rate is not None]
             span = (min(known), max(known)) if known else ()
-            yield Offer(name, str(representation), str(key), info.shape, info.unit, info.frame, info.skeleton, span)
+            yield Offer(
+                source=name,
+                representation=str(representation),
+                field=str(key),
+                shape=info.shape,
+                unit=info.unit,
+                frame=info.frame,
+                skeleton=info.skeleton,
+                rates=span,
+            )
 
     @cached_property
     def units(self) -> dict[str, str]:

@@ -141,7 +141,10 @@ class Dataset:
         """
         if where is not None and not isinstance(where, Mapping):
             raise CannotRun('`where` maps columns to values or tests, as in {"sex": "female"}.')
-        wanted, where = [fields] if isinstance(fields, str) else None if fields is None else list(fields), where or {}
+        if isinstance(fields, str):
+            fields = [fields]
+        wanted = None if fields is None else list(fields)
+        where = where or {}
         release = self._published.release
         declared = next((r for r in release.record_sets if r.name == record_set), None)
         field_names = [field.name for field in declared.fields] if declared else []

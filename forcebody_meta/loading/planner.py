@@ -102,7 +102,8 @@ class Planner:
             _require(table, step.header)
             reached = queries.matches(table, step.header, parent, _require(parent, step.references.column))
             # The last entry serves rows that have already lost their way.
-            table, rows = parent, reached if rows is None else np.append(reached, -1)[rows]
+            table = parent
+            rows = reached if rows is None else np.append(reached, -1)[rows]
         header = _require(table, origin.field.header)
         return header if rows is None else Lookup(table, header, rows)
 
@@ -203,7 +204,15 @@ class Planner:
         contents = [key for key in needed if key in columns and chosen.columns[key].type == "binary"]
         decoders = {key: decode for key in contents if (decode := DECODERS.get(info[key].dtype))}
         plan = RecordPlan(
-            name, keys, info, chosen, converters | decoders, rows, list(joins.values()), masks, None, trim
+            label=name,
+            keys=keys,
+            info=info,
+            table=chosen,
+            converters=converters | decoders,
+            rows=rows,
+            joins=list(joins.values()),
+            masks=masks,
+            trim=trim,
         )
         plan.decoded = frozenset(decoders)
         if length := self._length_column([self.origins[key] for key in plan.timed]):

@@ -163,10 +163,8 @@ class Records(Adapters, Indexed):
     def _unchanged(self) -> Table:
         """The columns that records have just as the table stores them."""
         plan = self._plan
-        table, altered = (
-            plan.table.stored or plan.table,
-            {*plan.masks, *plan.decoded, *(self._timed if plan.trim else ())},
-        )
+        table = plan.table.stored or plan.table
+        altered = {*plan.masks, *plan.decoded, *(self._timed if plan.trim else ())}
         return selected(table, {key: key for key in plan.keys if key in table.columns and key not in altered})
 
     def _known_types(self) -> dict[str, pa.DataType]:

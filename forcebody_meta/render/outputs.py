@@ -87,7 +87,16 @@ class _Outputs:
             self.add_parquet(twin, table, f"{path} as Parquet, which mlcroissant reads without altering it.")
         description = "One record for each array field and table column."
         key = ("container", "field")
-        return RecordSet(name, fields, description, (path,), options, twin, key, rows=table.rows), table
+        return RecordSet(
+            name=name,
+            fields=fields,
+            description=description,
+            paths=(path,),
+            options=options,
+            twin=twin,
+            key=key,
+            rows=table.rows,
+        ), table
 
     def add_sums(self) -> None:
         listed = {path: facts.digests for path, facts in self.resolved.contents.facts.items() if facts.digests}

@@ -25,7 +25,7 @@ class Log:
     def report(self, code: str, message: str, at: Any, fix: str = "", key: str | None = None) -> None:
         """A mistake in the source. `at` is a string from it, or a line."""
         line = at if isinstance(at, int) else line_of(at)
-        self._in_source[Finding(code, message, str(self.source.path), line, key, fix)] = None
+        self._in_source[Finding(code, message, str(self.source.path), line=line, field=key, fix=fix)] = None
 
     def add(self, *findings: Finding) -> None:
         self.extend(findings)

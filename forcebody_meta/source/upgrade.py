@@ -18,7 +18,7 @@ _RETIRED_KEYS = {
 def upgrade(root: Node, file: str) -> list[Finding]:
     """Changes the parsed source in place, before it is validated. Returns a note for each change."""
     return [
-        Finding("retired-key", f"`{key}` has no effect. {instead}", file, line, key, "Remove it.")
+        Finding("retired-key", f"`{key}` has no effect. {instead}", file, line=line, field=key, fix="Remove it.")
         for pattern, instead in _RETIRED_KEYS.items()
         for key, line in _remove(root, pattern.split("."))
     ]

@@ -32,7 +32,7 @@ def validated(root: Node, schema: Json, file: str) -> tuple[Any, list[Finding]]:
     doomed: list[tuple[Any, ...]] = []
     for error in jsonschema.Draft202012Validator(schema).iter_errors(document):
         for path, code, message, fix in _explained(error):
-            findings.append(Finding(code, message, file, _line(root, path), _dotted(path) or None, fix))
+            findings.append(Finding(code, message, file, line=_line(root, path), field=_dotted(path) or None, fix=fix))
             doomed.append(path)
     for path in sorted(set(doomed), key=lambda p: (len(p), p[-1] if p and isinstance(p[-1], int) else 0), reverse=True):
         if path:
@@ -53,7 +53,8 @@ def _typed(node: Node, rules: Json, schema: Json) -> Any:
     if isinstance(value, dict):
         if "additionalProperties" not in rules:
             return untyped(node)
-        known, others = rules.get("properties", {}), rules["additionalProperties"] or {}
+        known = rules.get("properties", {})
+        others = rules["additionalProperties"] or {}
         return {
             key: _typed(item, known.get(key, others), schema)
             for key, item in value.items()

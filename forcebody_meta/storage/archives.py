@@ -188,7 +188,8 @@ class _Tar:
             with tarfile.open(fileobj=_Bounded(stream), mode="r:") as tar:  # type: ignore[call-overload]
                 for info in tar:
                     flaw = "" if info.isreg() and not info.issparse() else "is a link, a device or a sparse file"
-                    yield info.name + "/" * info.isdir(), max(info.size, 0), info.offset_data, flaw
+                    name = f"{info.name}/" if info.isdir() else info.name
+                    yield name, max(info.size, 0), info.offset_data, flaw
                 stream.seek(tar.offset)  # tarfile takes a cut or a damaged header for the end
                 if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
                     raise BadArchive("the archive is cut short or damaged (it lacks its end marker)")

@@ -67,7 +67,9 @@ class HubStore(Store):
 
     def __init__(self, repo: str, revision: str | None = None, anonymous: bool = False) -> None:
         """Where the Hub cannot be reached, the store holds what was downloaded before."""
-        self.repo, self.revision, self._anonymous = repo, revision or "main", anonymous
+        self.repo = repo
+        self.revision = revision or "main"
+        self._anonymous = anonymous
         self.label = f"hf://datasets/{repo}@{self.revision}"
         self.findings = []
         self.outage: Unreachable | None = None

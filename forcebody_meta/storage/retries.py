@@ -80,6 +80,7 @@ def _count_down(seconds: int, reason: str) -> None:
     while seconds > 0:
         _log.warning("%s", f"{reason} Resuming in {seconds // 60}:{seconds % 60:02}.".lstrip())
         step = 60 if seconds > 60 else 10
-        pause, reason = seconds % step or step, ""
+        pause = seconds % step or step
+        reason = ""
         sleep(pause)
         seconds -= pause

@@ -56,10 +56,10 @@ def front_matter(card: Card) -> Findings:
                     "card-vocabulary",
                     message,
                     CARD,
-                    getattr(value, "line", None),
-                    key,
-                    suggest(str(value), known),
-                    severity,
+                    line=getattr(value, "line", None),
+                    field=key,
+                    fix=suggest(str(value), known),
+                    severity=severity,
                 )
     if "other" in as_list(card.front.get("license")):
         if (
@@ -84,7 +84,7 @@ def configs(card: Card, paths: Collection[str] | None) -> Findings:
     """`paths` is None where the data is not at hand."""
 
     def fault(message: str, at: Any, fix: str = "") -> Finding:
-        return Finding("card-config", message, CARD, getattr(at, "line", None), "configs", fix)
+        return Finding("card-config", message, CARD, line=getattr(at, "line", None), field="configs", fix=fix)
 
     entries = as_list(card.front.get("configs"))
     names = [entry.get("config_name") if isinstance(entry, dict) else None for entry in entries]

@@ -15,7 +15,9 @@ _ISO_639_PARTS = ("pt1", "pt2b", "pt2t", "pt3", "pt5")
 
 def refused_values(card: Card, severity: str) -> Iterator[Finding]:
     def fault(key: str, value: object, message: str, fix: str, severity: str = severity) -> Finding:
-        return Finding("card-vocabulary", message, CARD, getattr(value, "line", None), key, fix, severity)
+        return Finding(
+            "card-vocabulary", message, CARD, line=getattr(value, "line", None), field=key, fix=fix, severity=severity
+        )
 
     for language in as_list(card.front.get("language")):
         if language in _SPECIAL_LANGUAGES:

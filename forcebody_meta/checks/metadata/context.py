@@ -56,7 +56,9 @@ def _faults(document: Json) -> Iterator[tuple[str, str]]:
     if lacking := _lacking_terms(document, terms):
         entries = ", ".join(f'"{term}": {shown(STANDARD_CONTEXT[term])}'.replace("'", '"') for term in lacking[:3])
         message = f"The context lacks {in_words(f'`{term}`' for term in lacking)}, so {_consequence(lacking)}."
-        yield message, f"Add {entries}{', and so on' * (len(lacking) > 3)}. `import` writes the standard context."
+        if len(lacking) > 3:
+            entries += ", and so on"
+        yield message, f"Add {entries}. `import` writes the standard context."
     with_sources = (node for top in structure(document) for node in (top, *nodes(top, "source")))
     for key in (key for node in with_sources for key in node if key in MISSPELT_TERMS and key not in terms):
         yield f"`{key}` is no Croissant term, so mlcroissant passes it over.", f"Write `{MISSPELT_TERMS[key]}`."

@@ -78,7 +78,9 @@ def rai_properties(document: Json, file: str = CROISSANT) -> Findings:
     if given != meant and any(key.startswith("rai:") for key in document):
         what = "lacks the prefix `rai`" if given is None else f"gives `rai` as {shown(given)}"
         message = f"The context {what}, so a JSON-LD parser does not take its keys for RAI properties."
-        yield Finding("unknown-rai-key", message, file, None, "@context", f'Write "rai": "{meant}" there.', "warning")
+        yield Finding(
+            "unknown-rai-key", message, file, field="@context", fix=f'Write "rai": "{meant}" there.', severity="warning"
+        )
     for key, value in document.items():
         name = key.removeprefix("rai:")
         if key in RAI and key not in document.get("@context", {}):
@@ -87,7 +89,9 @@ def rai_properties(document: Json, file: str = CROISSANT) -> Findings:
             continue
         elif name in RAI_RENAMED:
             message = f"`{key}` occurs in Croissant's own texts, but the property is `rai:{RAI_RENAMED[name]}`."
-            yield Finding("unknown-rai-key", message, file, None, key, f"Write `rai:{RAI_RENAMED[name]}`.", "warning")
+            yield Finding(
+                "unknown-rai-key", message, file, field=key, fix=f"Write `rai:{RAI_RENAMED[name]}`.", severity="warning"
+            )
         elif name not in RAI:
             fix = suggest(key, [f"rai:{known}" for known in RAI])
             yield Finding("unknown-rai-key", f"`{key}` is no RAI property.", file, field=key, fix=fix)
@@ -95,7 +99,7 @@ def rai_properties(document: Json, file: str = CROISSANT) -> Findings:
             yield Finding("rai-value", f"`{key}` takes one text, and has {len(value)}.", file, field=key)
         elif name == "hasSyntheticData" and not isinstance(value, bool):
             fix = "Write true or false, without quotes."
-            yield Finding("rai-value", f"`{key}` is {shown(value)}.", file, None, key, fix, "warning")
+            yield Finding("rai-value", f"`{key}` is {shown(value)}.", file, field=key, fix=fix, severity="warning")
 
 
 def placeholders(document: Json, file: str = CROISSANT) -> Findings:

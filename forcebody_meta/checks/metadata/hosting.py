@@ -62,7 +62,8 @@ def branch_beside_tag(evidence: Evidence) -> Results:
         raise Idle("the Croissant file names no branch")
     if store.outage:
         raise Skipped("the Hub cannot be reached")
-    tagged, branched = store.commit if store.revision == tag else commit_if_any(repo, tag), commit_if_any(repo, branch)
+    tagged = store.commit if store.revision == tag else commit_if_any(repo, tag)
+    branched = commit_if_any(repo, branch)
     yield Examined(1, "branch")
     if tagged is None or branched is None:
         absent = f"branch {branch}" if branched is None else f"tag {tag}"

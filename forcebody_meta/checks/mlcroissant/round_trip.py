@@ -149,10 +149,8 @@ class RoundTrip:
     def _beside_extraction(self, given: MlcroissantInput, record_set: RecordSet) -> Pass:
         """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads all at once."""
         published, members = self.evidence.published, given.members
-        extraction, most_files = (
-            published.opener.extraction(record_set),
-            1 if self.evidence.options.quick else self.most,
-        )
+        extraction = published.opener.extraction(record_set)
+        most_files = 1 if self.evidence.options.quick else self.most
         origins = dict(extraction.origins)
         for file_set in (s for s in published.declared.file_sets if s.id in origins and not s.in_archive):
             origin = origins[file_set.id]
@@ -187,9 +185,15 @@ class RoundTrip:
         for piece in pieces.cut({p: store.entry(p) for p in paths}, table, self.most, next(self._scratch)):
             stop = min(piece.stop, wanted)
             for group in groups[:1] if self.evidence.options.quick else groups:
-                ours, most = self._saved(table, group, piece.start, stop), self.most and stop - piece.start
+                ours = self._saved(table, group, piece.start, stop)
+                most = self.most and stop - piece.start
                 yield Pass(
-                    pieces.input_for(given, group, file_id, piece), group, stop - piece.start, most, ours, piece.start
+                    given=pieces.input_for(given, group, file_id, piece),
+                    record_set=group,
+                    records=stop - piece.start,
+                    most=most,
+                    ours=ours,
+                    start=piece.start,
                 )
 
     def _is_small(self, given: MlcroissantInput, record_set: RecordSet) -> bool:
@@ -230,7 +234,8 @@ class RoundTrip:
         self.evidence.progress(_TASK, before + min(done, expected), total or 1)
 
     def _judged(self, record_set: RecordSet, ended: list[tuple[Pass, Passed]]) -> Results:
-        name, file = record_set.name, ended[0][0].path or next(iter(record_set.paths), None)
+        name = record_set.name
+        file = ended[0][0].path or next(iter(record_set.paths), None)
         yield from (replace(f, file=f.file or file, field=name) for _, passed in ended for f in passed.findings)
         stopped = next((passed for _, passed in ended if passed.failure or passed.obstacle), None)
         compared = [(one, passed.compared) for one, passed in ended if passed.compared]
@@ -264,7 +269,8 @@ class RoundTrip:
         return len(record_set.paths) > 1 or any(len(published.members(file_set)) > 1 for file_set in sets)
 
     def _differences(self, record_set: RecordSet, file: str | None, ended: list[tuple[Pass, Compared]]) -> Results:
-        name, table = record_set.name, None if record_set.is_extracted else self._table(record_set.name)
+        name = record_set.name
+        table = None if record_set.is_extracted else self._table(record_set.name)
         once = [found for one, found in ended if one.record_set.fields[0] == record_set.fields[0]]
         loaded, expected = sum(found.loaded for found in once), sum(found.expected for found in once)
         file = self.evidence.file if self._reads_several_files(record_set) else file

@@ -97,7 +97,8 @@ def _secrets_in_croissant(evidence: Evidence, reported: set[str]) -> list[Hit]:
 
 
 def _disclosure(hit: Hit) -> Disclosure:
-    telltale, holder = _TELLTALES[hit.search], f"`{hit.field}`" if hit.field else hit.part
+    telltale = _TELLTALES[hit.search]
+    holder = f"`{hit.field}`" if hit.field else hit.part
     return Disclosure(telltale.code, f"{holder} holds {telltale.what}.", hit.file, hit.field, hit.line)
 
 

@@ -122,7 +122,14 @@ class Searcher:
                             row = int(rows[pc.index(encoded.indices, at).as_py()])
                             file, line = table.cited(row)
                             is_placed = line or table.origin
-                            yield Hit(search, found, file, line, name, None if is_placed else row_in_file(table, row))
+                            yield Hit(
+                                search=search,
+                                found=found,
+                                file=file,
+                                line=line,
+                                field=name,
+                                row=None if is_placed else row_in_file(table, row),
+                            )
 
     def _leaves(self, array: Any, rows: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
         kind = array.type

@@ -164,7 +164,8 @@ class Sweep:
     def _in_binary_recording(self, path: str, kind: Kind) -> Iterator[Hit]:
         """Its bytes are searched too: all of a pickle's, and otherwise the first, for tags that are no field."""
         known = self.contents.facts.get(path)
-        layout, format = known.layout if known else None, format_for(path, kind.format)
+        layout = known.layout if known else None
+        format = format_for(path, kind.format)
         try:
             if layout and path in self.profiled and not has_header_texts(path, kind.format):
                 hits = list(self._in_layout(path, layout))

@@ -58,7 +58,8 @@ def bad_boxes(contents: Contents) -> Results:
 def images_without_masks(contents: Contents) -> Results:
     """It is usual that a whole split has no masks, or that only a few of the images have."""
     for file_set in contents.release.array_sets:
-        row, table = file_set.row, contents.tables.get(file_set.row.table) if file_set.row else None
+        row = file_set.row
+        table = contents.tables.get(file_set.row.table) if file_set.row else None
         if not row or not table or not is_of_images(table) or row.column not in table.flat.keys() - {IMAGE_PATH}:
             continue
         lacks = queries.mask(table, row.column, missing_in) & ~queries.mask(table, IMAGE_PATH, missing_in)

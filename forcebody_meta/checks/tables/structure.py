@@ -72,7 +72,7 @@ def reading(contents: Contents) -> Results:
             if field.header is not None and field.header not in table.columns and record_set.inline is None:
                 message = f"`{record_set.name}` declares the column `{field.header}`, which the table lacks."
                 fix = suggest(field.header, table.names)
-                yield Finding("missing-column", message, table.label, 1, field.header, fix)
+                yield Finding("missing-column", message, table.label, line=1, field=field.header, fix=fix)
         if record_set.rows is not None and record_set.rows != table.rows:
             message = f"It has {table.rows:,} rows, and had {record_set.rows:,} at the build."
             yield Finding("row-count", message, table.label)

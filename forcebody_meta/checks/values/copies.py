@@ -88,7 +88,8 @@ class _Copy(NamedTuple):
 
 
 def faults(inspection: Inspection, cohort: Cohort, accepted: Accepted) -> Iterator[Finding]:
-    splits, paths = cohort.splits or [None] * len(cohort.paths), cohort.paths
+    splits = cohort.splits or [None] * len(cohort.paths)
+    paths = cohort.paths
     by_cause: dict[tuple[str, str | None, str | None], dict[int, _Copy]] = defaultdict(dict)
     for code, copy in _copies(cohort, inspection.examples):
         reasons = (accepted.reason(code, paths[one], copy.fields[0], "warning") for one in (copy.file, copy.original))

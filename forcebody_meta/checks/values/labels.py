@@ -92,7 +92,8 @@ def _is_one_slip_from(rare: str, common: str) -> bool:
     elif len(rare) < len(common):
         is_slip, letters = rare[at:] == common[at + 1 :], common[at]
     else:
-        is_slip, letters = is_swap or rare[at + 1 :] == common[at + 1 :], rare[at] + common[at]
+        is_slip = is_swap or rare[at + 1 :] == common[at + 1 :]
+        letters = rare[at] + common[at]
     word = next((w for w in re.finditer(r"[^\W_]+", common) if w.start() <= at <= w.end()), None)
     if not is_slip or not word or not word[0].isalpha() or not letters.replace(" ", "a").isalpha():
         return False

@@ -44,7 +44,15 @@ def grouped(cohort: Cohort, oddities: Iterable[Oddity], accepted: Accepted) -> I
         elif others:
             message += f" The same goes for {counted(len(others), 'more file')}: {listing(others, _MOST_NAMED)}."
         severity = "note" if reason else first.severity
-        yield Finding(first.code, message, cohort.paths[first.file], None, first.field, "", severity, reason, others)
+        yield Finding(
+            first.code,
+            message,
+            cohort.paths[first.file],
+            field=first.field,
+            severity=severity,
+            ignored=reason,
+            also=others,
+        )
 
 
 def _parts(cohort: Cohort, alike: list[Oddity]) -> Iterator[tuple[str, list[Oddity]]]:
@@ -81,4 +89,5 @@ def in_channels(form: Form, channels: Sequence[int]) -> str:
     if not form.channel_shape:
         return ""
     labels = list(map(form.label, channels))
-    return f" in channel{'s' * (len(labels) > 1)} {in_words(labels) if len(labels) < 4 else listing(labels, 3)}"
+    noun = "channels" if len(labels) > 1 else "channel"
+    return f" in {noun} {in_words(labels) if len(labels) < 4 else listing(labels, 3)}"

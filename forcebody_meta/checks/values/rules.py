@@ -56,7 +56,8 @@ def _gaps(inspection: Inspection, codes: Iterable[str]) -> Iterator[Unverified]:
     for cohort in inspection.cohorts.values():
         reasons += _unexamined(cohort.profile)
     unread = [name for name in contents.release.tables if name not in contents.tables]
-    reasons += [f"{listing(unread)} could not be read"] * bool(unread)
+    if unread:
+        reasons.append(f"{listing(unread)} could not be read")
     return (Unverified(code, reason) for code in codes for reason in reasons)
 
 
@@ -211,7 +212,7 @@ def repeated(evidence: Evidence) -> Results:
         yield Examined(len(cohort.paths) * bool(cohort.splits), "compared file", "split-leak")
     has_splits = any(r.splits.by or r.splits.files for r in inspection.contents.release.record_sets)
     has_splits |= any(cohort.splits for cohort in inspection.cohorts.values())
-    yield from _gaps(inspection, ["duplicate-content", *["split-leak"] * has_splits])
+    yield from _gaps(inspection, ["duplicate-content", "split-leak"] if has_splits else ["duplicate-content"])
 
 
 def _repeated_rows(inspection: Inspection) -> Results:

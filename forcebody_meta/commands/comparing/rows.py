@@ -66,12 +66,12 @@ def compare_rows(
         return list(zip(map(_label, PrivacyFilter([table]).rows(table, rows, identity)), rows, strict=True))
 
     return RowChanges(
-        [label for label, _ in named(new, masks["added"])],
-        [label for label, _ in named(old, is_removed)],
-        {label: [name for name, mask in edited.items() if mask[row]] for label, row in named(new, is_edited)},
-        {label: [names[former[row]], [*names, "None"][now[row]]] for label, row in named(new, masks["moved"])},
-        bool((was >= 0).all() and not np.isin(now[~is_kept], np.unique(was)).any()),
-        {kind: int(mask.sum()) for kind, mask in (masks | {"edited": is_edited}).items()},
+        added=[label for label, _ in named(new, masks["added"])],
+        removed=[label for label, _ in named(old, is_removed)],
+        edited={label: [name for name, mask in edited.items() if mask[row]] for label, row in named(new, is_edited)},
+        moved={label: [names[former[row]], [*names, "None"][now[row]]] for label, row in named(new, masks["moved"])},
+        only_new_splits_grew=bool((was >= 0).all() and not np.isin(now[~is_kept], np.unique(was)).any()),
+        counts={kind: int(mask.sum()) for kind, mask in (masks | {"edited": is_edited}).items()},
     )
 
 

@@ -48,7 +48,9 @@ class ColumnBuilder:
     """Call `add` for each batch, then `finish`. After that, `rows` gives the values."""
 
     def __init__(self, field: Field, spool: Spool) -> None:
-        self.field, self._spool, self._source = field, spool, field.source or Source()
+        self.field = field
+        self._spool = spool
+        self._source = field.source or Source()
         self._transforms = [transform_of(step, self._note_no_match) for step in self._source.transforms]
         if field.shape:
             self._transforms.append(spelt_list)

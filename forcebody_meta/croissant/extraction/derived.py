@@ -31,7 +31,13 @@ class Frame:
         schema = pa.schema({name: column.type for name, column in self.columns.items()})
         complete = frozenset(name for name, column in self.columns.items() if column.is_complete)
         return Table(
-            self.base.label, schema, self._read, self.base.rows, self.base.place, self.findings, complete=complete
+            label=self.base.label,
+            schema=schema,
+            read=self._read,
+            known_rows=self.base.rows,
+            locate=self.base.place,
+            findings=self.findings,
+            complete=complete,
         )
 
     def over(self, table: Table) -> "Frame":

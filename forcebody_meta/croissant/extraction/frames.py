@@ -100,7 +100,9 @@ def _absent(field: Field, spool: Spool) -> Derived:
 
 def _missing(field: Field, message: str, file: str, known: Iterable[str]) -> Finding:
     fix = suggest(extract_of(field).argument.rpartition(".")[2], known) if known else ""
-    return Finding("missing-column", message, file, None, field.name, fix, "warning" if is_guessed(field) else "")
+    return Finding(
+        "missing-column", message, file, field=field.name, fix=fix, severity="warning" if is_guessed(field) else ""
+    )
 
 
 class FileFrames:
@@ -265,7 +267,8 @@ class FileFrames:
         for files in base.arrays(_FILE):
             numbers = []
             for file in files.to_pylist():
-                last, number = file, number + 1 if file == last else 0
+                number = number + 1 if file == last else 0
+                last = file
                 numbers.append(number)
             builder.add(numbers)
         return builder

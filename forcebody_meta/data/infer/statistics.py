@@ -67,10 +67,8 @@ def _of_table(record_set: RecordSet, table: Table) -> Iterator[Statistic]:
                 if not re.search("[{}]", condition):
                     conditions[condition] = queries.python_test(partial(operator.eq, value))
         for condition, test in conditions.items():
-            kind, rows = (
-                Kind.SPLIT if column == record_set.splits.by else Kind.SUBSET,
-                queries.mask(table, column, test),
-            )
+            kind = Kind.SPLIT if column == record_set.splits.by else Kind.SUBSET
+            rows = queries.mask(table, column, test)
             subset, identity = f"{name}.where({condition})", hash(rows.tobytes())
             yield Statistic(int(rows.sum()), f"count({subset})", name, kind, identity)
             for group in groups:

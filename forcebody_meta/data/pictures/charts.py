@@ -22,7 +22,8 @@ def bars(counts: Mapping[Any, int], most: int = 14, marked: Iterable[Any] = ()) 
     if len(rest) > 1:
         ranked = [pair for at, pair in enumerate(ranked) if at < most - 1 or pair[0] in odd]
         ranked.append((f"{len(rest):,} others", sum(count for _, count in rest)))
-    panel, longest = Panel(_BAR_HEIGHT * len(ranked) + 2), max((count for _, count in ranked), default=0) or 1
+    panel = Panel(_BAR_HEIGHT * len(ranked) + 2)
+    longest = max((count for _, count in ranked), default=0) or 1
     left = 8 + max((sum(7.8 if letter.isupper() else 6.2 for letter in label[:20]) for label, _ in ranked), default=0)
     for row, (label, count) in enumerate(ranked):
         y, width = row * _BAR_HEIGHT, max((WIDTH - left - 62) * count / longest, 1)

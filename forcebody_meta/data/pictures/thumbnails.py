@@ -54,6 +54,7 @@ def of_bytes(content: bytes) -> str | None:
 def _encoded(image: Image.Image, side: int = _SIDE) -> str:
     image.thumbnail((side, side))
     image.info.clear()
-    buffer, kind = io.BytesIO(), "png" if max(image.size) <= 64 else "jpeg"
+    buffer = io.BytesIO()
+    kind = "png" if max(image.size) <= 64 else "jpeg"
     image.save(buffer, kind, quality=80)
     return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -48,7 +48,8 @@ def profile_remembered(
     with executor(jobs) if is_long else nullcontext(cluster) as pool:
         results = (pool.map if pool else map)(_saved_profile, pending.values(), [plan] * len(pending))
         for done, (key, (saved, is_lasting)) in enumerate(zip(pending, results, strict=True), 1):
-            kept[key], is_sound = saved, is_sound and is_lasting
+            kept[key] = saved
+            is_sound = is_sound and is_lasting
             if memory and is_lasting:
                 memory.remember(key, saved)
             progress("Reading values", done, len(pending))
@@ -94,12 +95,14 @@ def _loaded(paths: list[str], content: bytes) -> SetProfile:
     stream = io.BytesIO(content)
     saved = json.loads(stream.readline())
     return SetProfile(
-        paths,
-        {name: [_channels(form, files, stream) for form, files in forms] for name, forms in saved["arrays"].items()},
-        {name: Column.of(*entry) for name, entry in saved["scalars"].items()},
-        {name: Column.of(files, list(map(tuple, items))) for name, (files, items) in saved["texts"].items()},
-        [Finding(**entry) for entry in saved["damage"]],
-        list(map(tuple, saved["unexamined"])),
+        paths=paths,
+        arrays={
+            name: [_channels(form, files, stream) for form, files in forms] for name, forms in saved["arrays"].items()
+        },
+        scalars={name: Column.of(*entry) for name, entry in saved["scalars"].items()},
+        texts={name: Column.of(files, list(map(tuple, items))) for name, (files, items) in saved["texts"].items()},
+        damage=[Finding(**entry) for entry in saved["damage"]],
+        unexamined=list(map(tuple, saved["unexamined"])),
     )
 
 

@@ -195,7 +195,13 @@ def _add(
         tail = () if stated.is_grid else channel_shape(shape, is_picture)
         names = tuple(stated.channels) if tail and tail == shape[1:] else ()
         form = Form(
-            {"u": "i", "c": "f"}.get(kind, kind), len(shape), tail, is_picture, stated.incidental, stated.unit, names
+            kind={"u": "i", "c": "f"}.get(kind, kind),
+            axes=len(shape),
+            channel_shape=tail,
+            is_picture=is_picture,
+            is_detail=stated.incidental,
+            unit=stated.unit,
+            channel_names=names,
         )
         profile.arrays[name] = form, measure(blocks, max(math.prod(tail), 1), mask, allowed)
 

@@ -91,7 +91,8 @@ def measure(
             )
             own = None if mask is None else mask[start : start + len(block)]
             part = _of_block(np.abs(block) if block.dtype.kind == "c" else block, width, own, allowed)
-            merged, start = _merged(merged, part) if merged else part, start + len(block)
+            merged = _merged(merged, part) if merged else part
+            start = start + len(block)
     return Measure(*(merged or _of_nothing(0, width)), content.intdigest())
 
 
@@ -105,7 +106,8 @@ def _of_all_true(size: int, frames: int, width: int) -> tuple[Totals, np.ndarray
     """Most masks are."""
     channels = np.zeros((SQUARES + 1, width))
     channels[VALID], channels[LEAST : MEAN + 1] = frames, 1
-    count, falls = frames * width, 0 if width == 1 else frames
+    count = frames * width
+    falls = 0 if width == 1 else frames
     return Totals(size, count, least=1, greatest=1, total=count, frames=frames, still=frames - 1, falls=falls), channels
 
 

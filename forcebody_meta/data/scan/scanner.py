@@ -36,7 +36,14 @@ def request(
     if not structure:
         return Request(path, store.entry(path), tuple(digests), False)
     recording = locate(store, path, kind)
-    return Request(path, recording.entry, tuple(digests), True, kind, recording.companions)
+    return Request(
+        path=path,
+        entry=recording.entry,
+        digests=tuple(digests),
+        structure=True,
+        kind=kind,
+        companions=recording.companions,
+    )
 
 
 def _cost(wanted: Request) -> int:

@@ -319,7 +319,12 @@ class _Typer:
         path, line = self.table.place(row)
         where = "" if line else f" in row {row + 1:,} of the table"
         return Finding(
-            "wrong-type", f"`{self.name}` is {kind}, but holds {shown(text)}{where}.", path, line, self.name, fix
+            "wrong-type",
+            f"`{self.name}` is {kind}, but holds {shown(text)}{where}.",
+            path,
+            line=line,
+            field=self.name,
+            fix=fix,
         )
 
     def _declared_conversion(self, kind: str) -> Conversion:

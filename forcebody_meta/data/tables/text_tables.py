@@ -74,17 +74,21 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
     rows = _Rows(files.under(**survey.settled), survey.conversions, spooled, answers)
     trouble = [f"`{name}` is held in the names of its files" for name in rows.from_paths]
     table = Table(
-        files.paths[0],
-        rows.schema.with_metadata({"huggingface": survey.features}) if survey.features else rows.schema,
-        rows.read,
-        survey.rows,
-        rows.place,
-        survey.findings,
-        survey.trouble + trouble,
-        survey.settled,
-        frozenset([*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]),
-        frozenset(survey.rounded),
-        {name: how.kind for name, how in survey.conversions.items() if isinstance(how, Conversion) and how.states},
+        label=files.paths[0],
+        schema=rows.schema.with_metadata({"huggingface": survey.features}) if survey.features else rows.schema,
+        read=rows.read,
+        known_rows=survey.rows,
+        locate=rows.place,
+        findings=survey.findings,
+        stock_trouble=survey.trouble + trouble,
+        settled=survey.settled,
+        complete=frozenset(
+            [*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]
+        ),
+        rounded=frozenset(survey.rounded),
+        declared={
+            name: how.kind for name, how in survey.conversions.items() if isinstance(how, Conversion) and how.states
+        },
         units=survey.units,
         passed_over=survey.passed_over,
         json_text=_json_text(survey.conversions),
@@ -146,7 +150,14 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
         whole = [part for name, shape in grid.shapes.items() for part in shape.whole_parts(name, declared)]
         settled |= {"json_parts": tuple(whole)} if whole else {}
     reading = replace(files.reading, **settled)
-    columns = TextColumns(grid, reading, spooled.arrays, spooled.place, spooled.spool.put, spooled.types)
+    columns = TextColumns(
+        grid=grid,
+        reading=reading,
+        raw=spooled.arrays,
+        place=spooled.place,
+        keep=spooled.spool.put,
+        stated=spooled.types,
+    )
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         each = threads.map if len(spooled.slots) > 1 and spooled.starts[-1] > _ROWS_WORTH_THREADS else map
         found = each(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
@@ -154,15 +165,15 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
     spooled.slots = [{name: own.kept[index] for name, own in typed.items()} for index in range(len(spooled.slots))]
     has_empty_text = any(own.has_empty_text for own in typed.values())
     survey = Survey(
-        spooled.starts[-1],
-        {name: own.conversion for name, own in typed.items()},
-        [name for name, own in typed.items() if own.is_complete],
-        [name for name, own in typed.items() if own.is_rounded],
-        [*grid.findings, *(finding for own in typed.values() for finding in own.findings)],
-        [*grid.quirks, *(own.trouble for own in typed.values() if own.trouble)],
-        settled | ({"empty_text": True} if has_empty_text else {}),
-        grid.units,
-        {grid.path: grid.passed_over for grid in grids},
+        rows=spooled.starts[-1],
+        conversions={name: own.conversion for name, own in typed.items()},
+        complete=[name for name, own in typed.items() if own.is_complete],
+        rounded=[name for name, own in typed.items() if own.is_rounded],
+        findings=[*grid.findings, *(finding for own in typed.values() for finding in own.findings)],
+        trouble=[*grid.quirks, *(own.trouble for own in typed.values() if own.trouble)],
+        settled=settled | ({"empty_text": True} if has_empty_text else {}),
+        units=grid.units,
+        passed_over={grid.path: grid.passed_over for grid in grids},
         features=grid.features,
     )
     return survey, spooled

@@ -192,5 +192,5 @@ def _split_summary(record_set: RecordSet, table: Table) -> Json:
     return {
         "name": record_set.name,
         "splits": splits,
-        "table": markdown_table(headings + ["File"] * bool(splits.files), rows),
+        "table": markdown_table([*headings, "File"] if splits.files else headings, rows),
     }

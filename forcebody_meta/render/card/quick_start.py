@@ -111,7 +111,8 @@ def _cloned_branch(resolved: Resolved) -> str | None:
 def _joined_paths(resolved: Resolved) -> set[str]:
     """The files that mlcroissant opens for the main table; none if it would have to clone a repository."""
     main, tables = main_table(resolved), resolved.release.tables
-    reached, pending = set(), [main.name] if main else []
+    reached = set()
+    pending = [main.name] if main else []
     while pending:
         reached.add(name := pending.pop())
         pending += {link.table for link in tables[name].references.values()} - reached

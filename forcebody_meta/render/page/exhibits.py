@@ -176,7 +176,8 @@ class Recordings:
 
     def beside(self, finding: Finding) -> list[Exhibit]:
         """The culprit, and a file that is like it and has no finding."""
-        file, name = self._numbers.get(finding.file or ""), finding.field or ""
+        file = self._numbers.get(finding.file or "")
+        name = finding.field or ""
         if file is None or name not in self.cohort.profile.arrays:
             return []
         forms = self.cohort.profile.arrays[name]
@@ -219,10 +220,9 @@ class Recordings:
             least[own.files], greatest[own.files] = own.each.least, own.each.greatest
             mean[own.files] = own.each.total / own.each.valid
         marked = self._culprits.get(name, [])
-        note = (
-            "Least to greatest, and the mean."
-            + " Red marks a file with a finding, which may run off the scale." * bool(marked)
-        )
+        note = "Least to greatest, and the mean."
+        if marked:
+            note += " Red marks a file with a finding, which may run off the scale."
         panel = charts.spread(least, mean, greatest, signal.unit or name, marked)
         return Exhibit(f"Over {counted(int(np.isfinite(mean).sum()), 'file')}", panel, note=note)
 
@@ -260,13 +260,18 @@ class Recordings:
         numbers, is_valid = (a.reshape(len(array), -1)[:, :width][:, channels] for a in (array, is_valid))
         numbers = np.abs(numbers) if numbers.dtype.kind == "c" else numbers.astype(float)
         is_timed = mask is not None or not declared.shape or not declared.shape[0].isdigit() or self.rates(path, name)
-        rate, unit = self._rate(name, file) if is_timed else None, own.form.unit or declared.unit
+        rate = self._rate(name, file) if is_timed else None
+        unit = own.form.unit or declared.unit
         panel = charts.lines(numbers, is_valid, rate, unit or name)
         labels = [redacted(_channel_name(own.form, declared, at)) for at in channels] if own.form.channel_shape else []
         sound = sounds.of_samples(array, rate) if rate and self.is_sound(path) else None
-        note = shown_path + f". {len(channels)} of {width} channels" * (len(channels) < width)
-        note += ". Grey frames are masked" * (not is_valid.all())
-        note += ". Red frames hold NaN or infinity" * bool((is_valid & ~np.isfinite(numbers)).any())
+        note = shown_path
+        if len(channels) < width:
+            note += f". {len(channels)} of {width} channels"
+        if not is_valid.all():
+            note += ". Grey frames are masked"
+        if (is_valid & ~np.isfinite(numbers)).any():
+            note += ". Red frames hold NaN or infinity"
         if sound and rate and len(array) > rate * sounds.LONGEST_SECONDS:
             note += f". The player has the first {sounds.LONGEST_SECONDS} s"
         return Exhibit(redacted(title), panel, sound=sound, note=note, legend=list(zip(COLOURS, labels, strict=False)))

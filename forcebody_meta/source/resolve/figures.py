@@ -71,7 +71,14 @@ def _field_figures(source: Source, name: str, data: Data, survey: Survey, log: L
     fields = tuple(Field(n, mask=entry.field(n).mask, flag=entry.field(n).flag) for n in survey.forms)
     file_set = FileSet(name, name, fields=fields, row=Link.parse(entry.row) if entry.row else None)
     release = Release({"name": spec.dataset.name}, file_sets=(file_set,))
-    contents = Contents(release, data.opened, data.inventory.paths, data.tables, {name: plan.members}, data.facts)
+    contents = Contents(
+        release=release,
+        opened=data.opened,
+        paths=data.inventory.paths,
+        tables=data.tables,
+        members={name: plan.members},
+        facts=data.facts,
+    )
     in_prose = re.findall(r"\{\{[^{}]*", "\n".join(source.lines))
     charts = [expression for picture in spec.card.pictures.values() for expression in picture.values()]
     return FieldFigures(

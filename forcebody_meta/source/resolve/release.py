@@ -73,7 +73,7 @@ def fixed_outputs(spec: SourceSpec) -> list[str]:
 
 def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect: Inspect = Inspection) -> Resolved:
     surveys = survey_arrays(data)
-    figures = Figures(source, data, surveys, log, lenient, inspect)
+    figures = Figures(source=source, data=data, surveys=surveys, log=log, lenient=lenient, inspect=inspect)
     finished = source.with_document(figures.finished_document())
     spec, pictures = finished.spec, figures.pictures()
     hosting = hosting_of(spec)
@@ -101,7 +101,12 @@ def resolve(source: Source, data: Data, log: Log, lenient: bool = False, inspect
     release = replace(release, build_info=structs.replace(release.build_info or BuildInfo(), read_into_tables=patterns))
     members = {s.id: plan.members for s, plan in zip(file_sets, data.inventory.sets.values(), strict=True)}
     contents = Contents(
-        replace(release, files=files), data.opened, data.inventory.paths, data.tables, members, data.facts
+        release=replace(release, files=files),
+        opened=data.opened,
+        paths=data.inventory.paths,
+        tables=data.tables,
+        members=members,
+        facts=data.facts,
     )
     contents = replace(contents, release=with_roles(contents))
     if spec.outputs.ranges:

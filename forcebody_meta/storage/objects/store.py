@@ -23,7 +23,8 @@ class ObjectStore(Store):
         self._objects = {key: entry for key, entry in objects.items() if _is_a_path(key)}  # hidden ones too
         self._odd_keys = objects.keys() - self._objects.keys()
         self._revealed: set[str] = set()  # hidden files, and the folders above them
-        self.findings, self.roots = [], folder.roots if folder else ()
+        self.findings = []
+        self.roots = folder.roots if folder else ()
 
     @cached_property
     def files(self) -> dict[str, Entry]:
