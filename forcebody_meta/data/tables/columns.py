@@ -112,6 +112,8 @@ def plainer(array: Any) -> Any:
         return changed(array.storage, plainer)
     if pa.types.is_dictionary(array.type):
         return changed(array.dictionary, plainer).take(array.indices)
+    if pa.types.is_decimal(array.type) and array.type.bit_width < 128:
+        return array.cast(pa.decimal128(array.type.precision, array.type.scale))
     return array.cast(_PLAINER[array.type]) if array.type in _PLAINER else None
 
 
