@@ -86,7 +86,8 @@ def test_a_supported_type_passes_every_command(tmp_path, extension, place):
     columns = {f"c{at}": own if place is pa.array else place(own) for at, own in enumerate(SUPPORTED)}
     release = tmp_path / "release"
     draft(release, {f"t.{extension}": stored(extension, columns)})
-    assert not codes(forcebody_meta.check(release), "error")
+    report = forcebody_meta.check(release)
+    assert not codes(report, "error") and "datasets-mismatch" not in codes(report)
     assert [list(row) for row in loaded(release)] == [list(columns)] * 3
     forcebody_meta.review(release, tmp_path / "review.html")
     forcebody_meta.export(release, tmp_path / "export")

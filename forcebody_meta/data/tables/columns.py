@@ -63,6 +63,16 @@ def is_list(kind: Any) -> bool:
     return isinstance(kind, _LISTS) and not pa.types.is_map(kind)
 
 
+def is_list_view(kind: Any) -> bool:
+    return isinstance(kind, pa.ListViewType | pa.LargeListViewType)
+
+
+def types_within(kind: Any) -> Iterator[Any]:
+    for at in range(kind.num_fields):
+        yield kind.field(at).type
+        yield from types_within(kind.field(at).type)
+
+
 def column_of(name: str, kind: Any, has_missing: bool = True, key: str = "") -> Column:
     depth = 0
     while is_list(kind):
@@ -85,9 +95,13 @@ def changed(array: Any, change: Change) -> Any:
         if (new := changed(pairs, change)).type != pairs.type:
             return pa.MapArray.from_arrays(new.offsets, *new.values.flatten(), mask=array.is_null())
     elif is_list(array.type) and (items := changed(array.flatten(), change)).type != array.type.value_type:
-        lengths = pc.list_value_length(array).fill_null(0).to_numpy()
-        return pa.ListArray.from_arrays(np.cumsum([0, *lengths], dtype=np.int32), items, mask=array.is_null())  # type: ignore[call-overload]
+        return _list_like(array, items)
     return array
+
+
+def _list_like(array: Any, items: Any) -> Any:
+    lengths = pc.list_value_length(array).fill_null(0).to_numpy()
+    return pa.ListArray.from_arrays(np.cumsum([0, *lengths], dtype=np.int32), items, mask=array.is_null())  # type: ignore[call-overload]
 
 
 def as_pairs(array: Any) -> Any:
@@ -112,6 +126,8 @@ def plainer(array: Any) -> Any:
         return changed(array.storage, plainer)
     if pa.types.is_dictionary(array.type):
         return changed(array.dictionary, plainer).take(array.indices)
+    if is_list_view(array.type):
+        return _list_like(array, changed(array.flatten(), plainer))
     if pa.types.is_decimal(array.type) and array.type.bit_width < 128:
         return array.cast(pa.decimal128(array.type.precision, array.type.scale))
     return array.cast(_PLAINER[array.type]) if array.type in _PLAINER else None

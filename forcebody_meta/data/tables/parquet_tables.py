@@ -19,7 +19,7 @@ from forcebody_meta.core.text import counted
 from forcebody_meta.formats.tabular import parquet
 
 from .answers import Answers
-from .columns import by_value, changed, changed_type, column_of, leaves, missing_in, plainer
+from .columns import by_value, changed, changed_type, column_of, is_list_view, leaves, missing_in, plainer, types_within
 from .path_columns import path_columns, regex_for
 from .shards import over_shards
 from .stock_forms import as_json_text, is_rounded_by_pandas, respelt_for_stock
@@ -183,18 +183,24 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
         complete=frozenset(survey.complete),
         rounded=frozenset(name for name in rounded if casts.get(name) is not _as_text),
         answers=answers,
-        stored=None if casts else replace(stored, answers=answers.derived("stored")),
+        stored=None if casts or _has_nested_views(files.schema) else replace(stored, answers=answers.derived("stored")),
         from_paths=files.from_paths,
         file_schema=schemas[0] if all(schema == schemas[0] for schema in schemas) else None,
     )
     if looks:
         uncast = {*respelt_for_stock(table), *(name for name, how in casts.items() if how is _as_text)}
         uncast |= {own.name for own in files.schema if _extension_name(own).startswith(("pandas.", "arrow.uuid"))}
+        uncast |= {own.name for own in files.schema if any(map(is_list_view, (own.type, *types_within(own.type))))}
         if len(paths) > 1:
             found = {name: regex_for(name, paths, values) for name, values in files.from_paths.items()}
             table.path_regexes = {name: regex for name, regex in found.items() if regex}
         table.stock_trouble = _trouble(files, table, uncast)
     return table
+
+
+def _has_nested_views(schema: Any) -> bool:
+    """pyarrow cannot write a part of such a column."""
+    return any(part in (pa.string_view(), pa.binary_view()) for kind in schema.types for part in types_within(kind))
 
 
 def _trouble(files: _Files, table: Table, uncast: set[str]) -> list[str]:

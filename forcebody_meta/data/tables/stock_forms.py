@@ -41,6 +41,8 @@ def for_stock(array: Any, is_rounded: bool) -> Any:
             return changed(as_pairs(part), change)
         if pa.types.is_duration(kind):
             return pc.binary_join_element_wise(part.cast(pa.int64()).cast(pa.string()), kind.unit, " ")
+        if pa.types.is_fixed_size_binary(kind) and part is not array:  # pandas takes no list of these
+            return part.cast(pa.binary())
         is_large = is_rounded and part is not array and kind in (pa.int64(), pa.uint64())
         return part.cast(pa.string()) if is_large or pa.types.is_decimal(kind) or kind == pa.time64("ns") else None
 
