@@ -17,7 +17,7 @@ from forcebody_meta.data.tables.file_names import FileNames
 from forcebody_meta.data.tables.lookups import Lookup, selected
 from forcebody_meta.data.tables.table import Table, digest_of
 from forcebody_meta.data.tables.text_files import Opener
-from forcebody_meta.storage.paths import stem
+from forcebody_meta.storage.paths import stem, suffix
 
 OTHERWISE = "true"  # as a rule: the rows that no other takes
 
@@ -72,7 +72,8 @@ def row_of_line(line: str, names: FileNames) -> int:
     """Or -1. A label often follows the name, and a path may start in a folder of the author's computer."""
     first_word = line.replace(",", " ").split(None, 1)[0] if line.strip(", ") else line
     row = max(names.find(line), names.find(first_word))
-    steps = line.replace("\\", "/").split("/")
+    is_whole_path = "/" in first_word.replace("\\", "/") and suffix(first_word)  # its label or its mask follows
+    steps = (first_word if is_whole_path else line).replace("\\", "/").split("/")
     # A missing cat/1.jpg is not dog/1.jpg, so the name alone will do only where its folder is unknown.
     fewest = 2 if row < 0 and len(steps) > 1 and steps[-2] in _folder_names(names) else 1
     while row < 0 and len(steps) > fewest:

@@ -56,8 +56,8 @@ def test_names_with_optional_words_get_a_row_each(tmp_path):
     names = [f"{motion}_level{n}_filter" for motion in ("side_jump", "kick") for n in (1, 2)]
     names += ["Bolt_level1", "dunk1_filter", "single_foot_balance_level1"]
     (table,) = draft(tmp_path, {f"video_{name}_amass.npz": TAKE for name in names})["tables"].values()
-    assert table["derive"]["files"]["path"] == "video_{name}[_level{level:d}]?[_{filter:filter}]?_amass.npz"
-    rows = {(row["name"], row["level"], row["filter"]) for row in in_datasets(tmp_path)["train"]}
+    assert table["derive"]["files"]["path"] == "video_{name}[_level{level:d}]?[_{variant:filter}]?_amass.npz"
+    rows = {(row["name"], row["level"], row["variant"]) for row in in_datasets(tmp_path)["train"]}
     assert len(rows) == 7 and {("side_jump", 2, "filter"), ("Bolt", 1, None), ("dunk1", None, "filter")} < rows
     assert codes(forcebody_meta.check(tmp_path), "error") == set()
 

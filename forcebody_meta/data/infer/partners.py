@@ -23,7 +23,13 @@ _ROLE = re.compile(
     r"(?![^\W\d_])|_[LP]$|[\W_]+",
     re.I,
 )
+_GLUED = re.compile(rf"(?<![a-z])(train|val|valid|test)(?=(?:{_MASK_WORDS}|{_IMAGE_WORDS})(?![a-z]))", re.I)
 _EXTENSION = re.compile(r"(\.(?:jpe?g|png|bmp|gif|tiff?|webp))?\.\w{1,4}$", re.I)  # also that of a.jpg.xml
+
+
+def unglued(folder: str) -> str:
+    """`train_annot` for `trainannot`."""
+    return _GLUED.sub(r"\1_", folder)
 
 
 def folder_of(path: str) -> str:
@@ -33,7 +39,7 @@ def folder_of(path: str) -> str:
 @lru_cache(maxsize=4096)
 def split_of_folder(folder: str) -> str | None:
     """By the innermost step that names one, under the Hub's name for it."""
-    words = (split_in(f"{step}/") for step in reversed(folder.split("/")))
+    words = (split_in(f"{step}/") for step in reversed(unglued(folder).split("/")))
     word = next(filter(None, words), None)
     return word and (split_role(word.rstrip("0123456789")) or word)
 
@@ -41,11 +47,11 @@ def split_of_folder(folder: str) -> str | None:
 @lru_cache(maxsize=4096)
 def subject_of_folder(folder: str) -> tuple[str, ...]:
     """Its steps without those that only tell the split, or images from labels."""
-    return tuple(step for step in folder.split("/") if _ROLE.sub("", step) and not split_in(f"{step}/"))
+    return tuple(step for step in unglued(folder).split("/") if _ROLE.sub("", step) and not split_in(f"{step}/"))
 
 
 def mask_words(text: str) -> list[str]:
-    return _MASK_WORD.findall(text)
+    return _MASK_WORD.findall(unglued(text))
 
 
 def name_suffix(path: str) -> str:

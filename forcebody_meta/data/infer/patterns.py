@@ -10,9 +10,9 @@ from forcebody_meta.core.text import claim, identifier
 from forcebody_meta.core.vocabulary import SPLIT_WORDS
 from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.paths import matching, suffix
-from forcebody_meta.storage.patterns import as_glob, pattern_regex
+from forcebody_meta.storage.patterns import PART, as_glob, pattern_regex
 
-from .part_names import MEANINGS, meaning, name_by_values
+from .part_names import MEANINGS, PLACEHOLDERS, meaning, name_by_values
 
 _SPLIT_WORD = "|".join(
     sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning", "devtest"], key=len, reverse=True)
@@ -70,9 +70,15 @@ def propose(members: Sequence[str], keys: Keys | None = None, are_labelled: bool
         builder = _Builder(keys or {}, are_labelled)
         texts = [*map(builder.folder, folders), builder.stem(stems) if is_fine else builder.whole(stems, "name")]
         pattern = Pattern("/".join(texts) + ending, builder.parts)
+        if is_fine and are_labelled and "label" in pattern.parts and _has_nameless_parts(texts[-1]):
+            continue  # the folders give the classes, and a whole name is better than pieces that mean nothing
         if len(pattern.parts) <= _MOST_PARTS and all(map(pattern_regex(pattern.text).fullmatch, members)):
             return pattern
     return None
+
+
+def _has_nameless_parts(text: str) -> bool:
+    return any(PLACEHOLDERS.fullmatch(part[1]) for part in PART.finditer(text))
 
 
 def stretched(members: Sequence[str], keys: Keys) -> Pattern | None:

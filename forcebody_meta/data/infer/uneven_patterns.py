@@ -29,7 +29,8 @@ def propose_any(members: Sequence[str], keys: Keys, are_labelled: bool) -> Patte
         return _parsed(f"{top[0]}{top[1]}{{name:**}}{endings.pop() if len(endings) == 1 else ''}", members)
     place, slash, name = pattern.text.rpartition("/")
     start, ending = place + slash + name[: name.find("{name}")], suffix(members[0])
-    if name.removeprefix("]?") == f"{{name}}{ending}" and (finer := _by_words(list(map(stem, members)), pattern)):
+    is_whole = name.removeprefix("]?") == f"{{name}}{ending}" and not (are_labelled and "label" in pattern.parts)
+    if is_whole and (finer := _by_words(list(map(stem, members)), pattern)):
         return _parsed(start + finer + ending, members) or pattern
     return pattern
 
@@ -62,12 +63,14 @@ def _by_words(stems: list[str], whole: Pattern) -> str | None:
     separator = max("_-", key=lambda mark: sum(mark in own for own in stems))
     names, taken = [own.split(separator) for own in stems], set(whole.parts)
     start, end = "", ""
+    # Where all have equally many words, one that some lack is no optional piece: the others have another in its place.
+    fewest = len(names) if len(set(map(len, names))) == 1 else max(_FEWEST, _LEAST_SHARE * len(names))
     for _ in range(_MOST_PIECES):
         if (piece := _take_word(names, 0, taken, len(names))) is None:
             break
         start += piece[0] + separator
     for _ in range(_MOST_PIECES):
-        if (piece := _take_word(names, -1, taken, max(_FEWEST, _LEAST_SHARE * len(names)))) is None:
+        if (piece := _take_word(names, -1, taken, fewest)) is None:
             break
         end = (f"[{separator}{piece[0]}]?" if piece[1] else separator + piece[0]) + end
     return f"{start}{{name}}{end}" if "{" in start + end else None
@@ -82,15 +85,15 @@ def _take_word(names: list[list[str]], at: int, taken: set[str], fewest: float) 
 
     forms = Counter(filter(None, map(form, names)))
     (letters, is_numbered), count = forms.most_common(1)[0] if forms else (("", False), 0)
-    if count < fewest:
+    if count < fewest or (not letters and count < len(names)):  # a bare number that some lack could be anything
         return None
     words = [own.pop(at) for own in names if form(own) == (letters, is_numbered)]
     is_optional = count < len(names)
     if len(set(words)) == 1 and not is_optional:
         return words[0], False
-    name = claim(identifier(meaning(letters) if letters else "number"), taken)
     if not is_numbered:
-        return f"{{{name}:{letters}}}", is_optional
+        return f"{{{claim('variant', taken)}:{letters}}}", is_optional
+    name = claim(identifier(meaning(letters) if letters else "number"), taken)
     keeps_apart = len({int(word.removeprefix(letters)) for word in words}) == len(set(words))
     if name != letters.lower() and letters and not is_optional:  # s01 is a subject's name, where level1 is a number
         return f"{{{name}}}", False

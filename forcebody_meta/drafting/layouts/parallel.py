@@ -1,4 +1,4 @@
-"""Files that share ids, of which some are text: motions and their captions, sounds and their transcripts."""
+"""Files that share ids: motions and their captions, sounds and their transcripts, blurred and sharp images."""
 
 import re
 from collections import Counter
@@ -22,6 +22,7 @@ from forcebody_meta.formats.registry import format_of, recording_format
 from forcebody_meta.storage.paths import stem, suffix
 
 from .base import Claim, Folder
+from .pairing import are_versions
 
 _TEXTS = {".txt", ".text", ".lab", ".caption", ".captions", ".srt", ".vtt", ".tex", ".md", ".in", ".ann", ".en"}
 # Without such a word, pos/1.txt and neg/1.txt are two documents with a class each.
@@ -30,6 +31,8 @@ _ROLES = re.compile(
     r"|translat|caption|transcri|simpl|complex|reference",
     re.I,
 )
+_MEDIA = ("image", "audio", "video")
+_SIDECARS = {".csv", ".tsv", ".json"}  # tables elsewhere, but text where each belongs to one picture or sound
 _LAST_WORD = re.compile(r"(?<=.)[-_.][^\W\d_]{2,}$")
 _WHOLE_FOLDER = -1
 _FEWEST_IDS = 3
@@ -59,9 +62,10 @@ Group = dict[_Kind, dict[Id, str]]
 
 
 def recognise(folder: Folder) -> Claim | None:
-    if sum(suffix(path).lower() in _TEXTS for path in folder.paths) < _FEWEST_IDS:
+    if sum(suffix(path).lower() in _TEXTS or bool(medium_of(path)) for path in folder.paths) < _FEWEST_IDS:
         return None
-    names = [_name(path) for path in folder.paths if _may_be_a_partner(path, folder)]
+    media = {stem(path) for path in folder.paths if medium_of(path)}
+    names = [_name(path) for path in folder.paths if _may_be_a_partner(path, folder, media)]
     entries, said = Entries(folder), []
     for _ in range(_MOST_TABLES):
         group = max(_groups(names, folder), key=lambda own: (sum(map(len, own.values())), -len(own)), default=None)
@@ -75,9 +79,10 @@ def recognise(folder: Folder) -> Claim | None:
     return Claim(evidence="; ".join(said), source=entries.source, paths=entries.paths) if said else None
 
 
-def _may_be_a_partner(path: str, folder: Folder) -> bool:
+def _may_be_a_partner(path: str, folder: Folder, media: set[str]) -> bool:
     format = format_of(path)
     is_own_kind = format is None or (format.kind == "recording" and not format.companions)
+    is_own_kind |= suffix(path).lower() in _SIDECARS and stem(path) in media
     is_plain = not PATTERN_SYNTAX.search(path) and not folder.store.archive_of(path)
     return is_own_kind and is_plain and not is_about_the_others(path)
 
@@ -87,7 +92,7 @@ def _name(path: str) -> _Name:
 
 
 def _groups(names: Sequence[_Name], folder: Folder) -> Iterator[Group]:
-    """For each way to cut the paths into a kind and an id: the most numerous texts, with their partners."""
+    """For each way to cut the paths into a kind and an id: the most numerous texts or media, with their partners."""
     words = Counter((word[0], name.ending) for name in names if (word := _LAST_WORD.search(name.stem)))
     endings = Counter(name.ending for name in names)
     usual = {own for own, count in words.items() if count >= max(_FEWEST_IDS, endings[own[1]] / _MOST_KINDS)}
@@ -100,6 +105,23 @@ def _groups(names: Sequence[_Name], folder: Folder) -> Iterator[Group]:
                 if 1 < len(group) <= _MOST_KINDS and _are_roles(group) and are_texts(folder, [*group[anchor].values()]):
                     yield group
                     break
+            else:
+                yield from _around_media(kinds)
+
+
+def _around_media(kinds: Group) -> Iterator[Group]:
+    """Only if that takes in all files of the medium: `datasets` gave them together, and must go on doing so."""
+    media = [kind for kind in kinds if kind.ending in _MEDIA and len(kinds[kind]) >= _FEWEST_IDS]
+    if not media:
+        return
+    anchor = max(media, key=lambda kind: len(kinds[kind]))
+    group = {kind: files for kind, files in kinds.items() if _share_ids(files, kinds[anchor])}
+    alike = {kind.folder + kind.word: group[kind] for kind in group if kind.ending == anchor.ending}
+    others = sum(len(files) for kind, files in kinds.items() if kind.ending == anchor.ending and kind not in group)
+    if not 1 < len(group) <= _MOST_KINDS or others >= _FEWEST_IDS:
+        return
+    if len(alike) == 1 and _are_roles(group) or len(alike) > 1 and are_versions(alike, anchor.ending):
+        yield group
 
 
 def _cut(names: Sequence[_Name], level: int | None, known_words: set[tuple[str, str]]) -> Group:
@@ -165,7 +187,8 @@ def _add_table(group: Group, entries: Entries) -> list[str]:
     is_unique = len({id[-1] for id in ids}) == len(ids)
     entry = {"derive": without_empty(derive), "key": "id" if is_unique else [*parts, "id"]}
     entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
-    entries.add_originals(name, originals, derive["texts"].values())
+    if originals:
+        entries.add_originals(name, originals, derive["texts"].values())
     return [f"{counted(len(ids), 'id')} with {in_words(f'`{word}`' for word in words.values())}"]
 
 

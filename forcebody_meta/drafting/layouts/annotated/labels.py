@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.data.infer.partners import folder_of
+from forcebody_meta.data.infer.partners import folder_of, unglued
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.drafting.grouping import grouped
 from forcebody_meta.storage.base import Store
@@ -45,7 +45,7 @@ def home_of(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def without_splits(folder: str) -> str:
-    return "/".join(step.replace(split_in(f"{step}/") or "\0", "") for step in folder.split("/"))
+    return "/".join(step.replace(split_in(f"{step}/") or "\0", "") for step in unglued(folder).split("/"))
 
 
 def families(paths: Iterable[str]) -> list[list[str]]:

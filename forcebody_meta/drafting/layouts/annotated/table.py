@@ -27,6 +27,8 @@ class ImageTable:
         self.folder, self.columns = photos.folder, columns
         homes = set().union(*(labels.homes for labels in columns))
         self.images = [path for path in photos.images.paths if home_of(path) in homes]
+        if is_alone:
+            self.images = sorted([*self.images, *_of_unlabelled_splits(photos.images.paths, self.images)])
         self.findings = [finding for labels in columns for finding in labels.findings]
         self.paths = [*self.images, *(p for labels in columns for p in (*labels.paths, *labels.accounted))]
         self.name = self._free_name(is_alone)
@@ -123,6 +125,21 @@ class ImageTable:
         self._derive.setdefault("masks", {})[column] = self._globs(labels.paths)
         self._add_set(self.arrays, name, labels.paths, "The masks.", column)
         self._words[column] = {"description": "The mask's path."}
+        if _splits_of(self.images) - _splits_of(labels.images):  # as where the masks of `test` are withheld
+            self.arrays[next(reversed(self.arrays))]["optional"] = True
+
+
+def _splits_of(images: Collection[str]) -> set[str | None]:
+    return set(map(split_of_folder, set(map(folder_of, images))))
+
+
+def _of_unlabelled_splits(every: list[str], labelled: list[str]) -> list[str]:
+    """Such as test/1.png beside train/image/1.png and train/label/1.png."""
+    splits, subjects = _splits_of(labelled), {subject_of_folder(folder_of(path)) for path in labelled}
+    if None in splits:
+        return []
+    others = (path for path in every if split_of_folder(folder_of(path)) not in (None, *splits))
+    return [path for path in others if subject_of_folder(folder_of(path)) in subjects]
 
 
 def _in_order(by_split: Json) -> Json:
