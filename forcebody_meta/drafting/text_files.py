@@ -35,14 +35,21 @@ def are_texts(folder: Folder, paths: Sequence[str]) -> bool:
     """Not tables, not binary, and none very long."""
     sample = [path for path in sample_of(paths) if folder.store.size_of(path)]
     tables = {probe.path for probe in folder.probes(sample) if probe.format != LINES}
-    if 2 * len(tables) >= len(sample) or max(map(folder.store.size_of, paths)) > LONGEST_TEXT:
-        return False
-    return all(first_lines(folder.store, path) for path in sample)
+    return 2 * len(tables) < len(sample) and fit_in_cells(folder, paths)
+
+
+def fit_in_cells(folder: Folder, paths: Sequence[str]) -> bool:
+    """Not binary, and none very long."""
+    sample = [path for path in sample_of(paths) if folder.store.size_of(path)]
+    is_short = max(map(folder.store.size_of, paths)) <= LONGEST_TEXT
+    return is_short and all(first_lines(folder.store, path) for path in sample)
 
 
 def is_named_by_a_table(folder: Folder, members: Sequence[str]) -> bool:
     """Then that table has the labels and splits, and the general inference ties the files to it."""
     paths = [p for p in folder.all_paths if table_format(p) and folder.store.size_of(p) <= _LARGEST_MANIFEST]
+    own = set(map(stem, members))
+    paths = [path for path in paths if stem(path) not in own]  # such a table belongs to one of them
     record_sets, tables = [], {}
     for probe in folder.probes(sorted(paths, key=lambda path: path.count("/"))[:_MOST_MANIFESTS]):
         if probe.records != WHOLE_FILE:

@@ -7,7 +7,7 @@ from statistics import median
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.infer.patterns import split_in
-from forcebody_meta.formats.registry import PACKINGS, format_of, is_code
+from forcebody_meta.formats.registry import PACKINGS, format_of, is_code, recording_format
 from forcebody_meta.formats.tabular import conll
 from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.headers import is_number
@@ -77,6 +77,15 @@ def are_rows_of_numbers(lines: list[str]) -> bool:
     """Equally many in each, with spaces between them."""
     rows = [line.split() for line in lines if line.strip()]
     return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(is_number(cell) for row in rows for cell in row)
+
+
+def are_files_with_labels(lines: list[str]) -> bool:
+    """Each has a recording's path, and then equally many words with spaces between them."""
+    rows = [line.split() for line in lines if line.strip()]
+    is_even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    return (
+        is_even and not any(re.search("[,;|\t]", line) for line in lines) and all(recording_format(r[0]) for r in rows)
+    )
 
 
 def has_a_splits_lines(store: Store, path: str) -> bool:

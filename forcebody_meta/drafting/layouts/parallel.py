@@ -17,7 +17,7 @@ from forcebody_meta.drafting.derived_entries import (
     parts_of,
 )
 from forcebody_meta.drafting.task_names import are_languages
-from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
+from forcebody_meta.drafting.text_files import are_texts, fit_in_cells, is_about_the_others, is_named_by_a_table
 from forcebody_meta.formats.registry import format_of, recording_format
 from forcebody_meta.storage.paths import stem, suffix
 
@@ -32,7 +32,8 @@ _ROLES = re.compile(
     re.I,
 )
 _MEDIA = ("image", "audio", "video")
-_SIDECARS = {".csv", ".tsv", ".json"}  # tables elsewhere, but text where each belongs to one picture or sound
+# Tables elsewhere, but text where each belongs to one file of such a medium. A CSV beside a video may be a signal.
+_SIDECARS = {".csv": ("image",), ".tsv": ("image",), ".json": _MEDIA}
 _LAST_WORD = re.compile(r"(?<=.)[-_.][^\W\d_]{2,}$")
 _WHOLE_FOLDER = -1
 _FEWEST_IDS = 3
@@ -64,7 +65,7 @@ Group = dict[_Kind, dict[Id, str]]
 def recognise(folder: Folder) -> Claim | None:
     if sum(suffix(path).lower() in _TEXTS or bool(medium_of(path)) for path in folder.paths) < _FEWEST_IDS:
         return None
-    media = {stem(path) for path in folder.paths if medium_of(path)}
+    media = {stem(path): medium for path in folder.paths if (medium := medium_of(path))}
     names = [_name(path) for path in folder.paths if _may_be_a_partner(path, folder, media)]
     entries, said = Entries(folder), []
     for _ in range(_MOST_TABLES):
@@ -79,10 +80,10 @@ def recognise(folder: Folder) -> Claim | None:
     return Claim(evidence="; ".join(said), source=entries.source, paths=entries.paths) if said else None
 
 
-def _may_be_a_partner(path: str, folder: Folder, media: set[str]) -> bool:
+def _may_be_a_partner(path: str, folder: Folder, media: dict[str, str]) -> bool:
     format = format_of(path)
     is_own_kind = format is None or (format.kind == "recording" and not format.companions)
-    is_own_kind |= suffix(path).lower() in _SIDECARS and stem(path) in media
+    is_own_kind |= media.get(stem(path)) in _SIDECARS.get(suffix(path).lower(), ())
     is_plain = not PATTERN_SYNTAX.search(path) and not folder.store.archive_of(path)
     return is_own_kind and is_plain and not is_about_the_others(path)
 
@@ -177,7 +178,9 @@ def _add_table(group: Group, entries: Entries) -> list[str]:
     originals = []
     for kind, files in group.items():
         paths = sorted(files.values())
-        if not recording_format(paths[0]) and are_texts(folder, paths):
+        # Beside an image, a line such as `12 40 plate` is its label, and no table of its own.
+        is_label = kind.ending.lower() in _SIDECARS or any(other.ending == "image" for other in group)
+        if not recording_format(paths[0]) and (fit_in_cells if is_label else are_texts)(folder, paths):
             derive["texts"][column_name(words[kind], taken)] = patterns[kind]
             originals += paths
         else:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forcebody_meta.core.model import FileSet, RecordSet
-from forcebody_meta.core.text import without_empty
+from forcebody_meta.core.text import claim, without_empty
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.tables import queries
@@ -59,7 +59,12 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
         for table in (main, *contents.release.record_sets)
     }
     tables = contents.release.tables
-    configs = {name: _of_rows(tables[name], own, builder, contents) for name, own in tied.items() if own}
+    served: set[str] = set()
+    configs = {name: _of_rows(tables[name], own, builder, contents, served) for name, own in tied.items() if own}
+    every = (path for s in contents.release.file_sets if not s.archives for path in contents.members[s.id])
+    if rest := sorted({path for path in every if path not in served and builder_of(path) == builder}):
+        name = claim(f"other_{_MEDIA_COLUMN[builder]}_files", {*tables, *(s.name for s in contents.release.file_sets)})
+        configs[name] = _of_files(name, rest, served, contents)
     others = [table for table in contents.release.record_sets if table.rows and table.name not in configs]
     return configs | {table.name: _without_media(table, contents) for table in others}
 
@@ -80,8 +85,24 @@ def _of_shards(file_set: FileSet, contents: Contents) -> Config:
     return Config({split: patterns_of(paths, contents.paths) for split, paths in files.items()}, None, settings={})
 
 
-def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents: Contents) -> Config:
-    """Each split has a small Parquet file of its rows, in which a column names each row's file."""
+def _of_files(name: str, paths: list[str], served: set[str], contents: Contents) -> Config:
+    """Those that no row of any split names. `datasets` gave them before there was a card."""
+    by_split: dict[str, list[str]] = {}
+    for path in paths:
+        by_split.setdefault(split_in(path) or "train", []).append(path)
+    files, copies = {}, {}
+    for split, own in by_split.items():
+        label = f"{name}-{split}"
+        path = f"metadata-{label}.parquet"
+        # It picks the builder by the commonest extension, so a lone file needs company. Only the rows count.
+        company = sorted(served)[:_MOST_NAMED] if len(own) <= _MOST_NAMED else []
+        files[split] = [*patterns_of([*own, *company], contents.paths, [*paths, *served]), glob.escape(path)]
+        copies[path] = label, _as_table(label, pa.table({_FILE_NAME: own, "path": own}))
+    return Config(files, None, copies, {"metadata_filenames": list(copies)})
+
+
+def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents: Contents, served: set[str]) -> Config:
+    """Each split has a small Parquet file of its rows, in which a column names each row's file. Those join `served`."""
     table, splits = contents.tables[record_set.name], record_set.splits
     media = {}
     for file_set in sets:
@@ -99,6 +120,7 @@ def _of_rows(record_set: RecordSet, sets: list[FileSet], builder: str, contents:
         label = f"{record_set.name}-{splits.renamed.get(split, split)}" if splits.names else record_set.name
         named = (leaf for paths in media.values() for leaf in leaves(paths.filter(pa.array(chosen))))
         used = sorted({path for paths in named for path in paths.to_pylist() if path})
+        served.update(used)
         if used:
             path = f"metadata-{label}.parquet"  # at the root, as its rows may only name files below it
             files[split] = [
