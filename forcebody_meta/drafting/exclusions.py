@@ -21,9 +21,9 @@ def exclusions_for(unwanted: Iterable[str], kept: Collection[str]) -> list[Json]
             by_folder[path.rpartition("/")[0]].append(path)
     spared = [*kept, *(folder.removesuffix("/") for folder in folders)]  # here a pattern takes folders too
     patterns += [pattern for paths in by_folder.values() for pattern in globs_for(paths, spared)]
-    return [OneLine(pattern=_as_gitignore(pattern), optional=True) for pattern in dict.fromkeys(patterns)]
+    return [OneLine(pattern=as_gitignore(pattern), optional=True) for pattern in dict.fromkeys(patterns)]
 
 
-def _as_gitignore(pattern: str) -> str:
+def as_gitignore(pattern: str) -> str:
     escaped = pattern.replace("\\", "\\\\")
     return f"/{escaped[:-1]}\\ " if escaped.endswith(" ") else f"/{escaped}"

@@ -41,6 +41,7 @@ from forcebody_meta.storage.leftovers import leftovers
 from forcebody_meta.storage.paths import stem, suffix
 
 from .claims import apply_layouts
+from .damaged import offer_exclusions
 from .doubts import doubts
 from .entries import set_entry, shortened, table_entry
 from .existing_card import card_facts, hand_made_card, replaced_files
@@ -140,6 +141,7 @@ def draft_folder(
     ]
     contents = replace(contents, release=with_relations(contents, 1))
     comments = dict(_COMMENTS)
+    offer_exclusions(contents, findings, comments)
     document: Json = {"format": NEWEST_FORMAT, "dataset": _dataset(seen, given, card, comments, findings)}
     document["tables"] = _tables(contents, outline, comments, findings)
     for section, is_described in (("arrays", True), ("files", False)):

@@ -182,7 +182,9 @@ def _are_classes_of_splits(folders: set[str]) -> bool:
 
 
 def _last_word(path: str) -> str:
-    return re.split(r"[-_.]", stem(path))[-1]
+    """Empty where it only repeats the name of a class, as in with_mask/1-with-mask.jpg."""
+    word, of_folder = re.split(r"[-_.]", stem(path))[-1], re.split(r"[-_. ]", ["", *path.split("/")][-2])
+    return "" if len(of_folder) > 1 and word in of_folder else word
 
 
 def _is_data(group: list[str], facts: Mapping[str, Facts]) -> bool:

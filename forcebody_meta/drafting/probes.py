@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from forcebody_meta.core.findings import Finding, Unreadable, has_errors
-from forcebody_meta.core.reading import WHOLE_FILE, Reading
+from forcebody_meta.core.reading import NO_HEADER, WHOLE_FILE, Reading
 from forcebody_meta.core.text import without_empty
 from forcebody_meta.croissant.schema import is_schema_name
 from forcebody_meta.data.documentation import is_about_the_data
+from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
 from forcebody_meta.formats.registry import as_table, format_of, table_format, table_reader
@@ -27,6 +28,7 @@ from .text_kinds import (
     SPACED,
     TOKENS,
     TRANSCRIPTS,
+    are_files_with_labels,
     are_rows_of_numbers,
     first_lines,
     has_a_splits_lines,
@@ -47,6 +49,7 @@ class Probe:
     sheet: str | None = None  # of a workbook that has several tables
     orient: str | None = None
     format: str | None = None  # where the extension does not say
+    header_row: int | None = None  # where the first line shows it
     is_signal: bool = False  # all numbers, along a first column that is time
 
     @property
@@ -54,7 +57,7 @@ class Probe:
         """The reading keys that pick this table in its file."""
         return without_empty(
             {"records": self.records, "sheet": self.sheet, "orient": self.orient, "format": self.format}
-        )
+        ) | ({} if self.header_row is None else {"header_row": self.header_row})
 
 
 def is_documentation(path: str) -> bool:
@@ -70,10 +73,16 @@ def probes_of(store: Store, path: str, findings: list[Finding], recordings: Coll
         return
     if has_transcripts(store, path, recordings):
         yield from _as_format(store, path, TRANSCRIPTS, findings)
+    elif _lists_files_with_labels(store, path):
+        yield from _as_format(store, path, SPACED, findings, NO_HEADER)
     elif has_tagged_tokens(store, path):
         yield from _as_format(store, path, TOKENS, findings)
     elif by_extension := list(_by_extension(store, path, findings)):
-        yield from by_extension
+        # The files of one set differ in their stray spaces, and must all be read in one way.
+        if not by_extension[0].is_signal and _has_spaced_numbers(store, path):
+            yield from _as_format(store, path, SPACED, findings)
+        else:
+            yield from by_extension
     elif has_a_splits_lines(store, path):
         yield from _as_format(store, path, LINES, findings)
     elif suffix(path).lower() in _MAYBE_TEXT and not format_of(path) and are_rows_of_numbers(first_lines(store, path)):
@@ -89,13 +98,26 @@ def first_rows(store: Store, path: str, **keys: Any) -> tuple[frozenset[str], in
     return frozenset(grid.names), len(chunk.lines) if chunk else 0
 
 
-def _as_format(store: Store, path: str, format: str, findings: list[Finding]) -> Iterator[Probe]:
+def _has_spaced_numbers(store: Store, path: str) -> bool:
+    lines = first_lines(store, path) if suffix(path).lower() in _MAYBE_TEXT and not format_of(path) else []
+    return are_rows_of_numbers(lines) and "\t" not in lines[0]
+
+
+def _lists_files_with_labels(store: Store, path: str) -> bool:
+    """A train.txt is left to give its split."""
+    is_candidate = suffix(path).lower() == ".csv" or (suffix(path).lower() == ".txt" and not split_in(path))
+    return is_candidate and are_files_with_labels(first_lines(store, path))
+
+
+def _as_format(
+    store: Store, path: str, format: str, findings: list[Finding], header_row: int | None = None
+) -> Iterator[Probe]:
     try:
-        grid, _ = _start(store, path, Reading(format=format))
+        grid, _ = _start(store, path, Reading(format=format, header_row=header_row))
     except Unreadable as error:
         findings.append(error.finding)
     else:
-        yield Probe(path, frozenset(grid.names), format=format)
+        yield Probe(path, frozenset(grid.names), format=format, header_row=header_row)
 
 
 def _by_extension(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:

@@ -79,7 +79,7 @@ def test_an_image_has_the_text_of_its_own_csv_and_json(tmp_path):
     files = each("img/{n}.jpg", photo) | each("box/{n}.csv", lambda n: f'1,2,"A, B\n3,4,line {n}\n')
     said = draft(tmp_path, files | each("key/{n}.json", lambda n: f'{{"total": {n}}}'))["said"]
     row = in_datasets(tmp_path)["train"][2]
-    assert (row["box"], row["key"], row["image"].mode) == ('1,2,"A, B\n3,4,line 2', '{"total": 2}', "RGB")
+    assert (row["box"], row["key"], row["image"].mode) == ('1,2,"A, B\n3,4,line 2\n', '{"total": 2}', "RGB")
     assert "unreadable-table" not in codes(said)
 
 
@@ -111,7 +111,7 @@ def test_the_draft_offers_to_exclude_a_damaged_image_with_its_labels(tmp_path):
     source = tmp_path / "dataset.yaml"
     source.write_text(re.sub(r"^# (exclude:|\s*- /)", r"\1", source.read_text(), flags=re.M))
     assert codes(rebuild(tmp_path), "error") == set()
-    assert len(loaded(tmp_path, "Bench")) == 7 and "3.xml" not in (tmp_path / "MD5SUMS").read_text()
+    assert len(loaded(tmp_path, "Bench")) == 7 and "- /annots/3.xml" in source.read_text()
 
 
 def test_a_csv_of_paths_and_labels_lined_up_with_spaces_is_tied_to_its_images(tmp_path):
@@ -125,6 +125,7 @@ def test_signals_are_one_table_whether_or_not_their_lines_end_in_a_space(tmp_pat
     def signal(n):
         return "".join(f"{n + t} {2 * t} {t * t}{' ' * (n % 3 == 0)}\n" for t in (3, 1, 4, 1, 5, 9))
 
-    source = draft(tmp_path, each("walk/take-{n}.txt", signal) | each("run/take-{n}.txt", signal))
+    files = each("walk/take-{n}.txt", signal) | each("run/take-{n}.txt", signal) | each("sit/take-{n}.txt", signal)
+    source = draft(tmp_path, files)
     (name,) = source["tables"]
-    assert len(loaded(tmp_path, name)) == 16 * 6
+    assert len(loaded(tmp_path, name)) == 24 * 6
