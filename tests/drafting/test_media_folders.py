@@ -109,9 +109,9 @@ def test_the_draft_offers_to_exclude_a_damaged_image_with_its_labels(tmp_path):
     files["images/3.jpg"] = files["images/3.jpg"][:-300]
     forcebody_meta.init(write(tmp_path, files), name="Bench", description="Synthetic.", license="mit", creators=["Lab"])
     source = tmp_path / "dataset.yaml"
-    source.write_text(re.sub(r"^# (exclude:|\s*- /)", r"\1", source.read_text(), flags=re.M))
+    source.write_text(re.sub("^# exclude:", "exclude:", source.read_text(), flags=re.M))
     assert codes(rebuild(tmp_path), "error") == set()
-    assert len(loaded(tmp_path, "Bench")) == 7 and "- /annots/3.xml" in source.read_text()
+    assert len(loaded(tmp_path, "Bench")) == 7 and "exclude: [/annots/3.xml, /images/3.jpg]" in source.read_text()
 
 
 def test_a_csv_of_paths_and_labels_lined_up_with_spaces_is_tied_to_its_images(tmp_path):
@@ -123,7 +123,7 @@ def test_a_csv_of_paths_and_labels_lined_up_with_spaces_is_tied_to_its_images(tm
 
 def test_signals_are_one_table_whether_or_not_their_lines_end_in_a_space(tmp_path):
     def signal(n):
-        return "".join(f"{n + t} {2 * t} {t * t}{' ' * (n % 3 == 0)}\n" for t in (3, 1, 4, 1, 5, 9))
+        return "".join(f"{40 + n + t} {2 * t} {t * t}{' ' * (n % 3 == 0)}\n" for t in (3, 1, 4, 1, 5, 9))
 
     files = each("walk/take-{n}.txt", signal) | each("run/take-{n}.txt", signal) | each("sit/take-{n}.txt", signal)
     source = draft(tmp_path, files)
