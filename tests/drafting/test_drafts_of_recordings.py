@@ -52,8 +52,8 @@ def test_files_that_pair_up_share_a_row(tmp_path):
         f"depths/{name}.png": made.image(mode="L", size=(n + 1, 4)) for n, name in enumerate(("ant", "bee", "cow"))
     }
     (name,) = drafted(tmp_path, files)[0]["tables"]
-    records = loaded(tmp_path, name, fields=["name", "images.image", "depths.image"])
-    assert [(r["name"], r["images.image"].ndim, r["depths.image"].shape) for r in records][2] == ("cow", 3, (4, 3))
+    records = loaded(tmp_path, name, fields=["id", "images.image", "depths.image"])
+    assert [(r["id"], r["images.image"].ndim, r["depths.image"].shape) for r in records][2] == ("cow", 3, (4, 3))
 
 
 def test_a_few_pictures_of_another_format_stay_with_their_class(tmp_path):

@@ -129,3 +129,9 @@ def test_signals_are_one_table_whether_or_not_their_lines_end_in_a_space(tmp_pat
     source = draft(tmp_path, files)
     (name,) = source["tables"]
     assert len(loaded(tmp_path, name)) == 24 * 6
+
+
+def test_class_folders_stay_labels_where_each_image_has_a_caption(tmp_path):
+    files = each("cat/c{n}.jpg", photo) | each("dog/d{n}.jpg", lambda n: photo(n + 10))
+    draft(tmp_path, files | {path.replace(".jpg", ".txt"): "An animal sits here." for path in files})
+    assert [row["label"] for row in in_datasets(tmp_path)["train"]] == [0] * 8 + [1] * 8

@@ -164,6 +164,8 @@ def _add_table(group: Group, entries: Entries) -> list[str]:
     folder, ids = entries.folder, sorted({id for files in group.values() for id in files})
     taken = {"id"}
     steps = folder_pattern((id[:-1] for id in ids), "group", taken)
+    if steps[-1:] == ["{group}"] and sum(kind.ending in _MEDIA for kind in group) == 1:
+        steps[-1] = f"{{{claim('label', taken)}}}"  # as `datasets` called these folders
     parts = parts_of(steps)
     members = {path for files in group.values() for path in files.values()}
     patterns = {kind: _pattern(kind, steps, list(files.values()), taken) for kind, files in group.items()}
