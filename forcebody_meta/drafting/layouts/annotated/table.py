@@ -133,7 +133,7 @@ def _splits_of(images: Collection[str]) -> set[str | None]:
     return set(map(split_of_folder, set(map(folder_of, images))))
 
 
-def _of_unlabelled_splits(every: list[str], labelled: list[str]) -> list[str]:
+def _of_unlabelled_splits(every: Collection[str], labelled: list[str]) -> list[str]:
     """Such as test/1.png beside train/image/1.png and train/label/1.png."""
     splits, subjects = _splits_of(labelled), {subject_of_folder(folder_of(path)) for path in labelled}
     if None in splits:
