@@ -1,15 +1,38 @@
 """The commands. Each imports its verb only when it runs."""
 
-import shlex
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from forcebody_meta.core.findings import CannotRun, Report
+from forcebody_meta.core.findings import CannotRun
 from forcebody_meta.core.workers import keep_buffers
 
+from .ending import finish, next_command
+from .flags import (
+    AllowPrivate,
+    AllowTemplate,
+    AnyData,
+    AsJson,
+    Data,
+    Fetch,
+    FollowLinks,
+    Force,
+    Full,
+    Hub,
+    Ignore,
+    Jobs,
+    MaxRecords,
+    NewFolder,
+    Partial,
+    Profile,
+    Quick,
+    Release,
+    Scheduler,
+    SourceOut,
+    reasons_by_code,
+)
 from .output import print_json, print_report, progress_display, say
 
 app = typer.Typer(
@@ -21,51 +44,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Release = Annotated[
-    str, Argument(help="A folder, a Croissant file or its URL, a Hub page, hf://datasets/OWNER/NAME@REV or s3://.")
-]
-Data = Annotated[Path | None, Option(help="The folder that holds the data, if it lies elsewhere.")]
-AnyData = Annotated[str | None, Option(help="The folder, s3:// or gs:// prefix of the data, if it lies elsewhere.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Jobs = Annotated[int | None, Option(help="Processes to use. Default: one a core.")]
-Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]
-FollowLinks = Annotated[bool, Option("--follow-links", help="Follow links that lead out of the release.")]
-Quick = Annotated[bool, Option("--quick", help="Hash nothing, and load only the first records.")]
-Full = Annotated[bool, Option("--full", help="Have mlcroissant yield every record. It is slow.")]
-Profile = Annotated[str | None, Option(help="Add a venue's rules: neurips.")]
-Ignore = Annotated[list[str] | None, Option(metavar="CODE=REASON", help="Turn a code's findings into notes.")]
-Fetch = Annotated[
-    str, Option(metavar="[N|all]", help="Download the files that are not at hand: all, or N of each set.")
-]
-AllowPrivate = Annotated[bool, Option("--allow-private", help="With --fetch: also from addresses that are not public.")]
-SourceOut = Annotated[
-    Path | None, Option("-o", "--output", help="The source to write. Default: dataset.yaml beside the data.")
-]
-MaxRecords = Annotated[int | None, Option(metavar="N", help="Compare at most this many records of each set.")]
-NewFolder = Annotated[Path, Option("-o", "--output", help="A new folder.")]
-Partial = Annotated[bool, Option("--partial", help="Take what is there, if rows or files of the release are absent.")]
-AllowTemplate = Annotated[bool, Option("--allow-template", help="Run the source's own card template.")]
-Hub = Annotated[str | None, Option(metavar="OWNER/NAME", help="The Hub repository that it will live in.")]
-
-
-def _finish(report: Report, as_json: bool = False, next_step: str = "") -> NoReturn:
-    if as_json:
-        print_json(report.to_json())
-    else:
-        print_report(report)
-        if report.ok and next_step:
-            say(next_step)
-    raise typer.Exit(0 if report.ok else 1)
-
-
-def _next(*words: object) -> str:
-    return "Next: " + shlex.join(["forcebody-meta", *map(str, words)])
-
-
-def _reasons(ignore: list[str] | None) -> dict[str, str]:
-    return {code: reason for code, _, reason in (item.partition("=") for item in ignore or ())}
 
 
 def _print_version(wanted: bool) -> None:
@@ -88,10 +66,10 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> N
     """Write a small synthetic dataset, build it and check it."""
     from forcebody_meta.commands.demo import SOURCE, demo
 
-    _finish(
+    finish(
         demo(folder),
         next_step=f"Read {folder / SOURCE} and {folder / 'README.md'}.\n"
-        + _next("review", folder, "-o", "review.html"),
+        + next_command("review", folder, "-o", "review.html"),
     )
 
 
@@ -125,8 +103,12 @@ def init(
             force=force,
             progress=progress,
         )
-    where = ["--data", data, "--out", "meta"] if is_object_address(data) else ["--data", data] if output else []
-    _finish(report, next_step=_next("build", source, *where))
+    where = []
+    if is_object_address(data):
+        where = ["--data", data, "--out", "meta"]
+    elif output:
+        where = ["--data", data]
+    finish(report, next_step=next_command("build", source, *where))
 
 
 @app.command()
@@ -163,12 +145,13 @@ def build(
             scheduler=scheduler,
             progress=progress,
         )
+    if check:
+        finish(report, as_json)
     folder = data or source.parent
     written = dict.fromkeys("".join(path.partition("/")[:2]) for path in report.written)  # a folder is named once
     wrote = f"Wrote {', '.join(written)}." if written else "Every output was up to date."
-    _finish(
-        report, as_json, "" if check else f"{wrote}\n" + _next("check", *([out, "--data", folder] if out else [folder]))
-    )
+    where = [out, "--data", folder] if out else [folder]
+    finish(report, as_json, f"{wrote}\n" + next_command("check", *where))
 
 
 @app.command()
@@ -205,7 +188,7 @@ def check(
             anonymous=anonymous,
             names=name or (),
             absent=absent or (),
-            ignore=_reasons(ignore),
+            ignore=reasons_by_code(ignore),
             fetch=file_count(fetch),
             allow_private=allow_private,
             max_records=max_records,
@@ -216,7 +199,7 @@ def check(
             scheduler=scheduler,
             progress=progress,
         )
-    _finish(report, as_json)
+    finish(report, as_json)
 
 
 @app.command("import")
@@ -236,7 +219,7 @@ def import_(
     folder = folder_of(release)
     source = output or folder / "dataset.yaml"
     report = import_release(release, source, data=data, link_figures=link_figures, force=force)
-    _finish(report, as_json, _next("build", source, "--data", data or folder))
+    finish(report, as_json, next_command("build", source, "--data", data or folder))
 
 
 @app.command()
@@ -269,7 +252,7 @@ def review(
             quick=quick,
             full=full,
             profile=profile,
-            ignore=_reasons(ignore),
+            ignore=reasons_by_code(ignore),
             fetch=file_count(fetch),
             allow_private=allow_private,
             max_records=max_records,
@@ -293,7 +276,7 @@ def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
         print_json(changes.to_json())
         raise typer.Exit(0 if changes.report.ok else 1)
     say(changes.changelog)
-    _finish(changes.report)
+    finish(changes.report)
 
 
 @app.command()
@@ -328,7 +311,7 @@ def sample(
         data=data,
         hub=hub,
     )
-    _finish(report, next_step=_next("check", output))
+    finish(report, next_step=next_command("check", output))
 
 
 @app.command()
@@ -366,7 +349,7 @@ def export(
             scheduler=scheduler,
             progress=progress,
         )
-    _finish(report, next_step=_next("check", output))
+    finish(report, next_step=next_command("check", output))
 
 
 @app.command()
@@ -397,14 +380,14 @@ def publish(
         data=data,
         source=source,
         quick=quick,
-        ignore=_reasons(ignore),
+        ignore=reasons_by_code(ignore),
         follow_links=follow_links,
         allow_template=allow_template,
     )
     with progress_display() as progress:
         report, plan = prepare(candidate, wish_of(private=private, public=public), delete=delete, progress=progress)
     if plan is None:
-        _finish(report)
+        finish(report)
     print_report(report)
     say("\n" + plan.describe())
     if dry_run or not report.ok:
@@ -416,7 +399,7 @@ def publish(
         raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
     with progress_display() as progress, supervised_transfers():
         result = carry_out(plan, progress)
-    _finish(result, next_step=_next("check", result.address))
+    finish(result, next_step=next_command("check", result.address))
 
 
 @app.command()

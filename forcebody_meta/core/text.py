@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from .personal import redacted
@@ -97,6 +97,15 @@ def as_list(value: Any) -> list[Any]:
 def strings(given: Iterable[str]) -> list[str]:
     """For an argument that takes several texts, and so also one alone."""
     return [given] if isinstance(given, str) else list(given)
+
+
+def strings_within(value: object) -> Iterator[str]:
+    """Every string among the nested lists and mapping values."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_within(item)
 
 
 def without_empty(mapping: dict[str, Any]) -> dict[str, Any]:

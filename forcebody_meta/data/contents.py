@@ -74,4 +74,6 @@ class Contents:
         return self.opened.cache
 
     def readable(self) -> list[tuple[RecordSet, Table]]:
-        return [(own, self.tables[name]) for name, own in self.release.tables.items() if name in self.tables]
+        return [
+            (record_set, self.tables[name]) for name, record_set in self.release.tables.items() if name in self.tables
+        ]

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from forcebody_meta import CannotRun, check, load
-from forcebody_meta.data.recordings.values import read_arrays
+from forcebody_meta.data.recordings.opening import Recording
+from forcebody_meta.data.recordings.values import read_fields
 from forcebody_meta.data.scan.visit import Request, visit
 from forcebody_meta.formats.arrays.npy import dtype_name
 from forcebody_meta.storage.base import Entry
@@ -49,9 +50,8 @@ def visited(content, names=()):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "t.npz")
         path.write_bytes(content)
-        return visit(Request("t.npz", Entry(len(content), location=str(path)), ("md5",))), names and read_arrays(
-            path, "t.npz", names
-        )
+        entry = Entry(len(content), location=str(path))
+        return visit(Request("t.npz", entry, ("md5",))), names and read_fields(Recording("t.npz", entry), names, False)
 
 
 @given(ARRAYS, st.booleans(), st.booleans())

@@ -1,15 +1,17 @@
 """The decorator for a rule that needs only the Croissant document."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from forcebody_meta.checks.evidence import Evidence, Metadata
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Skipped
 from forcebody_meta.core.codes import Code
+from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Json
 
+Findings = Iterator[Finding]
 DocumentFunction = TypeVar("DocumentFunction", bound=Callable[[Json, str], Results])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from forcebody_meta.checks.evidence import Evidence
-from forcebody_meta.checks.metadata import document as metadata
+from forcebody_meta.checks.metadata.context import context
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Skipped, Unverified
 from forcebody_meta.core.codes import Code, declare
@@ -79,7 +79,7 @@ class RoundTrip:
         self._pool = pool
         self._validation: Future[tuple[list[str], list[str]]] | None = None
         published = evidence.published
-        if not published.croissant or not evidence.has_data or any(metadata.context(evidence.document)):
+        if not published.croissant or not evidence.has_data or any(context(evidence.document)):
             return
         self._validation = pool.submit(validate, evidence.document) if pool else None
         record_sets = sorted(published.declared.record_sets, key=lambda r: -len(r.fields) * (r.rows or 0))
@@ -298,7 +298,7 @@ class RoundTrip:
 
 @rule(Code("mlcroissant-invalid", "error", "`mlcroissant validate` objects.", "Mend what its message names."))
 def validation(evidence: Evidence) -> Results:
-    if any(metadata.context(evidence.document)):
+    if any(context(evidence.document)):
         raise Skipped("the context is at fault")
     errors, cautions = evidence.round_trip.verdict
     cautions = [caution for caution in cautions if "is recommended" not in caution]  # see missing-property
@@ -326,7 +326,7 @@ def round_trip(evidence: Evidence) -> Results:
     if not evidence.document.get("recordSet") and not declared.record_sets:
         raise Idle("there is no record set")
     evidence.need_data()
-    if any(metadata.context(evidence.document)):
+    if any(context(evidence.document)):
         raise Skipped("the context is at fault")
     if evidence.round_trip.verdict[0]:
         raise Skipped("mlcroissant refuses the file")

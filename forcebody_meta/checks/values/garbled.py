@@ -15,7 +15,7 @@ from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
 from forcebody_meta.core.affected import Affected
 from forcebody_meta.core.codes import Code
-from forcebody_meta.core.text import shown
+from forcebody_meta.core.text import shown, strings_within
 from forcebody_meta.data.affected_rows import offenders
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.privacy import PrivacyFilter
@@ -96,13 +96,5 @@ def _suspect_pair() -> re.Pattern[str]:
 def _examples(contents: Contents, part: Affected, first: Affected) -> Iterator[str]:
     beside = contents.tables[first.table].place(first.rows[0])[0]
     for offender, _ in offenders(contents, part, PrivacyFilter.of(contents), 3):
-        stretch = next(filter(None, map(garbled_part, _strings(offender.values))), None)
+        stretch = next(filter(None, map(garbled_part, strings_within(offender.values))), None)
         yield offender.words(beside) + (f": {shown(stretch, 4 * _CONTEXT)}" if stretch else "")
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -13,6 +13,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.workers import Progress
+from forcebody_meta.formats.registry import as_table
 from forcebody_meta.storage.hub import commit_at, listing_at
 from forcebody_meta.storage.hub_requests import HubFault, RateLimited, ask, ask_once, in_time
 from forcebody_meta.storage.local import has_changed
@@ -39,7 +40,7 @@ class Uploader:
 
     def run(self) -> None:
         """The metadata goes last and together, so that the Hub never describes files that have not arrived."""
-        metadata = {path for path in self.plan.published.metadata_paths if not path.endswith(".parquet")}
+        metadata = {path for path in self.plan.published.metadata_paths if not as_table(path).columnar}
         waiting: list[Operation] = []
         for lot in self._lots([path for path in self.plan.uploads if path not in metadata]):
             waiting += self._stored(lot)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from forcebody_meta.core.model import Field, Link, RecordSet, Splits
 from forcebody_meta.data.recordings.shapes import column_per_file
@@ -195,7 +196,7 @@ def _first_names(table: Table, name: str) -> list[object]:
     """Some values of a column that may name files."""
     column = table.columns[name]
     if is_list_of_texts(table, name):
-        items = (lists.flatten().drop_null() for lists in table.arrays(name))
+        items = (pc.list_flatten(lists).drop_null() for lists in table.arrays(name))
         # In a list, a bare word is a token or a tag, even if some file has that stem.
         return [text for text in next(filter(len, items), pa.nulls(0))[:200].to_pylist() if text and suffix(text)]
     may_name = column.is_flat and (column.type == "text" or (column.type == "integer" and _ID_LIKE.search(name)))

@@ -4,14 +4,12 @@ import pickle
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from forcebody_meta.core.findings import CannotRun, Finding, Unreadable
 from forcebody_meta.formats.recording import Damaged, Selection, Unread
-from forcebody_meta.storage.base import Entry
 
 from . import access
 from .lazy import LazyArray
@@ -55,11 +53,6 @@ def _explained(recording: Recording) -> Iterator[None]:
         raise CannotRun(f"Reading {path} needs forcebody-meta's `{error.extra}` extra. Install it.") from None
     except ImportError as error:
         raise CannotRun(f"{path} needs the package `{error.name}`. Install it.") from None
-
-
-def read_arrays(location: Path, path: str, names: Collection[str], allow_pickle: bool = False) -> dict[str, Any]:
-    """The same, for a lone file on disk whose extension gives its format."""
-    return read_fields(Recording(path, Entry(0, location=str(location))), names, allow_pickle)
 
 
 def plain_scalar(value: Any) -> Any:

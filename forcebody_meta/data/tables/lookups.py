@@ -62,7 +62,7 @@ def selected(table: Table, columns: Mapping[str, str | Lookup]) -> Table:
     own = {name: how for name, how in columns.items() if isinstance(how, str)}
     return Table(
         table.label,
-        pa.schema(fields, table.schema.metadata),
+        pa.schema(fields, table.schema.metadata),  # type: ignore[arg-type]
         partial(_read_selected, table.read, dict(columns)),
         table.known_rows,
         table.locate,

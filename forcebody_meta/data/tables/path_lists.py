@@ -44,7 +44,8 @@ def whole_paths(table: Table, column: str, members: Sequence[str], *, keeps_lost
 
 
 def _lists(table: Table, column: str) -> pa.ListArray:
-    return table.gathered([column]).column(0).cast(pa.list_(pa.string())).combine_chunks()
+    lists = table.gathered([column]).column(0).cast(pa.list_(pa.string()))
+    return lists.combine_chunks()  # type: ignore[return-value]
 
 
 def _lengths(lists: pa.ListArray) -> np.ndarray:

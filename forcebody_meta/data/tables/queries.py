@@ -17,7 +17,7 @@ from .columns import as_mask, by_value, missing_in
 from .keys import Key, as_text, firsts_of, identities, types_of
 from .table import Table
 
-Test = Callable[[Any], Any]  # an Arrow array to booleans, of which a missing one counts as false
+Test = Callable[[pa.Array], Any]  # an Arrow array to booleans, of which a missing one counts as false
 Names = str | Sequence[str]
 
 
@@ -43,7 +43,7 @@ def text_among(texts: Collection[str]) -> Test:
     return lambda array: pc.is_in(as_text(array), choices)
 
 
-def present_values(table: Table, name: str) -> Iterator[Any]:
+def present_values(table: Table, name: str) -> Iterator[pa.Array]:
     for array in table.arrays(name):
         is_missing = missing_in(array)
         yield array.filter(pc.invert(is_missing)) if is_missing.true_count else array
@@ -64,8 +64,8 @@ def mask(table: Table, name: str, test: Test) -> np.ndarray:
 def positions(table: Table, name: str, texts: Sequence[str]) -> np.ndarray:
     """For each row, the place of its value among these, as Python prints it, or -1."""
     choices = pa.array(texts, pa.string())
-    found = (pc.index_in(as_text(array), choices).fill_null(-1).to_numpy() for array in table.arrays(name))
-    return np.concatenate([np.zeros(0, np.int32), *found])
+    indices = (pc.index_in(as_text(array), choices).fill_null(-1).to_numpy() for array in table.arrays(name))
+    return np.concatenate([np.zeros(0, np.int32), *indices])
 
 
 def has_text(table: Table, name: str, text: str) -> np.ndarray:
@@ -95,27 +95,27 @@ def missing_rows(table: Table, name: str, most: int) -> list[int]:
 
 def first_rows(table: Table, name: str, test: Test, most: int) -> dict[Any, int]:
     """The first different values that pass the test, each with its first row."""
-    found: dict[Any, int] = {}
+    row_of: dict[Any, int] = {}
     for start, batch in table.numbered([name]):
         rows = np.flatnonzero(as_mask(test(batch.column(0))))
         encoded = pc.dictionary_encode(batch.column(0).take(rows), null_encoding="encode")
         firsts = rows[firsts_of(encoded.indices.to_numpy())]
         for value, row in zip(encoded.dictionary[:most].to_pylist(), firsts.tolist(), strict=False):
-            found.setdefault(value, start + row)
-            if len(found) == most:
-                return found
-    return found
+            row_of.setdefault(value, start + row)
+            if len(row_of) == most:
+                return row_of
+    return row_of
 
 
 def counts(table: Table, name: str, most: int | None = None) -> dict[Any, int] | None:
     """The rows of each value, in order of first row. None, without reading on, once there are more than `most`."""
 
-    def tally() -> Any:
+    def tally() -> pa.Table:
         sizes: dict[Any, int] = {}
         for array in present_values(table, name):
             if most is not None and len(array[: 2 * most + 2].unique()) > most:
                 return pa.table({})
-            values, numbers = array.value_counts().flatten()
+            values, numbers = pc.value_counts(array).flatten()
             if most is not None and len(values) > most:
                 return pa.table({})
             for value, number in zip(values.to_pylist(), numbers.to_pylist(), strict=True):
@@ -124,8 +124,8 @@ def counts(table: Table, name: str, most: int | None = None) -> dict[Any, int] |
                 return pa.table({})
         return pa.table([pa.array(list(sizes), types_of(table, [name])[0]), list(sizes.values())], ["value", "rows"])
 
-    found = table.answers.arrow(("counts", name, most), tally)
-    return dict(zip(*(column.to_pylist() for column in found.columns), strict=True)) if found.num_columns else None
+    tallied = table.answers.arrow(("counts", name, most), tally)
+    return dict(zip(*(column.to_pylist() for column in tallied.columns), strict=True)) if tallied.num_columns else None
 
 
 def tally(table: Table, name: str) -> dict[Any, int]:
@@ -191,19 +191,19 @@ def matches(
     table: Table, names: Names, other: Table, other_names: Names | None = None, *, with_missing: bool = False
 ) -> np.ndarray:
     """For each row, the first row of the other table that has its values, or -1. Text equals what is printed so."""
-    own, theirs = _listed(names), _listed(names if other_names is None else other_names)
-    found = np.full(table.rows, -1, np.int32 if other.rows < 2**31 else np.int64)
-    key = Key(table, own, types_of(other, theirs), with_missing)
-    other_key = Key(other, theirs, types_of(table, own), with_missing)
-    if not own:
-        found[:] = 0 if other.rows else -1
+    columns, other_columns = _listed(names), _listed(names if other_names is None else other_names)
+    matched = np.full(table.rows, -1, np.int32 if other.rows < 2**31 else np.int64)
+    key = Key(table, columns, types_of(other, other_columns), with_missing)
+    other_key = Key(other, other_columns, types_of(table, columns), with_missing)
+    if not columns:
+        matched[:] = 0 if other.rows else -1
     elif (known := other_key.in_memory()) is not None and (keyed := key.in_memory()) is not None:
         codes = identities(pa.concat_tables([known, keyed]))
         firsts = np.append(known.column(0).to_numpy()[firsts_of(codes[: len(known)])], -1)
-        found[keyed.column(0).to_numpy()] = firsts[np.minimum(codes[len(known) :], len(firsts) - 1)]
+        matched[keyed.column(0).to_numpy()] = firsts[np.minimum(codes[len(known) :], len(firsts) - 1)]
     else:
-        engine.matches(key.schema, key.batches(), other_key.batches(), found)
-    return found
+        engine.matches(key.schema, key.batches(), other_key.batches(), matched)
+    return matched
 
 
 def earlier_occurrences(numbers: np.ndarray) -> np.ndarray:
@@ -241,7 +241,7 @@ def total(table: Table, name: str) -> int | float:
     """Exact for integers and truth values, and rounded once for the rest, so the same however it is batched."""
 
     def add() -> int | float:
-        values = chain.from_iterable(array.to_pylist() for array in present_values(table, name))
+        values: Iterator[Any] = chain.from_iterable(array.to_pylist() for array in present_values(table, name))
         return math.fsum(values) if table.columns[name].type in ("float", "decimal") else sum(values)
 
     return table.answers.plain(("total", name), add)
@@ -262,7 +262,7 @@ def floats(table: Table, name: str) -> Iterator[np.ndarray]:
 def extremes(table: Table, name: str) -> tuple[Any, Any]:
     """The least and the greatest value. Both are None if there is none."""
 
-    def find() -> Any:
+    def find() -> pa.Table:
         kind = types_of(table, [name])[0]
         is_span = pa.types.is_duration(kind)  # which Arrow compares only as integers
         arrays = (array.view(pa.int64()) if is_span else array for array in present_values(table, name))

@@ -17,19 +17,19 @@ from .columns import Column, column_of, missing_in
 
 Place = tuple[str, int | None]  # a file, and a line in it
 Wanted = Callable[[int, int], bool]  # whether any row from the first number up to the second is needed
-Numbered = Iterator[tuple[int, Any]]  # batches, each with the number of its first row
+Numbered = Iterator[tuple[int, pa.RecordBatch]]  # batches, each with the number of its first row
 Read = Callable[[Sequence[str], Wanted], Numbered]  # of the named columns; it may leave out rows that are not wanted
 
 _PYTHON_CELLS = 20_000  # that are made into objects at a time
-_ROWS_WORTH_TELLING = 1_000_000
+_FEWEST_ROWS_FOR_PROGRESS = 1_000_000
 
 
 def every_row(start: int, stop: int) -> bool:
     return True
 
 
-def batch_of(columns: Mapping[str, Any], rows: int) -> Any:
-    """It has its rows even without a column."""
+def batch_of(columns: Mapping[str, pa.Array], rows: int) -> pa.RecordBatch:
+    """`rows` is the length of a batch that has no columns."""
     if not columns:
         return pa.RecordBatch.from_arrays([pa.nulls(rows)], [""]).select([])
     return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
@@ -38,7 +38,7 @@ def batch_of(columns: Mapping[str, Any], rows: int) -> Any:
 @dataclass(eq=False)
 class Table:
     label: str
-    schema: Any
+    schema: pa.Schema
     read: Read
     known_rows: int | None = None
     locate: Callable[[int], Place] | None = None
@@ -50,7 +50,7 @@ class Table:
     declared: dict[str, str] = field(default_factory=dict)  # a column's type, where the Arrow type does not tell it
     path_regexes: dict[str, str] = field(default_factory=dict)  # with which mlcroissant takes a column from the paths
     from_paths: dict[str, list[Any]] = field(default_factory=dict)  # of Parquet: columns with one value a file
-    file_schema: Any = None  # of Parquet: what its files store, if they are all alike
+    file_schema: pa.Schema | None = None  # of Parquet: what its files store, if they are all alike
     units: dict[str, str] = field(default_factory=dict)  # by column, where the file states them
     passed_over: dict[str, list[str]] = field(default_factory=dict)  # by file: its sheets or keys that are not read
     # The columns and parts that hold JSON as text, each with whether plain texts stand unquoted among it.
@@ -70,7 +70,7 @@ class Table:
         return cls(label, batch.schema, partial(_from_memory, batch), len(batch), locate, complete=complete)
 
     @classmethod
-    def streamed(cls, label: str, schema: Any, batches: Callable[[], Iterable[Any]]) -> "Table":
+    def streamed(cls, label: str, schema: pa.Schema, batches: Callable[[], Iterable[pa.RecordBatch]]) -> "Table":
         """`batches` gives all the columns, from the first row, each time that it is called."""
         return cls(label, schema, partial(_from_stream, batches))
 
@@ -86,8 +86,10 @@ class Table:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        found = {f.name: column_of(f.name, f.type, f.name not in self.complete) for f in self.schema}
-        return found | {name: replace(found[name], type=kind) for name, kind in self.declared.items() if name in found}
+        stated = {f.name: column_of(f.name, f.type, f.name not in self.complete) for f in self.schema}
+        return stated | {
+            name: replace(stated[name], type=kind) for name, kind in self.declared.items() if name in stated
+        }
 
     @cached_property
     def flat(self) -> dict[str, Column]:
@@ -102,17 +104,17 @@ class Table:
 
     def numbered(self, names: Sequence[str] | None = None, wanted: Wanted = every_row) -> Numbered:
         batches = self.read(self.names if names is None else list(dict.fromkeys(names)), wanted)
-        return (
-            _told(batches, self.known_rows) if self.known_rows and self.known_rows >= _ROWS_WORTH_TELLING else batches
-        )
+        if self.known_rows and self.known_rows >= _FEWEST_ROWS_FOR_PROGRESS:
+            return _with_progress(batches, self.known_rows)
+        return batches
 
-    def batches(self, names: Sequence[str] | None = None, start: int = 0) -> Iterator[Any]:
-        """Of these columns only. None is empty."""
+    def batches(self, names: Sequence[str] | None = None, start: int = 0) -> Iterator[pa.RecordBatch]:
+        """The named columns, or else all, from the row `start` on. Every batch has at least one row."""
         for first, batch in self.numbered(names, lambda _, stop: stop > start):
             if first + len(batch) > max(start, first):
                 yield batch.slice(start - first) if start > first else batch
 
-    def arrays(self, name: str) -> Iterator[Any]:
+    def arrays(self, name: str) -> Iterator[pa.Array]:
         return (batch.column(0) for batch in self.batches([name]))
 
     def tuples(self, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
@@ -127,11 +129,11 @@ class Table:
             return [()] * len(asked)
         order, positions = np.unique(asked, return_inverse=True)
         question = ("take", list(names), digest_of(order))
-        found = self.answers.arrow(question, lambda: self.at(order).gathered(names))
-        values = list(tuples_of(found, names))
+        taken = self.answers.arrow(question, lambda: self.at(order).gathered(names))
+        values = list(tuples_of(taken, names))
         return [values[position] for position in positions.tolist()]
 
-    def gathered(self, names: Sequence[str]) -> Any:
+    def gathered(self, names: Sequence[str]) -> pa.Table:
         """In memory, so only for a table that is known to be short."""
         schema = pa.schema({name: self.schema.field(name).type for name in names})
         return pa.Table.from_batches([batch.cast(schema) for batch in self.batches(names)], schema)
@@ -153,8 +155,8 @@ class Table:
         )
 
 
-def array_of(values: Iterable[Any]) -> Any:
-    """Values of no one type become text."""
+def array_of(values: Iterable[Any]) -> pa.Array:
+    """Values of mixed types become text."""
     listed = list(values)
     kinds = set(map(type, listed)) - {type(None)}
     try:
@@ -171,15 +173,16 @@ def inline_table(label: str, records: Sequence[dict[str, Any]]) -> Table:
     return replace(Table.of(label, columns), known_rows=len(records))
 
 
-def sliced(batches: Iterable[Any], width: int) -> Iterator[Any]:
+def sliced(batches: Iterable[pa.RecordBatch], width: int) -> Iterator[pa.RecordBatch]:
     """Small enough to be made into Python objects."""
     step = max(_PYTHON_CELLS // max(width, 1), 1)
     return (batch.slice(at, step) for batch in batches for at in range(0, len(batch), step))
 
 
-def tuples_of(batch: Any, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+def tuples_of(batch: pa.RecordBatch | pa.Table, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     columns = []
-    for array in map(batch.column, names):
+    for name in names:
+        array = batch.column(name)
         values = array.to_pylist()
         columns.append([None if v != v else v for v in values] if pa.types.is_floating(array.type) else values)
     return zip(*columns, strict=True) if names else iter([()] * len(batch))
@@ -199,17 +202,17 @@ def digest_of(rows: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(rows, np.int64).data).hexdigest()
 
 
-def _told(batches: Numbered, rows: int) -> Numbered:
+def _with_progress(batches: Numbered, rows: int) -> Numbered:
     for start, batch in batches:
         tell("Going through a large table", start + len(batch), rows)
         yield start, batch
 
 
-def _from_memory(batch: Any, names: Sequence[str], wanted: Wanted) -> Numbered:
+def _from_memory(batch: pa.RecordBatch, names: Sequence[str], wanted: Wanted) -> Numbered:
     yield 0, batch.select(names)
 
 
-def _from_stream(batches: Callable[[], Iterable[Any]], names: Sequence[str], wanted: Wanted) -> Numbered:
+def _from_stream(batches: Callable[[], Iterable[pa.RecordBatch]], names: Sequence[str], wanted: Wanted) -> Numbered:
     start = 0
     for batch in batches():
         yield start, batch.select(names)
@@ -229,7 +232,7 @@ def _at(read: Read, rows: np.ndarray, names: Sequence[str], wanted: Wanted) -> N
             return
 
 
-def _taken(batch: Any, rows: np.ndarray) -> Any:
+def _taken(batch: pa.RecordBatch, rows: np.ndarray) -> pa.RecordBatch:
     if rows[-1] - rows[0] + 1 == len(rows) or not batch.num_columns:
         return batch.slice(int(rows[0]), len(rows))
     try:

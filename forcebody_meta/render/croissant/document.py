@@ -2,34 +2,29 @@
 
 import glob
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from msgspec import structs
-
-from forcebody_meta.core.build_info import BuildInfo, FileSetInfo, SplitsInfo, TableInfo
-from forcebody_meta.core.model import EXTENSION, Field, FileObject, FileSet, Json, Link, RecordSet, Release, Splits
-from forcebody_meta.core.text import as_list, claim, without_empty
-from forcebody_meta.core.vocabulary import CROISSANT_TYPES, NO_DIGEST, STANDARD_CONTEXT, split_role
+from forcebody_meta.core.model import EXTENSION, Field, Json, Link, RecordSet, Release
+from forcebody_meta.core.text import claim, without_empty
+from forcebody_meta.core.vocabulary import NO_DIGEST, STANDARD_CONTEXT
 from forcebody_meta.croissant.variables import variables
-from forcebody_meta.data.objects import is_box
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.columns import Column
 from forcebody_meta.data.tables.stock_forms import loadable, stock_table
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.registry import STOCK_READS, media_type
+from forcebody_meta.formats.registry import media_type
 from forcebody_meta.source.resolve.about import Hosting
 from forcebody_meta.source.resolve.release import REPOSITORY_ID
 from forcebody_meta.source.specs import SourceSpec
-from forcebody_meta.storage.paths import included, includes_for, suffix
+from forcebody_meta.storage.paths import includes_for, suffix
 
 from .enumerations import enumeration
+from .extension import build_info_of
+from .nodes import column_node, file_object_node, files_record_set, one_or_list, record_set_node, splits_node
 from .statistics import add_statistics
 
 CONTEXT: Json = {**STANDARD_CONTEXT, EXTENSION: {"@id": "urn:forcebody-meta:release", "@type": "@json"}}
-_SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
 
 
 def render_croissant(
@@ -67,15 +62,15 @@ class _Writer:
         self.shards: list[Json] = []
         self.members: list[Json] = []  # of archives, where they are tables
         self.columns = {name: stock_table(table).columns for name, table in tables.items()}  # as mlcroissant gets them
-        own = [
+        declared = [
             n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
         ]
-        self.repository = own[0].get("@id", REPOSITORY_ID) if own else REPOSITORY_ID
+        self.repository = declared[0].get("@id", REPOSITORY_ID) if declared else REPOSITORY_ID
 
     def document(self) -> Json:
         record_sets = [node for table in self.release.record_sets for node in self._table(table)]
         record_sets += [
-            _files_record_set(file_set, self.paths) for file_set in self.release.file_sets if file_set.has_records
+            files_record_set(file_set, self.paths) for file_set in self.release.file_sets if file_set.has_records
         ]
         sets = [
             self._file_set(s.id, s.description, s.formats, s.includes, s.size) | self._inside(s.archives)
@@ -96,9 +91,9 @@ class _Writer:
             "@context": CONTEXT,
             "@type": "sc:Dataset",
             **self.release.about,
-            "distribution": [*containers, *map(_file_object, self.release.files), *sets],
+            "distribution": [*containers, *map(file_object_node, self.release.files), *sets],
             "recordSet": record_sets,
-            EXTENSION: _build_info(self.release).to_json(),
+            EXTENSION: build_info_of(self.release).to_json(),
         }
 
     def _file_set(
@@ -112,8 +107,8 @@ class _Writer:
                 "description": description,
                 "containedIn": self.hosting.repository and {"@id": self.repository},
                 "contentSize": size and f"{size} B",
-                "encodingFormat": _one_or_list(formats),
-                "includes": _one_or_list(includes),
+                "encodingFormat": one_or_list(formats),
+                "includes": one_or_list(includes),
             }
         )
 
@@ -154,11 +149,13 @@ class _Writer:
             origin = {"fileSet": {"@id": self.shards[-1]["@id"]}}
         fields = {field.name: self._field(table, field, origin) for field in table.fields}
         nodes = [
-            _record_set(table.name, table.description, [fields[name]["@id"] for name in table.key], [*fields.values()])
+            record_set_node(
+                table.name, table.description, [fields[name]["@id"] for name in table.key], [*fields.values()]
+            )
         ]
         by = table.splits.by
         if by and table.splits.names and self.tables[table.name].columns[by].type == "text":
-            nodes.append(_splits(claim(f"{table.name}_splits", self.taken), table))
+            nodes.append(splits_node(claim(f"{table.name}_splits", self.taken), table))
             # mlcroissant would read every shard into memory for the join.
             if "references" not in fields[by] and "fileObject" in origin:
                 fields[by]["references"] = {"field": {"@id": f"{nodes[-1]['@id']}/name"}}
@@ -182,7 +179,7 @@ class _Writer:
         from_path = {"extract": {"fileProperty": "fullpath"}, "transform": {"regex": regex}}
         source = origin | (from_path if regex else {"extract": {"column": field.name}})
         column = self.columns[table.name][field.name]
-        node = _column_node(field, loadable(column) or column, source)
+        node = column_node(field, loadable(column) or column, source)
         if field.references and "fileObject" in origin and self._can_join(table, field, field.references):
             parent = self.release.tables[field.references.table]
             node["references"] = {
@@ -193,17 +190,15 @@ class _Writer:
 
     def _can_join(self, table: RecordSet, field: Field, link: Link) -> bool:
         """mlcroissant joins on every reference and crashes on the others, which the extension still records."""
-        own, parent = self.columns[table.name][field.name], self.columns[link.table][link.column]
+        child, parent = self.columns[table.name][field.name], self.columns[link.table][link.column]
         reached, pending = set(), [link.table]
         while pending:
             reached.add(name := pending.pop())
             pending += self.joins[name] - reached
         is_filled = queries.present(self.tables[table.name], field.name) > 0 and self.tables[link.table].rows > 0
-        return own.type == parent.type and own.type in ("text", "integer") and is_filled and table.name not in reached
-
-
-def _one_or_list(values: tuple[str, ...]) -> str | list[str]:
-    return values[0] if len(values) == 1 else list(values)
+        return (
+            child.type == parent.type and child.type in ("text", "integer") and is_filled and table.name not in reached
+        )
 
 
 def _common_folders(paths: tuple[str, ...]) -> list[str]:
@@ -213,138 +208,3 @@ def _common_folders(paths: tuple[str, ...]) -> list[str]:
             break
         folders.append(names[0])
     return folders
-
-
-def _file_object(file: FileObject) -> Json:
-    return without_empty(
-        {
-            "@type": "cr:FileObject",
-            "@id": file.id,
-            "name": file.path,
-            "description": file.description,
-            "contentUrl": file.url,
-            "contentSize": f"{file.size} B",
-            "encodingFormat": _one_or_list(file.formats),
-            "sha256": file.sha256,
-        }
-    )
-
-
-def _field(id: str, name: str, description: str, data_type: str | list[str]) -> Json:
-    return without_empty(
-        {"@type": "cr:Field", "@id": id, "name": name, "description": description, "dataType": data_type}
-    )
-
-
-def _column_node(field: Field, column: Column, source: Json, keys: tuple[str, ...] = ()) -> Json:
-    """`column` is the form in which mlcroissant gets the field, and `keys` lead to it within its table column."""
-    node = _field(field.id, column.key or field.name, field.description, CROISSANT_TYPES.get(column.type, ""))
-    if is_box(column):  # mlcroissant goes by the first type, and cannot parse a box that comes from Parquet
-        node["dataType"] = [node["dataType"], "cr:BoundingBox"]
-    if field.role == "label" and "dataType" in node and not column.parts:
-        node["dataType"] = [*as_list(node["dataType"]), "cr:Label"]
-    if column.depth:
-        shape = field.shape if field.shape and len(field.shape) == column.depth else ("*",) * column.depth
-        node |= {"isArray": True, "arrayShape": ",".join(size if size.isdigit() else "-1" for size in shape)}
-    node |= without_empty({"unitText": field.unit})
-    if not column.parts:
-        # mlcroissant applies each step to the items of a list, and a whole path to nothing but a struct.
-        steps = [{"jsonPath": _json_path(key)} for key in keys]
-        return node | {"source": source | without_empty({"transform": steps[0] if len(steps) == 1 else steps})}
-    described = {part.name: part for part in field.parts}  # a map has none, and reaches it as `key` and `value`
-    parts = [(described.get(part.name) or Field(part.name, id=f"{field.id}/{part.key}"), part) for part in column.parts]
-    return node | {"subField": [_column_node(own, part, source, (*keys, part.key)) for own, part in parts]}
-
-
-def _json_path(key: str) -> str:
-    is_bare = re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", key) and key != "where"
-    return f"$.{key}" if is_bare else "$['" + key.replace("'", "\\'") + "']"
-
-
-def _record_set(id: str, description: str, key: list[str], fields: list[Json]) -> Json:
-    keys = [{"@id": part} for part in key]
-    node = {"@type": "cr:RecordSet", "@id": id, "name": id, "description": description}
-    return without_empty(node | {"key": keys[0] if len(keys) == 1 else keys, "field": fields})
-
-
-def _splits(id: str, table: RecordSet) -> Json:
-    fields = [
-        _field(f"{id}/name", "name", "The name of the split.", "sc:Text"),
-        _field(f"{id}/url", "url", "Its role.", "sc:URL"),
-    ]
-    rows = [
-        {f"{id}/name": n, f"{id}/url": _SPLIT_URLS.get(split_role(n) or "", "cr:Split")} for n in table.splits.names
-    ]
-    return _record_set(id, f"The splits of `{table.name}`.", [f"{id}/name"], fields) | {
-        "dataType": "cr:Split",
-        "data": rows,
-    }
-
-
-def _files_record_set(file_set: FileSet, paths: list[str]) -> Json:
-    """Never joined with a table: mlcroissant would read every file into memory for that."""
-
-    def field(name: str, description: str, part: str, data_type: Any = "sc:Text", regex: str | None = None) -> Json:
-        origin = {"fileSet": {"@id": file_set.id}, "extract": {"fileProperty": part}}
-        origin |= {"transform": {"regex": regex}} if regex else {}
-        return _field(f"{file_set.name}/{name}", name, description, data_type) | {"source": origin}
-
-    content_type = STOCK_READS.get(file_set.formats[0], "sc:Text")
-    as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
-    fields = [
-        field("path", "The file's path in the release.", "fullpath"),
-        field(
-            "id",
-            "The file's name without its extension.",
-            "fullpath",
-            regex=_id_regex(file_set.includes, [] if file_set.archives else paths),
-        ),
-        field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
-    ]
-    if file_set.labels:
-        fields.append(
-            field("label", "The name of its folder.", "fullpath", ["sc:Text", "cr:Label"], r"(?:.*/)?(.*)/.*")
-        )
-    return _record_set(file_set.name, file_set.description, [f"{file_set.name}/path"], fields)
-
-
-def _id_regex(includes: tuple[str, ...], paths: list[str]) -> str:
-    """Where it can be, in the plain form that mlcroissant turns back into a pattern to serve `filters=`."""
-    plain = re.fullmatch(r"([\w./*-]+/)\*((?:\.\w+)+)", includes[0]) if len(includes) == 1 else None
-    if plain and {path.count("/") for path in included(includes, paths)} == {includes[0].count("/")}:
-        folders, extension = (part.replace(".", r"\.").replace("*", ".*") for part in plain.groups())
-        return f"{folders}(.*){extension}"
-    return r"(?:.*/)?([^/]+?)(?:\.[^./]*)?$"
-
-
-def _build_info(release: Release) -> BuildInfo:
-    tables = {
-        table.name: TableInfo(
-            paths=table.paths,
-            options=table.options,
-            twin=table.twin,
-            respelt=table.is_twin_respelt,
-            rows=table.rows,
-            splits=None if table.splits == Splits() else SplitsInfo(**vars(table.splits)),
-            references={name: str(link) for name, link in table.references.items()},
-        )
-        for table in release.record_sets
-    }
-    file_sets = {
-        file_set.id: FileSetInfo(
-            name=file_set.name,
-            count=file_set.count,
-            arrays=file_set.holds_arrays,
-            format=file_set.format,
-            options=file_set.options,
-            labels=file_set.labels,
-            row=str(file_set.row) if file_set.row else None,
-            span=file_set.span,
-            optional=file_set.optional,
-            dims={symbol: str(size) if isinstance(size, Link) else size for symbol, size in file_set.dims.items()},
-        )
-        for file_set in release.file_sets
-    }
-    return structs.replace(
-        release.build_info or BuildInfo(), tables=tables, file_sets=file_sets, figures=release.ledger
-    )
