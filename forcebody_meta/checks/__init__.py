@@ -1,1 +1,1 @@
-"""The rules that hold a release against its data."""
+"""The rules that validate a release against its data."""

@@ -53,12 +53,15 @@ class Accepted:
         """A release cannot excuse its own errors."""
         if (severity or lookup(code).severity) != "warning":
             return None
-        return next((one.reason for one in self.entries if one.code == code and one.covers(file, field)), None)
+        return next((entry.reason for entry in self.entries if entry.code == code and entry.covers(file, field)), None)
 
     def applied(self, findings: Iterable[Finding]) -> list[Finding]:
         """An accepted finding stays, as a note. One about several files is accepted only if each of them is."""
         result = []
-        for one in findings:
-            reasons = [self.reason(one.code, file, one.field, one.severity) for file in (one.file, *one.also)]
-            result.append(replace(one, severity="note", ignored=reasons[0]) if all(reasons) else one)
+        for original in findings:
+            reasons = [
+                self.reason(original.code, file, original.field, original.severity)
+                for file in (original.file, *original.also)
+            ]
+            result.append(replace(original, severity="note", ignored=reasons[0]) if all(reasons) else original)
         return result

@@ -64,8 +64,8 @@ def _not_read(evidence: Evidence) -> tuple[str, ...]:
     published = evidence.published
     if not evidence.has_data or not published.croissant:
         return ()
-    own = published.named_paths - published.metadata_paths
-    paths = [path for path in unread_files(evidence.contents) if path in own or published.store.archive_of(path)]
+    data_paths = published.named_paths - published.metadata_paths
+    paths = [path for path in unread_files(evidence.contents) if path in data_paths or published.store.archive_of(path)]
     return tuple(map(PrivacyFilter.of(evidence.contents).text, paths))
 
 
@@ -79,7 +79,7 @@ def _coverage(evidence: Evidence, records_compared: int) -> Coverage:
     here = {path for path in named if path in store.files or store.has(path)}
     read = {path for path in here if path in facts and facts[path].digests}
     # The Hub lists the SHA-256 of each large file, which is as good as hashing it where the release gives one too.
-    with_sha256 = {path for path, given in published.digests.items() if any(one[0] == "sha256" for one in given)}
+    with_sha256 = {path for path, given in published.digests.items() if any(digest[0] == "sha256" for digest in given)}
     hashed = read | {path for path in here & with_sha256 if path in store.files and store.files[path].sha256}
     hashed = {path for path in hashed if path in published.digests}
     elsewhere = [f for f in declared.files if f.path is None and not f.is_repository and not f.containers]

@@ -61,7 +61,7 @@ class Metadata:
     document: Json
     file: str | None  # None where there is no Croissant file
     card: Card | None
-    paths: Sequence[str] | None  # of all the files, where the data is at hand
+    paths: Sequence[str] | None  # of all the files, where the data is local
 
 
 class Evidence:
@@ -114,7 +114,7 @@ class Evidence:
             raise Skipped("the data is not at hand")
 
     @cached_property
-    def at_hand(self) -> set[str] | None:
+    def local_paths(self) -> set[str] | None:
         """Of a remote release, the files that were downloaded. None for a folder, where all can be read."""
         if not self.store.is_remote:
             return None
@@ -139,8 +139,8 @@ class Evidence:
             wanted |= {*table.paths, *table.splits.files.values(), table.twin or ""}
         for paths in in_sets.values():
             wanted |= set(random.Random(0).sample(paths, min(self.options.fetch, len(paths))))
-        published.at_hand = (wanted | self.published.metadata_paths) & set(files)
-        return published.at_hand
+        published.local_paths = (wanted | self.published.metadata_paths) & set(files)
+        return published.local_paths
 
     @cached_property
     def requests(self) -> list[Request]:
@@ -149,8 +149,8 @@ class Evidence:
             for p in dict.fromkeys([*self.published.paths, *self.published.digests])
             if p in self.store.files or self.store.has(p)
         ]
-        if self.at_hand is not None:
-            paths = [path for path in paths if path in self.at_hand]
+        if self.local_paths is not None:
+            paths = [path for path in paths if path in self.local_paths]
         sets = [s for s in self.published.declared.file_sets if s.format or s.archives]
         kinds = {path: kind for s in sets for kind in [Kind.of(s)] for path in self.published.members(s)}
         paths += [path for s in sets if s.archives for path in self.published.members(s)]

@@ -31,15 +31,15 @@ _OF_MODELS = re.compile(
 
 
 def as_guessed(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
-    contents, found = evidence.contents, list(findings)
+    contents, listed = evidence.contents, list(findings)
     pools = [] if evidence.options.quick else evidence.inspection.examples.pools
     benchmarks = [pool for pool in pools if pool.is_comparable and not _is_of_models(_paths(pool))]
     weighed = (
-        replace(one, severity="note") if _rests_on_a_guess(one, contents, benchmarks) else one
-        for one in found
-        if not _is_told_already(one, found)
+        replace(finding, severity="note") if _rests_on_a_guess(finding, contents, benchmarks) else finding
+        for finding in listed
+        if not _is_told_already(finding, listed)
     )
-    return PrivacyFilter.of(contents).findings(dict.fromkeys(_in_real_files(one, contents) for one in weighed))
+    return PrivacyFilter.of(contents).findings(dict.fromkeys(_in_real_files(finding, contents) for finding in weighed))
 
 
 def _paths(pool: Pool) -> list[str]:

@@ -1,4 +1,4 @@
-"""`check`: holds a release, ours or not, against its data."""
+"""`check`: validates a release, ours or not, against its data."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -68,7 +68,7 @@ def check(
         names: Further names to look for. They imply `anonymous`.
         absent: Values of which every trace is reported, such as a withdrawn subject's id.
         ignore: Finding codes to turn into notes, each with its reason.
-        fetch: Download the files that are not at hand: `"all"`, or this many of each set.
+        fetch: Download the files that are not local: `"all"`, or this many of each set.
         allow_private: With `fetch`, also from addresses that are not on the public internet.
         max_records: Compare at most this many records of each record set.
         strict: Count a warning, or anything that could not be checked, as a failure.

@@ -56,7 +56,7 @@ def review(
         full: Have mlcroissant yield every record, and not only a sample beside the cells that it reads. It is slow.
         profile: A venue whose rules are added, such as `neurips`.
         ignore: Finding codes to turn into notes, each with its reason.
-        fetch: Download the files that are not at hand: `"all"`, or this many of each set.
+        fetch: Download the files that are not local: `"all"`, or this many of each set.
         allow_private: With `fetch`, also from addresses that are not on the public internet.
         max_records: Compare at most this many records of each record set.
         follow_links: Follow links that lead out of the release.
@@ -127,5 +127,7 @@ def _as_found(file_set: FileSet, evidence: Evidence) -> FileSet:
     layouts = layouts_of(evidence.published.members(file_set), evidence.facts)
     if evidence.published.build_info or isinstance(evidence.published, Draft) or not layouts:
         return file_set
-    found = survey_set((), layouts)
-    return replace(file_set, fields=complete_fields(file_set, found, dimension_sizes(file_set, found, evidence.tables)))
+    survey = survey_set((), layouts)
+    return replace(
+        file_set, fields=complete_fields(file_set, survey, dimension_sizes(file_set, survey, evidence.tables))
+    )

@@ -25,8 +25,8 @@ def legacy_encoding_of(content: bytes) -> tuple[str, bytes]:
     import chardet
 
     first = _HIGH_BYTE.search(content)
-    found = _FOREIGN_WORD.finditer(content, max(first.start() - 20, 0)) if first else ()
-    words = [word[0] for word in islice(found, _MOST_WORDS) if not _PUNCTUATED.fullmatch(word[0])]
+    foreign_words = _FOREIGN_WORD.finditer(content, max(first.start() - 20, 0)) if first else ()
+    words = [word[0] for word in islice(foreign_words, _MOST_WORDS) if not _PUNCTUATED.fullmatch(word[0])]
     ranked = chardet.detect_all(b" ".join(words), ignore_threshold=True, include_encodings=_CODE_PAGES.split())
     best = ranked[0]
     western = max((r["confidence"] for r in ranked if r["encoding"] == "Windows-1252"), default=0)

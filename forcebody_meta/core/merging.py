@@ -26,15 +26,22 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 def _as_one(group: list[Finding]) -> Finding:
     first = group[0]
-    files = list(dict.fromkeys(path for one in group for path in (one.file, *one.also) if path))
+    files = list(dict.fromkeys(path for finding in group for path in (finding.file, *finding.also) if path))
     also = tuple(path for path in files if path != first.file)
-    affected = tuple(part for one in group for part in one.affected) if all(one.affected for one in group) else ()
+    affected = (
+        tuple(part for finding in group for part in finding.affected)
+        if all(finding.affected for finding in group)
+        else ()
+    )
     if not first.common:
         message = f"{first.message} The same goes for {counted(len(also), 'more file')}."
         return replace(first, message=message, also=also, count=len(files), examples=also[:3], affected=affected)
-    has_one_fix = all(one.fix == first.fix for one in group)
-    details = (f"{one.place}: {one.message}" + ("" if has_one_fix else f" {one.fix}") for one in group[:_MOST_EXAMPLES])
-    count, total = _rows(affected), sum({one.file: one.total or 0 for one in group}.values())
+    has_one_fix = all(finding.fix == first.fix for finding in group)
+    details = (
+        f"{finding.place}: {finding.message}" + ("" if has_one_fix else f" {finding.fix}")
+        for finding in group[:_MOST_EXAMPLES]
+    )
+    count, total = _rows(affected), sum({finding.file: finding.total or 0 for finding in group}.values())
     return replace(
         first,
         message=f"{len(group):,} {first.common}",

@@ -136,7 +136,7 @@ class RecordSet:
     rows: int | None = None
     inline: tuple[Json, ...] | None = None
     needs: tuple[str, ...] = ()  # ids of the files and file sets that mlcroissant opens for it
-    is_twin_respelt: bool = False  # the twin has some values as text, so our loader reads the author's files
+    is_twin_cast: bool = False  # the twin has some values as text, so our loader reads the author's files
     inferred: frozenset[str] = frozenset()  # which of key, splits and `references:<header>` nobody declared
     is_extracted: bool = False  # its table is made by following the fields' sources, and has a column for each
     data: tuple[Json, ...] | None = None  # Croissant's inline records as they are written, for extraction

@@ -84,7 +84,7 @@ ROLES = (
     "patient|participant|subject|volunteer|respondent|person|student|pupil|employee|customer|client|donor|speaker"
     "|physician|doctor|operator|experimenter|contact|passenger|athlete|user"
 )
-# Each is held against the end of a header, in lower case with spaces between its words.
+# Each is matched against the end of a header, in lower case with spaces between its words.
 _ANYWHERE = {
     Personal.NAME: (
         "(patient|participant|volunteer|respondent|person|student|employee|physician)s? ?names?"

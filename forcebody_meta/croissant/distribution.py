@@ -1,4 +1,4 @@
-"""The files and file sets of a Croissant document, each with its place among the files at hand."""
+"""The files and file sets of a Croissant document, each with its place among the local files."""
 
 import re
 from dataclasses import replace
@@ -54,7 +54,7 @@ class Distribution:
         return all(id in self.files and self.files[id].is_repository for id in containers)
 
     def _absent_archives(self, containers: tuple[str, ...]) -> list[FileObject]:
-        """Empty if any container is at hand."""
+        """Empty if any container is local."""
         archives = [self.files[id] for id in containers if id in self.files]
         is_here = any(archive.path and self._store.has(archive.path) for archive in archives)
         return [] if is_here or len(archives) < len(containers) else archives

@@ -195,7 +195,7 @@ def _as_built(record_set: RecordSet, recorded: TableInfo) -> RecordSet:
         twin=recorded.twin,
         splits=Splits(by=splits.by or record_set.splits.by, group=splits.group, files=splits.files, names=splits.names),
         rows=recorded.rows,
-        is_twin_respelt=recorded.respelt,
+        is_twin_cast=recorded.respelt,
     )
 
 

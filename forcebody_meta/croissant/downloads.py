@@ -16,7 +16,7 @@ from .sums import hex_digest, list_paths
 
 
 def with_downloads(published: Published, fetching: Fetching) -> Published:
-    """The same release, in a store that can fetch what is not at hand."""
+    """The same release, in a store that can fetch what is not local."""
     offers, repositories = list(_named_files(published)), list(_repositories(published))
     if not offers and not repositories:
         return published
@@ -74,7 +74,7 @@ def _free_path(name: str, taken: set[str]) -> str:
 
 
 def _repositories(published: Published) -> Iterator[Store]:
-    """The Hub repositories that contain a file or a set which is not at hand. Other hosts cannot be listed."""
+    """The Hub repositories that contain a file or a set which is not local. Other hosts cannot be listed."""
     declared = published.declared
     absent = [s.containers for s in declared.file_sets if not published.members(s)]
     absent += [f.containers for f in declared.files if f.path and not published.store.has(f.path)]

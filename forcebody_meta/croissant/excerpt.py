@@ -53,4 +53,6 @@ class Excerpts:
         unused = (EXTENSION, "variableMeasured") if self._release.build_info else ()
         excerpt = {key: value for key, value in document.items() if key not in unused}
         places = sorted(place for id in kept for place in self._places[id])
-        return excerpt | {key: [listed[at] for own, at in places if own == key] for key, listed in self._nodes.items()}
+        return excerpt | {
+            key: [listed[at] for term, at in places if term == key] for key, listed in self._nodes.items()
+        }

@@ -1,4 +1,4 @@
-"""Where, among the files at hand, those lie that a Croissant file names."""
+"""Where, among the local files, those lie that a Croissant file names."""
 
 import glob
 import hashlib
@@ -94,7 +94,7 @@ class Locator:
         self._found.setdefault(how, []).append(what)
 
     def file(self, file: FileObject, name: str, archive: FileObject | None = None) -> str | None:
-        """Where it is, or else where it should be. `archive` is its container, if that is not at hand."""
+        """Where it is, or else where it should be. `archive` is its container, if that is not local."""
         file = replace(file, url=self._without_stand_in(file.url))
         if archive is None and (offered := self.store.path_of_url(file.url)):
             return offered
@@ -217,7 +217,7 @@ class Locator:
         return pattern
 
     def root(self, includes: Sequence[str], archives: Sequence[FileObject] = ()) -> str | None:
-        """The folder from which the patterns match something. `archives` are their containers, none at hand."""
+        """The folder from which the patterns match something. `archives` are their containers, none of them local."""
         patterns = [pattern for pattern in expanded(includes) if is_safe(pattern)]
         bases = [base for archive in archives for base in self._unpacked_bases(archive)] or self._bases
         heads = {pattern.partition("/")[0] + "/" for pattern in patterns if not is_glob(pattern.partition("/")[0])}

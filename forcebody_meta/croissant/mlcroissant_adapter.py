@@ -1,4 +1,4 @@
-"""The one adapter to stock mlcroissant. It is shown local files only, and is imported late."""
+"""The one adapter to mlcroissant. It is shown local files only, and is imported late."""
 
 import copy
 import logging
@@ -47,8 +47,10 @@ class MlcroissantInput:
     unpacked: frozenset[str] = frozenset()  # the ids of archives that are here only as their contents
 
 
-def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[str] | None = None) -> MlcroissantInput:
-    """`at_hand` narrows file sets to these paths, so that nothing else is fetched."""
+def mlcroissant_input(
+    published: Published, record_set: RecordSet, local_paths: set[str] | None = None
+) -> MlcroissantInput:
+    """`local_paths` narrows file sets to these paths, so that nothing else is fetched."""
     release, store = published.declared, published.store
     files: dict[str, Entry] = {}
     members: dict[str, str] = {}  # paths in the store, by the path under which mlcroissant looks for each
@@ -65,14 +67,14 @@ def mlcroissant_input(published: Published, record_set: RecordSet, at_hand: set[
         ):
             continue
         if isinstance(resource, FileSet):
-            paths = [path for path in published.members(resource) if at_hand is None or path in at_hand]
+            paths = [path for path in published.members(resource) if local_paths is None or path in local_paths]
             if not paths:
                 raise Unavailable(f"no file of `{resource.id}` is at hand")
             members |= {path[len(resource.root) :]: path for path in paths}
         elif (
             resource.path is None
             or not store.has(resource.path)
-            or (at_hand is not None and resource.path not in at_hand)
+            or (local_paths is not None and resource.path not in local_paths)
         ):
             raise Unavailable(f"{resource.path or f'`{resource.id}`'} is not at hand")
         else:

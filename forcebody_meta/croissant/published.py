@@ -48,7 +48,7 @@ class Published:
         self.unread: dict[str, str] = {}  # why a record set has no table
         self._tables: dict[str, Table | None] = {}
         self.opened = OpenTables(store)
-        self.at_hand: set[str] | None = None  # on the Hub, the archives that may be downloaded to list them
+        self.local_paths: set[str] | None = None  # on the Hub, the archives that may be downloaded to list them
         self._members: dict[str, list[str]] = {}
 
     @classmethod
@@ -201,7 +201,7 @@ class Published:
 
     def members(self, file_set: FileSet) -> list[str]:
         if file_set.archives and file_set.id not in self._members:
-            self._members[file_set.id] = members_in_archives(file_set, self.store, self.at_hand)
+            self._members[file_set.id] = members_in_archives(file_set, self.store, self.local_paths)
         elif file_set.id not in self._members:
             paths = [path for path in self.all_paths if path != self.croissant]
             self._members[file_set.id] = [] if file_set.in_archive else members_among(file_set, paths)

@@ -51,12 +51,12 @@ class TableOpener:
         paths, reading, open_file = streamed_paths(record_set), options_for(record_set), self.stream_file
         self.tables.store.prefetch(paths)
         if paths != record_set.paths:
-            return replace(read_table(open_file, paths, Reading(), looks=False), stored=None)
+            return replace(read_table(open_file, paths, Reading(), with_survey=False), stored=None)
         is_one_text = len(paths) == 1 and not (is_parquet(paths, reading) or reading.split_column or reading.pattern)
         if record_set.rows and not record_set.twin and is_one_text and self._is_large_and_as_built(paths[0], open_file):
             if table := unsurveyed_table(TextFiles(open_file, paths, reading), record_set.rows):
                 return table
-        return with_splits(read_table(open_file, paths, reading, looks=False), reading, open_file)
+        return with_splits(read_table(open_file, paths, reading, with_survey=False), reading, open_file)
 
     def _is_large_and_as_built(self, path: str, open_file: Opener) -> bool:
         """Whether it has the size at which `build` counted its rows."""
@@ -69,4 +69,4 @@ class TableOpener:
 
 def streamed_paths(record_set: RecordSet) -> tuple[str, ...]:
     """A twin is quicker to read than text, unless it has as text what mlcroissant cannot cast."""
-    return (record_set.twin,) if record_set.twin and not record_set.is_twin_respelt else record_set.paths
+    return (record_set.twin,) if record_set.twin and not record_set.is_twin_cast else record_set.paths

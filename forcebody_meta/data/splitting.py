@@ -55,7 +55,7 @@ def with_splits(table: Table, reading: Reading, open_file: Opener) -> Table:
         stored=joined.stored,
         file_schema=None,
         findings=table.findings + findings,
-        stock_trouble=[*table.stock_trouble, f"`{column}` is not in its file"],
+        mlcroissant_trouble=[*table.mlcroissant_trouble, f"`{column}` is not in its file"],
         answers=table.answers.derived("splits", column, list(masks), digest_of(index)),
     )
 

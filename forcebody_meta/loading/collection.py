@@ -135,7 +135,7 @@ class Collection:
             dict.fromkeys(o.representation for o in self.offers) if representations is None else representations
         )
         offers = [offer for offer in self.offers if offer.representation in names]
-        found: dict[str, list[str]] = {}
+        by_kind: dict[str, list[str]] = {}
         for name in names:
             group = [offer for offer in offers if offer.representation == name]
             traits = {
@@ -145,14 +145,14 @@ class Collection:
             }
             for kind, values in traits.items():
                 if len(set(values.values())) > 1:
-                    found.setdefault(kind, []).append(f"{name}: {_each_source(values)}")
+                    by_kind.setdefault(kind, []).append(f"{name}: {_each_source(values)}")
             if stuck := {o.source: o.unit for o in group if self._factor(o) is None}:
-                found.setdefault("unit", []).append(
+                by_kind.setdefault("unit", []).append(
                     f"{name}: {_each_source(stuck)}, with no conversion to {self.units.get(name, 'one unit')}"
                 )
         if len({rate for offer in offers for rate in offer.rates or [None]}) > 1:
-            found["rate"] = [_each_source({offer.source: _rate_text(offer) for offer in offers})]
-        return found
+            by_kind["rate"] = [_each_source({offer.source: _rate_text(offer) for offer in offers})]
+        return by_kind
 
     def _factor(self, offer: Offer) -> tuple[float, float] | None:
         """The scale and offset that give the collection's unit, or None if there are none."""

@@ -60,7 +60,7 @@ def load(
         verify: Compare each file with its digest before it is used. By default that is done for downloads only.
         partial: Give the records that are there, where rows or files that the release records are absent.
         allow_pickle: Unpickle what needs it, which runs code from the files.
-        download: Fetch the files that the Croissant file names by URL, where they are not at hand.
+        download: Fetch the files that the Croissant file names by URL, where they are not local.
         allow_private: With `download`, also fetch from addresses that are not on the public internet.
         follow_links: Follow links that lead out of the release.
     """
@@ -257,8 +257,8 @@ class Dataset:
             is_lost = file_numbers < 0
             if is_lost.all() or ("/" in str(first[0]) and is_lost[0]):
                 return file_set  # the files are missing, which loading them will say
-            found = whole_paths(authored, column, members, keeps_lost=True)
-            paths = Lookup(Table.of("", {"path": found}), "path", np.arange(len(found)))
+            resolved_paths = whole_paths(authored, column, members, keeps_lost=True)
+            paths = Lookup(Table.of("", {"path": resolved_paths}), "path", np.arange(len(resolved_paths)))
             self._tables[record_set.name] = selected(table, {name: name for name in table.names} | {whole: paths})
         return replace(file_set, row=Link(record_set.name, whole))
 

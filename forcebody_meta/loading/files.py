@@ -74,7 +74,7 @@ class Files:
         """Each row in turn, for which those reads will follow. One who wants only the first fetches only that."""
         for at, (row, _) in enumerate(rows):
             if at % _DOWNLOAD_AHEAD == 1 and self.store.is_remote:
-                paths = (one.path for _, wanted in rows[at : at + _DOWNLOAD_AHEAD] for one in wanted)
+                paths = (request.path for _, wanted in rows[at : at + _DOWNLOAD_AHEAD] for request in wanted)
                 self.store.prefetch(path for path in paths if not self.store.archive_of(path))
             yield row
 

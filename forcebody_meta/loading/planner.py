@@ -183,7 +183,8 @@ class Planner:
                 join = joins.setdefault(file_set.id, FileJoin(file_set, f"{_VALUE}{file_set.id}", {}, set()))
                 columns[join.column] = _require(table, file_set.row.column)
                 columns |= {
-                    own: _require(table, end) for own, end in zip(join.span_columns, file_set.span, strict=True)
+                    span_column: _require(table, end)
+                    for span_column, end in zip(join.span_columns, file_set.span, strict=True)
                 }
                 join.fields[key] = field.name
                 if table.columns[file_set.row.column].depth:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from forcebody_meta.core.findings import CannotRun, Finding, ReleaseWarning, Unreadable
 from forcebody_meta.core.model import FileSet
 from forcebody_meta.data.tables.lookups import RowReader, selected
-from forcebody_meta.data.tables.stock_forms import without_maps
+from forcebody_meta.data.tables.mlcroissant_forms import without_maps
 from forcebody_meta.data.tables.table import Table, aligned, sliced
 
 from .adapters import Adapters, FieldInfo, Record, extra, in_groups

@@ -22,8 +22,8 @@ from forcebody_meta.core.reading import Reading
 from forcebody_meta.core.text import claim, slug
 from forcebody_meta.core.workers import threads
 from forcebody_meta.croissant.sums import render_sums
+from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table
 from forcebody_meta.data.tables.reader import read_table
-from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import media_type
 from forcebody_meta.render.card.body import render_card
@@ -82,7 +82,7 @@ class _Outputs:
             return None
         name = claim("schema", {*release.tables, *(s.name for s in release.file_sets), *(f.id for f in self.files)})
         fields = tuple(Field(n, "text", description=text, id=f"{name}/{n}", header=n) for n, text in columns.items())
-        twin = f"{TWINS}/{name}.parquet" if table.stock_trouble else None
+        twin = f"{TWINS}/{name}.parquet" if table.mlcroissant_trouble else None
         if twin:
             self.add_parquet(twin, table, f"{path} as Parquet, which mlcroissant reads without altering it.")
         description = "One record for each array field and table column."
@@ -125,7 +125,7 @@ def render_outputs(
             outputs.add(path, content)
     for record_set in release.record_sets:
         if record_set.twin:
-            outputs.add_parquet(record_set.twin, stock_table(tables[record_set.name]))
+            outputs.add_parquet(record_set.twin, mlcroissant_table(tables[record_set.name]))
     configs = generated_configs(resolved)
     outputs.add_copies(configs)
     schema = outputs.add_schema(release)

@@ -44,7 +44,7 @@ def schema_rows(release: Release) -> Iterator[dict[str, str]]:
     for file_set in release.array_sets:
         yield from (_row(file_set.name, "array", field) for field in file_set.fields)
     for table in release.record_sets:
-        yield from (_row(table.name, "column", own) for field in table.fields for own in field.with_descendants())
+        yield from (_row(table.name, "column", part) for field in table.fields for part in field.with_descendants())
 
 
 def _row(container: str, kind: str, field: Field) -> dict[str, str]:

@@ -95,8 +95,8 @@ def _open_url(url: str, data: Address | None, follow_links: bool) -> tuple[Store
         store = HubStore(page.repo, page.revision)
         if store.has(page.path) and page.path.endswith((".json", ".jsonld")):
             return store, page.path
-        if (found := find_croissant(store)) or page.revision:
-            return store, found
+        if (croissant_path := find_croissant(store)) or page.revision:
+            return store, croissant_path
         url = page.generated_croissant
     elif page and not page.path:
         raise CannotRun("--data goes with a local release or the URL of a Croissant file, not with a page of the Hub.")

@@ -100,12 +100,12 @@ class Store(ABC):
         """The file that a member's path leads through, or the innermost where archives are nested."""
         if "." not in path.rpartition("/")[0]:  # spares listing a large folder to open one file
             return None
-        parts, found = path.split("/"), None
+        parts, archive_path = path.split("/"), None
         for end in range(1, len(parts)):
             start = "/".join(parts[:end])
-            if start in (self.members(found) if found else self.files):
-                found = start
-        return found
+            if start in (self.members(archive_path) if archive_path else self.files):
+                archive_path = start
+        return archive_path
 
     def members(self, archive: str) -> dict[str, Entry]:
         """By their paths in the release, sorted. Raises Unreadable."""

@@ -27,20 +27,22 @@ def find_croissant(store: Store) -> str | None:
     usual = [path for path in paths if _USUAL_NAME.search(path.rpartition("/")[2]) or "croissant" in path.lower()]
     usual.sort(key=lambda path: "croissant" not in path.lower())
     others = [] if store.is_remote else [path for path in paths if store.files[path].size <= _LARGEST_UNUSUAL]
-    found = _different_ones(store, usual) or _different_ones(store, others)
-    found = [path for path in found if not _NOT_THE_DATASET.search(path)] or found
-    if len(found) > 1:
-        raise CannotRun(f"{store.label} has {counted(len(found), 'Croissant file')}: {listing(found, 20)}. Name one.")
-    return found[0] if found else None
+    candidates = _different_ones(store, usual) or _different_ones(store, others)
+    candidates = [path for path in candidates if not _NOT_THE_DATASET.search(path)] or candidates
+    if len(candidates) > 1:
+        raise CannotRun(
+            f"{store.label} has {counted(len(candidates), 'Croissant file')}: {listing(candidates, 20)}. Name one."
+        )
+    return candidates[0] if candidates else None
 
 
 def _different_ones(store: Store, paths: list[str]) -> list[str]:
     """Of equal copies, the first."""
-    found: dict[bytes, str] = {}
+    by_content: dict[bytes, str] = {}
     for path in paths[: _MOST_FILES_OPENED // 10 if store.is_remote else _MOST_FILES_OPENED]:
         if content := _content_if_croissant(store, path):
-            found.setdefault(content, path)
-    return list(found.values())
+            by_content.setdefault(content, path)
+    return list(by_content.values())
 
 
 def _content_if_croissant(store: Store, path: str) -> bytes | None:

@@ -51,15 +51,15 @@ def listing_at(repo: str, commit: str, anonymous: bool = False) -> dict[str, Ent
         response = send("GET", url, anonymous)
         return response.json(), response.links.get("next", {}).get("url")
 
-    found: dict[str, Entry] = {}
+    entries: dict[str, Entry] = {}
     url: str | None = f"{constants.ENDPOINT}/api/datasets/{repo}/tree/{quote(commit)}?recursive=true"
     while url:
         page, url = ask(repo, partial(page_at, url))
         for file in page:
             if file["type"] == "file" and is_safe(file["path"]):
                 digest = {"sha256": file["lfs"]["oid"]} if file.get("lfs") else {"blob": file["oid"]}
-                found[file["path"]] = Entry(file["size"], **digest)
-    return dict(sorted(found.items()))
+                entries[file["path"]] = Entry(file["size"], **digest)
+    return dict(sorted(entries.items()))
 
 
 class HubStore(Store):

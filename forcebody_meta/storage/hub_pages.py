@@ -25,7 +25,7 @@ class HubPage(NamedTuple):
 
 
 def hub_page(url: str) -> HubPage | None:
-    found = re.fullmatch(f"(?:{re.escape(constants.ENDPOINT)}|{_HOSTS}){_PLACE}", url)
-    if found is None:
+    match = re.fullmatch(f"(?:{re.escape(constants.ENDPOINT)}|{_HOSTS}){_PLACE}", url)
+    if match is None:
         return None
-    return HubPage(found["repo"], found["revision"] and unquote(found["revision"]), unquote(found["path"] or ""))
+    return HubPage(match["repo"], match["revision"] and unquote(match["revision"]), unquote(match["path"] or ""))

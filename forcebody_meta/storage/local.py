@@ -30,13 +30,13 @@ class LocalStore(Store):
 
     @cached_property
     def files(self) -> dict[str, Entry]:
-        found: dict[str, Entry] = {}
+        by_path: dict[str, Entry] = {}
         for root in reversed(self.roots):
-            self._walk(root, "", (root,), found)
+            self._walk(root, "", (root,), by_path)
         self.findings.sort(key=str)
-        return dict(sorted(found.items()))
+        return dict(sorted(by_path.items()))
 
-    def _walk(self, folder: str, prefix: str, above: tuple[str, ...], found: dict[str, Entry]) -> None:
+    def _walk(self, folder: str, prefix: str, above: tuple[str, ...], by_path: dict[str, Entry]) -> None:
         try:
             with os.scandir(folder) as listing:
                 entries = list(listing)
@@ -62,11 +62,11 @@ class LocalStore(Store):
                 self.findings.append(Finding("unreadable-file", f"It cannot be read: {error.strerror}.", path))
                 continue
             if stat.S_ISREG(status.st_mode):
-                found[path] = entry_of(status, location)
+                by_path[path] = entry_of(status, location)
             elif not stat.S_ISDIR(status.st_mode) or location in above:
                 self.findings.append(Finding("unreadable-file", "It is a device, a pipe or a loop of links.", path))
             elif location not in self.roots:
-                self._walk(location, path + "/", (*above, location), found)
+                self._walk(location, path + "/", (*above, location), by_path)
 
     def reveal(self, paths: Iterable[str]) -> None:
         if wanted := set(filter(may_be_revealed, paths)) - self._revealed:

@@ -10,11 +10,13 @@ from .base import Store
 from .paths import included
 
 
-def members_in_archives(file_set: FileSet, store: Store, at_hand: Collection[str] | None = None) -> list[str]:
+def members_in_archives(file_set: FileSet, store: Store, local_paths: Collection[str] | None = None) -> list[str]:
     """Of those archives that are there, and can be read. Rules on the files report the others."""
-    found: list[str] = []
-    for archive in (path for path in file_set.archives if store.has(path) and (at_hand is None or path in at_hand)):
+    members: list[str] = []
+    for archive in (
+        path for path in file_set.archives if store.has(path) and (local_paths is None or path in local_paths)
+    ):
         with suppress(Unreadable):
             names = [path[len(archive) + 1 :] for path in store.members(archive)]
-            found += [f"{archive}/{name}" for name in included(file_set.includes, names)]
-    return found
+            members += [f"{archive}/{name}" for name in included(file_set.includes, names)]
+    return members

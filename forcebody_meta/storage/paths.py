@@ -155,7 +155,7 @@ def patterns_of_includes(includes: Iterable[str]) -> tuple[str, ...]:
 def includes_for(patterns: Iterable[str], members: list[str], paths: Iterable[str]) -> tuple[str, ...]:
     """Patterns with which mlcroissant finds exactly these members; at worst, their names."""
     loose = tuple(re.sub(r"\*\*/?\*?", "*", tidy(pattern)) for pattern in patterns)
-    loose = tuple(own for pattern in loose for own in _anchored(pattern, members))
+    loose = tuple(anchored for pattern in loose for anchored in _anchored(pattern, members))
     return loose if set(included(loose, paths)) == set(members) else tuple(map(glob.escape, members))
 
 

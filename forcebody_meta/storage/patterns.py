@@ -31,8 +31,8 @@ def _tokens(pattern: str) -> list[str]:
     tokens = []
     for number, stretch in enumerate(_OPTIONAL.split(pattern)):
         edges = [0, *(edge for free in _FREE.finditer(stretch) for edge in free.span()), len(stretch)]
-        own = [stretch[start:stop] for start, stop in zip(edges, edges[1:], strict=False) if start < stop]
-        tokens += [_OPEN, *own, _CLOSE] if number % 2 else own
+        pieces = [stretch[start:stop] for start, stop in zip(edges, edges[1:], strict=False) if start < stop]
+        tokens += [_OPEN, *pieces, _CLOSE] if number % 2 else pieces
     return tokens
 
 

@@ -181,8 +181,8 @@ class _Download:
     def _wrong_digest(self) -> str | None:
         for algorithm, given in self.wanted.digests.items():
             with self.file.open("rb") as file:
-                if (found := hashlib.file_digest(file, algorithm).hexdigest()) != given:
-                    return f"has the {algorithm} {found}, and the release says {given}"
+                if (actual := hashlib.file_digest(file, algorithm).hexdigest()) != given:
+                    return f"has the {algorithm} {actual}, and the release says {given}"
         return None
 
     def _vet_content(self) -> None:

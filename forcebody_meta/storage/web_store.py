@@ -64,7 +64,7 @@ class WebStore(Store):
         self._files = dict(sorted(self._files.items()))
 
     def place(self, url: str, path: str) -> None:
-        """Records where the file with this address was found at hand."""
+        """Records where the file with this address was found locally."""
         self._paths[url] = path
 
     @property

@@ -18,4 +18,4 @@ def test_no_cell_depends_on_where_a_block_is_cut(rest, shift):
     text = f'{start}{middle}"\r\n' + f"end,{'c' * 1000}\r\n" * 1000
     table = read_table(lambda _: io.BytesIO(text.encode()), ["t.csv"], Reading())
     assert [note for (note,) in table.tuples(["note"])] == ["a" * 1000] * 1000 + [middle] + ["c" * 1000] * 1000
-    assert not table.stock_trouble
+    assert not table.mlcroissant_trouble

@@ -105,4 +105,4 @@ def test_int96_timestamps_beyond_the_range_of_nanoseconds():
         pq.write_table(pa.table(columns), buffer, use_deprecated_int96_timestamps=True, store_schema=False)
         files[f"{number}.parquet"] = buffer.getvalue()
     assert columns_of(files) == {"at": moments, "all": [[moment] for moment in moments]}
-    assert "INT96" in table_of(files).stock_trouble[0]
+    assert "INT96" in table_of(files).mlcroissant_trouble[0]

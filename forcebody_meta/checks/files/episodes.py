@@ -88,7 +88,7 @@ def lerobot(evidence: Evidence) -> Results:
         raise Idle("nothing to check: there is no LeRobot dataset")
     if evidence.options.quick:
         raise Skipped("--quick reads no values")
-    if evidence.at_hand is not None and not evidence.at_hand.issuperset(paths):
+    if evidence.local_paths is not None and not evidence.local_paths.issuperset(paths):
         raise Skipped("not all files were downloaded")
     for root in roots:
         try:

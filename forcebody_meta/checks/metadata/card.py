@@ -81,7 +81,7 @@ def placeholders(card: Card) -> Findings:
 
 
 def configs(card: Card, paths: Collection[str] | None) -> Findings:
-    """`paths` is None where the data is not at hand."""
+    """`paths` is None where the data is not local."""
 
     def fault(message: str, at: Any, fix: str = "") -> Finding:
         return Finding("card-config", message, CARD, line=getattr(at, "line", None), field="configs", fix=fix)

@@ -44,8 +44,8 @@ def loadability(document: Json, file: str = CROISSANT) -> Findings:
     Code("mlcroissant-trap", "warning", "Stock mlcroissant mishandles a construct.", "Use the form that it loads."),
     Code("tag-clone", "note", "File sets are cloned at a tag.", "Name a branch in the URL, as `build` does."),
 )
-def stock_traps(document: Json, file: str = CROISSANT) -> Findings:
-    """What validates, and then goes wrong in stock mlcroissant."""
+def mlcroissant_traps(document: Json, file: str = CROISSANT) -> Findings:
+    """What validates, and then goes wrong in mlcroissant."""
 
     def trap(node: Json, message: str, fix: str) -> Finding:
         id, common = node_id(node), f"nodes have one fault: {message}"

@@ -29,7 +29,7 @@ def links(evidence: Evidence) -> Results:
 
     if not isinstance(store, WebStore) or not store.offered:
         raise Idle("no file has to be fetched by its address")
-    tried = (store.offered.keys() & (evidence.at_hand or ())) | store.failures.keys()
+    tried = (store.offered.keys() & (evidence.local_paths or ())) | store.failures.keys()
     yield from (store.failures[path] for path in sorted(store.failures))
     yield Examined(len(tried), "link")
     if untried := len(store.offered) - len(tried):

@@ -1,4 +1,4 @@
-"""One pass of stock mlcroissant, with each value held against ours. It runs in a worker."""
+"""One pass of mlcroissant, with each value compared with ours. It runs in a worker."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Loads every record set through stock mlcroissant and compares each value with our own reading."""
+"""Loads every record set through mlcroissant and compares each value with our own reading."""
 
 import math
 import re
@@ -24,7 +24,7 @@ from forcebody_meta.core.text import counted, human_size
 from forcebody_meta.core.workers import batched
 from forcebody_meta.croissant.mlcroissant_adapter import MlcroissantInput, mlcroissant_input, validate
 from forcebody_meta.croissant.origins import Unavailable
-from forcebody_meta.data.tables.stock_forms import stock_table
+from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.base import Entry
 
@@ -37,7 +37,7 @@ from .one_pass import Pass, Passed, run_pass, saved_table
 
 CODES = ("load-failed", "value-mismatch")
 _TASK = "Comparing records with mlcroissant's"
-_SECONDS_BETWEEN_LOOKS = 0.5
+_POLL_SECONDS = 0.5
 _FILES_PER_PASS = 1500
 _BYTES_COPIED_A_PASS = 256 * MIB
 _MOST_TO_UNPACK = 256 * MIB
@@ -114,7 +114,7 @@ class RoundTrip:
         published = self.evidence.published
         if not record_set.fields:
             raise Unavailable("it has no fields")
-        given = mlcroissant_input(published, record_set, self.evidence.at_hand)
+        given = mlcroissant_input(published, record_set, self.evidence.local_paths)
         own_sets = {s.name for s in published.declared.file_sets if s.count is not None}
         packed = next((s for s in published.declared.file_sets if s.archives and s.name == record_set.name), None)
         if packed:
@@ -144,7 +144,7 @@ class RoundTrip:
         """In the form that mlcroissant is given."""
         record_set = self.evidence.published.release.tables.get(name)
         table = self.evidence.published.table(record_set) if record_set else None
-        return stock_table(table) if record_set and table and record_set.twin else table
+        return mlcroissant_table(table) if record_set and table and record_set.twin else table
 
     def _beside_extraction(self, given: MlcroissantInput, record_set: RecordSet) -> Pass:
         """Both readers get the same files. A quick pass has one file of a set, as mlcroissant reads all at once."""
@@ -223,7 +223,7 @@ class RoundTrip:
             for one, future, odometer in self.passes[record_set.name]:
                 tell = partial(self._tell, done, one.records, total)
                 tell(0)
-                while future and wait([future], _SECONDS_BETWEEN_LOOKS).not_done:
+                while future and wait([future], _POLL_SECONDS).not_done:
                     tell(odometer.read())
                 ended.append((one, future.result() if future else run_pass(one, Sparingly(tell))))
                 done += one.records
@@ -259,9 +259,9 @@ class RoundTrip:
             yield Unverified("value-mismatch", f"`{name}` loads, but we have no reading of our own to compare")
 
     def _lacks_files(self, record_set: RecordSet) -> bool:
-        published, at_hand = self.evidence.published, self.evidence.at_hand
+        published, local_paths = self.evidence.published, self.evidence.local_paths
         sets = [file_set for file_set in published.declared.file_sets if file_set.id in record_set.needs]
-        return at_hand is not None and not all(at_hand.issuperset(published.members(s)) for s in sets)
+        return local_paths is not None and not all(local_paths.issuperset(published.members(s)) for s in sets)
 
     def _reads_several_files(self, record_set: RecordSet) -> bool:
         published = self.evidence.published
@@ -335,6 +335,6 @@ def round_trip(evidence: Evidence) -> Results:
     if most is not None and (evidence.options.quick or max(sizes, default=0) > most):
         flag = "--quick" if evidence.options.max_records is None else "--max-records"
         yield Unverified("value-mismatch", f"only the first {counted(most, 'record')} of each set ({flag})")
-    elif evidence.at_hand is not None and len(evidence.at_hand) < len(evidence.store.files):
+    elif evidence.local_paths is not None and len(evidence.local_paths) < len(evidence.store.files):
         if any(s.has_records for s in declared.file_sets):
             yield Unverified("value-mismatch", "only the files that were downloaded")

@@ -51,7 +51,7 @@ def exposure(evidence: Evidence) -> Results:
     in_data -= {evidence.published.schema_path}
     # Outputs repeat the source and the tables.
     left_out = evidence.published.metadata_paths - {CARD} - in_data
-    sweep = Sweep(contents, searcher, evidence.at_hand, profiled, disclosures)
+    sweep = Sweep(contents, searcher, evidence.local_paths, profiled, disclosures)
     joined = {table.cited(row)[0] for _, table in contents.readable() if table.origin for row in range(table.rows)}
     hits = [hit for hit in sweep.hits(left_out) if (hit.field and hit.file in joined) or _is_unmeant(hit, in_data)]
     hits += _secrets_in_croissant(evidence, {hit.found for hit in hits})

@@ -42,7 +42,7 @@ _FIRST_LINES_BYTES = 4096
 class Sweep:
     contents: Contents
     searcher: Searcher
-    at_hand: Collection[str] | None = None  # None where every file is
+    local_paths: Collection[str] | None = None  # None where every file is
     profiled: Collection[str] = ()  # recordings whose fields the caller has searched already
     disclosures: Disclosures | None = None  # to collect the fields that are about a person, on the way
     _is_binary: set[str] = field(default_factory=set)  # the formats of recordings that have shown themselves so
@@ -90,7 +90,7 @@ class Sweep:
         yield from self._in_paths(listed)
         for path in (path for path in watching.told("Searching files", listed, len(listed)) if path not in done):
             try:
-                if self.at_hand is not None and not depth and path not in self.at_hand:
+                if self.local_paths is not None and not depth and path not in self.local_paths:
                     unsearched["it is not downloaded"].append(path)
                 elif is_archive(path) and depth < limits.ARCHIVE_NESTING:
                     store = self.contents.store

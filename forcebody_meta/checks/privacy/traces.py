@@ -86,7 +86,7 @@ def _everything(evidence: Evidence) -> Contents:
 
 def _search_release(evidence: Evidence, code: str, searches: list[Search]) -> Results:
     searcher = Searcher(searches)
-    yield from traces(code, Sweep(_everything(evidence), searcher, evidence.at_hand).hits())
+    yield from traces(code, Sweep(_everything(evidence), searcher, evidence.local_paths).hits())
     yield Examined(len(evidence.published.all_paths), "file")
     yield from (Unverified(code, reason) for reason in searcher.gaps())
     if not evidence.has_data:

@@ -30,7 +30,7 @@ def faults(cohort: Cohort) -> Iterator[Oddity]:
             seen = f"holds {exact(each.code[row])}, {counted(int(each.coded[row]), 'time')}{_where_valid(field)}."
             seen += " That lies far from its other values, and is a usual code for a missing one."
             yield Oddity("missing-code", name, found.files[row], seen, exact(each.code[row]))
-        if field.nan is not False and each.nan.any():  # `nan: false` is held against the files with the bounds
+        if field.nan is not False and each.nan.any():  # `nan: false` is checked against the files with the bounds
             yield from _nan(cohort, field, found)
 
 

@@ -81,7 +81,7 @@ class _ClosedFiles(Sequence[File]):
 
 @contextmanager
 def opened(recording: Recording, allow_pickle: bool = False, content: Content | None = None) -> Iterator[File]:
-    """`content` spares opening a file that is at hand. Raises OSError."""
+    """`content` spares opening a file that is already in memory. Raises OSError."""
     with ExitStack() as stack:
 
         def view(entry: Entry) -> FileView:

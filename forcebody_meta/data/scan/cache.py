@@ -45,16 +45,16 @@ class Cache:
     def recall_all(self, keys: Iterable[str]) -> dict[str, bytes]:
         """Those that are there."""
         names = {_encoded(key): key for key in keys}
-        found: dict[str, bytes] = {}
+        recalled: dict[str, bytes] = {}
         pending = iter(names)
         while some := tuple(islice(pending, _KEYS_A_QUERY)):
             rows = self._run(f"SELECT * FROM entries WHERE key IN ({','.join('?' * len(some))})", [some])
             # SQLite checks no content.
             sound = [r for r in rows if r[0] in names and type(r[1]) is bytes and r[2] == zlib.crc32(r[0] + r[1])]
-            found |= {names[name]: value for name, value, _, _ in sound}
+            recalled |= {names[name]: value for name, value, _, _ in sound}
             if aged := [(self._today, name) for name, _, _, used in sound if used != self._today]:
                 self._run("UPDATE entries SET used = ? WHERE key = ?", aged)
-        return found
+        return recalled
 
     def remember(self, key: str, value: bytes) -> None:
         """The key must say all that the value depends on, such as a digest and the options."""

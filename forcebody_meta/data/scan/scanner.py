@@ -72,11 +72,11 @@ def scan(
     pool: Executor | None = None,
     progress: Progress = silent,
 ) -> dict[str, Facts]:
-    found: dict[str, Facts] = {}
+    by_path: dict[str, Facts] = {}
     pending = []
     for wanted, known in zip(requests, cache.facts(requests) if cache else repeat(None), strict=False):
         if known and all(name in known.digests for name in wanted.digests):
-            found[wanted.path] = known
+            by_path[wanted.path] = known
         else:
             pending.append(wanted)
     batches = [
@@ -92,12 +92,12 @@ def scan(
                 for wanted, facts in zip(batch, future.result(), strict=True):
                     if facts.layout not in layouts and facts.layout:
                         layouts[facts.layout] = _sharing_its_texts(facts.layout)
-                    found[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
+                    by_path[wanted.path] = Facts(facts.digests, layouts[facts.layout], facts.problem)
                 if cache:
-                    cache.add_facts((r, found[r.path]) for r in batch)
+                    cache.add_facts((r, by_path[r.path]) for r in batch)
                 done += size
                 progress("Reading files", done, total)
-    return {r.path: found[r.path]._replace(kind=r.kind) if any(r.kind) else found[r.path] for r in requests}
+    return {r.path: by_path[r.path]._replace(kind=r.kind) if any(r.kind) else by_path[r.path] for r in requests}
 
 
 def scan_store(
@@ -111,9 +111,9 @@ def scan_store(
 ) -> dict[str, Facts]:
     """As `scan`, with the store's cluster for the files that it can read."""
     shared = [wanted for wanted in requests if store.cluster_for(wanted.recording.entries)] if store.cluster else []
-    found = scan(shared, cache=cache, pool=store.cluster, progress=progress)
-    found |= scan([r for r in requests if r.path not in found], jobs, cache=cache, pool=pool, progress=progress)
-    return {wanted.path: found[wanted.path] for wanted in requests}
+    by_path = scan(shared, cache=cache, pool=store.cluster, progress=progress)
+    by_path |= scan([r for r in requests if r.path not in by_path], jobs, cache=cache, pool=pool, progress=progress)
+    return {wanted.path: by_path[wanted.path] for wanted in requests}
 
 
 def is_only_hashed(wanted: Request) -> bool:

@@ -39,7 +39,7 @@ class Answers:
         """For an answer that JSON gives back as it was."""
         return self._answer(question, compute, lambda answer: json.dumps(answer).encode(), json.loads)
 
-    def arrow(self, question: object, compute: Callable[[], Any]) -> Any:
+    def arrow(self, question: object, compute: Callable[[], pa.Table]) -> pa.Table:
         """For an answer that is an Arrow table."""
         return self._answer(question, compute, _to_ipc, lambda kept: pa.ipc.open_stream(kept).read_all())
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from . import dates, numbers
 from .cell_formats import is_number_format, strptime_format
 from .conversion import Conversion
-from .stock_csv import PANDAS_MISSING
+from .mlcroissant_csv import PANDAS_MISSING
 from .texts import Texts, cleaned, fits, fits_not
 
 MISSING_MARKERS = PANDAS_MISSING | {"na", "Na", "NAN", "none", "NONE", "Null"}  # in any column but one of text

@@ -21,9 +21,9 @@ from . import dates, numbers
 from .casting import MISSING_MARKERS, declared_date, declared_number, iso_states
 from .columns import column_of
 from .conversion import Conversion
+from .mlcroissant_csv import is_read_alike, text_trouble
+from .mlcroissant_forms import is_rounded_by_pandas
 from .stated_types import FAMILIES, AsStated, converted, family_of, stated_values, text_beside, widened
-from .stock_csv import is_read_alike, text_trouble
-from .stock_forms import is_rounded_by_pandas
 from .table import Place
 from .texts import Texts, among, fits, fits_not
 
@@ -44,7 +44,7 @@ class Typed:
     is_complete: bool = True
     is_rounded: bool = False
     has_empty_text: bool = False
-    trouble: str | None = None  # why stock mlcroissant would misread it
+    trouble: str | None = None  # why mlcroissant would misread it
     findings: list[Finding] = field(default_factory=list)
 
 

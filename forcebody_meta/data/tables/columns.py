@@ -59,11 +59,11 @@ class Column:
         return [self] if self.name == name else [self, *below] if below else []
 
 
-def is_list(kind: Any) -> bool:
+def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, _LISTS) and not pa.types.is_map(kind)
 
 
-def is_list_view(kind: Any) -> bool:
+def is_list_view(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListViewType | pa.LargeListViewType)
 
 
@@ -77,9 +77,9 @@ def column_of(name: str, kind: Any, has_missing: bool = True, key: str = "") -> 
     depth = 0
     while is_list(kind):
         kind, depth = kind.value_type, depth + 1
-    own = next((word for word, test in _KINDS.items() if test(kind)), "text")
-    parts = [column_of(f"{name}.{f.name}", f.type, True, f.name) for f in kind] if own == "struct" else []
-    return Column(name, own, depth, has_missing, tuple(parts), key)
+    type_name = next((word for word, test in _KINDS.items() if test(kind)), "text")
+    parts = [column_of(f"{name}.{f.name}", f.type, True, f.name) for f in kind] if type_name == "struct" else []
+    return Column(name, type_name, depth, has_missing, tuple(parts), key)
 
 
 def changed(array: Any, change: Change) -> Any:
@@ -99,12 +99,12 @@ def changed(array: Any, change: Change) -> Any:
     return array
 
 
-def _list_like(array: Any, items: Any) -> Any:
+def _list_like(array: pa.Array, items: Any) -> Any:
     lengths = pc.list_value_length(array).fill_null(0).to_numpy()
     return pa.ListArray.from_arrays(np.cumsum([0, *lengths], dtype=np.int32), items, mask=array.is_null())  # type: ignore[call-overload]
 
 
-def as_pairs(array: Any) -> Any:
+def as_pairs(array: pa.Array) -> Any:
     """A map as a list of structs of `key` and `value`."""
     return array.cast(pa.list_(pa.struct({"key": array.type.key_type, "value": array.type.item_type})))
 
@@ -113,11 +113,11 @@ def changed_type(kind: Any, change: Change) -> Any:
     return changed(pa.nulls(0, kind), change).type
 
 
-def leaves(array: Any) -> list[Any]:
+def leaves(array: pa.Array) -> list[Any]:
     """The innermost arrays."""
-    found: list[Any] = []
-    changed(array, lambda part: None if pa.types.is_nested(part.type) else found.append(part))
-    return found
+    arrays: list[Any] = []
+    changed(array, lambda part: None if pa.types.is_nested(part.type) else arrays.append(part))
+    return arrays
 
 
 def plainer(array: Any) -> Any:
@@ -133,12 +133,12 @@ def plainer(array: Any) -> Any:
     return array.cast(_PLAINER[array.type]) if array.type in _PLAINER else None
 
 
-def missing_in(array: Any) -> Any:
+def missing_in(array: pa.Array) -> pa.BooleanArray:
     """NaN is a missing value too."""
     return pc.is_null(array, nan_is_null=True)
 
 
-def as_mask(array: Any) -> np.ndarray:
+def as_mask(array: pa.Array) -> np.ndarray:
     """Booleans, with false for a missing one."""
     return (array.fill_null(False) if array.null_count else array).to_numpy(zero_copy_only=False)
 
@@ -146,7 +146,7 @@ def as_mask(array: Any) -> np.ndarray:
 def by_value(apply: Callable[[Any], Any], kind: Any) -> Callable[[Any], Any]:
     """Makes a kernel of a Python function, which is called once for each different value that is not missing."""
 
-    def kernel(array: Any) -> Any:
+    def kernel(array: pa.Array) -> Any:
         encoded = pc.dictionary_encode(array)
         return pa.array(list(map(apply, encoded.dictionary.to_pylist())), kind).take(encoded.indices)
 

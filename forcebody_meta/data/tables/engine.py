@@ -1,6 +1,6 @@
 """DuckDB, for questions about more rows than fit in memory. It spills to a scratch folder, and can reach no other.
 
-It sees only columns that we name, and gives back only row numbers, counts and floats, so it never respells a value.
+It sees only columns that we name, and gives back only row numbers, counts and floats, so it never alters a value.
 """
 
 import tempfile
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from forcebody_meta.core.findings import CannotRun
 
-Keyed = Iterable[Any]  # batches of `row`, then the key's columns `k0`, `k1` and so on
+Keyed = Iterable[pa.RecordBatch]  # batches of `row`, then the key's columns `k0`, `k1` and so on
 
 _SETTINGS = {
     "memory_limit": "256MB",
@@ -28,7 +28,7 @@ _SETTINGS = {
 class _Stream:
     """Keeps what goes wrong while DuckDB pulls the batches, which it would only pass on as text."""
 
-    def __init__(self, schema: Any, batches: Keyed) -> None:
+    def __init__(self, schema: pa.Schema, batches: Keyed) -> None:
         self.schema, self.batches = schema, batches
         self.fault: BaseException | None = None
 
@@ -46,7 +46,7 @@ class _Stream:
 
 
 @contextmanager
-def _connection(schema: Any, **inputs: Keyed) -> Iterator[Any]:
+def _connection(schema: pa.Schema, **inputs: Keyed) -> Iterator[Any]:
     import duckdb
 
     streams = {name: _Stream(schema, batches) for name, batches in inputs.items()}
@@ -67,7 +67,7 @@ def _connection(schema: Any, **inputs: Keyed) -> Iterator[Any]:
             raise stream.fault
 
 
-def _keys(schema: Any) -> list[str]:
+def _keys(schema: pa.Schema) -> list[str]:
     """A long text is replaced by its digest, which no shorter text can equal."""
     return [
         f"CASE WHEN strlen({f.name}) < 32 THEN {f.name} ELSE md5({f.name}) END" if f.type == pa.string() else f.name
@@ -75,25 +75,25 @@ def _keys(schema: Any) -> list[str]:
     ]
 
 
-def _grouped(schema: Any, name: str) -> str:
+def _grouped(schema: pa.Schema, name: str) -> str:
     keys = ", ".join(f"{key} AS g{number}" for number, key in enumerate(_keys(schema)))
     return f"SELECT min(row) AS first, count(*) AS size, {keys} FROM {name} GROUP BY ALL"
 
 
-def distinct(schema: Any, rows: Keyed) -> int:
+def distinct(schema: pa.Schema, rows: Keyed) -> int:
     with _connection(schema, own=rows) as connection:
         query = f"SELECT count(*) FROM (SELECT DISTINCT {', '.join(_keys(schema))} FROM own)"
         return connection.execute(query).fetchone()[0]
 
 
-def groups(schema: Any, rows: Keyed, at_least: int, most: int | None, commonest: bool) -> list[tuple[int, int]]:
+def groups(schema: pa.Schema, rows: Keyed, at_least: int, most: int | None, commonest: bool) -> list[tuple[int, int]]:
     order = "size DESC, first" if commonest else "first"
     query = f"SELECT first, size FROM ({_grouped(schema, 'own')}) WHERE size >= ? ORDER BY {order} LIMIT ?"
     with _connection(schema, own=rows) as connection:
         return connection.execute(query, [at_least, most]).fetchall()
 
 
-def matches(schema: Any, rows: Keyed, others: Keyed, found: np.ndarray) -> None:
+def matches(schema: pa.Schema, rows: Keyed, others: Keyed, found: np.ndarray) -> None:
     """Fills in the first equal row of the others, for each row that has one."""
     equal = " AND ".join(f"({key}) IS NOT DISTINCT FROM g{number}" for number, key in enumerate(_keys(schema)))
     with _connection(schema, own=rows, other=others) as connection:
@@ -102,7 +102,7 @@ def matches(schema: Any, rows: Keyed, others: Keyed, found: np.ndarray) -> None:
             found[batch.column(0).to_numpy()] = batch.column(1).to_numpy()
 
 
-def in_order(schema: Any, rows: Keyed) -> Iterator[np.ndarray]:
+def in_order(schema: pa.Schema, rows: Keyed) -> Iterator[np.ndarray]:
     """The values of one column of floats, sorted."""
     with _connection(schema, own=rows) as connection:
         for batch in connection.sql("SELECT k0 FROM own ORDER BY k0").to_arrow_reader():

@@ -20,9 +20,9 @@ from forcebody_meta.formats.tabular import parquet
 
 from .answers import Answers
 from .columns import by_value, changed, changed_type, column_of, is_list_view, leaves, missing_in, plainer, types_within
+from .mlcroissant_forms import as_json_text, cast_for_mlcroissant, is_rounded_by_pandas
 from .path_columns import path_columns, regex_for
 from .shards import over_shards
-from .stock_forms import as_json_text, is_rounded_by_pandas, respelt_for_stock
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Opener, refuse_pointer, union_findings
 from .text_tables import column_reading
@@ -30,7 +30,7 @@ from .text_tables import column_reading
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # of the years 1 and 9999, counted from 1970
 _PER_DAY = {"s": 86_400, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
 
-Respelling = Callable[[Any], Any]
+Cast = Callable[[Any], Any]
 
 
 class _Files:
@@ -78,21 +78,30 @@ class _Files:
     def _union(self) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for path, footer in self.footers.items():
-            for own in (own for own in footer.schema if fields.setdefault(own.name, own).type != own.type):
-                pair = [pa.schema({own.name: changed_type(f.type, _decoded)}) for f in (fields[own.name], own)]
+            for arrow_field in (
+                arrow_field
+                for arrow_field in footer.schema
+                if fields.setdefault(arrow_field.name, arrow_field).type != arrow_field.type
+            ):
+                pair = [
+                    pa.schema({arrow_field.name: changed_type(f.type, _decoded)})
+                    for f in (fields[arrow_field.name], arrow_field)
+                ]
                 try:
-                    fields[own.name] = pa.unify_schemas(pair, promote_options="permissive").field(0)
+                    fields[arrow_field.name] = pa.unify_schemas(pair, promote_options="permissive").field(0)
                 except pa.ArrowException:
-                    raise self._conflict(path, own.name, own.type, fields[own.name].type) from None
+                    raise self._conflict(
+                        path, arrow_field.name, arrow_field.type, fields[arrow_field.name].type
+                    ) from None
         return {
-            name: own.with_nullable(
-                own.nullable or any(f.schema.get_field_index(name) < 0 for f in self.footers.values())
+            name: arrow_field.with_nullable(
+                arrow_field.nullable or any(f.schema.get_field_index(name) < 0 for f in self.footers.values())
             )
-            for name, own in fields.items()
+            for name, arrow_field in fields.items()
         }
 
-    def _conflict(self, path: str, name: str, own: Any, usual: Any) -> Unreadable:
-        message = f"`{name}` is {own} here, and {usual} in other files of the table. No one type fits both."
+    def _conflict(self, path: str, name: str, odd: Any, usual: Any) -> Unreadable:
+        message = f"`{name}` is {odd} here, and {usual} in other files of the table. No one type fits both."
         fix = "Write the files with one type for it, or make them two tables."
         return Unreadable(Finding("unreadable-table", message, path, field=name, fix=fix))
 
@@ -103,15 +112,15 @@ class _Files:
             for group, rows in enumerate(footer.group_rows):
                 groups |= {group: start} if rows and wanted(start, start + rows) else {}
                 start += rows
-            own = [name for name in names if footer.schema.get_field_index(name) >= 0]
-            if not own:
+            in_file = [name for name in names if footer.schema.get_field_index(name) >= 0]
+            if not in_file:
                 yield from ((at, self._filled(number, names, None, footer.group_rows[g])) for g, at in groups.items())
             elif groups:
                 with self.open_file(path) as file:
-                    for group, offset, batch in parquet.batches(path, file, own, list(groups), self.int96_unit):
+                    for group, offset, batch in parquet.batches(path, file, in_file, list(groups), self.int96_unit):
                         yield groups[group] + offset, self._filled(number, names, batch, len(batch))
 
-    def _filled(self, number: int, names: Sequence[str], batch: Any, rows: int) -> Any:
+    def _filled(self, number: int, names: Sequence[str], batch: pa.RecordBatch | None, rows: int) -> Any:
         columns = {}
         for name in names:
             kind = self.schema.field(name).type
@@ -144,11 +153,11 @@ def _footer(path: str, file: BinaryIO, int96_unit: str) -> parquet.Footer:
     return parquet.footer(path, file, int96_unit)
 
 
-def _decoded(array: Any) -> Any:
+def _decoded(array: pa.Array) -> Any:
     return None if pa.types.is_null(array.type) else plainer(array)
 
 
-def _pandas_metadata(schema: Any) -> dict[str, Any]:
+def _pandas_metadata(schema: pa.Schema) -> dict[str, Any]:
     try:
         return dict(schema.pandas_metadata or {})
     except (ValueError, TypeError):
@@ -162,15 +171,17 @@ class _Survey:
     findings: list[dict[str, Any]] = field(default_factory=list)
 
 
-def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, answers: Answers, looks: bool) -> Table:
-    """Unless it `looks`, only the footers are read, and nothing is known of missing values or of mlcroissant."""
+def parquet_table(
+    open_file: Opener, paths: Sequence[str], reading: Reading, answers: Answers, with_survey: bool
+) -> Table:
+    """Without `with_survey`, only the footers are read, and nothing is known of missing values or of mlcroissant."""
     files = _Files(open_file, paths, reading)
     stored = Table(paths[0], files.schema, files.read, files.ends[-1], files.place)
-    respellings = {own.name: how for own in files.schema if (how := _plain_form(own))}
-    plain = _respelt(stored, respellings)
+    plain_casts = {arrow_field.name: how for arrow_field in files.schema if (how := _plain_form(arrow_field))}
+    plain = _cast_table(stored, plain_casts)
     survey = _Survey()
-    if looks:
-        survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain, respellings))))
+    if with_survey:
+        survey = _Survey(**answers.plain("survey", lambda: asdict(_surveyed(files, plain, plain_casts))))
     casts = _declared_casts(plain, reading)
     has_nullable_types = any(
         str(c.get("numpy_type")) in ("Int64", "UInt64") for c in files.for_pandas.get("columns", [])
@@ -178,7 +189,7 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
     rounded = [n for n in survey.large if n not in plain.flat or not (n in survey.complete or has_nullable_types)]
     schemas = [footer.schema for footer in files.footers.values()]
     table = replace(
-        _respelt(plain, casts),
+        _cast_table(plain, casts),
         findings=files.findings + [Finding(**finding) for finding in survey.findings],
         complete=frozenset(survey.complete),
         rounded=frozenset(name for name in rounded if casts.get(name) is not _as_text),
@@ -187,18 +198,26 @@ def parquet_table(open_file: Opener, paths: Sequence[str], reading: Reading, ans
         from_paths=files.from_paths,
         file_schema=schemas[0] if all(schema == schemas[0] for schema in schemas) else None,
     )
-    if looks:
-        uncast = {*respelt_for_stock(table), *(name for name, how in casts.items() if how is _as_text)}
-        uncast |= {own.name for own in files.schema if _extension_name(own).startswith(("pandas.", "arrow.uuid"))}
-        uncast |= {own.name for own in files.schema if any(map(is_list_view, (own.type, *types_within(own.type))))}
+    if with_survey:
+        uncast = {*cast_for_mlcroissant(table), *(name for name, how in casts.items() if how is _as_text)}
+        uncast |= {
+            arrow_field.name
+            for arrow_field in files.schema
+            if _extension_name(arrow_field).startswith(("pandas.", "arrow.uuid"))
+        }
+        uncast |= {
+            arrow_field.name
+            for arrow_field in files.schema
+            if any(map(is_list_view, (arrow_field.type, *types_within(arrow_field.type))))
+        }
         if len(paths) > 1:
-            found = {name: regex_for(name, paths, values) for name, values in files.from_paths.items()}
-            table.path_regexes = {name: regex for name, regex in found.items() if regex}
-        table.stock_trouble = _trouble(files, table, uncast)
+            regexes = {name: regex_for(name, paths, values) for name, values in files.from_paths.items()}
+            table.path_regexes = {name: regex for name, regex in regexes.items() if regex}
+        table.mlcroissant_trouble = _trouble(files, table, uncast)
     return table
 
 
-def _has_nested_views(schema: Any) -> bool:
+def _has_nested_views(schema: pa.Schema) -> bool:
     """pyarrow cannot write a part of such a column."""
     return any(part in (pa.string_view(), pa.binary_view()) for kind in schema.types for part in types_within(kind))
 
@@ -219,20 +238,20 @@ def _trouble(files: _Files, table: Table, uncast: set[str]) -> list[str]:
     return reasons
 
 
-def _surveyed(files: _Files, table: Table, respellings: dict[str, Respelling]) -> _Survey:
+def _surveyed(files: _Files, table: Table, plain_casts: dict[str, Cast]) -> _Survey:
     """Text and bytes are the bulk of most tables, so they are read only where the footers do not count their nulls."""
     survey, incomplete = _Survey(), {name for name, values in files.from_paths.items() if None in values}
     to_read = []
     for name, column in ((name, column) for name, column in table.columns.items() if name not in files.from_paths):
         known = [footer.nulls.get(name) for footer in files.footers.values()]
-        kinds = {own.type for own in (column, *column.descendants())}
+        kinds = {part.type for part in (column, *column.descendants())}
         is_alike = len({footer.schema.field(name).type for footer in files.footers.values() if None not in known}) == 1
         if column.is_flat and (column.type != "text" or not is_alike) or kinds & {"integer", "date", "datetime", "map"}:
             to_read.append(name)
         elif any(footer.nulls.get(name, True) for footer in files.footers.values()):
             incomplete.add(name)
     faults: dict[str, Finding] = {}
-    runs = over_shards(files.open_file, files.paths, lambda run: partial(_seen, files.part(run), respellings, to_read))
+    runs = over_shards(files.open_file, files.paths, lambda run: partial(_seen, files.part(run), plain_casts, to_read))
     for with_gaps, large, faults_of_run in runs:
         incomplete |= with_gaps
         survey.large = sorted({*survey.large, *large})
@@ -243,11 +262,11 @@ def _surveyed(files: _Files, table: Table, respellings: dict[str, Respelling]) -
 
 
 def _seen(
-    files: _Files, respellings: dict[str, Respelling], names: list[str], open_file: Opener
+    files: _Files, plain_casts: dict[str, Cast], names: list[str], open_file: Opener
 ) -> tuple[set[str], set[str], dict[str, Finding]]:
     """Of these columns: those with missing values, those with large integers, and the first fault of each."""
     files.open_file = open_file
-    table = _respelt(Table(files.paths[0], files.schema, files.read, files.ends[-1], files.place), respellings)
+    table = _cast_table(Table(files.paths[0], files.schema, files.read, files.ends[-1], files.place), plain_casts)
     incomplete, large, faults = set[str](), set[str](), dict[str, Finding]()
     for start, batch in table.numbered(names):
         for name, array in zip(names, batch.columns, strict=True):
@@ -260,7 +279,7 @@ def _seen(
     return incomplete, large, faults
 
 
-def _is_out_of_range(array: Any) -> bool:
+def _is_out_of_range(array: pa.Array) -> bool:
     kind = array.type
     if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
         return False
@@ -269,34 +288,44 @@ def _is_out_of_range(array: Any) -> bool:
     return any(end is not None and not _FIRST_DAY <= end // per_day <= _LAST_DAY for end in ends)
 
 
-def _extension_name(own: Any) -> str:
+def _extension_name(arrow_field: pa.Field) -> str:
     """An extension that no library has registered shows only in the field's metadata."""
-    return getattr(own.type, "extension_name", "") or (own.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return (
+        getattr(arrow_field.type, "extension_name", "")
+        or (arrow_field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    )
 
 
-def _plain_form(own: Any) -> Respelling | None:
-    if _extension_name(own) == "arrow.uuid":
+def _plain_form(arrow_field: Any) -> Cast | None:
+    if _extension_name(arrow_field) == "arrow.uuid":
         return _uuids_as_text
-    if _extension_name(own) == "pandas.period":
-        given = getattr(own.type, "freq", None) or json.loads(own.metadata[b"ARROW:extension:metadata"])["freq"]
+    if _extension_name(arrow_field) == "pandas.period":
+        given = (
+            getattr(arrow_field.type, "freq", None)
+            or json.loads(arrow_field.metadata[b"ARROW:extension:metadata"])["freq"]
+        )
         return partial(_periods_as_text, given)
-    is_plain = not pa.types.is_nested(own.type) and plainer(pa.nulls(0, own.type)) is None
-    return None if is_plain or changed_type(own.type, plainer) == own.type else partial(changed, change=plainer)
+    is_plain = not pa.types.is_nested(arrow_field.type) and plainer(pa.nulls(0, arrow_field.type)) is None
+    return (
+        None
+        if is_plain or changed_type(arrow_field.type, plainer) == arrow_field.type
+        else partial(changed, change=plainer)
+    )
 
 
-def _uuids_as_text(array: Any) -> Any:
+def _uuids_as_text(array: pa.Array) -> Any:
     return by_value(lambda raw: str(uuid.UUID(bytes=raw)), pa.string())(changed(array, plainer))
 
 
-def _periods_as_text(frequency: str, array: Any) -> Any:
+def _periods_as_text(frequency: str, array: pa.Array) -> Any:
     import pandas
 
     return by_value(lambda n: str(pandas.Period(ordinal=n, freq=frequency)), pa.string())(changed(array, plainer))
 
 
-def _declared_casts(table: Table, reading: Reading) -> dict[str, Respelling]:
+def _declared_casts(table: Table, reading: Reading) -> dict[str, Cast]:
     """Where a column is declared with another type than it is stored in. Bytes never become text."""
-    casts: dict[str, Respelling] = {}
+    casts: dict[str, Cast] = {}
     as_floats = ("decimal", "float") if reading.nan_is_missing else ("decimal",)
     for name, column in table.columns.items():
         declared = column_reading(reading, name).type
@@ -309,22 +338,22 @@ def _declared_casts(table: Table, reading: Reading) -> dict[str, Respelling]:
     return casts
 
 
-def _as_text(array: Any) -> Any:
+def _as_text(array: pa.Array) -> Any:
     return as_json_text(array) if pa.types.is_nested(array.type) else by_value(str, pa.string())(array)
 
 
-def _as_floats(array: Any) -> Any:
+def _as_floats(array: pa.Array) -> Any:
     floats = array.cast(pa.float64())
     is_missing = missing_in(floats)
     return pc.if_else(is_missing, None, floats) if is_missing.true_count > floats.null_count else floats
 
 
-def _respelt(table: Table, forms: dict[str, Respelling]) -> Table:
+def _cast_table(table: Table, forms: dict[str, Cast]) -> Table:
     kinds = {f.name: forms[f.name](pa.nulls(0, f.type)).type if f.name in forms else f.type for f in table.schema}
-    return replace(table, schema=pa.schema(kinds), read=partial(_read_respelt, table.read, forms))
+    return replace(table, schema=pa.schema(kinds), read=partial(_read_cast, table.read, forms))
 
 
-def _read_respelt(read: Any, forms: dict[str, Respelling], names: Sequence[str], wanted: Wanted) -> Iterator[Any]:
+def _read_cast(read: Any, forms: dict[str, Cast], names: Sequence[str], wanted: Wanted) -> Iterator[Any]:
     for start, batch in read(names, wanted):
         columns = {n: forms[n](array) if n in forms else array for n, array in zip(names, batch.columns, strict=True)}
         yield start, batch_of(columns, len(batch))

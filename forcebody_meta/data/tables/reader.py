@@ -24,18 +24,18 @@ def read_table(
     *,
     stamp: object = None,
     memory: Memory | None = None,
-    looks: bool = True,
+    with_survey: bool = True,
 ) -> Table:
     """Raises Unreadable where no table can be had. Lesser faults are in the table's findings.
 
-    `stamp` changes whenever the files do; with it, `memory` keeps what is worked out. Unless it `looks`, a Parquet
+    `stamp` changes whenever the files do; with it, `memory` keeps what is worked out. Without `with_survey`, a Parquet
     table's rows are not read until they are asked for, and it has no findings about them.
     """
     answers = Answers() if stamp is None else Answers("", memory).derived(_READERS_VERSION, paths, reading, stamp)
     if is_parquet(paths, reading):
         from .parquet_tables import parquet_table
 
-        return parquet_table(open_file, paths, reading, answers, looks)
+        return parquet_table(open_file, paths, reading, answers, with_survey)
     return text_table(TextFiles(open_file, tuple(paths), reading), answers)
 
 

@@ -17,7 +17,7 @@ _KEPT_IN_MEMORY = 2 * MIB
 class Slot(NamedTuple):
     offset: int
     size: int
-    schema: Any
+    schema: pa.Schema
 
 
 class Spool:
@@ -33,7 +33,7 @@ class Spool:
         """A forked process shares the file's position with its parent, so it needs a spool of its own."""
         return self._process == os.getpid()
 
-    def put(self, array: Any) -> Slot:
+    def put(self, array: pa.Array) -> Slot:
         """An array that this thread has just got is not written again."""
         if getattr(self._last, "array", None) is array:
             return self._last.slot

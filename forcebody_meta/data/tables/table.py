@@ -43,7 +43,7 @@ class Table:
     known_rows: int | None = None
     locate: Callable[[int], Place] | None = None
     findings: list[Finding] = field(default_factory=list)
-    stock_trouble: list[str] = field(default_factory=list)  # why stock mlcroissant would misread the files
+    mlcroissant_trouble: list[str] = field(default_factory=list)  # why mlcroissant would misread the files
     settled: dict[str, Any] = field(default_factory=dict)  # the reading keys that were guessed
     complete: frozenset[str] = frozenset()  # the columns that are known to have no missing value
     rounded: frozenset[str] = frozenset()  # the columns with large integers beside blanks, which pandas rounds

@@ -21,9 +21,9 @@ from .answers import Answers
 from .column_types import TextColumns, Typed
 from .conversion import Conversion
 from .header_agreement import refuse_unlike_headers, settle_by_the_others
+from .mlcroissant_forms import cast_for_mlcroissant
 from .path_columns import path_columns
 from .stated_types import AsStated, conversion_from_json, conversion_to_json, converted
-from .stock_forms import respelt_for_stock
 from .summary_rows import settle_footer
 from .table import Numbered, Place, Table, Wanted, array_of, batch_of
 from .text_files import Chunk, Spooled, TextFiles, merged_grid, settled_keys
@@ -53,7 +53,7 @@ class Survey:
 
     @classmethod
     def from_json(cls, kept: dict[str, Any]) -> "Survey":
-        conversions = {name: conversion_from_json(own) for name, own in kept["conversions"].items()}
+        conversions = {name: conversion_from_json(saved) for name, saved in kept["conversions"].items()}
         return replace(cls(**kept), conversions=conversions, findings=[Finding(**f) for f in kept["findings"]])
 
 
@@ -80,7 +80,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         known_rows=survey.rows,
         locate=rows.place,
         findings=survey.findings,
-        stock_trouble=survey.trouble + trouble,
+        mlcroissant_trouble=survey.trouble + trouble,
         settled=survey.settled,
         complete=frozenset(
             [*survey.complete, *(name for name, values in rows.from_paths.items() if not values.null_count)]
@@ -94,7 +94,7 @@ def text_table(files: TextFiles, answers: Answers) -> Table:
         json_text=_json_text(survey.conversions),
         answers=answers,
     )
-    table.stock_trouble += [f"`{name}` is nested too deeply" for name in respelt_for_stock(table)]
+    table.mlcroissant_trouble += [f"`{name}` is nested too deeply" for name in cast_for_mlcroissant(table)]
     return table
 
 
@@ -160,17 +160,19 @@ def _survey_as_asked(files: TextFiles) -> tuple[Survey, Spooled]:
     )
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         each = threads.map if len(spooled.slots) > 1 and spooled.starts[-1] > _ROWS_WORTH_THREADS else map
-        found = each(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
-        typed = dict(zip(grid.names, told("Typing a table's columns", found, len(grid.names)), strict=True))
-    spooled.slots = [{name: own.kept[index] for name, own in typed.items()} for index in range(len(spooled.slots))]
-    has_empty_text = any(own.has_empty_text for own in typed.values())
+        typed_columns = each(lambda name: columns.typed(name, column_reading(files.reading, name)), grid.names)
+        typed = dict(zip(grid.names, told("Typing a table's columns", typed_columns, len(grid.names)), strict=True))
+    spooled.slots = [
+        {name: column.kept[index] for name, column in typed.items()} for index in range(len(spooled.slots))
+    ]
+    has_empty_text = any(column.has_empty_text for column in typed.values())
     survey = Survey(
         rows=spooled.starts[-1],
-        conversions={name: own.conversion for name, own in typed.items()},
-        complete=[name for name, own in typed.items() if own.is_complete],
-        rounded=[name for name, own in typed.items() if own.is_rounded],
-        findings=[*grid.findings, *(finding for own in typed.values() for finding in own.findings)],
-        trouble=[*grid.quirks, *(own.trouble for own in typed.values() if own.trouble)],
+        conversions={name: column.conversion for name, column in typed.items()},
+        complete=[name for name, column in typed.items() if column.is_complete],
+        rounded=[name for name, column in typed.items() if column.is_rounded],
+        findings=[*grid.findings, *(finding for column in typed.values() for finding in column.findings)],
+        trouble=[*grid.quirks, *(column.trouble for column in typed.values() if column.trouble)],
         settled=settled | ({"empty_text": True} if has_empty_text else {}),
         units=grid.units,
         passed_over={grid.path: grid.passed_over for grid in grids},
@@ -196,9 +198,11 @@ class _Rows:
         return _Rows, (self.files, self.conversions, None, self.answers)
 
     def _converted(self, names: Sequence[str]) -> Iterator[Chunk]:
-        own = [name for name in names if name in self.conversions]
+        in_file = [name for name in names if name in self.conversions]
         for chunk in self.files.chunks([]):
-            yield chunk._replace(columns={name: converted(self.conversions[name], chunk.column(name)) for name in own})
+            yield chunk._replace(
+                columns={name: converted(self.conversions[name], chunk.column(name)) for name in in_file}
+            )
 
     def _spooled(self) -> Spooled:
         with self._lock:
@@ -242,7 +246,7 @@ def unsurveyed_table(files: TextFiles, rows: int) -> Table | None:
         return None
     if not typed:
         return None
-    schema = pa.schema({name: own.conversion.type for name, own in typed.items()})
+    schema = pa.schema({name: column.conversion.type for name, column in typed.items()})
     plain = _PlainRows(files, schema)
     return Table(files.paths[0], schema, plain.read, rows, plain.place)
 
@@ -268,7 +272,7 @@ def _same(values: Any) -> Any:
 @dataclass
 class _PlainRows:
     files: TextFiles
-    schema: Any
+    schema: pa.Schema
     has_streamed: bool = False
     _surveyed: Table | None = None
 

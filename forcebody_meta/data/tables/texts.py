@@ -26,7 +26,7 @@ def fits_not(pattern: str) -> Test:
     return lambda array: pc.invert(fits(pattern)(array))
 
 
-def _all_fit(array: Any, pattern: str) -> bool:
+def _all_fit(array: pa.Array, pattern: str) -> bool:
     """One match over all cells as lines takes a fraction of the time of one match a cell. False where in doubt."""
     if "\\s" in pattern or "[^" in pattern:  # it could match a line end
         return False
@@ -54,13 +54,13 @@ def among(texts: Collection[str]) -> Test:
     return test
 
 
-def without(array: Any, markers: Collection[str]) -> Any:
+def without(array: pa.Array, markers: Collection[str]) -> Any:
     """With nulls in place of these texts."""
     is_marker = among(markers)(array)
     return pc.if_else(is_marker, None, array) if is_marker.true_count else array
 
 
-def cleaned(array: Any, markers: Collection[str]) -> Any:
+def cleaned(array: pa.Array, markers: Collection[str]) -> Any:
     return without(pc.utf8_trim_whitespace(array), markers)
 
 

@@ -39,7 +39,7 @@ def csv_bytes(names: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
     return b"".join(csv_lines(names, rows))
 
 
-def for_pandas(schema: Any) -> Any:
+def for_pandas(schema: pa.Schema) -> Any:
     """With the metadata that makes pandas keep integers exact beside blanks, in place of any that pandas wrote."""
     nullable = [
         {"name": f.name, "field_name": f.name, "pandas_type": str(f.type), "numpy_type": kind, "metadata": None}
@@ -53,7 +53,7 @@ def for_pandas(schema: Any) -> Any:
 class ParquetSink:
     """Gathers batches into row groups of a size that a reader can afford."""
 
-    def __init__(self, target: Path | BinaryIO, schema: Any, group_bytes: int = _ROW_GROUP_BYTES) -> None:
+    def __init__(self, target: Path | BinaryIO, schema: pa.Schema, group_bytes: int = _ROW_GROUP_BYTES) -> None:
         import pyarrow.parquet as pq
 
         self.schema, self.group_bytes = for_pandas(schema), group_bytes
@@ -61,7 +61,7 @@ class ParquetSink:
         self._pending: list[Any] = []
         self._pending_bytes = self.bytes = 0  # as they are in memory
 
-    def add(self, batch: Any) -> None:
+    def add(self, batch: pa.RecordBatch) -> None:
         self._pending.append(pa.RecordBatch.from_arrays(batch.columns, schema=self.schema))
         size = batch_bytes(batch)
         self._pending_bytes, self.bytes = self._pending_bytes + size, self.bytes + size
@@ -80,7 +80,7 @@ class ParquetSink:
             self._writer.close()
 
 
-def batch_bytes(batch: Any) -> int:
+def batch_bytes(batch: pa.RecordBatch) -> int:
     try:
         return batch.nbytes
     except pa.ArrowException:  # it cannot measure a slice of every type
@@ -102,7 +102,7 @@ def has_rows_of(path: Path, table: Table) -> bool:
     from .parquet_tables import parquet_table
 
     try:
-        kept = parquet_table(lambda _: path.open("rb"), [path.name], Reading(), Answers(), looks=False)
+        kept = parquet_table(lambda _: path.open("rb"), [path.name], Reading(), Answers(), with_survey=False)
         kinds = [
             [(name, c.type, c.depth) for name, c in t.columns.items() if name not in table.declared]
             for t in (kept, table)

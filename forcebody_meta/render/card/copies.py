@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from forcebody_meta.data.tables.columns import by_value, is_list
-from forcebody_meta.data.tables.stock_forms import stock_table, without_maps
+from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table, without_maps
 from forcebody_meta.data.tables.table import Table, Wanted, batch_of
 from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular.grid import BLANK_HEADER
@@ -15,7 +15,7 @@ from forcebody_meta.formats.tabular.grid import BLANK_HEADER
 def as_copied(table: Table) -> Table:
     if table.stored:
         return without_maps(table.stored)
-    plain = stock_table(table)
+    plain = mlcroissant_table(table)
     if not differs_from_twin(table):
         return plain
     renamed = unnamed_columns(table)
@@ -37,7 +37,7 @@ def differs_from_twin(table: Table) -> bool:
 
 def unnamed_columns(table: Table) -> dict[str, str]:
     """Ours for a blank header is `column_1`. `datasets` has it from pandas."""
-    if not any(BLANK_HEADER in trouble for trouble in table.stock_trouble) or not as_table(table.label).delimiter:
+    if not any(BLANK_HEADER in trouble for trouble in table.mlcroissant_trouble) or not as_table(table.label).delimiter:
         return {}
     names = {name: f"Unnamed: {index}" for index, name in enumerate(table.names) if name == f"column_{index + 1}"}
     return {ours: theirs for ours, theirs in names.items() if theirs not in table.names}

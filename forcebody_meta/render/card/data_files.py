@@ -6,7 +6,7 @@ from typing import Any
 from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.stock_forms import stock_table, without_maps
+from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table, without_maps
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import SplitFiles, guessed_split
 from forcebody_meta.formats.datasets_view import builder_of
@@ -52,12 +52,12 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
     if differs_from_twin(table) or (table.stored and without_maps(table.stored) is not table.stored):
         return None
     is_in_place = table.stored is not None and table.file_schema is not None
-    if table.stock_trouble and not record_set.twin and not is_in_place:
+    if table.mlcroissant_trouble and not record_set.twin and not is_in_place:
         return None
     if not splits.names:
         only_split = guessed_split(record_set.paths)
         if record_set.twin and not is_in_place:
-            return Config({only_split: [record_set.twin]}, stock_table(table).schema)
+            return Config({only_split: [record_set.twin]}, mlcroissant_table(table).schema)
         return Config({only_split: list(record_set.paths)}, table.file_schema)
     of_file = record_set.options.get("split_of")
     if not of_file and splits.by in table.from_paths:
@@ -66,7 +66,7 @@ def _existing(record_set: RecordSet, contents: Contents) -> Config | None:
         found = {name: [path for path in record_set.paths if of_file[path] == name] for name in splits.names}
         return Config({name: paths for name, paths in found.items() if paths}, table.file_schema)
     parts = {name: contents.opened.split_file(record_set, path) for name, path in splits.files.items()}
-    is_plain = not any(part.stock_trouble or part.names != table.names for part in parts.values())
+    is_plain = not any(part.mlcroissant_trouble or part.names != table.names for part in parts.values())
     if is_plain and set(parts) == set(splits.names) and len(set(map(table_format, splits.files.values()))) == 1:
         files = {name: [splits.files[name]] for name in splits.names if parts[name].rows}
         return Config(files, next(iter(parts.values())).file_schema) if files else None

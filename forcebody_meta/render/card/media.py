@@ -20,8 +20,8 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import leaves
+from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table
 from forcebody_meta.data.tables.path_lists import is_list_of_texts, whole_paths
-from forcebody_meta.data.tables.stock_forms import stock_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.datasets_configs import guessed_split
 from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, is_metadata, split_in
@@ -175,7 +175,7 @@ def _rows_of_split(record_set: RecordSet, split: str, contents: Contents) -> np.
 
 def _with_columns(record_set: RecordSet, table: Table, media: dict[str, Any], builder: str) -> Any:
     """In memory: it has a row for each file, as the listing of the folder does."""
-    plain = stock_table(table)
+    plain = mlcroissant_table(table)
     columns, features = dict(media), {}
     made = {re.sub(f"_{_FILE_NAME}s?$", "", name) for name in media} | {_MEDIA_COLUMN[builder]}
     for name, values in zip(plain.names, plain.gathered(plain.names).columns, strict=True):

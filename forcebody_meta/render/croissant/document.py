@@ -1,4 +1,4 @@
-"""croissant.json, as plain dicts, in the forms that stock mlcroissant is known to load."""
+"""croissant.json, as plain dicts, in the forms that mlcroissant is known to load."""
 
 import glob
 import json
@@ -11,7 +11,7 @@ from forcebody_meta.core.text import claim, without_empty
 from forcebody_meta.core.vocabulary import NO_DIGEST, STANDARD_CONTEXT
 from forcebody_meta.croissant.variables import variables
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.stock_forms import loadable, stock_table
+from forcebody_meta.data.tables.mlcroissant_forms import loadable, mlcroissant_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import media_type
 from forcebody_meta.source.resolve.about import Hosting
@@ -61,7 +61,9 @@ class _Writer:
         self.joins: dict[str, set[str]] = {name: set() for name in release.tables}
         self.shards: list[Json] = []
         self.members: list[Json] = []  # of archives, where they are tables
-        self.columns = {name: stock_table(table).columns for name, table in tables.items()}  # as mlcroissant gets them
+        self.columns = {
+            name: mlcroissant_table(table).columns for name, table in tables.items()
+        }  # as mlcroissant gets them
         declared = [
             n for n in overlay.get("distribution", []) if isinstance(n, dict) and n.get("encodingFormat") == "git+https"
         ]

@@ -12,7 +12,7 @@ def build_info_of(release: Release) -> BuildInfo:
             paths=table.paths,
             options=table.options,
             twin=table.twin,
-            respelt=table.is_twin_respelt,
+            respelt=table.is_twin_cast,
             rows=table.rows,
             splits=None if table.splits == Splits() else SplitsInfo(**vars(table.splits)),
             references={name: str(link) for name, link in table.references.items()},

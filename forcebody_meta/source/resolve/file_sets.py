@@ -49,11 +49,11 @@ def describe_set(
     plan = data.inventory.sets[name]
     spec = source.arrays.get(name) or source.files[name] if plan.spec else SetSpec()
     formats = [spec.media_type] if spec.media_type else list(dict.fromkeys(map(media_type, plan.members)))
-    stock_reads = set(formats) <= set(STOCK_READS) and len({STOCK_READS[f] for f in formats}) == 1
-    is_loaded = plan.holds_arrays or stock_reads or bool(spec.labels or plan.serves)
+    mlcroissant_reads = set(formats) <= set(STOCK_READS) and len({STOCK_READS[f] for f in formats}) == 1
+    is_loaded = plan.holds_arrays or mlcroissant_reads or bool(spec.labels or plan.serves)
     has_records = is_loaded if spec.records is None else spec.records
-    if has_records and not stock_reads:
-        # The one type whose bytes stock mlcroissant hands over as they are. It takes the first type that it knows.
+    if has_records and not mlcroissant_reads:
+        # The one type whose bytes mlcroissant hands over as they are. It takes the first type that it knows.
         is_known = (plan.holds_arrays or plan.serves) and any(map(stock_decodes, formats))
         formats = list(dict.fromkeys(["text/plain", *formats])) if is_known else [*formats, "text/plain"]
     archives = tuple(dict.fromkeys(filter(None, map(data.store.archive_of, plan.members))))

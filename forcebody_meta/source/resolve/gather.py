@@ -29,7 +29,7 @@ _MOST_THREADS = 4
 
 @dataclass
 class Data:
-    """What was read for a source, before it is held against that."""
+    """What was read for a source, before it is validated against the source."""
 
     opened: OpenTables
     inventory: Inventory
@@ -116,7 +116,7 @@ def _derived_table(name: str, table: TableSpec, path: str, data: Data, log: Log)
         message = f"This derived table is written as a visible {table.derive.extension} file."
         log.report("invalid-value", message, table.path)
         return None
-    sets = {own: plan.members for own, plan in data.inventory.sets.items()}
+    sets = {set_name: plan.members for set_name, plan in data.inventory.sets.items()}
     files = Files(
         store=data.store, sets=sets, facts=data.facts, cache=data.cache, log=log, encoding=table.reading.encoding
     )
@@ -135,8 +135,8 @@ def _reading(table: TableSpec, paths: list[str], split_of: dict[str, str]) -> Re
     named = [*table.key, *filter(None, (table.splits.by, table.splits.group))]
     columns = dict.fromkeys(named, ColumnReading())
     columns |= {
-        name: ColumnReading(own.type, own.missing, own.date_format, own.first_year)
-        for name, own in table.columns.items()
+        name: ColumnReading(column_spec.type, column_spec.missing, column_spec.date_format, column_spec.first_year)
+        for name, column_spec in table.columns.items()
     }
     reading = replace(table.reading, columns=columns)
     if table.splits.where or table.splits.lists:

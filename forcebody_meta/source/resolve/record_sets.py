@@ -10,8 +10,8 @@ from forcebody_meta.core.text import claim, listing, slug, suggest
 from forcebody_meta.core.vocabulary import hub_split_name, representations, split_role
 from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.columns import Column
+from forcebody_meta.data.tables.mlcroissant_forms import cast_for_mlcroissant
 from forcebody_meta.data.tables.reader import is_parquet
-from forcebody_meta.data.tables.stock_forms import respelt_for_stock
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.text_tables import column_reading
 from forcebody_meta.source.log import Log
@@ -81,11 +81,10 @@ def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> Recor
         splits=_splits(name, spec, data, log),
         rows=table.rows,
     )
-    if table.stock_trouble and source.outputs.twins:
+    trouble = listing(table.mlcroissant_trouble, 2)
+    if table.mlcroissant_trouble and source.outputs.twins:
         twin = f"{TWINS}/{name}.parquet"
-        message = (
-            f"Stock mlcroissant would misread it: {listing(table.stock_trouble, 2)}. Its records come from {twin}."
-        )
+        message = f"Stock mlcroissant would misread it: {trouble}. Its records come from {twin}."
         log.add(
             Finding(
                 "parquet-twin",
@@ -94,10 +93,10 @@ def describe_table(source: SourceSpec, name: str, data: Data, log: Log) -> Recor
                 common="tables get a Parquet copy, as mlcroissant would misread them.",
             )
         )
-        is_respelt = table.stored is not None or bool(respelt_for_stock(table))
-        return replace(record_set, twin=twin, is_twin_respelt=is_respelt)
-    if table.stock_trouble:
-        message = f"Stock mlcroissant will misread it: {listing(table.stock_trouble, 2)}."
+        is_cast = table.stored is not None or bool(cast_for_mlcroissant(table))
+        return replace(record_set, twin=twin, is_twin_cast=is_cast)
+    if table.mlcroissant_trouble:
+        message = f"Stock mlcroissant will misread it: {trouble}."
         log.add(Finding("twin-needed", message, table.label))
     return record_set
 
@@ -160,15 +159,15 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
     if values is None:
         message = f"`{by}` has more than {_MOST_SPLITS:,} values, so it names no splits."
         log.report("split-name", message, by, "Name another column.", f"tables.{name}.splits")
-    found = list(map(str, values or ()))
-    on_hub = {split: declared.rename.get(split, split) for split in [*files, *found]}
+    in_data = list(map(str, values or ()))
+    on_hub = {split: declared.rename.get(split, split) for split in [*files, *in_data]}
     for split, hub_name in on_hub.items():
         if hub_name != hub_split_name(hub_name) or (hub_name != split and list(on_hub.values()).count(hub_name) > 1):
             other = claim(hub_split_name(split), set(on_hub.values()))
             fix = f"Rename it to `{other}`, or do that in the card only, with `rename: {{{split}: {other}}}`."
             at = hub_name if hub_name != split else split if split in files else by
             log.report("split-name", f"`{hub_name}` cannot name a split on the Hub.", at, fix, f"tables.{name}.splits")
-    for split in (split for split in (*declared.where, *declared.lists) if split not in found):
+    for split in (split for split in (*declared.where, *declared.lists) if split not in in_data):
         log.add(
             Finding(
                 "split-mismatch",
@@ -186,7 +185,7 @@ def _splits(name: str, spec: TableSpec, data: Data, log: Log) -> Splits:
             if matching([path], data.facts) or any(p.startswith(path.rstrip("/") + "/") for p in data.facts):
                 message = "Beside `path`, each split is one file."
                 log.report("invalid-value", message, declared.files[split], "Leave `path` out.")
-    names = sorted({*files, *found}, key=lambda split: (_ROLES.index(split_role(split)), split))
+    names = sorted({*files, *in_data}, key=lambda split: (_ROLES.index(split_role(split)), split))
     return Splits(
         by, group, files, tuple(names), {split: hub_name for split, hub_name in on_hub.items() if hub_name != split}
     )

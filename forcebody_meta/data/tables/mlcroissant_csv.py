@@ -1,4 +1,4 @@
-"""Predicts where stock mlcroissant, which calls a bare `pandas.read_csv`, would alter a column.
+"""Predicts where mlcroissant, which calls a bare `pandas.read_csv`, would alter a column.
 
 A prediction keeps `build` quick and its bytes independent of the pandas version. `check` runs the real thing.
 """

@@ -1,4 +1,4 @@
-"""The form in which stock mlcroissant, which reads Parquet through pandas, gives a column's values exactly."""
+"""The form in which mlcroissant, which reads Parquet through pandas, gives a column's values exactly."""
 
 import base64
 import json
@@ -14,7 +14,7 @@ from .conversion import EXACT_AS_FLOAT
 from .table import Table
 
 
-def is_rounded_by_pandas(array: Any) -> bool:
+def is_rounded_by_pandas(array: pa.Array) -> bool:
     """Whether it has integers that a float cannot hold. pandas makes floats of those that stand beside a blank."""
     for leaf in (leaf for leaf in leaves(array) if leaf.type in (pa.int64(), pa.uint64())):
         if any(abs(end or 0) > EXACT_AS_FLOAT for end in pc.min_max(leaf).as_py().values()):
@@ -32,7 +32,7 @@ def loadable(column: Column, lists_above: int = 0) -> Column | None:
     return replace(column, parts=parts) if parts else None
 
 
-def for_stock(array: Any, is_rounded: bool) -> Any:
+def for_mlcroissant(array: pa.Array, is_rounded: bool) -> Any:
     """What it cannot cast becomes exact text, and a map becomes a list of `key` and `value`."""
 
     def change(part: Any) -> Any:
@@ -50,7 +50,7 @@ def for_stock(array: Any, is_rounded: bool) -> Any:
     return result if loadable(column_of("", result.type)) else as_json_text(result)
 
 
-def as_json_text(array: Any) -> Any:
+def as_json_text(array: pa.Array) -> Any:
     def spell(value: Any) -> str:
         return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
@@ -58,9 +58,9 @@ def as_json_text(array: Any) -> Any:
     return pa.array(list(texts), pa.string())
 
 
-def stock_table(table: Table) -> Table:
+def mlcroissant_table(table: Table) -> Table:
     """The table as its twin holds it, and as Croissant describes it."""
-    return _converted(table, "stock", lambda name, array: for_stock(array, name in table.rounded))
+    return _converted(table, "mlcroissant", lambda name, array: for_mlcroissant(array, name in table.rounded))
 
 
 def without_maps(table: Table) -> Table:
@@ -88,6 +88,8 @@ def _converted(table: Table, form: str, convert: Callable[[str, Any], Any]) -> T
     return replace(table, schema=pa.schema(kinds), read=read, answers=table.answers.derived(form), stored=None)
 
 
-def respelt_for_stock(table: Table) -> list[str]:
+def cast_for_mlcroissant(table: Table) -> list[str]:
     """The columns that only a twin can give to mlcroissant."""
-    return [f.name for f, theirs in zip(table.schema, stock_table(table).schema, strict=True) if f.type != theirs.type]
+    return [
+        f.name for f, theirs in zip(table.schema, mlcroissant_table(table).schema, strict=True) if f.type != theirs.type
+    ]
