@@ -28,9 +28,17 @@ def doubts(document: Json, findings: Iterable[Finding]) -> Iterator[str]:
         yield f"what {_quoted(list(dict.fromkeys(parts)))} in the paths stands for. Rename each under `tables`."
     if asked := [name for name, entry in tables.items() if "columns" not in entry]:
         yield f"how to read {_quoted(asked)}. The draft has the question, and `build` waits for the answer."
-    headless = [name for name, entry in tables.items() if any(map(_UNNAMED.fullmatch, entry.get("columns", ())))]
+    headless = [name for name, entry in tables.items() if _lacks_headers(entry)]
     if headless:
         yield f"the columns without a header in {_quoted(headless)}. Describe them, or give `names`."
+
+
+def _lacks_headers(entry: Json) -> bool:
+    """pandas leaves the header of its row numbers blank, and nothing about those is in doubt."""
+    columns = entry.get("columns", {})
+    unnamed = list(filter(_UNNAMED.fullmatch, columns))
+    is_row_number = unnamed == ["column_1"] and len(columns) > 1 and columns["column_1"].get("type") == "integer"
+    return bool(unnamed) and not is_row_number
 
 
 def _parts(entry: Json) -> list[str]:

@@ -8,6 +8,7 @@ from forcebody_meta.core.reading import WHOLE_FILE
 from forcebody_meta.data.infer.patterns import is_split_name, outline, split_in, stretched
 from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.scan.visit import Facts
+from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.recording import SINGLE, Stated
 from forcebody_meta.formats.registry import array_format, media_type
 from forcebody_meta.storage.base import Store
@@ -74,6 +75,7 @@ def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
         probes = [probe for family in same for probe in family]
         # Two tables can have the same columns by chance, as two lists of codes do.
         are_one = len(same) >= FEWEST or len({stem(p.path) for p in probes}) == 1 or all(p.is_signal for p in probes)
+        are_one |= all(split_of_shard(probe.path) for probe in probes)
         are_one |= are_named_for_splits([probe.path for probe in probes])
         groups += [probes] if are_one or _one_pattern_fits(same) else same
     groups = [variant for group in groups for variant in _variants(group)]
@@ -84,6 +86,8 @@ def table_groups(probes: Sequence[Probe]) -> list[list[Probe]]:
 def _variants(group: list[Probe]) -> list[list[Probe]]:
     """dev.tok.json and test.tok.json are a table of their own, beside dev.json and test.json."""
     if not all(split_in(stem(probe.path)) for probe in group) or len({p.path.rpartition("/")[0] for p in group}) > 1:
+        return [group]
+    if all(split_of_shard(probe.path) for probe in group):
         return [group]
     variants = grouped(group, lambda probe: outline(probe.path))
     splits = [{split_in(probe.path) for probe in own} for own in variants]

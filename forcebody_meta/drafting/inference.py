@@ -24,6 +24,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.reader import is_parquet, read_table
 from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import csv_bytes
+from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.gridded.zarr_paths import store_roots
 from forcebody_meta.formats.registry import ZARR, format_named, is_archive, media_type, recording_format
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
@@ -234,6 +235,8 @@ def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Js
     splits = parts.pop("split", None)
     says_nothing = all(_SHARD.fullmatch(stem(p)) for p in members) and not _vary_in_folders(members, splits)
     says_nothing |= are_named_for_splits(members)
+    if all(map(split_of_shard, members)) and all(map(split_in, members)):
+        splits, says_nothing = [str(split_of_shard(path)) for path in members], True
     is_partitioned = is_parquet(members, Reading()) and all("=" in path.rpartition("/")[0] for path in members)
     if pattern and parts and not says_nothing and not is_partitioned and is_exact(pattern, members, paths):
         return {"path": pattern.text}

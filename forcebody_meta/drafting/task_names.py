@@ -138,9 +138,12 @@ def _markings(path: str) -> Iterator[_Marked]:
 
 
 def _names(family: Sequence[_Marked]) -> TaskNames | None:
-    template, parts = [], list[list[str]]()
+    template, parts = list[str](), list[list[str]]()
     for steps in zip(*(marked.steps for marked in family), strict=True):
         start, varying, end = shared_ends(steps)
+        is_folder = len(template) < len(family[0].steps) - 1
+        if is_folder and varying and start + end and (start + end).isprintable() and _is_cut_short(family, varying):
+            start, varying, end = "", list(steps), ""
         if varying and varying not in parts:
             parts.append(varying)
         if len(parts) > len(_TASK_PARTS):
@@ -154,6 +157,12 @@ def _names(family: Sequence[_Marked]) -> TaskNames | None:
         dict(zip(paths, zip(*parts, strict=True), strict=True)),
         {marked.path: marked.split for marked in family if marked.split},
     )
+
+
+def _is_cut_short(family: Sequence[_Marked], varying: Sequence[str]) -> bool:
+    """A folder such as helpful-base is named as its author names the task, unless its files use the short name."""
+    is_repeated = all(value in marked.steps[-1] for marked, value in zip(family, varying, strict=True))
+    return _are_names(varying) and not is_repeated and not are_languages(set(varying))
 
 
 def shared_ends(steps: Sequence[str]) -> tuple[str, list[str], str]:
@@ -189,4 +198,6 @@ def are_languages(values: set[str]) -> bool:
         code = re.fullmatch(r"([a-z]{2})([-_][A-Za-z]{2,4})?|([a-z]{3})_[A-Z][a-z]{3}", value)
         return is_language(code[1] or code[3]) if code else is_language(value.capitalize(), "name") and len(value) > 4
 
-    return 10 * sum(map(is_code, values)) >= 9 * len(values)
+    known = list(filter(is_code, values))
+    spelt_out = sum(len(value) > 4 and value.isalpha() for value in known)  # many names have other spellings
+    return 10 * len(known) >= 9 * len(values) or (spelt_out > 2 and 2 * spelt_out >= len(values))

@@ -34,6 +34,12 @@ def guessed_splits(paths: Iterable[str]) -> SplitFiles:
     return {split: files for split, own in splits.items() if (files := files_of_commonest_kind(own))}
 
 
+def split_of_shard(path: str) -> str | None:
+    """data/train_sft-00000-of-00002.parquet names its split outright."""
+    shard = _SHARD.fullmatch(path)
+    return shard[1] if shard else None
+
+
 def _by_keyword(paths: Sequence[str], regexes: dict[str, re.Pattern[str]]) -> SplitFiles:
     splits: dict[str, dict[str, None]] = {}
     for word, regex in regexes.items():

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from helpers import codes
+from helpers import codes, parquet
 from layout_helpers import draft, front_matter, in_datasets
 
 
@@ -104,3 +104,29 @@ def test_the_card_calls_a_nameless_column_as_datasets_does(tmp_path):
 def test_the_card_names_a_file_that_is_read_in_part(tmp_path):
     draft(tmp_path, {"qa.json": json.dumps({"version": "1.1", "data": [{"title": "a"}, {"title": "b"}]})})
     assert "only in part:\n\n- `qa.json`" in (tmp_path / "README.md").read_text()
+
+
+def test_shards_that_name_their_splits_keep_them(tmp_path):
+    splits = [f"{split}_{use}" for split in ("test", "train") for use in ("gen", "sft")]
+    draft(tmp_path, {f"data/{split}-00000-of-00001.parquet": parquet({"text": [split, "a"]}) for split in splits})
+    assert {name: sorted(own) for name, own in configs(tmp_path).items()} == {"default": splits}
+
+
+def test_a_tasks_folder_gives_its_whole_name(tmp_path):
+    tasks = ["harmless-base", "helpful-base"]
+    draft(tmp_path, {f"{task}/{split}.jsonl": sums(1, 2) for task in tasks for split in ("train", "test")})
+    assert list(configs(tmp_path)) == ["default", *tasks]
+
+
+def test_a_submission_for_the_test_rows_is_test(tmp_path):
+    files = {"train.csv": "RowId,age,y\n1,5,0\n2,6,1\n", "test.csv": "RowId,age,y\n3,5,\n4,6,\n"}
+    draft(tmp_path, files | {"baseline.csv": "RowId,guess\n3,0\n4,0\n", "sample_submission.csv": "n,p\n7,0\n8,0\n"})
+    assert configs(tmp_path)["baseline"] == configs(tmp_path)["sample_submission"] == ["test"]
+
+
+def test_row_numbers_and_spelt_out_languages_raise_no_doubt(tmp_path):
+    source = draft(
+        tmp_path, {f"{name}.csv": ",text\n0,a\n1,b\n" for name in ("english", "javanese", "balinese", "ngaju")}
+    )
+    assert source["tables"]["Bench"]["tasks"] == "language"
+    assert "Not understood" not in source["said"].summary

@@ -10,6 +10,7 @@ from forcebody_meta.core.text import claim, counted, without_empty
 from forcebody_meta.drafting.grouping import FEWEST, clusters, grouped
 from forcebody_meta.drafting.probes import Probe
 from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
+from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.source.resolve.record_sets import MOST_CONFIGS
@@ -96,6 +97,8 @@ def _has_tasks(family: _Family, others: Sequence[Probe], folder: Folder) -> bool
 
 def _are_splits(family: _Family, others: Sequence[Probe]) -> bool:
     """Such as test_easy.csv and test_hard.csv beside train.csv."""
+    if family.names.split_of and all(map(split_of_shard, family.probes)):
+        return True
     first = next(iter(family.probes.values()))
     parent = first.path.rpartition("/")[0]
     beside = (p for p in others if p.path not in family.probes and p.path.rpartition("/")[0] == parent)
