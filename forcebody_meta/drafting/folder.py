@@ -49,6 +49,7 @@ from .hub_names import table_among_loaded, table_that_was_loaded, usual_split_na
 from .inference import Outline, infer, outline_of
 from .layouts.base import Folder
 from .lone_splits import lone_split
+from .media_doubts import media_doubts
 from .missing_texts import missing_in_text
 from .probes import is_documentation
 from .sidecars import column_facts, dataset_facts
@@ -164,7 +165,8 @@ def draft_folder(
         findings.append(Finding("missing-key", f"Fill in `dataset.{key}`.", str(output), severity="warning"))
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
-    unclear = "".join(f"\nNot understood: {doubt}" for doubt in doubts(document, findings))
+    open_points = [*doubts(document, findings), *media_doubts(contents, document)]
+    unclear = "".join(f"\nNot understood: {doubt}" for doubt in open_points)
     undescribed = _undescribed(outline, document, findings)
     return Draft(
         document=without_empty(document),

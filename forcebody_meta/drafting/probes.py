@@ -16,7 +16,7 @@ from forcebody_meta.data.documentation import is_about_the_data
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
-from forcebody_meta.formats.registry import as_table, format_of, table_format, table_reader
+from forcebody_meta.formats.registry import as_table, format_of, recording_format, table_format, table_reader
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
@@ -174,6 +174,9 @@ def _is_a_table(grid: Grid, chunk: Chunk) -> bool:
     """Prose has commas and spaces too."""
     if len(grid.names) < 2 or has_errors(grid.findings) or max(map(len, grid.names)) > _LONGEST_HEADER:
         return False
+    firsts = as_text(chunk.column(grid.names[0])).to_pylist()
+    if grid.separator != " " and len(firsts) > 1 and all(name and recording_format(name) for name in firsts):
+        return True  # such as captions
     numeric = [_numbers(chunk, name) is not None for name in grid.names]
     return all(numeric) or (len(chunk.lines) > 1 and grid.separator != " " and (any(numeric) or grid.separator == "\t"))
 

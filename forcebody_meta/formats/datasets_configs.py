@@ -50,7 +50,10 @@ def _by_keyword(paths: Sequence[str], regexes: dict[str, re.Pattern[str]]) -> Sp
 
 def guessed_split(paths: Iterable[str]) -> str:
     """The one split that it would make of these files, such as `test` of test.jsonl; otherwise `train`."""
-    splits = list(guessed_splits(paths))
+    paths = list(paths)
+    taken = guessed_splits(paths)
+    # A few names such as test_1.jpg among many do not make a test set of them all.
+    splits = list(taken) if 2 * sum(map(len, taken.values())) >= len(files_of_commonest_kind(paths)) else []
     return splits[0] if len(splits) == 1 else "train"
 
 

@@ -135,3 +135,22 @@ def test_class_folders_stay_labels_where_each_image_has_a_caption(tmp_path):
     files = each("cat/c{n}.jpg", photo) | each("dog/d{n}.jpg", lambda n: photo(n + 10))
     draft(tmp_path, files | {path.replace(".jpg", ".txt"): "An animal sits here." for path in files})
     assert [row["label"] for row in in_datasets(tmp_path)["train"]] == [0] * 8 + [1] * 8
+
+
+def test_captions_in_a_txt_file_with_commas_are_tied_to_their_images(tmp_path):
+    lines = "".join(f"p{n}.jpg,A dog {does} on the grass .\n" for n in SPLIT_OF for does in ("runs", "sits"))
+    draft(tmp_path, each("Images/p{n}.jpg", photo) | {"captions.txt": "image,caption\n" + lines})
+    rows = in_datasets(tmp_path)["train"]
+    assert len(rows) == 16 and (rows[1]["caption"], rows[1]["image"].mode) == ("A dog sits on the grass .", "RGB")
+
+
+def test_one_name_with_test_in_it_makes_no_test_set(tmp_path):
+    draft(tmp_path, each("cat/c{n}.jpg", photo) | each("dog/d{n}.jpg", photo) | {"dog/test_1.jpg": photo(9)})
+    assert sizes(in_datasets(tmp_path)) == {"train": 17}
+
+
+def test_init_says_where_labels_or_versions_were_not_tied(tmp_path):
+    files = each("clean_{split}set/p_{n}.jpg", photo) | each("noisy_{split}set/p_{n}.jpg", photo)
+    summary = forcebody_meta.init(write(tmp_path, files | {"grades.csv": "id,grade\nx,a\ny,b\n"})).summary
+    assert "Not understood: whether the folders clean_testset" in summary
+    assert "Not understood: how `grades` and the files of `images` belong together" in summary

@@ -21,13 +21,17 @@ def are_versions(ids_by_word: Mapping[str, Collection[tuple[str, ...]]], medium:
     last_steps = [word.rpartition("/")[2] for word in ids_by_word]
     if all(map(is_split_name, last_steps)) and len({re.split("[-_]", step)[0] for step in last_steps}) > 1:
         return False
-    words = [set(re.split(r"[\W\d_]+", step)) for step in last_steps]
-    named = sum(any(map(_VERSIONS.fullmatch, own - set.intersection(*words))) for own in words)
-    if named >= max(2, len(words) - 1):
+    if are_named_as_versions(last_steps):
         return True
     first, *others = map(set, ids_by_word.values())
-    are_equal = medium == "image" and len(words) <= _MOST_UNNAMED and all(own == first for own in others)
+    are_equal = medium == "image" and len(last_steps) <= _MOST_UNNAMED and all(own == first for own in others)
     return are_equal and not _could_be_counted([id[-1] for id in first])
+
+
+def are_named_as_versions(names: Collection[str]) -> bool:
+    words = [set(re.split(r"[\W\d_]+", name)) for name in names]
+    shared = set.intersection(*words) if words else set()
+    return sum(any(map(_VERSIONS.fullmatch, own - shared)) for own in words) >= max(2, len(words) - 1)
 
 
 def _could_be_counted(stems: list[str]) -> bool:
