@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from forcebody_meta.core.findings import CannotRun
-from forcebody_meta.core.workers import keep_buffers
 
 from .ending import finish, next_command
 from .flags import (
@@ -129,7 +128,6 @@ def build(
     """Write the release's metadata."""
     from forcebody_meta.commands.build import build
 
-    keep_buffers()
     with progress_display() as progress:
         report = build(
             source,

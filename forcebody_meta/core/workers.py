@@ -39,11 +39,6 @@ def silent(task: str, done: int, total: int) -> None:
     """The progress callback that shows nothing."""
 
 
-def keep_buffers() -> None:
-    """For a process that has started already: once glibc has freed a large block, it keeps smaller ones for reuse."""
-    bytes(31 << 20)
-
-
 def job_count(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise CannotRun("--jobs must be 1 or more.")
