@@ -36,6 +36,18 @@ def test_links_commands_and_flags_exist(page):
         assert {word for word in words if word.startswith("-")} <= {f for p in commands[name].params for f in p.opts}
 
 
+def anchors_in(page):
+    """As GitHub makes them from the headings."""
+    prose = "".join(page.read_text(encoding="utf-8").split("```")[::2])
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", prose, re.M)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings_that_exist(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    assert [f"{to}#{name}" for to, name in links if name not in anchors_in(page.parent / (to or page.name))] == []
+
+
 def test_every_code_is_used_and_tested():
     source, tests = text_of("forcebody_meta", "codes.py"), text_of("tests")
     source = re.sub(r'Code\(\s*"[\w-]+"', "", source)  # to declare a code is not to use it
