@@ -27,6 +27,7 @@ from .results import Idle, Skipped
 
 _QUICK_RECORDS = 5
 _SMALL_ENOUGH_TO_FETCH = 16 * MIB
+_MOST_SMALL_FILES = 500  # of more, only those that the Croissant file names are fetched
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ class Evidence:
         wanted = {
             p for p in files if p not in members and not array_format(p) and files[p].size <= _SMALL_ENOUGH_TO_FETCH
         }
-        if len(wanted) > 500:
+        if len(wanted) > _MOST_SMALL_FILES:
             wanted &= {file.path for file in published.declared.files}
         for table in published.declared.record_sets:
             wanted |= {*table.paths, *table.splits.files.values(), table.twin or ""}

@@ -23,7 +23,7 @@ from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.model import FileObject, FileSet, Json, RecordSet
 from forcebody_meta.croissant.extraction.regexes import LimitedRegex
 from forcebody_meta.storage.archives import open_entry
-from forcebody_meta.storage.base import LFS_POINTER, Entry
+from forcebody_meta.storage.base import LFS_POINTER, LFS_POINTER_LIMIT, Entry
 from forcebody_meta.storage.copies import on_disk
 from forcebody_meta.storage.paths import is_safe, tidy
 from forcebody_meta.storage.read_ahead import with_read_ahead
@@ -96,7 +96,7 @@ def _is_in_an_archive(resource: FileObject | FileSet) -> bool:
 
 def vetted(entry: Entry, path: str) -> Entry:
     """mlcroissant would answer a pointer by running `git lfs pull`."""
-    if entry.size < 1024:
+    if entry.size < LFS_POINTER_LIMIT:
         with _readable(path), open_entry(entry) as file:
             if file.read(len(LFS_POINTER)) == LFS_POINTER:
                 raise Unavailable(f"{path} is a Git LFS pointer")

@@ -16,6 +16,7 @@ from .entry import Entry as Entry
 from .paths import is_safe
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec"
+LFS_POINTER_LIMIT = 1024  # bytes. Git LFS keeps every pointer below it
 
 
 class Store(ABC):

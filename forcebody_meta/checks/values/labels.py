@@ -23,6 +23,8 @@ _LONGEST_LABEL = 60
 _FEWEST_COMMON = 3
 _MOST_NAMED = 20
 _SEPARATOR = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
+_COMMONER = 6  # times as many rows have the right label as have the slip
+_RARE_SHARE = 0.05
 
 
 def faults(table: Table, name: str, labels: Counter[str]) -> Iterator[Finding]:
@@ -69,7 +71,7 @@ def near_misses(labels: Counter[str]) -> Iterator[tuple[str, str]]:
     slips = [
         (common, rare)
         for common, rare in close
-        if sizes[common] >= 6 * sizes[rare] and sizes[rare] <= 0.05 * labels.total() + 1
+        if sizes[common] >= _COMMONER * sizes[rare] and sizes[rare] <= _RARE_SHARE * labels.total() + 1
     ]
     if len(slips) == len(close):  # else the labels are made to look alike
         yield from ((spellings[rare][0], spellings[common][0]) for common, rare in slips)

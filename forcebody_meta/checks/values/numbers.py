@@ -24,6 +24,11 @@ NAMES_A_THING = re.compile(
 _FEWEST_FOR_A_NORM = 8
 _RARE = 0.1
 _SHORTEST_CODE = 100_000
+_LEVEL_QUARTILES = 2.2  # the upper quartile over the lower, in a column such as height or age
+_TIGHT_QUARTILES = 1.5  # likewise, in one where even 0 can only mean a missing value
+_GAP = 4  # the factor between two neighbouring magnitudes
+_SURE_GAP = 30
+_LARGE_MINORITY = 0.45
 
 
 @dataclass
@@ -91,13 +96,13 @@ def _codes(numbers: Numbers, is_measure: bool) -> Iterator[float]:
     sizes, counts = _magnitudes(numbers, list(numbers.codes))
     is_varied = is_measure and len(sizes) >= 3 and others >= _FEWEST_FOR_A_NORM and numbers.least > 0
     # Such as a height or an age, which is never near zero.
-    is_level = is_varied and _quantile(sizes, counts, 0.75) <= 2.2 * _quantile(sizes, counts, 0.25)
+    is_level = is_varied and _quantile(sizes, counts, 0.75) <= _LEVEL_QUARTILES * _quantile(sizes, counts, 0.25)
     is_level = is_level and numbers.least >= _quantile(sizes, counts, 0.5) / 8
     for code, count in sorted(numbers.codes.items()):
         if code == -1:
             is_code = is_varied and (is_level or numbers.greatest >= 10) and (numbers.least >= 1 or is_level)
         elif code == 0:
-            is_tight = is_level and _quantile(sizes, counts, 0.75) <= 1.5 * _quantile(sizes, counts, 0.25)
+            is_tight = is_level and _quantile(sizes, counts, 0.75) <= _TIGHT_QUARTILES * _quantile(sizes, counts, 0.25)
             is_code = is_tight and count <= max(others / 50, 1) and (numbers.least >= 10 or not numbers.is_whole)
         else:
             is_code = stands_apart(code, numbers.least, numbers.greatest)
@@ -138,14 +143,14 @@ def _off_scale(column: NumberColumn, codes: list[float]) -> list[Finding]:
         return []
     median, above = _quantile(sizes, counts, 0.5), total - np.cumsum(counts)
     most, low, high = max(_RARE * total, 1), 0.0, np.inf
-    for at in np.flatnonzero(sizes[1:] >= 4 * sizes[:-1]).tolist():
+    for at in np.flatnonzero(sizes[1:] >= _GAP * sizes[:-1]).tolist():
         below, beyond = sizes[at], sizes[at + 1]
-        is_sure = beyond >= 30 * below  # then even a large minority is in another unit
-        if above[at] <= (0.45 * total if is_sure else most) and high == np.inf:
+        is_sure = beyond >= _SURE_GAP * below  # then even a large minority is in another unit
+        if above[at] <= (_LARGE_MINORITY * total if is_sure else most) and high == np.inf:
             is_tight = below <= 3 * median and _quantile(sizes, counts, 0.1) >= median / 3 and beyond >= 8 * median
             if (is_tight or (is_sure and below <= 20 * median and above[at] <= most)) and at >= 2:
                 high = beyond
-        elif total - above[at] <= (0.45 * total if is_sure else 0) and len(sizes) - at > 3:
+        elif total - above[at] <= (_LARGE_MINORITY * total if is_sure else 0) and len(sizes) - at > 3:
             if beyond >= median / 3 and _quantile(sizes, counts, 0.9) <= 3 * median:
                 low = beyond
     if not low and high == np.inf:

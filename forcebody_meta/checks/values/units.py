@@ -44,6 +44,12 @@ _MISTAKES: dict[str, dict[float, str]] = {
     "year": {12: "months", 365: "days"},
 }
 _TOLERANCE = math.log(1.8)
+_WIDEST_BODY_M = 30
+_LEAST_REACH_MM = 15
+_LEAST_RADIANS = 0.5
+_JUST_OVER_PI = 3.2
+_LEAST_GROUND_FORCE_N = 40
+_MOST_GROUND_FORCE_N = 50_000
 
 
 def plain_unit(unit: str) -> str:
@@ -123,19 +129,25 @@ def absurd_signals(signal: Signal) -> Iterator[Oddity]:
     is_moving, many = ~signal.is_dead, len(reach) >= 3
     if unit == "m" and is_points:
         is_absurd, words = (
-            _extent(signal, usual_reach) > 30,
+            _extent(signal, usual_reach) > _WIDEST_BODY_M,
             "no body's points in metres. They may be millimetres or centimetres",
         )
     elif unit == "mm" and is_points and field.representation != "cop":
-        is_absurd, words = is_moving & (reach < 15), "no body's points in millimetres. They may be metres"
+        is_absurd, words = is_moving & (reach < _LEAST_REACH_MM), "no body's points in millimetres. They may be metres"
     elif unit == "rad" and (is_angles or not (signal.is_clock or _KEEPS_TURNING.search(field.name))):
         is_absurd, words = usual_reach > 2 * math.tau, "more than two full turns. They may be degrees"
     elif unit == "deg" and is_angles and many:
-        is_absurd, words = is_moving & (0.5 < reach.max() < 3.2), "at most pi, in every file. They may be radians"
-    elif unit == "N" and field.representation == "grf" and many and 0 < reach.max() < 40:
+        is_absurd, words = (
+            is_moving & (_LEAST_RADIANS < reach.max() < _JUST_OVER_PI),
+            "at most pi, in every file. They may be radians",
+        )
+    elif unit == "N" and field.representation == "grf" and many and 0 < reach.max() < _LEAST_GROUND_FORCE_N:
         is_absurd, words = is_moving, "too small to carry a body. They may be kilonewtons, or divided by weight or mass"
     elif unit == "N" and field.representation == "grf":
-        is_absurd, words = np.fmax.reduce(signal.size, 1) > 50_000, "far more than a body puts on the ground"
+        is_absurd, words = (
+            np.fmax.reduce(signal.size, 1) > _MOST_GROUND_FORCE_N,
+            "far more than a body puts on the ground",
+        )
     else:
         return
     for row in np.flatnonzero(is_absurd):

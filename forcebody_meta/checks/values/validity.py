@@ -15,6 +15,7 @@ from .oddities import Oddity, exact, in_channels
 
 _USUAL_FROM = 0.2  # what more than this share of the files do is how the set is made
 _POINTS = re.compile(r"marker|points?$|keypoint|landmark", re.I)
+_RARELY_LOST = 0.05  # the share of files in which a channel may be all NaN, for that to be odd
 
 
 def faults(cohort: Cohort) -> Iterator[Oddity]:
@@ -67,7 +68,7 @@ def _nan(cohort: Cohort, field: Field, found: Channels) -> Iterator[Oddity]:
         is_unexpected[:] = False
     is_mostly = has_some & (share > 0.5) & (share > 4 * np.quantile(share, 0.8)) & (count >= FEWEST_PEERS)
     is_lost = (found.channels[:, VALID] == 0) & (found.channels[:, NAN] > 0) & ~is_void[:, None]
-    is_lost &= (is_lost.sum(0) <= max(0.05 * count, 1)) & (count >= 2 * FEWEST_PEERS)
+    is_lost &= (is_lost.sum(0) <= max(_RARELY_LOST * count, 1)) & (count >= 2 * FEWEST_PEERS)
     for row in np.flatnonzero(is_unexpected | is_mostly | is_lost.any(1)):
         where = in_channels(found.form, np.flatnonzero(found.channels[row, NAN]).tolist())
         seen = f"has {int(each.nan[row]):,} NaN ({share[row]:.1%} of its values){where}{_where_valid(field)}."

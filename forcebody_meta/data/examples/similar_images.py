@@ -38,6 +38,9 @@ Fingerprint = np.dtype(
         ("is_small", "?"),
     ]
 )
+_CONTRAST_FACTOR = 1.3
+_TINT_SLACK = 2  # by which the tints of two copies may always differ
+_TINT_SHARE = 0.15  # of the contrast, by which they may differ on top of that
 
 
 class Match(NamedTuple):
@@ -172,7 +175,7 @@ def _unit(greys: np.ndarray, views: np.ndarray | None = None) -> np.ndarray:
 def _have_like_colours(prints: np.ndarray, images: np.ndarray, originals: np.ndarray) -> np.ndarray:
     contrasts = np.sort([prints["contrast"][images], prints["contrast"][originals]], axis=0)
     tints = np.abs(prints["tint"][images] - prints["tint"][originals]).max(1, initial=0)
-    return (contrasts[1] <= 1.3 * contrasts[0]) & (tints <= 2 + 0.15 * contrasts[0])
+    return (contrasts[1] <= _CONTRAST_FACTOR * contrasts[0]) & (tints <= _TINT_SLACK + _TINT_SHARE * contrasts[0])
 
 
 def _rival_distances(

@@ -27,6 +27,7 @@ _FIRST_ROWS = 10_000
 _MOST_SPLITS = 12
 _WORDS_OF_A_SENTENCE = 8
 _SUBJECT = re.compile(r"subject|person|patient|participant|speaker|user|donor|animal", re.I)
+_ROWS_PER_FILE = 1.1  # a table with more is a poorer list of the files
 
 
 def with_all_columns(record_set: RecordSet, table: Table) -> RecordSet:
@@ -183,7 +184,7 @@ def row_link(
                     is_short = tidy(str(values[0])) not in members
                     candidates.append(
                         (
-                            table is not whole or table.rows > 1.1 * named,
+                            table is not whole or table.rows > _ROWS_PER_FILE * named,
                             is_short,
                             len(candidates),
                             Link(record_set.name, name),

@@ -25,6 +25,7 @@ _MOST_LABELS = 200
 _FILES_A_LABEL = 3
 _TIGHTER = 0.7  # a condition is worth comparing within if it leaves no more than this share of the scatter
 _CLEARLY = 0.85  # of that, for a later condition to be preferred
+_NEARLY_ALL = 0.8  # of the files of a condition. If so many are odd, the condition explains it
 
 
 class Labels(NamedTuple):
@@ -160,7 +161,7 @@ class Cohort:
             codes = labels.codes[files]
             odd, every = np.bincount(codes, is_odd), np.bincount(codes)
             if not (odd == every).all():
-                left &= (odd < 0.8 * every)[codes]
+                left &= (odd < _NEARLY_ALL * every)[codes]
         return left
 
 

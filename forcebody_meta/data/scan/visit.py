@@ -11,7 +11,7 @@ from forcebody_meta.data.recordings.opening import BY_EXTENSION, Kind, Recording
 from forcebody_meta.formats.recording import Content, Damaged, FileView
 from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.archives import BadArchive, OversizedArchive, UnsupportedArchive, list_members, open_entry
-from forcebody_meta.storage.base import LFS_POINTER, Entry
+from forcebody_meta.storage.base import LFS_POINTER, LFS_POINTER_LIMIT, Entry
 from forcebody_meta.storage.local import has_changed
 from forcebody_meta.storage.read_ahead import with_read_ahead
 
@@ -73,7 +73,7 @@ def _read(request: Request) -> Facts:
                 for running in hashes.values():
                     running.update(chunk)
             content = FileView(file)
-        if size < 1024 and content[: len(LFS_POINTER)] == LFS_POINTER:
+        if size < LFS_POINTER_LIMIT and content[: len(LFS_POINTER)] == LFS_POINTER:
             return Facts({}, problem=("lfs-pointer", "It is a Git LFS pointer, not the data."))
         digests = {name: running.hexdigest() for name, running in hashes.items()}
         return Facts(digests, *_structure(request, content)) if request.structure else Facts(digests)
