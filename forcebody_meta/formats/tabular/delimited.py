@@ -29,7 +29,6 @@ _SEPARATORS = ",;\t|"
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?(?=[\r\n])', re.I)
 _SAMPLE_BYTES = 1 << 18
 _BATCH_BYTES_A_COLUMN = 1024  # so that a wide table does not come a few rows at a time
-_BYTES_A_THREAD = limits.MIB
 _ESCAPED = re.compile(r'\\\\|\\"')
 _BARE_NA = re.compile(rb"[,;\t \n]NA[,;\t \r\n]")
 _QUOTE, _LINE_FEED = b'"\n'
@@ -266,12 +265,10 @@ class _Parser:
         columns = [pa.array([], pa.string())] * len(names)
         if is_used.any():
             numbered = [str(number) for number in range(len(names))]
-            # Threads share the text out at line ends, and no part may be shorter than a row.
-            part = size + 1 if spans_lines else max(_BYTES_A_THREAD, size // 4, int((ends - starts).max())) + 1
             try:
                 table = pyarrow.csv.read_csv(
                     pa.py_buffer(text)[:size],  # type: ignore[arg-type]
-                    pyarrow.csv.ReadOptions(column_names=numbered, use_threads=part < size, block_size=part),
+                    pyarrow.csv.ReadOptions(column_names=numbered, use_threads=False, block_size=size + 1),
                     pyarrow.csv.ParseOptions(
                         delimiter=self.dialect.separator, quote_char=self.dialect.has_quotes and '"'
                     ),
@@ -279,7 +276,7 @@ class _Parser:
                 )
             except pa.ArrowInvalid:
                 return None
-            columns = [column.chunk(0) for column in table.combine_chunks().columns]  # type: ignore[misc]
+            columns = [column.chunk(0) for column in table.columns]  # type: ignore[misc]
         for row in np.flatnonzero(np.diff(offsets, append=line_ends) > 1)[:SAMPLE_ROWS].tolist():
             self._note_enclosed_separator(text)
             self._doubt_quotes(self.line + int(offsets[row]), text[starts[row] : ends[row]].decode(), len(names))
