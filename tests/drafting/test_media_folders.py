@@ -104,6 +104,13 @@ arrays: {photos: {glob: photos/*.jpg, row: t.path}, more: test/*.jpg}
     assert others["train"][0]["path"] == "photos/0.jpg" and others["train"][0]["image"].mode == "RGB"
 
 
+def test_images_that_no_table_names_are_not_taken_from_datasets(tmp_path):
+    files = each("photos/{n}.jpg", photo) | {"t.csv": "site,count\nnorth,3\nsouth,5\n"}
+    make(tmp_path, "tables: {t: t.csv}\narrays: {photos: photos/*.jpg}\n", files)
+    assert in_datasets(tmp_path, "t") == {"train": [{"site": "north", "count": 3}, {"site": "south", "count": 5}]}
+    assert sizes(in_datasets(tmp_path)) == {"train": 8}
+
+
 def test_the_draft_offers_to_exclude_a_damaged_image_with_its_labels(tmp_path):
     files = each("images/{n}.jpg", photo) | each("annots/{n}.xml", lambda n: voc([("cat", 1, 2, 10, 8)]))
     files["images/3.jpg"] = files["images/3.jpg"][:-300]

@@ -76,7 +76,7 @@ def _languages(resolved: Resolved) -> Json:
 def _configs(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
     # `datasets` would give every config the separator of the first.
     has_tsv = any(format_named(config.format).delimiter == "\t" for config in configs.values())
-    entries = [_config(name, config, resolved) for name, config in configs.items()]
+    entries = [_config(name, config, resolved, DEFAULT_CONFIG in configs) for name, config in configs.items()]
     for entry, config in zip(entries, configs.values(), strict=True) if has_tsv else ():
         entry["sep"] = "\t" if format_named(config.format).delimiter == "\t" else ","
     features = {name: _features(resolved, config) for name, config in configs.items()}
@@ -87,7 +87,7 @@ def _configs(resolved: Resolved, configs: Mapping[str, Config]) -> Json:
     return {"configs": entries, "dataset_info": list(map(OneLine, infos)) if is_wide else infos}
 
 
-def _config(name: str, config: Config, resolved: Resolved) -> Json:
+def _config(name: str, config: Config, resolved: Resolved, has_named_default: bool) -> Json:
     table, main = resolved.release.tables.get(config.table or ""), main_table(resolved)
     data_files = []
     for split, paths in config.files.items():
@@ -96,7 +96,6 @@ def _config(name: str, config: Config, resolved: Resolved) -> Json:
         data_files.append({"split": table.splits.renamed.get(split, split) if table else split, "path": path})
     if config.table is None and config.settings is None:  # a task, of which there may be hundreds
         return OneLine({"config_name": name, "data_files": data_files})
-    has_named_default = DEFAULT_CONFIG in (name, *(own.config for own in resolved.spec.tables.values()))
     is_default = table is not None and table is main and not has_named_default
     default = {"default": True} if is_default else {}
     return {"config_name": name, **default, "data_files": data_files, **(config.settings or {})}

@@ -23,8 +23,8 @@ from forcebody_meta.data.tables.columns import leaves
 from forcebody_meta.data.tables.mlcroissant_forms import mlcroissant_table
 from forcebody_meta.data.tables.path_lists import is_list_of_texts, whole_paths
 from forcebody_meta.data.tables.table import Table
-from forcebody_meta.formats.datasets_configs import guessed_split
-from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, is_metadata, split_in
+from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG, guessed_split
+from forcebody_meta.formats.datasets_view import AUDIO, IMAGES, VIDEOS, builder_of, guessed_files, is_metadata, split_in
 from forcebody_meta.formats.registry import WEBDATASET, format_named
 from forcebody_meta.source.resolve.record_sets import TWINS
 from forcebody_meta.source.resolve.release import Resolved
@@ -43,7 +43,7 @@ _FILE_NAME = "file_name"  # the column, or the end of one, from which it opens a
 
 
 def media_configs(resolved: Resolved) -> dict[str, Config]:
-    """Empty unless the main table's rows have images, sounds or videos, or the release is a WebDataset."""
+    """Empty unless the release is mainly images, sounds or videos, or a WebDataset."""
     contents, main = resolved.contents, main_table(resolved)
     if not main:
         shards = [s for s in contents.release.file_sets if format_named(s.format).samples and s.archives]
@@ -51,6 +51,8 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
         return {s.name: _of_shards(s, contents) for s in shards} if is_plain else {}
     sets = [(s, builder) for s in contents.release.file_sets if s.row and (builder := _builder(s, contents))]
     builder = next((builder for s, builder in sets if s.row and s.row.table == main.name), None)
+    is_untied = not builder
+    builder = builder or _builder_without_card(resolved)
     # A table that `datasets` knows by its name gave it the media before there was a card.
     if not builder or not resolved.spec.outputs.twins or not (resolved.spec.card.media or is_metadata(main.paths[0])):
         return {}
@@ -61,12 +63,28 @@ def media_configs(resolved: Resolved) -> dict[str, Config]:
     tables = contents.release.tables
     served: set[str] = set()
     configs = {name: _of_rows(tables[name], own, builder, contents, served) for name, own in tied.items() if own}
-    every = (path for s in contents.release.file_sets if not s.archives for path in contents.members[s.id])
-    if rest := sorted({path for path in every if path not in served and builder_of(path) == builder}):
+    in_sets = (path for s in contents.release.file_sets if not s.archives for path in contents.members[s.id])
+    every = sorted({path for path in in_sets if builder_of(path) == builder})
+    if is_untied:  # it picks the builder by the default config
+        configs = {DEFAULT_CONFIG: _of_files(DEFAULT_CONFIG, every, served, contents)} | configs
+    elif rest := [path for path in every if path not in served]:
         name = claim(f"other_{_MEDIA_COLUMN[builder]}_files", {*tables, *(s.name for s in contents.release.file_sets)})
         configs[name] = _of_files(name, rest, served, contents)
     others = [table for table in contents.release.record_sets if table.rows and table.name not in configs]
     return configs | {table.name: _without_media(table, contents) for table in others}
+
+
+def _builder_without_card(resolved: Resolved) -> str | None:
+    """Where the media outnumber the tables, `datasets` gave those, and a build must not take them away."""
+    contents = resolved.contents
+    tables = resolved.spec.tables
+    has_default = resolved.spec.card.default_config or any(DEFAULT_CONFIG in (n, t.config) for n, t in tables.items())
+    if has_default or any(table.tasks for table in tables.values()):  # a media card has no config for each task
+        return None
+    in_sets = {path for s in contents.release.file_sets if not s.archives for path in contents.members[s.id]}
+    given = guessed_files(contents.paths)
+    builder = builder_of(given[0]) if len(in_sets.intersection(given)) > _MOST_NAMED else None
+    return builder if builder in _MEDIA_COLUMN else None
 
 
 def _builder(file_set: FileSet, contents: Contents) -> str | None:
