@@ -10,8 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 _EXACT_BYTES = 4  # wider integers may not survive as float64
-# The attributes that `Packing.from_cf` applies.
-CF_ATTRIBUTES = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
+_CF_SCALE = ("scale_factor", "add_offset")
+
+
+def unclear_cf_scale(attributes: Mapping[str, ArrayLike]) -> bool:
+    """Whether the scale or the offset is text or several numbers, where CF has one number. Neither is then applied."""
+    terms = (np.ravel(attributes[key]) for key in _CF_SCALE if attributes.get(key) is not None)
+    return any(term.dtype.kind not in "iuf" or len(np.unique(term)) > 1 for term in terms)
+
+
+def applied_cf_attributes(attributes: Mapping[str, ArrayLike]) -> set[str]:
+    """Those that `Packing.from_cf` applies."""
+    fills = (key for key in ("_FillValue", "missing_value") if np.ravel(attributes.get(key, "")).dtype.kind in "iuf")
+    return {"_Unsigned", *fills, *(() if unclear_cf_scale(attributes) else _CF_SCALE)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +43,12 @@ class Packing:
             values = np.ravel(attributes.get(key, ()))
             return values.tolist() if values.dtype.kind in "iuf" else []
 
+        is_clear = not unclear_cf_scale(attributes)
         return cls(
-            scale=next(iter(numbers("scale_factor")), 1),
-            offset=next(iter(numbers("add_offset")), 0),
+            scale=next(iter(numbers("scale_factor")), 1) if is_clear else 1,
+            offset=next(iter(numbers("add_offset")), 0) if is_clear else 0,
             fills=tuple(fill for fill in numbers("_FillValue") + numbers("missing_value") if not np.isnan(fill)),
-            unsigned=np.ravel(attributes.get("_Unsigned", "")).tolist() in (["true"], [b"true"]),
+            unsigned=np.ravel(attributes.get("_Unsigned", "")).tolist() in (["true"], [b"true"], ["True"], [b"True"]),
         )
 
     @property

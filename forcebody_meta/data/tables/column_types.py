@@ -173,6 +173,8 @@ class _Typer:
         for reason, names in reasons.items():
             if names:
                 message = f"The values of {listing(f'`{name}`' for name in names)} stay whole, as JSON text: {reason}."
+                if plan == "json" and "text" in shape.kinds:
+                    message = f"`{self.name}` is text: its lists and objects are JSON, and its strings have no quotes."
                 self.findings.append(Finding("table-tidied", message, self.table.grid.path, field=self.name))
         conversion = Conversion("nested", plan=plan)
         return None if plan == "json" else self._kept(conversion, map(conversion.values, self.texts.raw()))

@@ -10,7 +10,7 @@ import numpy as np
 
 from forcebody_meta.formats.fields import Fields, header_text, plain_rate
 from forcebody_meta.formats.other_formats import refuse_other_formats
-from forcebody_meta.formats.packing import CF_ATTRIBUTES, Packing
+from forcebody_meta.formats.packing import Packing, applied_cf_attributes, unclear_cf_scale
 from forcebody_meta.formats.recording import PICKLED, Description, File, NotSupported
 
 from .npy import dtype_name
@@ -22,7 +22,7 @@ _CHANNEL_KEYS = ("channels", "channel_names", "labels", "columns")
 _NWB_ATTRIBUTES = ("conversion", "offset")
 # These suggest packed integers, and no convention says how they apply.
 _UNCLEAR_SCALES = ("scale", "scalefactor", "scaling_factor", "slope", "gain", "lsb", "offset", "intercept")
-_DIMENSION_LINKS = ("DIMENSION_LIST", "REFERENCE_LIST")  # they mean nothing outside the file
+_SCALES_OF_AXES, _USERS_OF_SCALE = "DIMENSION_LIST", "REFERENCE_LIST"  # the same ties, from either end
 _MOST_LINK_STEPS = 16  # as in the HDF5 library
 
 Node: TypeAlias = h5py.Group | h5py.Dataset | h5py.Datatype
@@ -167,6 +167,9 @@ def _add_dataset(fields: Fields, name: str, dataset: h5py.Dataset, attributes: A
     unclear = [key for key in attributes if key.lower() in _UNCLEAR_SCALES and key not in applied]
     if (dtype.kind != "f" and not packing.is_scaled and unclear) or _has_channel_scales(dataset, attributes):
         stated["unit"] = ""  # it is that of the unpacked values
+    if unclear_cf_scale(attributes):
+        fields.leave_out(f"the unpacked values of `{name}`, whose scale or offset is not one number")
+        stated["unit"] = ""
     fields.add_packed(name, dtype, shape, load, packing, **stated)
 
 
@@ -177,7 +180,7 @@ def _packing(dataset: h5py.Dataset, attributes: Attributes) -> tuple[Packing, Co
     scale, offset = (_first(attributes, (key,), "iuf") for key in _NWB_ATTRIBUTES)
     if scale and "unit" in attributes:
         return Packing(scale=scale, offset=offset or 0), _NWB_ATTRIBUTES
-    return Packing.from_cf(attributes), CF_ATTRIBUTES
+    return Packing.from_cf(attributes), applied_cf_attributes(attributes)
 
 
 def _has_channel_scales(dataset: h5py.Dataset, attributes: Attributes) -> bool:
@@ -194,15 +197,27 @@ def _attributes(fields: Fields, name: str, node: Node) -> Attributes:
     attributes = {}
     for key in node.attrs:
         stored = node.attrs.get_id(key)
-        if key in _DIMENSION_LINKS or stored.shape is None:
+        if key == _USERS_OF_SCALE and stored.dtype.names:
             continue
-        if h5py.check_string_dtype(stored.dtype.base):
+        if stored.shape is None:
+            attributes[_text(key)] = np.array("") if h5py.check_string_dtype(stored.dtype) else np.zeros(0)
+        elif key == _SCALES_OF_AXES and (scales := _scale_paths(node)):
+            attributes[key] = np.array(scales)
+        elif h5py.check_string_dtype(stored.dtype.base):
             attributes[_text(key)] = _texts(np.asarray(node.attrs[key]))
         elif stored.dtype.base.kind in "biufc":
             attributes[_text(key)] = np.asarray(node.attrs[key])
         else:
             fields.leave_out(f"the attribute `{name}@{_text(key)}`")
     return attributes
+
+
+def _scale_paths(node: Node) -> list[str]:
+    """For each axis, the paths of its dimension scales. Empty if they are not all in the file."""
+    try:
+        return [", ".join(node.file[scale].name for scale in axis) for axis in node.attrs[_SCALES_OF_AXES]]
+    except (KeyError, ValueError, TypeError, OSError):
+        return []
 
 
 def _texts(values: np.ndarray) -> np.ndarray:

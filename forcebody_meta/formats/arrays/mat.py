@@ -84,15 +84,16 @@ def _cells(cells: np.ndarray, convert: Callable[[Any], Any]) -> Any:
         return [nested(item, depth - 1) for item in items] if depth else convert(items)
 
     if not cells.size:
-        return np.zeros(0)
+        return _squeezed(np.zeros(cells.shape))
     squeezed = cells.squeeze()
     return nested(squeezed if squeezed.ndim else squeezed[()], squeezed.ndim)
 
 
 def _squeezed(array: np.ndarray) -> np.ndarray:
-    if array.size:
-        return array.squeeze()
-    return np.array("") if array.dtype.kind == "U" else np.zeros(0, array.dtype)
+    """`[]` is 0 by 0, and stands for no items, so it has one axis like the vectors that it stands among."""
+    if not array.size and array.dtype.kind == "U":
+        return np.array("")
+    return array.reshape(0) if array.shape == (0, 0) else array.squeeze()
 
 
 def _lines(codes: np.ndarray, dtype: str, encoding: str) -> np.ndarray:
@@ -184,7 +185,10 @@ def _tree_73(node: h5py.Group | h5py.Dataset) -> Any:
     if isinstance(node, h5py.Group):
         return {member: _tree_73(node[member]) for member in node}
     if node.attrs.get("MATLAB_empty"):  # the data is then the shape
-        return _squeezed(np.zeros(0, "U" if kind == "char" else _NUMBER_CLASSES.get(kind, float)))
+        shape = np.ravel(node[()]).astype(int).tolist()
+        return _squeezed(
+            np.zeros(shape if 0 in shape else 0, "U" if kind == "char" else _NUMBER_CLASSES.get(kind, float))
+        )
     array = np.asarray(node[()]).T
     if h5py.check_ref_dtype(node.dtype):
         return _cells(array, lambda reference: _tree_73(node.file[reference]))

@@ -11,7 +11,9 @@ import cftime
 import numpy as np
 
 from forcebody_meta.formats.fields import Fields, header_text
-from forcebody_meta.formats.packing import CF_ATTRIBUTES, Packing
+from forcebody_meta.formats.packing import Packing, applied_cf_attributes, unclear_cf_scale
+
+from .time_units import spelt_out
 
 DATES = "_iso"  # ends the name of the field that has a time variable's dates
 _MOST_DATES = 100_000
@@ -60,6 +62,9 @@ def add_variable(fields: Fields, variable: Variable, taken: Collection[str]) -> 
     axes = " ".join(_symbol(dimension) for dimension in variable.dimensions) if all(variable.dimensions) else ""
     title = variable.text("long_name") or variable.text("standard_name").replace("_", " ")
     what, unit = " ".join(filter(None, [title and f"{title.rstrip('.')}.", variable.note])), variable.text("units")
+    if is_number and unclear_cf_scale(variable.attributes):
+        fields.leave_out(f"the unpacked values of `{variable.name}`, whose scale or offset is not one number")
+        unit = ""  # it is that of the unpacked values
     fields.add_packed(
         variable.name,
         stored,
@@ -72,12 +77,16 @@ def add_variable(fields: Fields, variable: Variable, taken: Collection[str]) -> 
         is_lazy=variable.is_lazy,
         is_grid=True,
     )
-    if is_number and variable.name + DATES not in taken and (dates := _dates_of(variable, packing)):
+    is_time = is_number and " since " in unit.lower() and variable.name + DATES not in taken
+    if is_time and not spelt_out(unit):
+        fields.leave_out(f"the dates of `{variable.name}`, whose origin is not year-month-day, time and offset")
+    elif is_time and (dates := _dates_of(variable, packing)):
         what = f"`{variable.name}` as dates in its calendar; blank for a gap."
         name, shape = variable.name + DATES, variable.shape
         fields.add_unread(name, "str", shape, lambda: dates(packing.unpack(load())), axes, what, incidental=True)
+    applied = applied_cf_attributes(variable.attributes) if is_number else ()
     for key, value in variable.attributes.items():
-        state = ", already applied to it" if is_number and key in CF_ATTRIBUTES else ""
+        state = ", already applied to it" if key in applied else ""
         add_attribute(fields, f"{variable.name}@{key}", value, f"An attribute of `{variable.name}`{state}.")
 
 
@@ -111,8 +120,8 @@ def _texts(values: np.ndarray) -> np.ndarray:
 
 def _dates_of(variable: Variable, packing: Packing) -> Callable[[np.ndarray], np.ndarray] | None:
     """Text serves every calendar, where NumPy's dates have no 30 February."""
-    unit, calendar = variable.text("units"), variable.text("calendar").lower() or "standard"
-    if " since " not in unit or math.prod(variable.shape) > _MOST_DATES:
+    unit, calendar = spelt_out(variable.text("units")), variable.text("calendar").lower() or "standard"
+    if not unit or math.prod(variable.shape) > _MOST_DATES:
         return None
     is_too_fine = unit.startswith("nanoseconds")  # for cftime
     unit = unit.replace("nano", "micro", 1)

@@ -41,8 +41,9 @@ _OTHER_CONTENT = {
     "ROIContourSequence": "the contours",
     "BeamSequence": "the treatment plan",
     "SpectroscopyData": "the spectra",
-    0x60003000: "the overlay",  # it repeats, and so has no keyword of its own
+    "GraphicAnnotationSequence": "the drawn annotations",
 }
+_OVERLAYS = range(0x60003000, 0x60203000, 0x20000)  # they repeat, and so have no keyword
 _LARGEST_READ_AT_ONCE = 4096
 
 
@@ -81,6 +82,8 @@ def _fields(file: File) -> Fields:
     for key, part in _OTHER_CONTENT.items():
         if key in scan:
             fields.leave_out(part)
+    if any(tag in scan for tag in _OVERLAYS):
+        fields.leave_out("the overlay")
     return fields
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from nibabel.spatialimages import HeaderDataError
 
 from forcebody_meta.core.limits import MIB
-from forcebody_meta.formats.fields import Fields
+from forcebody_meta.formats.fields import Fields, header_text
 from forcebody_meta.formats.packing import Packing
 from forcebody_meta.formats.recording import Damaged, Description, File, NotSupported
 
@@ -79,6 +79,6 @@ def _fields(image: Any) -> Fields:
         fields.leave_out("the CIFTI extension, which says what each index stands for")
     for key in ("descrip", "aux_file", "intent_name", "db_name"):
         if key in header:
-            text = header[key].item().partition(b"\0")[0].decode(errors="replace")
+            text = header_text(header[key].item().partition(b"\0")[0])
             fields.add_detail(key, text, f"The header's `{key}`.")
     return fields

@@ -28,6 +28,7 @@ _BANDS: dict[tuple[int, int], str] = {
     (PHOTOMETRIC.SEPARATED, 4): "CMYK",
     (PHOTOMETRIC.YCBCR, 3): "YCbCr",
     (PHOTOMETRIC.CIELAB, 3): "LAB",
+    (PHOTOMETRIC.CIELAB, 4): "LABA",
 }
 _GREY_MODES = {"bool": "1", "uint16": "I;16", "int32": "I", "float32": "F"}  # as Pillow names them
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY, COMPRESSION.ALT_JPEG)
@@ -63,6 +64,9 @@ def _fields(file: File, tiff: TiffFile) -> Fields:
     add_size(fields, width=first.imagewidth, height=first.imagelength, mode=_mode(first, dtype))
     if first.photometric == PHOTOMETRIC.MINISWHITE:
         fields.add_detail("white_is_zero", True, "Whether a viewer shows 0 as white.")
+    if first.photometric != PHOTOMETRIC.MINISBLACK and (first.photometric, first.samplesperpixel) not in _BANDS:
+        space = str(getattr(first.photometric, "name", first.photometric))
+        fields.add_detail("color_space", space, "What the first bands of `image` are, by TIFF's name for it.")
     if first.photometric == PHOTOMETRIC.PALETTE and first.colormap is not None:
         fields.add("palette", _palette(first.colormap), "", PALETTE, incidental=True)
     if packing := _packing(first):
@@ -108,7 +112,17 @@ def _form(page: TiffPage) -> tuple[np.dtype, tuple[int, ...]]:
         raise NotSupported("TIFF with subsampled colour is supported only as JPEG")
     bands = (page.samplesperpixel,) if page.samplesperpixel > 1 else ()
     dtype = np.dtype(np.uint8) if page.dtype == bool and page.photometric == PHOTOMETRIC.PALETTE else page.dtype
+    if _has_signed_chroma(page):
+        if page.bitspersample not in (8, 16):
+            raise NotSupported(f"CIELab of {page.bitspersample} bits is not supported")
+        dtype = np.dtype(f"i{2 * dtype.itemsize}")
     return dtype, (page.imagelength, page.imagewidth, *bands)
+
+
+def _has_signed_chroma(page: TiffPage) -> bool:
+    """In CIELab a* and b* are signed and the other bands are not, so only a wider type holds them all."""
+    is_integer = page.dtype is not None and page.dtype.kind in "iu"
+    return page.photometric == PHOTOMETRIC.CIELAB and page.samplesperpixel >= 3 and is_integer
 
 
 def _pixels(page: TiffPage) -> np.ndarray:
@@ -119,7 +133,12 @@ def _pixels(page: TiffPage) -> np.ndarray:
     if page.predictor > 1 and dtype.kind == "u" and isinstance(bits, int) and bits < 8 * dtype.itemsize:
         pixels &= (1 << bits) - 1  # differences wrap at the stored depth, and tifffile adds them at the dtype's
     is_planar = page.planarconfig == PLANARCONFIG.SEPARATE and page.samplesperpixel > 1
-    return np.ascontiguousarray(np.moveaxis(pixels, 0, -1)) if is_planar else pixels
+    pixels = np.ascontiguousarray(np.moveaxis(pixels, 0, -1)) if is_planar else pixels
+    if _has_signed_chroma(page):
+        size = dtype.itemsize // 2
+        pixels = pixels.astype(f"u{size}").astype(dtype)
+        pixels[..., 1:3] = pixels[..., 1:3].astype(f"i{size}")
+    return pixels
 
 
 def _mode(page: TiffPage, dtype: np.dtype) -> str:
@@ -127,6 +146,8 @@ def _mode(page: TiffPage, dtype: np.dtype) -> str:
     bands = _BANDS.get((page.photometric, page.samplesperpixel), f"{page.samplesperpixel} bands")
     if bands == "YCbCr" and page.compression in _JPEG and page.planarconfig == PLANARCONFIG.CONTIG:
         bands = "RGB"  # as the decoder gives it
+    if bands in ("RGBA", "LA") and tuple(page.extrasamples) == (tifffile.EXTRASAMPLE.ASSOCALPHA,):
+        bands = bands[:-1] + "a"  # the colours are multiplied by the alpha
     if bands == "L" and dtype.name in _GREY_MODES:
         return _GREY_MODES[dtype.name]
     return bands if dtype == np.uint8 else f"{bands};{dtype.name.removeprefix('uint')}"

@@ -108,7 +108,10 @@ def _fields(file: File) -> Fields:
     if any(references):
         fields.add_texts("signal_references", references, "C", "The reference of each signal.", incidental=True)
     if markers := _companion(fields, file, header, "markerfile"):
-        _add_markers(fields, _Ini(markers), rate or 1, samples)
+        try:
+            _add_markers(fields, _Ini(markers), rate or 1, samples)
+        except Damaged as fault:
+            fields.leave_out(f"the markers in `{markers.name}`, as {fault}")
     elif named := header.get("common", "MarkerFile"):
         fields.doubts.append(f"Its markers are in `{named}`, which is not beside it.")
     fields.add_detail("comments", header.comments, "The header's comments, such as the amplifier's settings.")
@@ -181,7 +184,17 @@ def _add_markers(fields: Fields, markers: _Ini, rate: float, samples: int) -> No
         fields.add("annotation_channels", channels, "E", "Counted from 1; 0 is all channels.", incidental=True)
     if late := int((positions > samples + 1).sum()):
         fields.doubts.append(f"It has {counted(late, 'marker')} after its last sample, as if its data was cut short.")
-    with suppress(ValueError):  # zeros stand for no date
-        start = datetime.strptime(next((entry[5] for entry in entries if entry[2] == "1"), ""), "%Y%m%d%H%M%S%f")
+    stamp = next((entry[5] for entry in entries if entry[2] == "1" and entry[5].strip("0")), "")  # zeros are no date
+    if start := _moment(stamp):
         fields.add_detail("start_time", start.time().isoformat(), "The time of the first sample.")
         fields.add_detail("start_date", start.date().isoformat(), "The day of the recording.")
+    elif stamp:
+        fields.leave_out("the start, which is not a date and time of 20 digits")
+
+
+def _moment(stamp: str) -> datetime | None:
+    """strptime would also split fewer digits, in whatever way fits."""
+    with suppress(ValueError):
+        if len(stamp) == len("YYYYMMDDhhmmssuuuuuu"):
+            return datetime.fromisoformat(f"{stamp[:8]}T{stamp[8:14]}.{stamp[14:]}")
+    return None

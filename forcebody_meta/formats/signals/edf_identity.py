@@ -11,6 +11,10 @@ from forcebody_meta.formats.fields import Fields, header_text
 _PATIENT, _RECORDING, _START_DATE, _START_TIME = slice(8, 88), slice(88, 168), slice(168, 176), slice(176, 184)
 _PATIENT_PARTS = re.compile(r"(\S+) +([MFX]) +(X|\d\d-\w{3}-\d{4}) +(\S+) *(.*)", re.IGNORECASE)
 _RECORDING_PARTS = re.compile(r"Startdate +(\S+) +(\S+) +(\S+) +(\S+) *(.*)")
+_LONG_DATE = re.compile(r"\d\d?-[A-Za-z]{3}-\d{4}")
+_SHORT_DATE = re.compile(
+    rb" *(\d\d?)[.:] ?(\d\d?)[.:] ?(\d\d?|\d{4})[ \0]*"
+)  # with `/` or `-` the day may not be first
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _BLANK_DATE = date(1899, 12, 30)  # day 0 on Windows
 _FIRST_YEAR = 1985  # of those that two digits stand for
@@ -24,9 +28,12 @@ def add_identity(fields: Fields, header: bytes, first_onset: float) -> None:
         fields.add_detail("admin_code", code, "The hospital's code for the recording.", personal=Personal.IDENTIFIER)
         fields.add_detail("technician", technician, "Who recorded it.", personal=Personal.CREDIT)
         fields.add_detail("equipment", equipment, "What recorded it.")
-        start_day = _long_date(day)
+        start_day, is_in_form = _long_date(day), not day or bool(_LONG_DATE.fullmatch(day))
     else:
         notes, start_day = recording, _short_date(header[_START_DATE])
+        is_in_form = bool(_SHORT_DATE.fullmatch(header[_START_DATE])) or not re.search(rb"[1-9]", header[_START_DATE])
+    if not is_in_form:
+        fields.leave_out("the start date, which is not in EDF's form")
     fields.add_detail("recording_notes", notes, "Free text on the recording.", personal=Personal.IDENTIFIER)
     with suppress(ValueError, OverflowError):
         hours, minutes, seconds = map(int, re.findall(rb"\d+", header[_START_TIME]))
@@ -62,12 +69,14 @@ def _long_date(text: str) -> date | None:
         parsed = date(int(year), _MONTHS.index(month) + 1, int(day))
     except ValueError:
         return None
-    return None if parsed == _BLANK_DATE else parsed
+    return parsed if parsed != _BLANK_DATE and _LONG_DATE.fullmatch(text) else None
 
 
 def _short_date(raw: bytes) -> date | None:
+    if not (parts := _SHORT_DATE.fullmatch(raw)):
+        return None
     try:
-        day, month, year = map(int, re.findall(rb"\d+", raw))
+        day, month, year = map(int, parts.groups())
         return date(_FIRST_YEAR + (year - _FIRST_YEAR) % 100, month, day)
     except ValueError:
         return None

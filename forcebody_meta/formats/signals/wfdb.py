@@ -18,6 +18,7 @@ _ANNOTATORS = ("atr", "ann", "ari", "qrs", "qrsc", "wqrs", "ecg", "apn", "st", "
 _BITS = {"8": 8, "80": 8, "212": 12, "16": 16, "61": 16, "160": 16, "24": 24, "32": 32}  # of a sample, by format
 _BITS |= {"310": 10, "311": 10, "508": 0, "516": 0, "524": 0}  # at least; the last three are FLAC
 _RECORD_LINE = re.compile(r"\S+\s+\d+(\s|$)")  # its name, and the number of signals
+_WHOLE_TIME = re.compile(r"\s\d\d?:\d\d?:\d\d?")
 _FIELDS_BEFORE_NAME = 8  # on a signal's line
 _CALIBRATION = re.compile(r"(?P<gain>[^(/]*)(\([^)]*\))?(/(?P<unit>.*))?")
 _END_OF_ANNOTATIONS = b"\0\0"
@@ -52,15 +53,30 @@ def _fields(file: File) -> Fields:
     comments = (line.strip(" \t#") for line in lines if line.startswith("#"))
     fields.add_detail("comments", "\n".join(comments), "The header's comments.")
     fields.add_detail("start_date", header.base_date and header.base_date.isoformat(), "The day of the recording.")
+    if header.base_time is not None and _WHOLE_TIME.search(record_line):  # wfdb also takes `12:30`, as minutes
+        fields.add_detail("start_time", header.base_time.isoformat(), "The time of the first sample.")
     stem, signal_files = file.name.removesuffix(file.name.rpartition(".")[2]), getattr(header, "file_name", None) or ()
     beside = {part.name.removeprefix(stem): part for part in file.companions if part.name not in signal_files}
     for annotator in (annotator for annotator in _ANNOTATORS if annotator in beside):
-        _add_annotations(fields, wfdb.rdann(record, annotator), annotator, rate)
+        if marks := _annotations(record, annotator, beside[annotator]):
+            _add_annotations(fields, marks, annotator, rate)
+        else:
+            fields.leave_out(f"`{beside[annotator].name}`, which is no annotation file, or is cut short")
     # Annotation files have any extension and no signature, so one that only ends as they do is not parsed.
     for extension in sorted(beside.keys() - _ANNOTATORS):
         if beside[extension].content[-2:] == _END_OF_ANNOTATIONS:
             fields.leave_out(f"the `.{extension}` file, which may hold annotations")
     return fields
+
+
+def _annotations(record: str, annotator: str, file: File) -> wfdb.Annotation | None:
+    """Other programs use these extensions too, and wfdb takes any bytes for annotations."""
+    if len(file.content) % 2 or file.content[-2:] not in (_END_OF_ANNOTATIONS, b""):
+        return None
+    try:
+        return wfdb.rdann(record, annotator)
+    except (IndexError, ValueError, KeyError, TypeError, OverflowError):
+        return None
 
 
 def _add_signals(fields: Fields, record: str, header: wfdb.Record, lines: list[str]) -> float | None:
@@ -109,7 +125,8 @@ def _add_annotations(fields: Fields, marks: wfdb.Annotation, annotator: str, rat
         fields.add(f"{annotator}_time", marks.sample / marks.fs, axis, f"The time {of}", unit="s", incidental=True)
     symbols = (symbol if isinstance(symbol, str) else "" for symbol in marks.symbol)
     fields.add_texts(f"{annotator}_symbol", symbols, axis, f"The symbol {of}", incidental=True)
-    fields.add_texts(f"{annotator}_note", marks.aux_note, axis, f"The note {of}", incidental=True)
+    notes = (header_text(note.encode("latin-1", "replace")) for note in marks.aux_note)  # wfdb gives a letter a byte
+    fields.add_texts(f"{annotator}_note", notes, axis, f"The note {of}", incidental=True)
     for name, numbers in ("channel", marks.chan), ("subtype", marks.subtype), ("number", marks.num):
         if np.any(numbers):
             fields.add(f"{annotator}_{name}", numbers, axis, f"The {name} {of}", incidental=True)

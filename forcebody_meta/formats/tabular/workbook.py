@@ -26,6 +26,7 @@ from .questions import yaml_text
 from .text_stream import too_expansive
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LONGEST_MERGE_TAG = 100
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -33,7 +34,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 @contextmanager
 def _opened(path: str, file: BinaryIO, data_only: bool = True) -> Iterator[Any]:
     try:
-        import openpyxl
+        from .workbook_text import WorkbookReader
     except ImportError:
         fix = "Install forcebody-meta with the `xlsx` extra."
         raise Unreadable(Finding("unreadable-table", "Reading xlsx needs openpyxl.", path, fix=fix)) from None
@@ -42,7 +43,9 @@ def _opened(path: str, file: BinaryIO, data_only: bool = True) -> Iterator[Any]:
         if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > most:
             raise too_expansive(path, most)
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
-        workbook = openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+        reader = WorkbookReader(file, read_only=True, data_only=data_only)
+        reader.read()
+        workbook = reader.wb
         _apply_styles_from_elsewhere(zipfile.ZipFile(file), workbook)
         yield workbook
     except Unreadable:
@@ -154,7 +157,13 @@ def _cell(cell: Any) -> str:
         return ShownCell.of(value.date() if value.time() == datetime.time() else value)
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))  # an id shown with its leading zeros
-    return ShownCell.of(value) if type(value) in (bool, int, float, datetime.date) else str(value)
+    return ShownCell.of(value) if type(value) in (bool, int, float, datetime.date) else _text(value)
+
+
+def _text(value: Any) -> str:
+    """What XML cannot hold is written as `_x000D_`, in units of UTF-16, and a literal `_x` as `_x005F_x`."""
+    text, escapes = _ESCAPE.subn(lambda escape: chr(int(escape[1], 16)), str(value))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if escapes else text
 
 
 def _merged_ranges(sheet: Any) -> dict[int, set[tuple[int, int]]]:
@@ -202,5 +211,5 @@ def texts(file: BinaryIO, path: str) -> Iterator[tuple[str, list[str]]]:
             sheet.reset_dimensions()
             yield (
                 f"The sheet `{sheet.title}`",
-                ["\t".join(str(v) for v in row if v is not None) for row in sheet.values],
+                ["\t".join(_text(v) for v in row if v is not None) for row in sheet.values],
             )
