@@ -1,12 +1,14 @@
 """What a draft's author should know that `init` did not understand."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from forcebody_meta.core.findings import Finding
-from forcebody_meta.core.model import Json
+from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.core.text import listing
 from forcebody_meta.data.infer.part_names import PLACEHOLDERS
+from forcebody_meta.data.tables.left_out import parts_left_out
+from forcebody_meta.data.tables.table import Table
 from forcebody_meta.storage.patterns import PART
 
 _UNNAMED = re.compile(r"column_(\d+|\*)")
@@ -31,6 +33,21 @@ def doubts(document: Json, findings: Iterable[Finding]) -> Iterator[str]:
     headless = [name for name, entry in tables.items() if _lacks_headers(entry)]
     if headless:
         yield f"the columns without a header in {_quoted(headless)}. Describe them, or give `names`."
+
+
+def doubts_of_files(
+    record_sets: Sequence[RecordSet], repeats: Mapping[str, list[str]], tables: Mapping[str, Table]
+) -> Iterator[str]:
+    """Rows that the draft has twice, and parts of files that it does not have."""
+    read = {path for record_set in record_sets for path in record_set.paths}
+    if twice := [path for path, sources in repeats.items() if read.issuperset([path, *sources])]:
+        sources = list(dict.fromkeys(source for path in twice for source in repeats[path]))
+        yield (
+            f"whether you want {_quoted(twice)}, whose rows are all in {_quoted(sources)} too. "
+            "If not, remove those tables and list the files under `exclude`."
+        )
+    if lost := parts_left_out(tables.values()):
+        yield f"where the parts of {_quoted(list(lost))} that are in no record belong. See `part-left-out`."
 
 
 def _lacks_headers(entry: Json) -> bool:

@@ -42,16 +42,17 @@ from forcebody_meta.storage.paths import stem, suffix
 
 from .claims import apply_layouts
 from .damaged import offer_exclusions
-from .doubts import doubts
+from .doubts import doubts, doubts_of_files
 from .entries import set_entry, shortened, table_entry
 from .existing_card import card_facts, hand_made_card, replaced_files
-from .hub_names import table_among_loaded, table_that_was_loaded, usual_split_names
+from .hub_names import is_answer_key, table_among_loaded, table_that_was_loaded, usual_split_names
 from .inference import Outline, infer, outline_of
 from .layouts.base import Folder
 from .lone_splits import lone_split
 from .media_doubts import media_doubts
 from .missing_texts import missing_in_text
 from .probes import is_documentation
+from .repeats import repeated_files
 from .sidecars import column_facts, dataset_facts
 from .split_lists import split_lists
 
@@ -120,6 +121,7 @@ def draft_folder(
     not_data = {note.file: note for note in leftovers(store, paths)}
     paths = [path for path in paths if path not in not_data]
     outline, card = outline_of(store, paths, progress), hand_made_card(store, built)
+    repeats = repeated_files(store, outline.paths)
     seen = Folder(
         name=given.get("name") or name,
         store=store,
@@ -128,9 +130,10 @@ def draft_folder(
         card=card.front,
         probes=outline.probes,
         taken=outline.taken,
+        repeats=repeats,
     )
     claims = apply_layouts(seen, outline, layout)
-    infer(outline, seen.paths)
+    infer(outline, seen.paths, repeats)
     contents = outline.contents()
     left_out = left_out_findings(outline.tables.values())
     findings = [
@@ -166,6 +169,7 @@ def draft_folder(
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
     open_points = [*doubts(document, findings), *media_doubts(contents, document)]
+    open_points += doubts_of_files(outline.record_sets, repeats, outline.tables)
     unclear = "".join(f"\nNot understood: {doubt}" for doubt in open_points)
     undescribed = _undescribed(outline, document, findings)
     return Draft(
@@ -205,6 +209,7 @@ def _name_default_config(document: Json, contents: Contents) -> None:
     """The first table is the default. If `datasets` loaded one before, that is it, and under the same name."""
     tables, card = document["tables"], document.get("card", {})
     loaded = None if "configs" in card else table_that_was_loaded(contents, tables) or table_among_loaded(contents)
+    loaded = None if loaded and is_answer_key(loaded, contents) else loaded
     main = card.get("default_config") or loaded or next(iter(tables), None)
     if main and "configs" not in card and (main == loaded or "tasks" in tables[main]):
         tables[main] = {"config": DEFAULT_CONFIG} | tables[main]

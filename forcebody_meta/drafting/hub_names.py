@@ -1,11 +1,22 @@
 """Gives a draft's configs and splits the names that `datasets` gave them before there was a card."""
 
+import re
+
 from forcebody_meta.core.model import Json, RecordSet
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.formats.datasets_configs import guessed_split, guessed_splits
 from forcebody_meta.formats.datasets_view import split_in
 
 from .derived_entries import files_of
+
+_ANSWER_KEY = re.compile(r"ground[-_]?truth|answer[-_]?key|(?<![a-z])(gold|answers|solutions)(?![a-z])", re.I)
+
+
+def is_answer_key(name: str, contents: Contents) -> bool:
+    """Ids and answers, beside a wider table. `datasets` takes test_ground_truth.json for the data by its name."""
+    paths = contents.release.tables[name].paths
+    is_named_so = len(paths) == 1 and _ANSWER_KEY.search(paths[0].rpartition("/")[2]) is not None
+    return is_named_so and len(contents.tables[name].names) <= 2 < max(len(t.names) for t in contents.tables.values())
 
 
 def table_that_was_loaded(contents: Contents, tables: Json) -> str | None:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -33,7 +33,7 @@ from forcebody_meta.storage.paths import matching, stem, suffix
 from forcebody_meta.storage.patterns import PART
 
 from .grouping import FEWEST, are_named_for_splits, grouped, set_groups, table_groups
-from .probes import Probe, is_documentation, probes_of
+from .probes import Probe, is_documentation, probes_of, with_headers_agreed
 from .table_names import distinct_name, places_of_words
 
 _SHARD = re.compile(
@@ -74,7 +74,7 @@ class Outline:
         for done, path in enumerate(unseen, 1):
             self._probes[path] = list(probes_of(self.store, path, self.findings, self._recordings))
             self.progress("Looking for tables", done, len(unseen))
-        return [probe for path in paths for probe in self._probes[path]]
+        return with_headers_agreed(self.store, [probe for path in paths for probe in self._probes[path]])
 
     @cached_property
     def _recordings(self) -> set[str]:
@@ -101,10 +101,12 @@ def outline_of(store: Store, paths: list[str], progress: Progress) -> Outline:
     return outline
 
 
-def infer(outline: Outline, paths: list[str]) -> None:
-    """Adds tables and sets for these files, which no layout has claimed."""
+def infer(outline: Outline, paths: list[str], repeats: Collection[str] = ()) -> None:
+    """Adds tables and sets for these files, which no layout has claimed. `repeats` are not pooled with the others."""
     store = outline.store
-    groups = table_groups(outline.probes(paths))
+    probes = outline.probes(paths)
+    groups = table_groups([probe for probe in probes if probe.path not in repeats])
+    groups += table_groups([probe for probe in probes if probe.path in repeats])
     claimed = (path for record_set in outline.record_sets for path in record_set.paths)
     outline.places = places_of_words([*claimed, *(probe.path for group in groups for probe in group)])
     trials = [[probe.path for probe in group] for group in groups if _are_trials(group)]
@@ -235,6 +237,8 @@ def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Js
     splits = parts.pop("split", None)
     says_nothing = all(_SHARD.fullmatch(stem(p)) for p in members) and not _vary_in_folders(members, splits)
     says_nothing |= are_named_for_splits(members)
+    if splits and says_nothing and _differ_by_split_alone(members, splits):
+        splits = [str(split_in(path)).lower() for path in members]
     if all(map(split_of_shard, members)) and all(map(split_in, members)):
         splits, says_nothing = [str(split_of_shard(path)) for path in members], True
     is_partitioned = is_parquet(members, Reading()) and all("=" in path.rpartition("/")[0] for path in members)
@@ -247,6 +251,12 @@ def _locate(members: list[str], pattern: Pattern | None, paths: list[str]) -> Js
     if any(len(own) > 1 for own in globs.values()):
         return None
     return {"path": globs[""][0]} if "" in globs else {"splits": {"files": {n: own[0] for n, own in globs.items()}}}
+
+
+def _differ_by_split_alone(members: list[str], splits: list[str]) -> bool:
+    """As Train-word.csv and Test-word.csv do. The ending that all share is no part of a split's name."""
+    endings = {name.removeprefix(split_in(name) or "") for name in splits}
+    return are_named_for_splits(members) and len(endings) == 1 and endings != {""}
 
 
 def _vary_in_folders(members: list[str], splits: list[str] | None) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from forcebody_meta.data.tables.text_files import Chunk, TextFiles
 from forcebody_meta.formats.registry import as_table, format_of, recording_format, table_format, table_reader
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
+from forcebody_meta.formats.tabular.first_row import FirstRow, first_row_of
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
@@ -39,6 +40,7 @@ from .text_kinds import (
 _MAYBE_TEXT = (".txt", ".dat", ".data", ".tab", ".asc")
 _TIME = re.compile(r"(t|time\w*|frames?|samples?|sec(onds)?|ms)\b", re.I)
 _LONGEST_HEADER = 64
+_ROWS_TO_COMPARE = 200
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,34 @@ def probes_of(store: Store, path: str, findings: list[Finding], recordings: Coll
         yield from _as_format(store, path, LINES, findings)
     elif suffix(path).lower() in _MAYBE_TEXT and not format_of(path) and are_rows_of_numbers(first_lines(store, path)):
         yield from _as_format(store, path, SPACED, findings)
+
+
+def with_headers_agreed(store: Store, probes: list[Probe]) -> list[Probe]:
+    """Where most like files of a folder have no header, nor have the rest, if their first rows look like that data."""
+    alike: dict[tuple[str, str, int], list[Probe]] = {}
+    for probe in (probe for probe in probes if not probe.keys and as_table(probe.path).delimiter):
+        alike.setdefault((probe.path.rpartition("/")[0], suffix(probe.path), len(probe.names)), []).append(probe)
+    agreed: dict[Probe, Probe] = {}
+    for (_, _, width), group in alike.items():
+        numbered = frozenset(f"column_{number + 1}" for number in range(width))
+        bare, odd = [p for p in group if p.names == numbered], [p for p in group if p.names != numbered]
+        if 0 < len(odd) < len(bare) and len({probe.names for probe in odd}) == len(odd):
+            if _start_with_data(store, [probe.path for probe in odd], bare[0].path):
+                agreed |= {probe: replace(probe, names=numbered, header_row=NO_HEADER) for probe in group}
+    return [agreed.get(probe, probe) for probe in probes]
+
+
+def _start_with_data(store: Store, paths: list[str], headerless: str) -> bool:
+    def rows(path: str) -> list[tuple[str, ...]]:
+        grid, chunk = _start(store, path, Reading(header_row=NO_HEADER))
+        columns = [as_text(chunk.column(name))[:_ROWS_TO_COMPARE].to_pylist() for name in grid.names] if chunk else []
+        return [tuple(cell or "" for cell in row) for row in zip(*columns, strict=True)]
+
+    try:
+        data = [] if _start(store, headerless, Reading())[0].header_question else rows(headerless)
+        return all(first_row_of(first, data) is not FirstRow.HEADER for path in paths for first in rows(path)[:1])
+    except Unreadable:
+        return False
 
 
 def first_rows(store: Store, path: str, **keys: Any) -> tuple[frozenset[str], int]:

@@ -33,4 +33,6 @@ def distinct_name(name: str, members: Sequence[str], places: Collection[str], ta
     if own_words := "_".join(word for word in words if word not in _words(name)):
         longer.insert(0 if name == "data" else len(longer), own_words if name == "data" else f"{name}_{own_words}")
     options = [*longer[: int(is_unclear)], name, *longer, f"{name}_{suffix(first).strip('.')}"]
+    steps = [*first.split("/")[:-1], stem(first)]
+    options += ["_".join(steps[:depth]) + ("" if is_lone else "_and_others") for depth in range(1, len(steps) + 1)]
     return claim(next((own for own in map(identifier, options) if own not in taken), name), taken)

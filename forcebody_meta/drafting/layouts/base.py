@@ -24,6 +24,7 @@ class Folder:
         all_paths: Every data file. A pattern in a claim is matched against these.
         card: The front matter of its hand-made card, if it has one.
         probes: Gives the tables in some files, each with its `path` and the `names` of its columns.
+        repeats: The files whose rows other files have too, such as all.csv.
         is_named: Whether the user asked for this layout, which then needs less evidence.
     """
 
@@ -33,6 +34,7 @@ class Folder:
     all_paths: list[str]
     card: Json
     probes: Callable[[Sequence[str]], list["Probe"]]
+    repeats: Collection[str] = ()
     is_named: bool = False
     taken: set[str] = field(default_factory=lambda: {"dataset"})
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.reading import WHOLE_FILE
-from forcebody_meta.core.text import claim, counted, without_empty
+from forcebody_meta.core.text import claim, counted, identifier, without_empty
 from forcebody_meta.drafting.grouping import FEWEST, clusters, grouped
 from forcebody_meta.drafting.probes import Probe
+from forcebody_meta.drafting.table_names import distinct_name
 from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
 from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.registry import as_table
@@ -60,7 +61,9 @@ def recognise(folder: Folder) -> Claim | None:
                     name = entry.get("records") or entry.get("sheet") or name
                 elif name in folder.taken and family.names.subject not in ("", name):
                     name = f"{family.names.subject}_{name}"
-                tables[folder.free_name(name)] = entry if has_configs else without_empty(entry | {"tasks": None})
+                own = list(filter(pattern_regex(entry["path"]).fullmatch, family.probes)) or list(family.probes)
+                name = distinct_name(identifier(name), own, (), folder.taken)
+                tables[name] = entry if has_configs else without_empty(entry | {"tasks": None})
             configs |= tasks
             read.update(family.probes.values())
             claimed |= family.names.task_of
@@ -72,6 +75,7 @@ def recognise(folder: Folder) -> Claim | None:
 
 def _families(folder: Folder) -> list[_Family]:
     probes = [probe for probe in folder.probes(folder.paths) if probe.records != WHOLE_FILE and not probe.is_signal]
+    probes = [probe for probe in probes if probe.path not in folder.repeats]
     families = []
     for group in grouped(probes, lambda probe: tuple(probe.keys.items())):
         by_path = {probe.path: probe for probe in group}
@@ -88,11 +92,21 @@ def _has_tasks(family: _Family, others: Sequence[Probe], folder: Folder) -> bool
     tasks = sum(map(len, kinds))
     if tasks > MOST_CONFIGS or folder.is_named:
         return tasks <= MOST_CONFIGS
-    if _are_splits(family, others):
+    if _are_splits(family, others) or _is_one_task(family.names):
         return False
     is_narrow = any(len(probe.names) == 1 for probe in family.probes.values())  # two such may be alike by chance
     are_alike = len(kinds[0]) > (2 if is_narrow else 1) and 2 * len(kinds[0]) >= tasks
     return are_alike or len(set(family.names.split_of.values())) > 1
+
+
+def _is_one_task(names: TaskNames) -> bool:
+    """train_clean.tsv and test_clean.tsv share an ending, and test_clean_masked.tsv is a variant of one of them."""
+    tasks = names.task_of
+    shortest = min(tasks.values(), key=len)
+    longer = [path for path, task in tasks.items() if task != shortest]
+    splits = {names.split_of.get(path) for path in tasks}
+    are_variants = all(re.match(rf"{re.escape(shortest)}[-_.]", tasks[path]) for path in longer)
+    return are_variants and {names.split_of.get(path) for path in longer} < splits
 
 
 def _are_splits(family: _Family, others: Sequence[Probe]) -> bool:
