@@ -6,8 +6,10 @@ import zipfile
 
 import h5py
 import netCDF4
+import nibabel
 import numpy as np
 import openpyxl
+import pydicom
 import pytest
 import recording_files as made
 import tifffile
@@ -16,6 +18,7 @@ from recording_files import opened
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.formats.fields import Fields
+from forcebody_meta.formats.packing import Packing
 from forcebody_meta.formats.signals.edf_identity import add_identity
 
 
@@ -185,3 +188,21 @@ def test_strings_beside_lists_are_not_announced_as_json():
     read = table("a.json", b'[{"lines": ["a", "b"]}, {"lines": "c"}]')
     assert next(iter(read.batches()))["lines"].to_pylist() == ['["a", "b"]', "c"]
     assert any("strings have no quotes" in finding.message for finding in read.findings)
+
+
+def test_a_dicom_overlay_in_a_later_group_and_drawn_annotations_are_named():
+    scan = pydicom.dcmread(io.BytesIO(made.dicom()))
+    scan.add_new(0x60023000, "OW", bytes(2))
+    scan.GraphicAnnotationSequence = [pydicom.Dataset()]
+    found, _ = opened("a.dcm", made.saved(scan.save_as, "a.dcm"))
+    assert found.left_out == ("the drawn annotations", "the overlay")
+
+
+def test_nifti_text_in_a_code_page():
+    image = nibabel.Nifti1Image(np.zeros((2, 2, 2), "u1"), np.eye(4))
+    image.header["descrip"] = "5 µm".encode("cp1252")
+    assert opened("a.nii", image.to_bytes())[1]["descrip"] == "5 µm"
+
+
+def test_unsigned_as_python_spells_true():
+    assert Packing.from_cf({"_Unsigned": "True"}).unpack(np.int8([-1])).tolist() == [255]
