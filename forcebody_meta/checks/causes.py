@@ -111,7 +111,11 @@ def files_with(table: Table, rows: np.ndarray) -> list[str]:
 def _examples(contents: Contents, affected: Sequence[Affected], beside: str, remarks: Sequence[str]) -> Iterator[str]:
     privacy, unused = PrivacyFilter(list(contents.tables.values())), list(remarks)
     for part in affected:
-        for offender, partner in offenders(contents, part, privacy, EXAMPLES):
+        for at, (offender, partner) in enumerate(offenders(contents, part, privacy, EXAMPLES)):
+            if part.quotes:
+                offender = replace(offender, values={"item": privacy.text(part.quotes[at])})
+            if partner and part.partner and part.partner.quotes:
+                partner = replace(partner, values={"item": privacy.text(part.partner.quotes[at])})
             if unused:
                 yield f"{offender.words(beside)}: {privacy.text(unused.pop(0))}"
                 continue

@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from forcebody_meta.core.findings import Finding
+from forcebody_meta.core.personal import EMAIL
+from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.examples.pools import Pool
 from forcebody_meta.data.privacy import PrivacyFilter
@@ -39,7 +41,21 @@ def as_guessed(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]
         for finding in listed
         if not _is_told_already(finding, listed)
     )
-    return PrivacyFilter.of(contents).findings(dict.fromkeys(_in_real_files(finding, contents) for finding in weighed))
+    told = _once(_in_real_files(finding, contents) for finding in weighed)
+    return PrivacyFilter.of(contents).findings(told)
+
+
+def _once(findings: Iterable[Finding]) -> list[Finding]:
+    """At its highest severity, and a header that several files share for all of them."""
+    by_cause: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: finding.severity == "note"):
+        is_of_header = finding.code == "duplicate-header"
+        first = by_cause.setdefault(
+            key := finding.message if is_of_header else replace(finding, severity="note"), finding
+        )
+        if finding.file and finding.file not in (first.file, *first.also):
+            by_cause[key] = replace(first, also=(*first.also, finding.file))
+    return list(by_cause.values())
 
 
 def _paths(pool: Pool) -> list[str]:
@@ -66,6 +82,8 @@ def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Poo
         return True
     if code == "personal-data" and finding.file and all(map(is_code, (finding.file, *finding.also))):
         return True  # a script's author, and not someone in the data
+    if code == "personal-data" and _is_published_on_purpose(finding, benchmarks):
+        return True
     if not benchmarks or code in _WHEREVER_IT_IS:
         return False
     if finding.file and _is_of_models([finding.file, *finding.also]):
@@ -75,6 +93,16 @@ def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Poo
     if code == "empty-values":  # such as the labels of a test split
         return not any(finding.field in pool.roles.inputs for pool in benchmarks)
     return code in _OF_COLUMNS and bool(table) and finding.field not in set(_columns_in_use(table, benchmarks))
+
+
+def _is_published_on_purpose(finding: Finding, benchmarks: list[Pool]) -> bool:
+    """A photographer's credit, or an address in the running text of a benchmark, which comes from public sources."""
+    if not (EMAIL.what in finding.message and finding.field):
+        return f"holds {Personal.CREDIT.value}." in finding.message
+    texts = [pool.roles for pool in benchmarks if not pool.roles.are_features]
+    return any(finding.field in (*roles.inputs, *roles.options) for roles in texts) or any(
+        finding.field == member.nest for pool in benchmarks for member in pool.members
+    )
 
 
 def _columns_in_use(table: str, benchmarks: list[Pool]) -> Iterator[str | None]:

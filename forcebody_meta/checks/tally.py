@@ -72,9 +72,9 @@ class Tally:
 class AcrossSplits:
     """A tally for each split that has rows of an earlier one."""
 
-    def __init__(self, code: str, one: str, several: str) -> None:
+    def __init__(self, code: str, one: str, several: str, severity: str = "warning") -> None:
         """Each text has `{}` for the earlier splits."""
-        self.code, self.texts = code, (one, several)
+        self.code, self.texts, self.severity = code, (one, several), severity
         self.tallies: dict[str, Tally] = {}
         self.pools: set[Pool] = set()
         self.sources: dict[str, dict[str, None]] = {}
@@ -89,7 +89,7 @@ class AcrossSplits:
     ) -> None:
         codes, names = pool.splits
         for code, name in enumerate(names):
-            tally = self.tallies.setdefault(name, Tally(self.code, "", f"{name} row", "warning", LEAK_FIX))
+            tally = self.tallies.setdefault(name, Tally(self.code, "", f"{name} row", self.severity, LEAK_FIX))
             tally.total += 0 if pool in self.pools else int((codes == code).sum())
             is_own = codes[rows] == code
             tally.add(pool, rows[is_own], columns, partners[is_own], roles)
@@ -103,3 +103,17 @@ class AcrossSplits:
             sources = " or ".join(self.sources[name])
             tally.says = self.texts[0].format(sources), self.texts[1].format(sources)
             yield from tally.findings(contents)
+
+
+class ByChance:
+    """Equal rows of a few categories and counts. They prove no fault, but a reviewer wants their figure."""
+
+    def __init__(self) -> None:
+        why = " Rows of so few values may be equal by chance."
+        self.leaks = AcrossSplits("split-leak", "is in {}." + why, "are in {}." + why, "note")
+        says = f"repeats another row.{why}", f"repeat another row.{why}"
+        self.copies = Tally("duplicate-content", says, severity="note")
+
+    def findings(self, contents: Contents) -> Iterator[Finding]:
+        yield from self.leaks.findings(contents)
+        yield from self.copies.findings(contents)

@@ -18,6 +18,7 @@ class Affected(NamedTuple):
         files: The paths, where it is about files.
         columns: The columns that show the fault, the faulty one first.
         partner: For pairs: the counterpart of each row or file, in the same order.
+        quotes: Where the fault is in an item nested in a row: what the first few items say, unfiltered.
     """
 
     table: str = ""
@@ -25,6 +26,7 @@ class Affected(NamedTuple):
     files: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
     partner: "Affected | None" = None
+    quotes: tuple[str, ...] = ()
 
     @classmethod
     def of_rows(
@@ -46,8 +48,8 @@ class Affected(NamedTuple):
     @classmethod
     def restored(cls, stored: Sequence[Any]) -> "Affected":
         """From the lists that JSON makes of one."""
-        table, packed, files, columns, partner = stored
-        return cls(table, packed, tuple(files), tuple(columns), partner and cls.restored(partner))
+        table, packed, files, columns, partner, quotes = stored
+        return cls(table, packed, tuple(files), tuple(columns), partner and cls.restored(partner), tuple(quotes))
 
     @property
     def rows(self) -> "np.ndarray":

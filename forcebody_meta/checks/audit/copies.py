@@ -6,7 +6,7 @@ from forcebody_meta.checks.causes import cause
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
-from forcebody_meta.checks.tally import AcrossSplits, Tally
+from forcebody_meta.checks.tally import AcrossSplits, ByChance, Tally
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.text import counted
 from forcebody_meta.data.examples.folding import folded
@@ -30,7 +30,7 @@ def equal_inputs(evidence: Evidence) -> Results:
         severity: Tally("label-conflict", "have the input of another row, but not its label.", severity=severity)
         for severity in ("warning", "note")
     }
-    inputs = dict.fromkeys(conflicts, 0)
+    inputs, by_chance = dict.fromkeys(conflicts, 0), ByChance()
     for pool in inspection.examples.pools:
         if not pool.is_comparable:
             continue
@@ -42,9 +42,16 @@ def equal_inputs(evidence: Evidence) -> Results:
             tally.total += labelled
         labels = _label_digests(pool)
         if identity.may_be_chance:
+            rows, partners = leaked(identity)
+            by_chance.leaks.add(pool, rows, roles.inputs, partners)
+            alike, originals = _copies(identity, labels)[0]
+            is_untold = np.ones(len(alike), bool)
             if identity.ids is not None:  # no chance makes those equal too
                 rows, partners = _copies(identity, mixed(labels, identity.ids))[0]
                 copies.add(pool, rows, roles.ids, partners, roles=["id"])
+                is_untold = ~np.isin(alike, rows)
+            by_chance.copies.total += pool.rows
+            by_chance.copies.add(pool, alike[is_untold], roles.inputs, originals[is_untold])
             continue
         rows, partners = leaked(identity)
         leaks.add(pool, rows, roles.inputs, partners)
@@ -58,6 +65,7 @@ def equal_inputs(evidence: Evidence) -> Results:
     for severity, tally in conflicts.items():
         yield from tally.findings(inspection.contents, f"That is {counted(inputs[severity], 'input')}.")
     yield from copies.findings(inspection.contents)
+    yield from by_chance.findings(inspection.contents)
     yield from shared.findings(inspection.contents)
     yield from cause(
         inspection.contents,

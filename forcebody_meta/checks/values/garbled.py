@@ -44,9 +44,21 @@ def garbled(evidence: Evidence) -> Results:
             total += table.rows
             affected += [Affected.of_rows(record_set.name, rows, [name]) for name, rows in _garbled_rows(table, names)]
     yield Examined(total, "row")
+    if affected and not evidence.options.quick:
+        affected, total = _without_restated(affected, total, inspection.examples.restated)
     contents, says = inspection.contents, ("has garbled text.", "have garbled text.")
     examples = [example for part in affected[:3] for example in _examples(contents, part, affected[0])]
     yield from cause(contents, "garbled-text", affected, total=total, says=says, examples=examples)
+
+
+def _without_restated(affected: list[Affected], total: int, restated: list[Affected]) -> tuple[list[Affected], int]:
+    """A file that repeats others would count each row again. Where only such a file is garbled, it is told."""
+    rest = []
+    for part in affected:
+        repeats = [copy.rows for copy in restated if copy.table == part.table]
+        if len(rows := np.setdiff1d(part.rows, np.concatenate([part.rows[:0], *repeats]))):
+            rest.append(Affected.of_rows(part.table, rows, part.columns))
+    return (rest, total - sum(len(np.unique(copy.rows)) for copy in restated)) if rest else (affected, total)
 
 
 def _garbled_rows(table: Table, names: list[str]) -> Iterator[tuple[str, np.ndarray]]:

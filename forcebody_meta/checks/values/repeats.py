@@ -36,6 +36,7 @@ class Copies(NamedTuple):
     originals: np.ndarray  # for each, the first equal row of the earliest stage
     names: list[str]  # of the columns compared
     differ_in_id: bool
+    may_be_chance: bool = False
 
 
 def copies(found: Rows, stages: np.ndarray) -> Iterator[Copies]:
@@ -57,9 +58,9 @@ def copies(found: Rows, stages: np.ndarray) -> Iterator[Copies]:
     if ids and content:
         equal = involved[firsts_of(mixed(alike, row_digests(table.at(involved), ids)), stages[involved])]
         yield Copies(involved[involved != equal], equal[involved != equal], every, False)
-    if not _may_be_chance(found, content or every, np.flatnonzero(~is_copy)):
-        is_new = (involved != alike) & (involved == equal)
-        yield Copies(involved[is_new], alike[is_new], content or every, bool(ids and content))
+    may_be_chance = _may_be_chance(found, content or every, np.flatnonzero(~is_copy))
+    is_new = (involved != alike) & (involved == equal)
+    yield Copies(involved[is_new], alike[is_new], content or every, bool(ids and content), may_be_chance)
 
 
 def _own_ids(found: Rows, names: Sequence[str]) -> list[str]:

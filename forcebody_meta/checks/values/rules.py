@@ -1,7 +1,7 @@
 """The rules on values, as the list of rules takes them: each with what it examined, and what it could not."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ from forcebody_meta.checks.accepting import Accepted
 from forcebody_meta.checks.evidence import Evidence
 from forcebody_meta.checks.registry import codes_of, rule
 from forcebody_meta.checks.results import Examined, Idle, Results, Unverified
-from forcebody_meta.checks.tally import AcrossSplits, Tally
+from forcebody_meta.checks.tally import AcrossSplits, ByChance, Tally
 from forcebody_meta.core.codes import Code
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import Field, RecordSet
@@ -42,7 +42,7 @@ def _by_header(record_set: RecordSet) -> dict[str, Field]:
     return {field.header: field for field in record_set.fields if field.header is not None}
 
 
-def _gaps(inspection: Inspection, codes: Iterable[str]) -> Iterator[Unverified]:
+def _gaps(inspection: Inspection, codes: Iterable[str], aside: Collection[str] = ()) -> Iterator[Unverified]:
     contents, reasons = inspection.contents, []
     for file_set in contents.release.file_sets:
         members = contents.members[file_set.id]
@@ -53,8 +53,8 @@ def _gaps(inspection: Inspection, codes: Iterable[str]) -> Iterator[Unverified]:
         if unread:
             why = "only listed, for want of an extra" if unread[0] in contents.facts else "not downloaded"
             reasons.append(f"{counted(len(unread), 'file')} of `{file_set.name}` {why}")
-    for cohort in inspection.cohorts.values():
-        reasons += _unexamined(cohort.profile)
+    for name, cohort in inspection.cohorts.items():
+        reasons += [] if name in aside else _unexamined(cohort.profile)
     unread = [name for name in contents.release.tables if name not in contents.tables]
     if unread:
         reasons.append(f"{listing(unread)} could not be read")
@@ -212,7 +212,12 @@ def repeated(evidence: Evidence) -> Results:
         yield Examined(len(cohort.paths) * bool(cohort.splits), "compared file", "split-leak")
     has_splits = any(r.splits.by or r.splits.files for r in inspection.contents.release.record_sets)
     has_splits |= any(cohort.splits for cohort in inspection.cohorts.values())
-    yield from _gaps(inspection, ["duplicate-content", "split-leak"] if has_splits else ["duplicate-content"])
+    # A file that belongs to no row and no split, such as a cache of features, hides no leak.
+    sets = inspection.contents.release.file_sets
+    aside = {own.id for own in sets if not own.row and own.id in inspection.cohorts}
+    aside = {name for name in aside if not inspection.cohorts[name].splits}
+    yield from _gaps(inspection, ["duplicate-content"])
+    yield from _gaps(inspection, ["split-leak"] if has_splits else [], aside)
 
 
 def _repeated_rows(inspection: Inspection) -> Results:
@@ -222,18 +227,26 @@ def _repeated_rows(inspection: Inspection) -> Results:
     # In a log or a database, two events may well be alike.
     says = "equals another row in all but its id.", "equal another row in all but their id."
     lookalikes = Tally("duplicate-content", says, severity="note")
+    by_chance = ByChance()
     for pool in inspection.examples.pools:
         yield Examined(pool.rows, "row")
         yield Examined(pool.rows * (len(pool.splits.names) > 1), "compared row", "split-leak")
         if pool.is_comparable or pool.rows < 2:
             continue
         duplicates.total = lookalikes.total = duplicates.total + pool.rows
-        for rows, originals, names, differ_in_id in repeats.copies(_rows_to_compare(inspection, pool), pool.stages):
+        # A log's rows are no examples, and the author of a source could have declared the inputs.
+        tells_chance = len(pool.splits.names) > 1 and not inspection.contents.release.build_info
+        by_chance.copies.total += pool.rows * tells_chance
+        found = repeats.copies(_rows_to_compare(inspection, pool), pool.stages)
+        for rows, originals, names, differ_in_id, may_be_chance in found:
+            if may_be_chance and not tells_chance:
+                continue
             crosses = pool.are_apart(rows, originals)
-            leaks.add(pool, rows[crosses], names, originals[crosses], roles=())
+            (by_chance.leaks if may_be_chance else leaks).add(pool, rows[crosses], names, originals[crosses], roles=())
             is_inside = pool.splits.codes[rows] == pool.splits.codes[originals]
-            (lookalikes if differ_in_id else duplicates).add(pool, rows[is_inside], names, originals[is_inside], ())
-    for tally in (leaks, duplicates, lookalikes):
+            within = by_chance.copies if may_be_chance else lookalikes if differ_in_id else duplicates
+            within.add(pool, rows[is_inside], names, originals[is_inside], ())
+    for tally in (leaks, duplicates, lookalikes, by_chance):
         yield from tally.findings(inspection.contents)
 
 

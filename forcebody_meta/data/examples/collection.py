@@ -21,6 +21,8 @@ from .identity import Identity
 from .pools import Codes, Pool, pools_of
 from .restated import may_restate, restated_rows
 
+_FEWEST_WITH_COMPANIONS = 5
+
 
 @dataclass
 class Examples:
@@ -83,16 +85,24 @@ class Examples:
     @cached_property
     def masks(self) -> set[str]:
         """The paths of images that are targets, which may be alike by right. One with a class is a photo."""
-        return {
-            path
+        columns = {
+            path: file_set.row.column if file_set.row else ""
             for file_set in self.contents.release.file_sets
             for path in filter(is_image, self.contents.members[file_set.id])
-            if _is_mask(path, file_set.row.column if file_set.row else "") and path not in self.labels_of_files
         }
+        named = {path for path, own in columns.items() if _is_mask(path, own) and path not in self.labels_of_files}
+        return named | _companions(list(columns))
 
 
 def is_image(path: str) -> bool:
     return media_type(path).startswith("image/")
+
+
+def _companions(images: list[str]) -> set[str]:
+    """Where most JPEGs have a lossless image of their name beside them, that is their mask or their other form."""
+    photos = {path.rpartition(".")[0] for path in images if media_type(path) == "image/jpeg"}
+    beside = {path for path in images if media_type(path) != "image/jpeg" and path.rpartition(".")[0] in photos}
+    return beside if 2 * len(beside) > len(photos) >= _FEWEST_WITH_COMPANIONS else set()
 
 
 def _is_mask(path: str, column: str) -> bool:

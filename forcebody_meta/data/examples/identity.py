@@ -22,6 +22,7 @@ _BY_DESIGN = 0.2  # the share of rows from which a repeated input is how the dat
 _FEWEST_BY_DESIGN = 10
 _SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 2_000_000
 _ABOVE_CHANCE = 5
+_WIDE = 20  # features
 
 
 def mixed(*digests: np.ndarray) -> np.ndarray:
@@ -146,9 +147,10 @@ class Identity:
             return False
         originals = np.flatnonzero(~is_repeat(self.items) & self.has_input)
         copies = int(self.has_input.sum()) - len(originals)
-        if not copies or 3 * len(originals) < self.pool.rows:
-            return bool(copies)
         names = self.pool.roles.inputs
+        is_crowded = 3 * len(originals) < self.pool.rows
+        if not copies or (is_crowded and len(names) < _WIDE):
+            return bool(copies)
         sample = originals[:: len(originals) // min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names) + 2) + 1]
         batches = [[_of_values(array) for array in arrays] for arrays in self.pool.arrays(names, sample)]
         columns = [
@@ -156,6 +158,10 @@ class Identity:
             for place, parts in enumerate(zip(*batches, strict=True))
         ]
         whole, pairs = np.sum(columns, axis=0, dtype=np.uint64), len(sample) * (len(sample) - 1) / 2
+        # Where most rows are copies, few may be left to differ in one column, so independent columns set a floor.
+        shares = [(2 * _equal_pairs(column) + len(sample)) / len(sample) ** 2 for column in columns]
+        if is_crowded and copies < _ABOVE_CHANCE * np.prod(shares) * self.pool.rows**2 / 2:
+            return True
         expected = 0.0
         for column in columns:
             equal = _equal_pairs(column) + 1

@@ -19,11 +19,15 @@ from forcebody_meta.data.tables.file_names import stretches
 from forcebody_meta.data.tables.parts import is_embedded_file, part_arrays, part_values, top_names, way_to
 from forcebody_meta.data.tables.table import Table
 
+from .nested import nested_items
+
 Codes = tuple[np.ndarray | None, list[str]]  # for each row an index into the names, or -1
 
 TRAIN, UNNAMED, VALIDATION, TEST = range(4)
 _STAGES = {"train": TRAIN, "validation": VALIDATION, "test": TEST}
+_QUOTED = 3  # nested items, as many as a finding shows
 _FEWEST_ZEROS = 50  # in a split of nothing else, from which they stand for hidden labels
+_JOINED_SPLIT = re.compile(r"(?:Train(?:ing)?|Test(?:ing)?|Valid(?:ation)?|Dev)(?![a-z])")
 _UNION = re.compile(r"all|full|total|complete|train[\W_]?(val|dev)\w*", re.I)
 
 
@@ -52,6 +56,7 @@ class Member(NamedTuple):
     roles: Roles
     splits: Codes
     kept: np.ndarray | None = None  # the record set's rows that `table` has, if not all
+    nest: str | None = None  # the record set's column in which the rows of `table` lie, if they are nested items
 
 
 class Labels(NamedTuple):
@@ -87,7 +92,7 @@ class Pool:
             np.full(table.rows, -1, np.int32)
             if own is None
             else np.array([*map(names.index, own_names), -1], np.int32)[own]
-            for _, table, _, (own, own_names), _ in self.members
+            for _, table, _, (own, own_names), *_ in self.members
         ]
         return Labels(np.concatenate(codes), names)
 
@@ -99,7 +104,8 @@ class Pool:
                 members.append(member)
             elif len(kept):
                 splits = None if codes is None else codes[kept], names
-                members.append(member._replace(table=member.table.at(kept), splits=splits, kept=kept))
+                records = kept if member.kept is None else member.kept[kept]
+                members.append(member._replace(table=member.table.at(kept), splits=splits, kept=records))
         return Pool(members, self.roles)
 
     def split_of(self, row: int) -> str | None:
@@ -182,10 +188,13 @@ class Pool:
         owners, other_owners = (np.searchsorted(self.starts, own, "right") - 1 for own in (rows, others))
 
         def of(member: int, own: np.ndarray, partner: Affected | None = None) -> Affected:
-            record_set, table, *_, kept = self.members[member]
-            own = own - self.starts[member]
-            own = own if kept is None else kept[own]
-            return Affected.of_rows(record_set.name, own, top_names(table, names), partner)
+            record_set, table, *_, kept, nest = self.members[member]
+            items, columns = own - self.starts[member], top_names(table, names)
+            own = items if kept is None else kept[items]
+            if not nest:
+                return Affected.of_rows(record_set.name, own, columns, partner)
+            quotes = (" | ".join(map(as_text, values)) for values in table.take(items[:_QUOTED], columns[:2]))
+            return Affected.of_rows(record_set.name, own, [nest], partner)._replace(quotes=tuple(quotes))
 
         found = []
         for pair in np.unique(owners * len(self.members) + other_owners).tolist():
@@ -208,6 +217,9 @@ def pools_of(
         Member(record_set, table, roles.get(record_set.name, Roles()), _splits(record_set, table, splits_of))
         for record_set, table in tables
     ]
+    if not any(member.splits[1] for member in members):
+        members = _with_joined_names(members)
+    members = [member if member.roles.label else _unfolded(member) for member in members]
     members.sort(key=lambda member: (not member.roles.label, not _has_training(member)))
     kin: list[list[Member]] = []
     for member in members:
@@ -218,6 +230,35 @@ def pools_of(
         else:
             (named_alike or fitting)[0].append(member)
     return [_pool(group) for group in kin]
+
+
+def _with_joined_names(members: list[Member]) -> list[Member]:
+    """Splits from names such as KDDTrain.txt, if one of them is for training. Those names are no tasks, then."""
+
+    def split_of(path: str) -> str | None:
+        return split_in(_JOINED_SPLIT.sub(r" \g<0> ", path))
+
+    by_member = [{split_of(path) for path in member.record_set.paths} for member in members]
+    stages = {stage_of(name) for names in by_member for name in names if name}
+    if not stages > {TRAIN}:
+        return members
+    found = []
+    for member, own in zip(members, by_member, strict=True):
+        names, codes = sorted(filter(None, own)), np.full(member.table.rows, -1, np.int32)
+        for path, start, stop in stretches(member.table) if names else ():
+            codes[start:stop] = names.index(name) if (name := split_of(path)) in names and name else -1
+        tasks = tuple(name for name in member.roles.tasks if name not in member.table.path_regexes)
+        roles = replace(member.roles, tasks=tasks) if len(names) == len(member.record_set.paths) else member.roles
+        found.append(member._replace(roles=roles, splits=(codes, names)) if names else member)
+    return found
+
+
+def _unfolded(member: Member) -> Member:
+    codes, names = member.splits
+    if not (items := nested_items(member.record_set, member.table, bool(names))):
+        return member
+    splits = None if codes is None else codes[items.records], names
+    return Member(member.record_set, items.table, items.roles, splits, items.records, items.column)
 
 
 def _pool(members: list[Member]) -> Pool:

@@ -18,6 +18,7 @@ from forcebody_meta.data.tables.table import Table
 from . import role_names as names
 from .options import options_in_cells, options_in_question
 from .patterns import is_split_name
+from .pointed_options import families_in, pointed_options
 from .role_samples import ColumnSample, counts_up, is_bulky
 
 _SAMPLE_ROWS = 1000
@@ -26,6 +27,7 @@ _SPREAD_UP_TO = 200_000  # rows. Of a longer table, only the two ends are read
 _FEW_CLASSES = 10
 _FEWEST_FEATURES = 3
 _LONG_WORDS = 8
+_NEARLY_ALL = 0.95
 _SHARE_OF_LETTERS = 0.8  # of a column's values that name an option, if it is the answer
 _MOST_BESIDE_A_TEXT = 3  # other columns, in a table whose text has no telling name
 _SHARD = re.compile(r"(?:part|shard|chunk|batch|data|file)?[\W_\d]*(?:of[\W_\d]+)?[0-9a-f]*", re.I)
@@ -105,6 +107,7 @@ class RoleInference:
         self.free = {name: names.plain_name(name) for name in self.columns if name not in taken}
         self.is_headerless = all(names.UNNAMED.fullmatch(name) for name in self.free if name not in self._path_columns)
         self.is_guess = False
+        self.pointer: str | None = None  # the column whose values showed which are the options
 
     def roles(self) -> Roles | None:
         if not self._may_have_roles():
@@ -158,6 +161,9 @@ class RoleInference:
         if self.declared or self.context.has_splits or self.is_headerless:
             return True
         if {"a", "b", "c"} <= set(self.free.values()):
+            return True
+        has_list = any(column.type == "text" and column.depth == 1 for column in self.columns.values())
+        if (has_list or families_in(self.free) or len(self.free) == 2) and not self.record_set.references:
             return True
         telling = (*names.LABELS, names.INPUTS, names.OPTION_LISTS, names.LABELS_OF_TEXTS)
         return any(map(self._named, telling)) or any(map(is_embedded_file, self.columns.values()))
@@ -213,7 +219,11 @@ class RoleInference:
             is_asked = places[0] == "a" and (self._named(names.INPUTS) or self._columns_of_letters(len(places)))
             if len(places) > 1 and is_run and (stem or is_asked):
                 return [family[place] for place in places]
-        return self._named(names.DISTRACTORS) or self._unnamed_options()
+        return self._named(names.DISTRACTORS) or self._unnamed_options() or self._pointed_options()
+
+    def _pointed_options(self) -> list[str]:
+        options, self.pointer = pointed_options(self.free, self._samples) or ([], None)
+        return options
 
     def _columns_of_letters(self, options: int) -> list[str]:
         def has_letters(sample: ColumnSample) -> bool:
@@ -237,6 +247,8 @@ class RoleInference:
         return between if fitting > _SHARE_OF_LETTERS * len(answers) else []
 
     def _named_label(self) -> list[str]:
+        if self.pointer:
+            return [self.pointer]
         has_text = bool(self._named(names.INPUTS))
         is_point = "x" in self.free.values()
         for name in (name for pattern in names.LABELS for name in self._named(pattern)):
@@ -267,19 +279,51 @@ class RoleInference:
         classes = [name for name in self.free if self._samples[name].is_class and self._samples[name].distinct > 1]
         if self.is_headerless and options:
             classes = list(self.free)[-1:]
-        elif options or len(self.free) != 1 or not (self.is_headerless or self.context.has_splits):
+        elif options or not (self.is_headerless or self.context.has_splits or self._is_text_and_class):
             return []
+        elif len(self.free) != 1:
+            classes = self._placed_class(classes, inputs)
         classes = [name for name in classes if not names.GROUPS.fullmatch(self.free[name])]
         self.is_guess |= bool(classes)
         return classes
 
+    @cached_property
+    def _is_text_and_class(self) -> bool:
+        """Whatever its two columns are called."""
+        samples = [self._samples[name] for name in self.columns]
+        has_class = any(sample.is_class and 1 < sample.distinct <= _FEW_CLASSES for sample in samples)
+        return len(samples) == 2 and has_class and any(sample.words >= _LONG_WORDS for sample in samples)
+
+    def _placed_class(self, classes: list[str], inputs: tuple[str, ...]) -> list[str]:
+        """The only column of few values that every row has. Among several, the only one next to an input."""
+        order = list(self.columns)
+        few = [
+            name
+            for name in classes
+            if (sample := self._samples[name]).distinct <= _FEW_CLASSES
+            and len(sample.texts) == len(sample.values)
+            and not names.REMARKS.search(self.free[name])
+            and not names.CIRCUMSTANCES.search(self.free[name])
+        ]
+        places = {order.index(name) + step for name in inputs if name in order for step in (-1, 1)}
+        few = few if len(few) == 1 else [name for name in few if order.index(name) in places]
+        return few if len(few) == 1 else []
+
     def _last_class(self) -> list[str]:
-        """By custom, a table of features ends with its class."""
+        """By custom, a table of features ends with its class. It may have many if it alone is in words."""
         if len(self.free) <= _FEWEST_FEATURES or not (self.is_headerless or self.context.has_splits):
             return []
-        name = list(self.free)[-1]
+        filled = [name for name in self.free if self._samples[name].texts]  # a comma may end each line
+        if not filled:
+            return []
+        worded = [name for name in filled if self.columns[name].type == "text"]
+        is_apart = worded in (filled[:1], filled[-1:])
+        name = filled[-1]
+        if is_apart and not (self._samples[name].is_class and self._samples[name].distinct <= _FEW_CLASSES):
+            name = worded[0]
         sample = self._samples[name]
-        if not sample.is_class or not 1 < sample.distinct <= _FEW_CLASSES or not self._may_have_features(name):
+        is_few = sample.distinct <= _FEW_CLASSES or (is_apart and name == filled[-1])
+        if not sample.is_class or sample.distinct < 2 or not is_few or not self._may_have_features(name):
             return []
         self.is_guess = True
         return [name]
@@ -336,6 +380,8 @@ class RoleInference:
             and not any(p.search(self.free[name]) for p in (names.REMARKS, names.ABOUT_THE_LABEL))
             and not names.LABELS_OF_TEXTS.fullmatch(self.free[name])
         ]
+        if any(self._samples[name].distinct > _NEARLY_ALL * len(self._samples[name].texts) for name in prose):
+            prose = [name for name in prose if not self._samples[name].has_stock_phrases]
         is_narrow = len(self.free) - len({*prose, *likely}) <= _MOST_BESIDE_A_TEXT
         if any(self._samples[name].is_prose or self._samples[name].is_varied for name in named):
             if not is_for_models and self.record_set.references:
@@ -345,7 +391,7 @@ class RoleInference:
             is_told = any(self._samples[name].is_varied for name in likely)
             chosen = named + likely + prose if prose or is_told else []
             self.is_guess |= bool(chosen) and not likely and not has_label
-        elif self.is_headerless and is_narrow:
+        elif (self.is_headerless and is_narrow) or self._is_text_and_class:
             chosen, self.is_guess = prose, True
         else:
             chosen = []

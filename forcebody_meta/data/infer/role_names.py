@@ -60,6 +60,7 @@ SUBJECTS_OF_TEXTS = _any_of(
 )
 SOURCES = _any_of("source src", after="(?:_text)?")  # an input only beside a target that is a text
 REMARKS = re.compile(r"expla|rational|reason|parse|url|source|note|licen|meta|canary|hint|support|author|name|date")
+CIRCUMSTANCES = re.compile(r"genre|domain|year|fold|file|version|level|difficult|grade|subject|round|batch")
 MASKS = re.compile(
     r"(?<![a-z])(?:masks?|seg\w*|annotations?|labels?|ground_?truth|gt\w*|depth|panoptic|trimaps?)(?![a-z])"
 )
@@ -67,7 +68,7 @@ MASKS = re.compile(
 OPTION_LISTS = _any_of(
     "options? choices? endings candidates alternatives target_scores mc_?1?_targets multiple_choice_targets 选项",
     "(?:(?:answer|mc|candidate|possible)_)?",
-    "(?:_list)?",
+    "(?:_(?:list|texts?|[a-z]{2}))?",  # or a language's code
 )
 OPTION_COLUMN = re.compile(
     r"(?P<stem>|(?:mc_)?(?:option|opt|op|choice|ending|answer|ans|sol|solution|candidate|alternative|选项))"

@@ -1,6 +1,7 @@
 """What a few values of a column tell about its role."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from .options import as_text
 _SAMPLE_CHARACTERS = 300  # of a cell
 _MOST_CLASSES = 200
 _PROSE_WORDS = 3  # in a cell, on average
+_PHRASE_WORDS, _STOCK_SHARE, _FEWEST_STOCK = 8, 0.015, 8
 _SHARE_ASCENDING = 0.7  # of the steps between row numbers
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -47,6 +49,12 @@ class ColumnSample:
     @property
     def is_prose(self) -> bool:
         return self.words >= _PROSE_WORDS and 4 * self.distinct > len(self.texts)
+
+    @property
+    def has_stock_phrases(self) -> bool:
+        """Short texts of which some come again and again, as venues and job titles do."""
+        commonest = max(Counter(self.texts).values(), default=0)
+        return self.words < _PHRASE_WORDS and commonest >= max(_STOCK_SHARE * len(self.texts), _FEWEST_STOCK)
 
     @property
     def is_class(self) -> bool:
