@@ -8,6 +8,7 @@ from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.tables.reader import read_table
+from forcebody_meta.data.tables.table import Table
 from forcebody_meta.formats.registry import table_format
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import stem, suffix
@@ -30,20 +31,27 @@ def repeated_files(store: Store, paths: Sequence[str]) -> dict[str, list[str]]:
 
 def _in_one_folder(store: Store, paths: list[str]) -> dict[str, list[str]]:
     @cache
-    def rows(path: str) -> frozenset[int]:
+    def table(path: str) -> Table | None:
         try:
-            table = read_table(store.open, [path], Reading())
-            return frozenset(hash(repr(row)) for row in table.tuples(sorted(table.names)))
+            return read_table(store.open, [path], Reading())
         except Unreadable:
+            return None
+
+    def rows(path: str, suspect: str) -> frozenset[int]:
+        """In the columns of the suspect, which may lack some."""
+        own, theirs = table(path), table(suspect)
+        if own is None or theirs is None or not set(theirs.names) <= set(own.names):
             return frozenset()
+        return frozenset(hash(repr(row)) for row in own.tuples(theirs.names))
 
     found: dict[str, list[str]] = {}
     for path in paths:
         for others in _suspects(path, paths):
-            if sum(map(store.size_of, [path, *others])) > _MOST_BYTES or len(rows(path)) < 2:
+            if sum(map(store.size_of, [path, *others])) > _MOST_BYTES or len(own := rows(path, path)) < 2:
                 continue
-            sources = [other for other in others if rows(other) <= rows(path)] if len(others) > 1 else others
-            if rows(path) <= frozenset[int]().union(*map(rows, sources)) and found.keys().isdisjoint(sources):
+            held = {other: rows(other, path) for other in others}
+            sources = [other for other in others if len(others) == 1 or (held[other] and held[other] <= own)]
+            if own <= frozenset[int]().union(*map(held.__getitem__, sources)) and found.keys().isdisjoint(sources):
                 found[path] = sources
                 break
     return found

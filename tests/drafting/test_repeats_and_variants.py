@@ -74,3 +74,8 @@ def test_a_short_file_beside_headerless_ones_keeps_its_first_row(tmp_path):
     files = {f"{name}.csv": quiz(name) for name in ("law", "art")}
     draft(tmp_path, files | {"music.csv": "Which is the best tune of all here?,good\n"})
     assert counts(tmp_path) == {"train": 25}
+
+
+def test_a_part_with_fewer_columns_is_a_repeat_too(tmp_path):
+    files = {"test.csv": rows(4, 5, 6), "test_lay.csv": "question\nIs 4 a number?\nIs 5 a number?\n"}
+    assert "whether you want `test_lay.csv`" in draft(tmp_path, files)["said"].summary
