@@ -30,6 +30,7 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.data.tables.left_out import left_out_findings, parts_left_out
 from forcebody_meta.data.tables.path_lists import one_name_a_row
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
+from forcebody_meta.formats.datasets_view import builder_of, guessed_files, reads_whole_files
 from forcebody_meta.formats.recording import SINGLE, NotSupported
 from forcebody_meta.formats.registry import array_format, is_archive, is_code, recording_format, table_format
 from forcebody_meta.formats.tabular.questions import QUESTION
@@ -215,7 +216,9 @@ def _name_default_config(document: Json, contents: Contents) -> None:
         tables[main] = {"config": DEFAULT_CONFIG} | tables[main]
     if len(tables) > 1:
         document["tables"] = {main: tables[main]} | tables
-        document["card"] = {"default_config": main} | card
+        # Media that no table names were the default, and stay so.
+        were_media_loaded = any(reads_whole_files(builder_of(path)) for path in guessed_files(contents.paths)[:1])
+        document["card"] = card if were_media_loaded and not loaded else {"default_config": main} | card
 
 
 def _name_lone_splits(document: Json, contents: Contents) -> None:

@@ -111,6 +111,16 @@ def test_images_that_no_table_names_are_not_taken_from_datasets(tmp_path):
     assert sizes(in_datasets(tmp_path)) == {"train": 8}
 
 
+def test_a_draft_of_several_tables_leaves_untied_images_the_default(tmp_path):
+    tables = {
+        "sites.csv": "site,count\n" + "".join(f"s{n},{n}\n" for n in range(30)),
+        "days.csv": "day,rain\n1,0.5\n2,0\n",
+    }
+    draft(tmp_path, each("photos/{n}.jpg", photo) | tables)
+    rows = in_datasets(tmp_path)["train"]
+    assert len(rows) == 8 and "image" in rows[0]
+
+
 def test_the_draft_offers_to_exclude_a_damaged_image_with_its_labels(tmp_path):
     files = each("images/{n}.jpg", photo) | each("annots/{n}.xml", lambda n: voc([("cat", 1, 2, 10, 8)]))
     files["images/3.jpg"] = files["images/3.jpg"][:-300]

@@ -19,6 +19,7 @@ from forcebody_meta.data.tables.file_names import stretches
 from .named_counts import Count, key_of, named_counts, split_key
 from .prose import stale_counts
 from .stated_figures import Passage, Statement, passages
+from .stated_totals import false_totals
 
 _Place = tuple[int, str]  # a line, and a number as it is written there
 
@@ -37,6 +38,7 @@ _MOST_COLUMNS = 50  # whose different values a count might mean
     reads_tables=True,
 )
 def false_claims(evidence: Evidence) -> Results:
+    yield from false_totals(evidence)
     stated = [(file, line, passage) for file, line, body in _texts(evidence) for passage in passages(body) if passage]
     if not stated or not evidence.tables:
         raise Idle("no prose states a count or a share")

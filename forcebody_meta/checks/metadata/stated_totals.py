@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from forcebody_meta.checks.evidence import Evidence
-from forcebody_meta.checks.registry import rule
-from forcebody_meta.checks.results import Examined, Idle, Results
+from forcebody_meta.checks.results import Examined, Results
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CARD
 from forcebody_meta.core.text import counted
@@ -23,11 +22,10 @@ _FEWEST = 20
 _MOST_COLUMNS = 50
 
 
-@rule("false-claim")
 def false_totals(evidence: Evidence) -> Results:
     published = evidence.published
     if not isinstance(published, Draft) or not published.readme:
-        raise Idle("no prose states a count or a share")
+        return
     for total in totals(published.readme.body):
         number, is_of_images = int(total.number.replace(",", "")), bool(_OF_IMAGES.fullmatch(total.name))
         counts = list(_image_counts(evidence) if is_of_images else _row_counts(evidence, published))
