@@ -31,6 +31,7 @@ from .text_kinds import (
     TRANSCRIPTS,
     are_files_with_labels,
     are_rows_of_numbers,
+    are_tabbed,
     first_lines,
     has_a_splits_lines,
     has_tagged_tokens,
@@ -166,7 +167,8 @@ def _by_extension(store: Store, path: str, findings: list[Finding]) -> Iterator[
                     continue
                 if as_table(path).document and chunk and len(chunk.lines) == 1 and not keys:
                     keys = {"records": WHOLE_FILE}
-                if format or (chunk and _is_a_table(grid, chunk)):
+                # A file whose stray quotes make it be read again gives no first rows.
+                if format or (_is_a_table(grid, chunk) if chunk else are_tabbed(first_lines(store, path))):
                     is_signal = chunk is not None and keys.get("records") is None and _is_signal(grid, chunk)
                     is_signal &= not as_table(path).document or keys.get("orient") == "lists"
                     yield Probe(path, frozenset(grid.names), is_signal=is_signal, **keys)

@@ -79,6 +79,12 @@ def are_rows_of_numbers(lines: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and all(is_number(cell) for row in rows for cell in row)
 
 
+def are_tabbed(lines: list[str]) -> bool:
+    """Equally many tabs in each."""
+    counts = [line.count("\t") for line in lines if line.strip()]
+    return len(counts) > 1 and len(set(counts)) == 1 and counts[0] > 0
+
+
 def are_files_with_labels(lines: list[str]) -> bool:
     """Each has a recording's path, and then equally many words with spaces between them."""
     rows = [line.split() for line in lines if line.strip()]

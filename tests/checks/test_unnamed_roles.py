@@ -105,11 +105,27 @@ def test_folding_drops_stray_characters(other):
     assert folded(other) == folded("stay home now")
 
 
-def test_an_image_beside_each_photo_is_not_compared(tmp_path):
-    def saved(pixels, kind):
-        Image.fromarray(pixels.astype(np.uint8)).resize((64, 64)).save(output := io.BytesIO(), kind)
-        return output.getvalue()
+def saved(pixels, kind, side=64):
+    Image.fromarray(pixels.astype(np.uint8)).resize((side, side)).save(output := io.BytesIO(), kind)
+    return output.getvalue()
 
+
+def test_a_photo_beside_its_mask_has_the_class_of_a_folder_above(tmp_path):
+    files = {}
+    for n in range(24):
+        pixels, stem = np.random.RandomState(n % 23).rand(8, 8), f"{['Crack', 'Free'][n % 2]}/Imgs/num_{n}"
+        files |= {f"{stem}.jpg": saved(pixels * 255, "JPEG", 64 + n), f"{stem}.png": saved(pixels * n, "PNG", 64 + n)}
+    assert figures(audit(tmp_path, files)) == [("label-conflict", 1, 24)]
+
+
+def test_a_tabbed_text_file_with_stray_quotes_is_a_table(tmp_path):
+    texts = [f'"{text}" she said' if n % 9 == 4 else text for n, text in enumerate(TEXTS[:59])]
+    texts[30] = f'"{texts[30]}'
+    lines = "".join(f"{n}\t{n % 2}\t{texts[n % 59]}\n" for n in range(60))
+    assert figures(audit(tmp_path, {"train.txt": "id\tLabel\tTweet text\n" + lines})) == [("label-conflict", 2, 60)]
+
+
+def test_an_image_beside_each_photo_is_not_compared(tmp_path):
     chance, files = np.random.RandomState(0), {}
     for n in range(12):
         files[f"tiles/{n}.jpg"] = saved(chance.rand(8, 8) * 255, "JPEG")

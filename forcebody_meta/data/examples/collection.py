@@ -73,12 +73,12 @@ class Examples:
             if file_set.labels:
                 found |= {path: {path.split("/")[-2]} for path in paths if "/" in path}
                 continue
-            for pool in (pool for pool in self.whole_pools if link and pool.roles.inputs == (link.column,)):
+            for pool in (pool for pool in self.whole_pools if link and link.column in pool.roles.inputs):
                 for (record_set, table, *_), start in zip(pool.members, pool.starts, strict=False):
                     if link and record_set.name == link.table and pool.roles.label in table.flat:
                         files, codes = files_of_rows(table, link.column, paths), pool.labels.codes[start:]
                         for file, code in zip(files.tolist(), codes.tolist(), strict=False):
-                            if file >= 0 and code >= 0:
+                            if file >= 0 and code >= 0 and _is_own(pool.labels.names[code], paths[file], pool):
                                 found.setdefault(paths[file], set()).add(pool.labels.names[code])
         return {path: labels.pop() for path, labels in found.items() if len(labels) == 1}
 
@@ -96,6 +96,11 @@ class Examples:
 
 def is_image(path: str) -> bool:
     return media_type(path).startswith("image/")
+
+
+def _is_own(label: str, path: str, pool: Pool) -> bool:
+    """The label of several inputs is that of them all together, unless the file lies in a folder of that name."""
+    return len(pool.roles.inputs) == 1 or label in path.split("/")[:-1]
 
 
 def _companions(images: list[str]) -> set[str]:
