@@ -135,7 +135,7 @@ class _RecordSetReader:
 
     def _paths(self, origin: str | None) -> tuple[str, ...]:
         file, file_set = self.files.get(origin or ""), self.sets.get(origin or "")
-        if not (self._format(origin).stock and self._format(origin).always_a_table):
+        if not (self._format(origin).mlcroissant and self._format(origin).always_a_table):
             return ()
         if file_set and not file_set.in_archive:
             return tuple(members_among(file_set, [path for path in self.store.files if path != self.file]))

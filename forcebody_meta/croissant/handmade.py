@@ -39,7 +39,7 @@ def _undeclared_tables(published: Published) -> list[RecordSet]:
     return [
         RecordSet(claim(identifier(stem(path)), taken), paths=(path,), inferred=frozenset({"table"}))
         for path in dict.fromkeys(file.path for file in release.files if file.path and file.path not in read)
-        if as_table(path).always_a_table and as_table(path).stock and published.store.has(path)
+        if as_table(path).always_a_table and as_table(path).mlcroissant and published.store.has(path)
     ]
 
 

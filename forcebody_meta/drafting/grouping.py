@@ -10,7 +10,7 @@ from forcebody_meta.data.recordings.access import format_for
 from forcebody_meta.data.scan.visit import Facts
 from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.recording import SINGLE, Stated
-from forcebody_meta.formats.registry import array_format, media_type
+from forcebody_meta.formats.registry import array_format, format_of, media_type
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import stem, suffix
 
@@ -122,7 +122,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         last = stem(path).rpartition("_")[2]
         entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
-        if suffix(path) in (".sto", ".mot"):
+        if (by_extension := format_of(path)) and by_extension.names_quantity:
             kinds += tuple(filter(_QUANTITIES.fullmatch, stem(path).lower().split("_")))
         named_format = facts[path].kind.format if path in facts else ""
         return named_format or suffix(path).lower(), kinds, entity, store.archive_of(path) is None

@@ -26,7 +26,7 @@ from forcebody_meta.data.tables.table import Table
 from forcebody_meta.data.tables.writing import csv_bytes
 from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.gridded.zarr_paths import store_roots
-from forcebody_meta.formats.registry import ZARR, format_named, is_archive, media_type, recording_format
+from forcebody_meta.formats.registry import ZARR, format_named, format_of, is_archive, media_type, recording_format
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
@@ -82,7 +82,14 @@ class Outline:
 
     def contents(self) -> Contents:
         release = Release({}, file_sets=tuple(self.file_sets), record_sets=tuple(self.record_sets))
-        return Contents(release, OpenTables(self.store), self.paths, self.tables, self.members, self.facts)
+        return Contents(
+            release=release,
+            opened=OpenTables(self.store),
+            paths=self.paths,
+            tables=self.tables,
+            members=self.members,
+            facts=self.facts,
+        )
 
     def keys(self) -> dict[str, set[str]]:
         """The text keys of the tables so far, each under the name by which a column refers to it."""
@@ -144,7 +151,8 @@ def _open_archives(outline: Outline, paths: list[str]) -> list[str]:
             outline.findings.append(error.finding)
             continue
         stems = Counter(re.sub(r"\.[^/]*$", "", member[len(path) :]) for member in members)
-        if ".zip" not in path.lower() and len(members) >= 2 * len(stems) > 2:
+        format = format_of(path)
+        if format and format.sequential and len(members) >= 2 * len(stems) > 2:
             shards.append(path)
         else:
             outline.paths += [member for member in members if member == path or not is_archive(member)]

@@ -16,7 +16,7 @@ from forcebody_meta.data.documentation import is_about_the_data
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
-from forcebody_meta.formats.registry import as_table, format_of, recording_format, table_format, table_reader
+from forcebody_meta.formats.registry import PACKINGS, as_table, format_of, recording_format, table_format, table_reader
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.first_row import FirstRow, first_row_of
@@ -136,7 +136,9 @@ def _has_spaced_numbers(store: Store, path: str) -> bool:
 
 def _lists_files_with_labels(store: Store, path: str) -> bool:
     """A train.txt is left to give its split."""
-    is_candidate = suffix(path).lower() == ".csv" or (suffix(path).lower() == ".txt" and not split_in(path))
+    is_packed = path.rpartition(".")[2].lower() in PACKINGS
+    has_commas = as_table(path).delimiter == "," and not is_packed
+    is_candidate = has_commas or (suffix(path).lower() == ".txt" and not split_in(path))
     return is_candidate and are_files_with_labels(first_lines(store, path))
 
 

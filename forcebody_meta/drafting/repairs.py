@@ -90,7 +90,7 @@ def _kind(node: Json, holder: FileObject | FileSet) -> Iterator[str]:
 
 def _media_type(node: Json, path: str) -> Iterator[str]:
     format = FORMATS.get(declared_format(path, texts(node, "encodingFormat")) or "")
-    if format and format.stock and format.media_type not in texts(node, "encodingFormat"):
+    if format and format.mlcroissant and format.media_type not in texts(node, "encodingFormat"):
         node["encodingFormat"] = format.media_type
         yield f"The media type is {format.media_type}, the spelling that mlcroissant reads"
 

@@ -7,7 +7,7 @@ from statistics import median
 from forcebody_meta.core.findings import Unreadable
 from forcebody_meta.core.reading import Reading
 from forcebody_meta.data.infer.patterns import split_in
-from forcebody_meta.formats.registry import PACKINGS, format_of, is_code, recording_format
+from forcebody_meta.formats.registry import PACKINGS, as_table, format_of, is_code, recording_format
 from forcebody_meta.formats.tabular import conll
 from forcebody_meta.formats.tabular.grid import Grid
 from forcebody_meta.formats.tabular.headers import is_number
@@ -60,7 +60,8 @@ def is_named_for_a_split(path: str) -> bool:
 def has_tagged_tokens(store: Store, path: str) -> bool:
     """CoNLL data is as often in .txt or .tsv as under its own extensions."""
     is_unknown = format_of(path) is None and not is_code(path) and is_named_for_a_split(path)
-    return (is_unknown or extension(path) in (".txt", ".tsv")) and conll.looks_like_it(first_lines(store, path))
+    has_tabs = as_table(path).delimiter == "\t"
+    return (is_unknown or has_tabs or extension(path) == ".txt") and conll.looks_like_it(first_lines(store, path))
 
 
 def has_transcripts(store: Store, path: str, recordings: Collection[str]) -> bool:

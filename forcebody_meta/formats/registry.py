@@ -28,7 +28,7 @@ class Format(NamedTuple):
     packs: bool = False  # whether one of the PACKINGS may follow the extension
     package: str = ""  # that its module needs
     extra: str = ""  # that installs the package
-    stock: str = ""  # what stock mlcroissant makes of it: "table", or the dataType of its content
+    mlcroissant: str = ""  # what mlcroissant makes of it: "table", or the dataType of its content
     datasets: str = ""  # the builder with which `datasets` reads it
     arrays: bool = False  # a plain store of arrays: always described, and an error if damaged
     guarded: str = ""  # which of `describe` and `read` call a library that could crash or hang, and so run apart
@@ -44,6 +44,8 @@ class Format(NamedTuple):
     single: bool = False  # it holds one array, which has no name
     samples: bool = False  # a record is the files whose names agree up to the first dot
     illustrates: bool = False  # a file or two are more likely pictures for the README than data
+    names_quantity: bool = False  # a word of a file's name, such as `force` or `vel`, tells what its columns are
+    sequential: bool = False  # an archive that is made to be read in order, as a WebDataset shard is
     takes_reading: bool = False  # a recording to which the keys for reading a table apply
     delimiter: str = ""  # the usual one, of delimited text
     columnar: bool = False  # typed columns in row groups, which are read in place
@@ -80,11 +82,11 @@ _BOTH = "describe read"
 
 # fmt: off
 _FORMATS = [
-    Format("csv", "table", ".tabular.delimited", "csv", "text/csv", delimiter=",", packs=True, stock="table", datasets="csv"),
-    Format("tsv", "table", ".tabular.delimited", "tsv", "text/tab-separated-values", delimiter="\t", packs=True, stock="table", datasets="csv"),
-    Format("json", "table", ".tabular.json_records", "json", "application/json", nested=True, document=True, packs=True, stock="table", datasets="json"),
-    Format("jsonl", "table", ".tabular.json_records", "jsonl ndjson", "application/jsonlines", nested=True, packs=True, stock="table", datasets="json"),
-    Format("parquet", "table", ".tabular.parquet", "parquet parq pq", "application/x-parquet", columnar=True, typed=True, packs=True, stock="table", datasets="parquet"),
+    Format("csv", "table", ".tabular.delimited", "csv", "text/csv", delimiter=",", packs=True, mlcroissant="table", datasets="csv"),
+    Format("tsv", "table", ".tabular.delimited", "tsv", "text/tab-separated-values", delimiter="\t", packs=True, mlcroissant="table", datasets="csv"),
+    Format("json", "table", ".tabular.json_records", "json", "application/json", nested=True, document=True, packs=True, mlcroissant="table", datasets="json"),
+    Format("jsonl", "table", ".tabular.json_records", "jsonl ndjson", "application/jsonlines", nested=True, packs=True, mlcroissant="table", datasets="json"),
+    Format("parquet", "table", ".tabular.parquet", "parquet parq pq", "application/x-parquet", columnar=True, typed=True, packs=True, mlcroissant="table", datasets="parquet"),
     Format("xlsx", "table", ".tabular.workbook", "xlsx", _XLSX, packs=True, package="openpyxl", extra="xlsx"),
     Format("arrow", "table", ".tabular.arrow_ipc", "arrow arrows feather", "application/vnd.apache.arrow.file", typed=True),
     Format("conll", "table", ".tabular.conll", "conll conllu conllup conllx iob iob2", "text/plain", packs=True, typed=True),
@@ -100,7 +102,7 @@ _FORMATS = [
 
     Format("c3d", "recording", ".motion.c3d", "c3d", main="markers"),
     Format("trc", "recording", ".motion.trc", "trc", main="markers"),
-    Format("opensim", "recording", ".motion.opensim", "mot sto", main="time"),
+    Format("opensim", "recording", ".motion.opensim", "mot sto", main="time", names_quantity=True),
     Format("bvh", "recording", ".motion.bvh", "bvh", main="rotations"),
     Format("mat", "recording", ".arrays.mat", "mat", package="h5py", extra="mat", guarded=_BOTH),
     Format("audio", "recording", ".media.audio", "wav flac ogg opus mp3 aif aiff", package="soundfile", extra="audio", datasets="audiofolder", guarded=_BOTH, main="audio"),
@@ -120,7 +122,7 @@ _FORMATS = [
     Format("webdataset", "recording", "forcebody_meta.data.recordings.webdataset", "", samples=True, datasets="webdataset", companions=True),
 
     Format("zip", "container", "", "zip", "application/zip"),
-    Format("tar", "container", "", "tar tgz tar.gz tar.bz2 tar.xz"),
+    Format("tar", "container", "", "tar tgz tar.gz tar.bz2 tar.xz", sequential=True),
 
     Format("yaml", "other", "", "", nested=True, document=True),  # read only where a record set asks for it
 ]
@@ -169,8 +171,8 @@ def _with_extension(extension: str) -> Format | None:
     return next((format for format in plugin_formats() if extension in format.extensions.split()), None)
 
 
-# Media types that stock mlcroissant reads as whole files, and the dataType of their content.
-STOCK_READS: dict[str, str] = bundled_json("metadata/vocabulary.json")["stock_reads"]
+# Media types that mlcroissant reads as whole files, and the dataType of their content.
+MLCROISSANT_READS: dict[str, str] = bundled_json("metadata/vocabulary.json")["stock_reads"]
 _OTHER_TYPES = {**mimetypes.MimeTypes().types_map[True], **bundled_json("metadata/vocabulary.json")["media_types"]}
 _CODE = {"py", "ipynb", "r", "rmd", "m", "jl", "sh", "js", "ts", "java", "c", "cc", "cpp", "go", "rs", "toml"}
 _SPELLINGS = {
@@ -215,7 +217,7 @@ def as_table(path: str, named: str | None = None) -> Format:
 
     A format that only we read goes before the extension, since CoNLL often lies in a .tsv file.
     """
-    return format_named(named if named and not format_named(named).stock else table_format(path) or named)
+    return format_named(named if named and not format_named(named).mlcroissant else table_format(path) or named)
 
 
 def table_reader(path: str, named: str | None = None) -> Any:
@@ -249,13 +251,17 @@ def is_archive(path: str) -> bool:
 
 
 def container_type(path: str) -> str:
-    """Stock mlcroissant looks inside just these two types, and tells a compressed tar by itself."""
+    """mlcroissant looks inside just these two types, and tells a compressed tar by itself."""
     return "application/zip" if format_of(path) is FORMATS["zip"] else "application/x-tar"
 
 
-def stock_decodes(media_type: str) -> bool:
-    """Whether stock mlcroissant makes something else of such a file than its bytes."""
-    return media_type in {*STOCK_READS, "image/tiff", *(format.media_type for format in _FORMATS if format.stock)}
+def mlcroissant_decodes(media_type: str) -> bool:
+    """Whether mlcroissant makes something else of such a file than its bytes."""
+    return media_type in {
+        *MLCROISSANT_READS,
+        "image/tiff",
+        *(format.media_type for format in _FORMATS if format.mlcroissant),
+    }
 
 
 def media_type(path: str) -> str:

@@ -41,7 +41,8 @@ def bad_choices(evidence: Evidence) -> Results:
     for pool in inspection.examples.pools:
         if answers := inspection.examples.answers(pool):
             is_item, faults = _faults(pool, answers)
-            label, options = pool.roles.labels[:1], pool.roles.options or [str(pool.roles.lettered)]
+            label = pool.roles.labels[:1]
+            options = pool.roles.options or [str(pool.roles.lettered)]
             for (fault, tally), is_faulty in zip(tallies.items(), faults, strict=True):
                 tally.total += int(is_item.sum())
                 columns = [*label, *options] if "answer" in fault else [*options, *label]
@@ -156,7 +157,8 @@ def _bias_words(biases: list[_Bias]) -> str:
 def _biases(pool: Pool, answers: Answers, is_placed: np.ndarray) -> Iterator[_Bias]:
     """Of a task as a whole, or else of its splits."""
     for task, every in rows_by_code(pool.tasks.codes).items():
-        rows, name = every[is_placed[every]], pool.tasks.names[task] and f"`{pool.tasks.names[task]}`"
+        rows = every[is_placed[every]]
+        name = pool.tasks.names[task] and f"`{pool.tasks.names[task]}`"
         by_split = [
             _bias(answers, rows[own], f"{name} {pool.splits.names[split]}".strip())
             for split, own in rows_by_code(pool.splits.codes[rows]).items()

@@ -186,7 +186,7 @@ def _in_recordings(cohort: Cohort) -> Iterator[Oddity | Examined]:
         yield from (one for one in units.absurd_signals(signal) if one.file not in told)
         yield Examined(len(signal.files), "array", "dead-signal")
         yield Examined(len(signal.files) * (len(signal.files) >= FEWEST_PEERS), "array", "odd-scale")
-        yield Examined(len(signal.files) * bool(signal.unit), "array", "absurd-value")
+        yield Examined(len(signal.files) if signal.unit else 0, "array", "absurd-value")
 
 
 @rule(
@@ -209,7 +209,7 @@ def repeated(evidence: Evidence) -> Results:
     for cohort in inspection.cohorts.values():
         yield from copies.faults(inspection, cohort, _accepted(inspection))
         yield Examined(len(cohort.paths) * (len(cohort.paths) > 1), "file")
-        yield Examined(len(cohort.paths) * bool(cohort.splits), "compared file", "split-leak")
+        yield Examined(len(cohort.paths) if cohort.splits else 0, "compared file", "split-leak")
     has_splits = any(r.splits.by or r.splits.files for r in inspection.contents.release.record_sets)
     has_splits |= any(cohort.splits for cohort in inspection.cohorts.values())
     # A file that belongs to no row and no split, such as a cache of features, hides no leak.

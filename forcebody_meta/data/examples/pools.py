@@ -258,7 +258,14 @@ def _unfolded(member: Member) -> Member:
     if not (items := nested_items(member.record_set, member.table, bool(names))):
         return member
     splits = None if codes is None else codes[items.records], names
-    return Member(member.record_set, items.table, items.roles, splits, items.records, items.column)
+    return Member(
+        record_set=member.record_set,
+        table=items.table,
+        roles=items.roles,
+        splits=splits,
+        kept=items.records,
+        nest=items.column,
+    )
 
 
 def _pool(members: list[Member]) -> Pool:

@@ -119,7 +119,8 @@ def _deep_globs(members: Sequence[str]) -> Iterator[list[str]]:
     top = os.path.commonprefix(list(members)).rpartition("/")[0]
     if any(is_archive(step) for path in members for step in path.split("/")[:-1]):
         return
-    start, endings = f"{glob.escape(top)}/" if top else "", _unique(map(suffix, members))
+    start = f"{glob.escape(top)}/" if top else ""
+    endings = _unique(map(suffix, members))
     if all(endings) and len(endings) <= _FEW_GLOBS:
         yield [f"{start}**/*{ending}" for ending in endings]
     if top:

@@ -79,7 +79,7 @@ def column_of(name: str, kind: Any, has_missing: bool = True, key: str = "") -> 
         kind, depth = kind.value_type, depth + 1
     type_name = next((word for word, test in _KINDS.items() if test(kind)), "text")
     parts = [column_of(f"{name}.{f.name}", f.type, True, f.name) for f in kind] if type_name == "struct" else []
-    return Column(name, type_name, depth, has_missing, tuple(parts), key)
+    return Column(name=name, type=type_name, depth=depth, has_missing=has_missing, parts=tuple(parts), key=key)
 
 
 def changed(array: Any, change: Change) -> Any:

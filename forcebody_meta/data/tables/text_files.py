@@ -93,7 +93,7 @@ class TextFiles:
                 if size >= _BYTES_WORTH_TELLING and not file.closed:
                     tell("Parsing a large table", min(file.tell(), size), size)
                 yield batch if isinstance(batch, Batch) else _from_arrow(batch, grid)
-        if (format := format_of(grid.path)) and not format.stock and not grid.quirks:
+        if (format := format_of(grid.path)) and not format.mlcroissant and not grid.quirks:
             grid.quirks.append(f"it has no reader for {format.name}")
         if not grid.names:
             raise Unreadable(Finding("unreadable-table", "It holds no records.", grid.path))

@@ -98,7 +98,8 @@ def _target(root: h5py.File, path: str) -> Node | None:
         if isinstance(link, h5py.HardLink):
             node = node[part]
         elif isinstance(link, h5py.SoftLink) and (steps := steps + 1) <= _MOST_LINK_STEPS:
-            node, parts = root["/"] if posixpath.isabs(link.path) else node, [*link.path.split("/"), *parts]
+            node = root["/"] if posixpath.isabs(link.path) else node
+            parts = [*link.path.split("/"), *parts]
         else:
             return None
     return node

@@ -178,7 +178,8 @@ def _tree_73(node: h5py.Group | h5py.Dataset) -> Any:
         return _Object(kind.replace("_", " "))
     if "MATLAB_sparse" in node.attrs:
         values = _numbers_73(node["data"][()] if "data" in node else np.zeros(0), kind)
-        rows, starts = node["ir"][()] if "ir" in node else np.zeros(0, int), node["jc"][()]
+        rows = node["ir"][()] if "ir" in node else np.zeros(0, int)
+        starts = node["jc"][()]
         matrix = scipy.sparse.csc_array((values, rows, starts), (int(node.attrs["MATLAB_sparse"]), len(starts) - 1))
         matrix.check_format()
         return matrix

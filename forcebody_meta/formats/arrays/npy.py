@@ -94,7 +94,9 @@ def _parse(raw: bytes) -> Header:
             raise ValueError(shape)
         dtype, item_size = _dtype_and_size(descr)
         end = 0 if dtype == PICKLED else len(raw) + item_size * math.prod(shape)
-        return Header(dtype, shape, descr, bool(fields["fortran_order"]), len(raw), end)
+        return Header(
+            dtype=dtype, shape=shape, descr=descr, fortran_order=bool(fields["fortran_order"]), start=len(raw), end=end
+        )
     except (ValueError, SyntaxError, TypeError, KeyError, IndexError, RecursionError, MemoryError):
         raise Damaged("its header does not give a dtype and a shape") from None
 

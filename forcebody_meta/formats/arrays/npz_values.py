@@ -1,4 +1,4 @@
-"""Every value of an npz file, quickly and in bounded memory, with each member held against its CRC."""
+"""Every value of an npz file, quickly and in bounded memory, with each member checked against its CRC."""
 
 import functools
 import math

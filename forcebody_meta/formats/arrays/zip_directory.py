@@ -75,7 +75,15 @@ class _Columns(NamedTuple):
         return _UNSET in self.packed_sizes or _UNSET in self.sizes or _UNSET in self.offsets
 
     def members(self) -> Members:
-        return Members(self.names, self.flags, self.methods, self.crcs, self.packed_sizes, self.sizes, self.offsets)
+        return Members(
+            names=self.names,
+            flags=self.flags,
+            methods=self.methods,
+            crcs=self.crcs,
+            packed_sizes=self.packed_sizes,
+            sizes=self.sizes,
+            offsets=self.offsets,
+        )
 
 
 # By the count and length of a directory: a struct for all of it, and the marks and lengths that it must then hold.
@@ -129,7 +137,13 @@ def _entry(directory: bytes, at: int) -> tuple[Member, int]:
     if mark != _ENTRY_MARK:
         raise Damaged("its zip directory is damaged")
     return Member(
-        directory[at + _ENTRY.size : end], flags, method, crc, packed, size, offset
+        name=directory[at + _ENTRY.size : end],
+        flags=flags,
+        method=method,
+        crc=crc,
+        packed_size=packed,
+        size=size,
+        offset=offset,
     ), end + n_extra + n_comment
 
 

@@ -10,7 +10,8 @@ _TYPE_BYTES = dict(enumerate([1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8], 1))
 class _Header:
     def __init__(self, content: Content) -> None:
         self._content, self._at, version = content, 4, content[3:4][0]
-        self.count_bytes, self.offset_bytes = 8 if version == 5 else 4, 4 if version == 1 else 8
+        self.count_bytes = 8 if version == 5 else 4
+        self.offset_bytes = 4 if version == 1 else 8
 
     def number(self, size: int = 0) -> int:
         start, self._at = self._at, self._at + (size or self.count_bytes)

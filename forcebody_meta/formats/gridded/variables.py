@@ -120,7 +120,8 @@ def _texts(values: np.ndarray) -> np.ndarray:
 
 def _dates_of(variable: Variable, packing: Packing) -> Callable[[np.ndarray], np.ndarray] | None:
     """Text serves every calendar, where NumPy's dates have no 30 February."""
-    unit, calendar = spelt_out(variable.text("units")), variable.text("calendar").lower() or "standard"
+    unit = spelt_out(variable.text("units"))
+    calendar = variable.text("calendar").lower() or "standard"
     if not unit or math.prod(variable.shape) > _MOST_DATES:
         return None
     is_too_fine = unit.startswith("nanoseconds")  # for cftime

@@ -70,7 +70,8 @@ def _frame_at(data: bytes, at: int) -> _Frame | None:
     speed, rate_code, padding = data[at + 2] >> 4, data[at + 2] >> 2 & 3, data[at + 2] >> 1 & 1
     if version not in _RATE_DIVISORS or layer == 4 or speed in (0, 15) or rate_code == 3:
         return None
-    rate, slot = _RATES[rate_code] // _RATE_DIVISORS[version], 4 if layer == 1 else 1
+    rate = _RATES[rate_code] // _RATE_DIVISORS[version]
+    slot = 4 if layer == 1 else 1
     samples = 384 if layer == 1 else 576 if layer == 3 and version != 3 else 1152
     slots = 125 * samples * _KILOBITS[version == 3, layer][speed - 1] // (rate * slot)
     return _Frame(at, (slots + padding) * slot, samples, rate)

@@ -69,7 +69,8 @@ def _indexed(source: Source, demuxer: str, _version: tuple[int, ...]) -> Fields:
 
 def _states_plain_pixels(stream: av.VideoStream) -> bool:
     """By the configuration record of H.264 or AV1. Any other stream is probed, which decodes its first frame."""
-    record, codec = stream.codec_context.extradata or b"", stream.codec_context.codec.canonical_name
+    record = stream.codec_context.extradata or b""
+    codec = stream.codec_context.codec.canonical_name
     if len(record) < 4 or not stream.width:
         return False
     if codec == "h264":
@@ -94,7 +95,9 @@ def _of_container(container: av.container.InputContainer, source: Source, demuxe
     stream = main_stream(container)
     with open(source, "rb") if isinstance(source, str) else open_entry(source) as file:
         line = indexed_timeline(container, stream, FileView(file)) if demuxer == "mov" else None
-    line, height, width = line or timeline(container, stream, demuxer), stream.height, stream.width
+    line = line or timeline(container, stream, demuxer)
+    height = stream.height
+    width = stream.width
     tick = float(stream.time_base or 0)
     times = (line.stamps - line.stamps[0]) * tick
     rate, count = _constant_rate(times, stream), len(times)

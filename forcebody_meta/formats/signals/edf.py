@@ -184,7 +184,8 @@ def _add_signals(fields: Fields, records: _Records, indices: list[int], seconds:
         return
     channels = []
     for signal in (records.signals[index] for index in indices):
-        samples, unit = signal.samples_per_data_record, _text(signal.physical_dimension) if _packing(signal) else ""
+        samples = signal.samples_per_data_record
+        unit = _text(signal.physical_dimension) if _packing(signal) else ""
         rate = plain_rate(samples / seconds) if seconds else None
         channels.append(Channel(_text(signal.label), unit, rate, samples * records.count))
     if len({channel.samples for channel in channels}) > len({channel.rate for channel in channels}):

@@ -53,7 +53,8 @@ def _add_patient(fields: Fields, text: str) -> None:
         fields.add_detail("patient_birth_date", born and born.isoformat(), personal=Personal.BIRTH_DATE)
     else:
         words = " ".join(word for word in text.split() if not re.search(r"\d", word))
-        name, notes = words if words == " ".join(text.split()) or has_given_name(words) else "", text
+        name = words if words == " ".join(text.split()) or has_given_name(words) else ""
+        notes = text
     fields.add_detail("patient_name", name, "What the header has for the patient's name.", personal=Personal.NAME)
     fields.add_detail("patient_notes", notes, "Free text on the patient.", personal=Personal.IDENTIFIER)
 

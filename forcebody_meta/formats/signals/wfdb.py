@@ -55,7 +55,8 @@ def _fields(file: File) -> Fields:
     fields.add_detail("start_date", header.base_date and header.base_date.isoformat(), "The day of the recording.")
     if header.base_time is not None and _WHOLE_TIME.search(record_line):  # wfdb also takes `12:30`, as minutes
         fields.add_detail("start_time", header.base_time.isoformat(), "The time of the first sample.")
-    stem, signal_files = file.name.removesuffix(file.name.rpartition(".")[2]), getattr(header, "file_name", None) or ()
+    stem = file.name.removesuffix(file.name.rpartition(".")[2])
+    signal_files = getattr(header, "file_name", None) or ()
     beside = {part.name.removeprefix(stem): part for part in file.companions if part.name not in signal_files}
     for annotator in (annotator for annotator in _ANNOTATORS if annotator in beside):
         if marks := _annotations(record, annotator, beside[annotator]):

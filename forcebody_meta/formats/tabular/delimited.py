@@ -285,7 +285,7 @@ class _Parser:
 
     def _with_csv(self, pending: bytes) -> Iterator[Numbered]:
         self.is_irregular = True
-        raw: list[str] = []  # the lines of the row at hand
+        raw: list[str] = []  # the lines of the row local
         reader = self.dialect.reader(self._lines(pending, raw), strict=True)
         try:
             for row in reader:

@@ -123,7 +123,7 @@ class Tidier:
         names = [cell.strip() for cell in cells]
         if names != cells or not all(names):
             self.grid.quirks.append(BLANK_HEADER)
-        names = respelt(self.grid, self._told_apart(names), self.reading)
+        names = with_declared_case(self.grid, self._told_apart(names), self.reading)
         taken = set(names)
         for index in (index for index, name in enumerate(names) if not name):
             names[index] = claim(f"column_{index + 1}", taken)
@@ -210,12 +210,15 @@ class Tidier:
         grid, last, first_line, rows = self.grid, None, 0, 0
         unnamed = self.unnamed
         filled_unnamed: dict[str, int] = {}
-        skipped, footer = self.header.data_rows_to_skip, self.reading.skip_footer or 0
+        skipped = self.header.data_rows_to_skip
+        footer = self.reading.skip_footer or 0
         for batch in _without_ends(map(self._without_labels, map(self._without_blanks, batches)), skipped, footer):
             for name in [n for n in unnamed if n in batch.columns and not _blanks(batch.columns[n]).all()]:
                 filled_unnamed[name] = unnamed.pop(name)
             self._note_totals(batch, rows)
-            last, first_line, rows = batch, first_line or int(batch.lines[0]), rows + len(batch.lines)
+            last = batch
+            first_line = first_line or int(batch.lines[0])
+            rows = rows + len(batch.lines)
             yield batch
         grid.names = [name for name in self.names if name not in unnamed]
         last_line = int(last.lines[-1]) if last else 0
@@ -266,7 +269,7 @@ class Tidier:
         return batch if self.keeps_blanks or self.may_keep_blanks else batch.take(~blank)
 
 
-def respelt(grid: Grid, names: list[str], reading: Reading) -> list[str]:
+def with_declared_case(grid: Grid, names: list[str], reading: Reading) -> list[str]:
     """A header that differs from a declared column only in case takes the declared spelling."""
     names, present = list(names), set(names)
     for name in (name for name in reading.columns if name not in present):

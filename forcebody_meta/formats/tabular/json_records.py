@@ -18,7 +18,7 @@ from forcebody_meta.core.text import claim, listing, suggest
 from forcebody_meta.core.vocabulary import split_role
 
 from .cells import cells_of
-from .grid import Batch, Grid, respelt
+from .grid import Batch, Grid, with_declared_case
 from .json_cursor import Cursor, TooLong
 from .json_orients import Record, as_record, keyed_records, records_of
 from .json_outline import SPLIT_COLUMN, SPLITS, outline, tables_in
@@ -113,7 +113,7 @@ class _Names:
 
     def of(self, keys: dict[str, None]) -> dict[str, str]:
         if new := [key for key in keys if key not in self.by_key]:
-            spelt = respelt(self.grid, [*self.by_key.values(), *new], self.reading)
+            spelt = with_declared_case(self.grid, [*self.by_key.values(), *new], self.reading)
             self.by_key |= zip(new, spelt[len(self.by_key) :], strict=True)
         return self.by_key
 

@@ -18,7 +18,7 @@ _PLAIN_YAML = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w
 
 def evident(what: str, path: str, line: int | None, otherwise: str, column: str | None = None) -> Finding:
     """`otherwise` is the YAML that overrules it."""
-    return Finding("table-tidied", what, path, line, column, f"If that is wrong, set `{otherwise}`.")
+    return Finding("table-tidied", what, path, line=line, field=column, fix=f"If that is wrong, set `{otherwise}`.")
 
 
 def question(
@@ -28,7 +28,12 @@ def question(
     choices = "; or ".join(f"`{yaml}` {when}" for yaml, when in answers.items())
     where = f"the column `{column}`" if column else "the table"
     return Finding(
-        QUESTION if reading.guesses else "table-guess", doubt, path, line, column, f"Give {where} {choices}."
+        QUESTION if reading.guesses else "table-guess",
+        doubt,
+        path,
+        line=line,
+        field=column,
+        fix=f"Give {where} {choices}.",
     )
 
 

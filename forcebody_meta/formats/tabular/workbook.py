@@ -190,7 +190,9 @@ def _with_merged_values(
         running = {column: own for column, own in running.items() if own[1] >= line}
         for column, (value, _) in running.items() if row else ():
             row += [""] * (column + 1 - len(row))
-            row[column], first_line, repeats = value, first_line or line, repeats + 1
+            row[column] = value
+            first_line = first_line or line
+            repeats = repeats + 1
         running |= {c: (row[c], last) for c, last in ranges.get(line, ()) if c < len(row) and row[c]}
         yield line, row
     if repeats:

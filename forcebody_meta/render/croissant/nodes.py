@@ -8,7 +8,7 @@ from forcebody_meta.core.text import as_list, without_empty
 from forcebody_meta.core.vocabulary import CROISSANT_TYPES, split_role
 from forcebody_meta.data.objects import is_box
 from forcebody_meta.data.tables.columns import Column
-from forcebody_meta.formats.registry import STOCK_READS
+from forcebody_meta.formats.registry import MLCROISSANT_READS
 from forcebody_meta.storage.paths import included
 
 _SPLIT_URLS = {"train": "cr:TrainingSplit", "validation": "cr:ValidationSplit", "test": "cr:TestSplit"}
@@ -92,7 +92,7 @@ def files_record_set(file_set: FileSet, paths: list[str]) -> Json:
         origin |= {"transform": {"regex": regex}} if regex else {}
         return field_node(f"{file_set.name}/{name}", name, description, data_type) | {"source": origin}
 
-    content_type = STOCK_READS.get(file_set.formats[0], "sc:Text")
+    content_type = MLCROISSANT_READS.get(file_set.formats[0], "sc:Text")
     as_bytes = "The file's bytes. They are declared as text only so that mlcroissant hands them over unchanged."
     fields = [
         field("path", "The file's path in the release.", "fullpath"),
@@ -102,7 +102,9 @@ def files_record_set(file_set: FileSet, paths: list[str]) -> Json:
             "fullpath",
             regex=_id_regex(file_set.includes, [] if file_set.archives else paths),
         ),
-        field("content", "The content." if file_set.formats[0] in STOCK_READS else as_bytes, "content", content_type),
+        field(
+            "content", "The content." if file_set.formats[0] in MLCROISSANT_READS else as_bytes, "content", content_type
+        ),
     ]
     if file_set.labels:
         fields.append(

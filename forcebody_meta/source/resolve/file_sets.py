@@ -21,7 +21,7 @@ from forcebody_meta.data.recordings.survey import Survey
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables.path_lists import is_list_of_texts
 from forcebody_meta.formats.recording import PICKLED
-from forcebody_meta.formats.registry import STOCK_READS, array_format, is_archive, media_type, stock_decodes
+from forcebody_meta.formats.registry import MLCROISSANT_READS, array_format, is_archive, media_type, mlcroissant_decodes
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.specs import SetSpec, SourceSpec
 from forcebody_meta.storage.base import Store
@@ -49,12 +49,12 @@ def describe_set(
     plan = data.inventory.sets[name]
     spec = source.arrays.get(name) or source.files[name] if plan.spec else SetSpec()
     formats = [spec.media_type] if spec.media_type else list(dict.fromkeys(map(media_type, plan.members)))
-    mlcroissant_reads = set(formats) <= set(STOCK_READS) and len({STOCK_READS[f] for f in formats}) == 1
+    mlcroissant_reads = set(formats) <= set(MLCROISSANT_READS) and len({MLCROISSANT_READS[f] for f in formats}) == 1
     is_loaded = plan.holds_arrays or mlcroissant_reads or bool(spec.labels or plan.serves)
     has_records = is_loaded if spec.records is None else spec.records
     if has_records and not mlcroissant_reads:
         # The one type whose bytes mlcroissant hands over as they are. It takes the first type that it knows.
-        is_known = (plan.holds_arrays or plan.serves) and any(map(stock_decodes, formats))
+        is_known = (plan.holds_arrays or plan.serves) and any(map(mlcroissant_decodes, formats))
         formats = list(dict.fromkeys(["text/plain", *formats])) if is_known else [*formats, "text/plain"]
     archives = tuple(dict.fromkeys(filter(None, map(data.store.archive_of, plan.members))))
     description = f"The files that load with each record of `{plan.serves}`." if plan.serves else spec.description
