@@ -59,6 +59,7 @@ def prose(folder):
     return (folder / "README.md").read_text() + (folder / "croissant.json").read_text()
 
 
+@pytest.mark.slow
 def test_the_whole_standin(standin):
     folder = standin()
     assert build(SOURCE, folder).ok
@@ -80,6 +81,7 @@ def test_the_whole_standin(standin):
     )
 
 
+@pytest.mark.slow
 def test_a_slice_has_all_fields_and_no_figure_of_the_whole(standin, tmp_path, cli):
     folder = standin("--trials", "60", "--full")
     assert build(SOURCE, folder).ok
@@ -95,6 +97,7 @@ def test_a_slice_has_all_fields_and_no_figure_of_the_whole(standin, tmp_path, cl
     assert check(tmp_path / "sample").ok and check(tmp_path / "export").ok
 
 
+@pytest.mark.slow
 def test_the_whole_published_standin(standin, cli):
     folder = standin("--published")
     report = check(folder, quick=True, profile="neurips")
@@ -186,6 +189,7 @@ def test_a_fault_planted_in_the_hand_made_release(shared, standin, monkeypatch, 
     assert culprit in said(report, code) and "10,386" in said(report, "stale-count")
 
 
+@pytest.mark.slow
 def test_mimic_is_verified_by_its_checksum_list_and_gets_few_warnings(shared):
     report = check(shared / "real/mimic-iv-demo")
     assert {(f.code, f.file) for f in report.findings if f.severity == "error"} == {
@@ -196,6 +200,7 @@ def test_mimic_is_verified_by_its_checksum_list_and_gets_few_warnings(shared):
     assert report.count("warning") + report.count("error") <= 30
 
 
+@pytest.mark.slow
 def test_mimic_is_drafted_and_built_with_its_codes_intact(shared, tmp_path, cli):
     files = snapshot(shared / "real/mimic-iv-demo")
     del files["SHA256SUMS.txt"]

@@ -70,6 +70,7 @@ def agreed(folder):
     return default
 
 
+@pytest.mark.slow
 @settings(max_examples=25, deadline=None)
 @given(st.sampled_from(MISREADINGS), st.sets(st.integers(0, ROWS - 1), min_size=1, max_size=6))
 def test_the_default_and_full_agree_on_a_misreading_in_any_row(hand_made, misreading, rows):
@@ -147,7 +148,7 @@ def test_mlcroissant_parses_only_the_record_set_and_what_it_joins(tmp_path):
 
 
 def test_progress_moves_within_each_step_over_a_large_table(hand_made, monkeypatch):
-    monkeypatch.setattr(table, "_ROWS_WORTH_TELLING", 1000)
+    monkeypatch.setattr(table, "_FEWEST_ROWS_FOR_PROGRESS", 1000)
     shares = defaultdict(set)
     folder = hand_made("sc:Text", [f"{'word ' * 40}{row}" for row in range(50_000)])
     check(folder, progress=lambda task, done, total: shares[task].add(done / total))

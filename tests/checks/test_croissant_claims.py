@@ -219,6 +219,7 @@ def test_an_unedited_draft_gives_no_warning(tmp_path, cli, caplog):
     assert loads_without_a_warning(tmp_path, caplog)
 
 
+@pytest.mark.slow
 def test_all_of_forcebodys_fields_are_named(standin, caplog):
     folder = standin("--trials", "60", "--full")
     assert build(ROOT / "metadata/forcebody.yaml", folder).ok

@@ -124,6 +124,7 @@ def in_browser(page, tmp_path):
     ).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_faulty", [False, True])
 def test_the_page_in_a_browser(demo, tmp_path, cli, hub, is_faulty):
     markup = f"<img src={hub.url}/seen><script>document.body.remove()</script>"

@@ -63,6 +63,7 @@ def next_version(release):
     assert rebuild(release.folder).ok
 
 
+@pytest.mark.slow
 def test_a_first_publish(release, hub, cli, monkeypatch):
     monkeypatch.setattr(commits, "_FIRST_FILES", 5)
     write(release.folder, {".env": "SECRET=1"})
@@ -74,6 +75,7 @@ def test_a_first_publish(release, hub, cli, monkeypatch):
     assert cli("publish", release.folder).status == 0 and len(changes) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer, uploads", [("n\n", False), ("", False), ("y\n", True)])
 def test_it_asks_first(release, hub, answer, uploads):
     run = subprocess.run(
@@ -149,6 +151,7 @@ def test_a_file_that_the_hub_drops_prevents_the_tag(published, cli):
     assert result.status == 1 and "remote-mismatch" in result.out and list(published.repo.tags) == ["v1.0.0"]
 
 
+@pytest.mark.slow
 def test_a_publish_killed_halfway_resumes(release, hub, cli):
     write(release.folder, {f"notes/{n}.bin": str(n) for n in range(300)})
     rebuild(release.folder)
@@ -168,6 +171,7 @@ def with_files(release, count, suffix=".bin"):
     assert rebuild(release.folder).ok
 
 
+@pytest.mark.slow
 def test_batches_grow_to_a_thousand_files(release, hub):
     with_files(release, 2000)
     hub.page_size = 1000
@@ -495,6 +499,7 @@ def test_being_offline(setting, words):
     assert run.returncode == 2 and words in run.stderr
 
 
+@pytest.mark.slow
 def test_two_versions_of_the_standin(standin, hub, tmp_path, cli):
     import mlcroissant
 
@@ -525,6 +530,7 @@ def test_two_versions_of_the_standin(standin, hub, tmp_path, cli):
         assert len(list(mlcroissant.Dataset(croissant(folder)).records(table))) == facts["rows"]
 
 
+@pytest.mark.slow
 def test_the_whole_standin_takes_few_commits_under_the_hubs_limits(standin, hub, tmp_path):
     folder, source, name = standin(), tmp_path / "source.yaml", f"tests/{uuid.uuid4().hex}"
     shutil.copy(ROOT / "metadata/forcebody.yaml", source)

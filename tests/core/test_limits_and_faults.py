@@ -120,6 +120,7 @@ def visible(folder):
     return {name: content for name, content in snapshot(folder).items() if not name.startswith(".")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
 def test_a_failure_at_each_step_of_writing(demo, tmp_path, monkeypatch, fault):
     change_everything(demo)

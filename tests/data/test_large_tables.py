@@ -30,6 +30,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="the peak is read from /proc")
 def test_a_table_larger_than_the_cap_on_memory_builds_checks_and_loads(tmp_path):
     with (tmp_path / "t.csv").open("w") as file:

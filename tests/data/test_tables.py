@@ -267,6 +267,7 @@ COLUMNS = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.data(), st.lists(st.sampled_from(["text", *COLUMNS]), min_size=1, max_size=4), st.sampled_from(",,;\t"))
 def test_any_table_survives_build_and_stock_mlcroissant(data, kinds, separator):
@@ -283,6 +284,7 @@ def test_any_table_survives_build_and_stock_mlcroissant(data, kinds, separator):
     assert found == [[pd.Timestamp(v) if isinstance(v, datetime.date) else v for v in row] for row in rows]
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.lists(

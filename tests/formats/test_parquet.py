@@ -258,6 +258,7 @@ def nested_tables(draw):
     return pa.table({name: pa.array(values[name], kind) for name, (kind, _) in columns.items()})
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(nested_tables())
 def test_any_nested_table_goes_through_build_load_and_export_unchanged(table):
