@@ -141,6 +141,7 @@ class Stated(NamedTuple):
     is_lazy: bool = False  # it is read in parts, so it may be larger than memory
     is_video: bool = False  # it is too costly to decode for a profile
     is_grid: bool = False  # its axes may be any dimensions, so the first need not be time, nor the others channels
+    meanings: str = ""  # of an enum's codes, as they also stand in the description
 
 
 class HeaderText(NamedTuple):

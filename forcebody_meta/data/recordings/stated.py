@@ -13,6 +13,7 @@ from .survey import Survey
 Said = TypeVar("Said")
 
 MIXED = "mixed"  # as the unit of a field whose files state several
+_MOST_ENUMS = 3  # that one description spells out
 
 
 def with_what_files_state(set_name: str, field: Field, found: Survey) -> Field:
@@ -26,10 +27,29 @@ def with_what_files_state(set_name: str, field: Field, found: Survey) -> Field:
     return replace(
         field,
         unit=field.unit or unit,
-        description=field.description or _one_line(_agreed([stated.description for stated in said], "")),
+        description=field.description or _one_line(_description(field.name, found)),
         channels=_agreed([stated.channels for stated in said], ()),
         rate=field.rate or rate,
     )
+
+
+def _description(name: str, found: Survey) -> str:
+    """Where files differ in it, an enum's names are still given, since its codes mean nothing without them."""
+    if agreed := _agreed([stated.description for stated, _ in found.stated[name]], ""):
+        return agreed
+    files: dict[str, list[int]] = {}
+    for stated, holders in found.stated[name]:
+        if stated.meanings:
+            files.setdefault(stated.meanings, []).extend(holders.tolist())
+    enums = sorted(files, key=lambda meanings: (-len(files[meanings]), meanings))
+    total = int(found.holders(name).sum())
+    sentences = [
+        f"In {len(files[meanings]):,} of {total:,} files, such as `{found.paths[min(files[meanings])]}`: {meanings}"
+        for meanings in enums[:_MOST_ENUMS]
+    ]
+    if rest := sum(len(files[meanings]) for meanings in enums[_MOST_ENUMS:]):
+        sentences.append(f"The codes have yet other names in {counted(rest, 'file')}.")
+    return " ".join(sentences)
 
 
 def _one_line(text: str) -> str:
@@ -84,6 +104,18 @@ def _mixed_units(fields: Iterable[Field], found: Survey) -> Iterator[Finding]:
             message = f"`{field.name}` is declared in `{field.unit}`, and the files say `{stated_unit}`."
             fix = "Correct the declared unit: values are never converted."
             yield Finding("mixed-units", message, found.paths[files[stated_unit][0]], field=field.name, fix=fix)
+        elif files and not field.unit and (silent := _files_without_unit(field.name, found)):
+            ((unit, stating),) = files.items()
+            message = f"`{field.name}` states no unit here, and is in `{unit}` in {counted(len(stating), 'file')}."
+            message += f" In all, {len(silent):,} state none." if len(silent) > 1 else ""
+            fix = "Declare the unit if it holds for all files, or make a set of those that state it."
+            yield Finding("mixed-units", message, found.paths[silent[0]], field=field.name, fix=fix)
+
+
+def _files_without_unit(name: str, found: Survey) -> list[int]:
+    """An empty array needs none."""
+    filled = {index for form in found.forms[name] for index in form.files[form.sizes.all(axis=1)].tolist()}
+    return sorted(filled.difference(*files_by_unit(name, found).values()))
 
 
 def mixed_channels(survey: Survey) -> Iterator[Finding]:

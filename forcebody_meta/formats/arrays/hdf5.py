@@ -158,6 +158,7 @@ def _add_dataset(fields: Fields, name: str, dataset: h5py.Dataset, attributes: A
     if labels := h5py.check_enum_dtype(dtype):
         meanings = ", ".join(f"{number} is {label}" for label, number in sorted(labels.items(), key=lambda p: p[1]))
         stated["description"] = f"{stated['description']} {meanings}.".lstrip()
+        stated["meanings"] = f"{meanings}."
     stated |= overrides
     load = partial(_values, dataset)
     if dtype.kind not in "iuf":

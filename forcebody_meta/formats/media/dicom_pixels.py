@@ -86,7 +86,11 @@ def add_pixels(fields: Fields, file: File, scan: Dataset, elements: Elements, ke
 
     what = "The values that `pixels` stand for, by the file's scale or look-up table."
     stated: dict[str, Any] = {"unit": _unit(scan, elements), "incidental": True}
-    if scan.get("ModalityLUTSequence"):
+    table = next(iter(scan.get("ModalityLUTSequence") or ()), Dataset())
+    has_parts = [table.get(part) not in (None, b"", []) for part in ("LUTDescriptor", "LUTData")]
+    if any(has_parts) and not all(has_parts):
+        fields.leave_out("the modality look-up table, which lacks its descriptor or its data")
+    if all(has_parts):
         fields.add_unread(
             "rescaled", float, shape, lambda: apply_modality_lut(pixels(), scan).astype(float), axes, what, **stated
         )

@@ -33,13 +33,19 @@ def _fields(file: File) -> Fields:
         raise NotSupported("text before `PathFileType` is not supported")
     header = dict(zip(lines[1].split(), lines[2].split(), strict=False))
     names = _marker_names(lines[3], lines[4])
-    rows = number_rows(lines, _HEADER_LINES, _LEADING_COLUMNS + 3 * len(names), gaps=True)
+    width = _LEADING_COLUMNS + 3 * len(names)
+    unnamed = _most_unnamed(lines, width)
+    rows = number_rows(lines, _HEADER_LINES, width + 3 * unnamed, gaps=True)
     rate, unit = plain_rate(stated_number(header.get("DataRate"), "DataRate")), header.get("Units", "")
     timed: dict[str, Any] = {"rate": rate, "rate_field": "marker_rate"}
 
     fields = Fields()
-    markers = rows[:, _LEADING_COLUMNS:].reshape(len(rows), len(names), 3)
+    markers = rows[:, _LEADING_COLUMNS:width].reshape(len(rows), len(names), 3)
     fields.add("markers", markers, "T M 3", "Marker positions; NaN where hidden.", unit=unit, channels=names, **timed)
+    if unnamed:
+        what = "Positions after the named markers; NaN where a frame has fewer. An index need not follow one marker."
+        strays = rows[:, width:].reshape(len(rows), unnamed, 3)
+        fields.add("unnamed_markers", strays, "T U 3", what, unit=unit, incidental=True, **timed)
     fields.add_texts("marker_names", names, "M", "The name of each marker.")
     fields.add("marker_unit", unit, "", "The unit of `markers`.")
     fields.add("marker_rate", rate or 0.0, "", "Frames a second.", unit="Hz")
@@ -50,6 +56,17 @@ def _fields(file: File) -> Fields:
     if (count := stated_number(header.get("NumMarkers"), "NumMarkers")) != len(names):
         fields.doubts.append(f"Its header says {count:,.0f} markers, and it names {len(names):,}.")
     return fields
+
+
+def _most_unnamed(lines: list[str], width: int) -> int:
+    """Motion Analysis ends a row with the points that it has not identified, as many as that frame has."""
+    most = 0
+    for number, line in enumerate(lines[_HEADER_LINES:], _HEADER_LINES + 1):
+        cells = line.rstrip().count("\t") + 1 if "\t" in line else len(line.split())
+        if cells > width and (cells - width) % 3:
+            raise Damaged(f"line {number:,} has {cells:,} numbers, and its header needs {width:,}")
+        most = max(most, (cells - width) // 3)
+    return most
 
 
 def _marker_names(name_line: str, axis_line: str) -> tuple[str, ...]:

@@ -10,7 +10,8 @@ from forcebody_meta.formats.fields import Fields, header_text
 
 _PATIENT, _RECORDING, _START_DATE, _START_TIME = slice(8, 88), slice(88, 168), slice(168, 176), slice(176, 184)
 _PATIENT_PARTS = re.compile(r"(\S+) +([MFX]) +(X|\d\d-\w{3}-\d{4}) +(\S+) *(.*)", re.IGNORECASE)
-_RECORDING_PARTS = re.compile(r"Startdate +(\S+) +(\S+) +(\S+) +(\S+) *(.*)")
+_RECORDING_PARTS = re.compile(r"Startdate +(\S+) +(\S+) +(\S+) +(\S+) *(.*)", re.DOTALL)
+_STATED_DAY = re.compile(r"Startdate\s+(\d\d?-[A-Z]{3}-\d{4})\b", re.IGNORECASE)
 _LONG_DATE = re.compile(r"\d\d?-[A-Za-z]{3}-\d{4}")
 _SHORT_DATE = re.compile(
     rb" *(\d\d?)[.:] ?(\d\d?)[.:] ?(\d\d?|\d{4})[ \0]*"
@@ -29,6 +30,8 @@ def add_identity(fields: Fields, header: bytes, first_onset: float) -> None:
         fields.add_detail("technician", technician, "Who recorded it.", personal=Personal.CREDIT)
         fields.add_detail("equipment", equipment, "What recorded it.")
         start_day, is_in_form = _long_date(day), not day or bool(_LONG_DATE.fullmatch(day))
+    elif stated := _STATED_DAY.match(recording):  # the other subfields are broken, but only this date has a century
+        notes, start_day, is_in_form = recording, _long_date(stated[1]), True
     else:
         notes, start_day = recording, _short_date(header[_START_DATE])
         is_in_form = bool(_SHORT_DATE.fullmatch(header[_START_DATE])) or not re.search(rb"[1-9]", header[_START_DATE])
@@ -78,6 +81,6 @@ def _short_date(raw: bytes) -> date | None:
         return None
     try:
         day, month, year = map(int, parts.groups())
-        return date(_FIRST_YEAR + (year - _FIRST_YEAR) % 100, month, day)
+        return date(year if year >= 100 else _FIRST_YEAR + (year - _FIRST_YEAR) % 100, month, day)
     except ValueError:
         return None
