@@ -52,6 +52,7 @@ def parse_stated(stated: str) -> dict[str, Stated]:
         name: said._replace(
             unit=redacted(said.unit),
             description=redacted(said.description),
+            meanings=redacted(said.meanings),
             channels=tuple(map(redacted_label, said.channels)),
         )
         for name, said in parse_stated_unfiltered(stated).items()

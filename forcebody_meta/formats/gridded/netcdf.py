@@ -115,7 +115,7 @@ def _variable(name: str, stored: netCDF4.Variable, attributes: dict[str, Any]) -
         dtype=dtype,
         attributes=attributes,
         load=load,
-        note=meanings and f"{meanings}.",
+        meanings=meanings and f"{meanings}.",
         implied_fill=fill,
     )
 

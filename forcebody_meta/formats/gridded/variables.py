@@ -29,6 +29,7 @@ class Variable:
     attributes: Mapping[str, Any]
     load: Callable[[Any], np.ndarray]  # the stored values of a Selection, or all for `...`
     note: str = ""  # for its description
+    meanings: str = ""  # of an enum's codes
     implied_fill: float | None = None  # what marks a gap, if it has no `_FillValue`
 
     @property
@@ -61,7 +62,8 @@ def add_variable(fields: Fields, variable: Variable, taken: Collection[str]) -> 
 
     axes = " ".join(_symbol(dimension) for dimension in variable.dimensions) if all(variable.dimensions) else ""
     title = variable.text("long_name") or variable.text("standard_name").replace("_", " ")
-    what, unit = " ".join(filter(None, [title and f"{title.rstrip('.')}.", variable.note])), variable.text("units")
+    what = " ".join(filter(None, [title and f"{title.rstrip('.')}.", variable.meanings, variable.note]))
+    unit = variable.text("units")
     if is_number and unclear_cf_scale(variable.attributes):
         fields.leave_out(f"the unpacked values of `{variable.name}`, whose scale or offset is not one number")
         unit = ""  # it is that of the unpacked values
@@ -76,6 +78,7 @@ def add_variable(fields: Fields, variable: Variable, taken: Collection[str]) -> 
         unit=unit,
         is_lazy=variable.is_lazy,
         is_grid=True,
+        meanings=variable.meanings,
     )
     is_time = is_number and " since " in unit.lower() and variable.name + DATES not in taken
     if is_time and not spelt_out(unit):
