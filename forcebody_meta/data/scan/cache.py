@@ -18,7 +18,7 @@ from forcebody_meta.formats.registry import plugin_formats
 
 from .visit import Facts, Request
 
-_FORMAT = 4
+_FORMAT = 5
 # A file written in the same clock tick as our read could change again without a new ctime.
 _SETTLED_NANOSECONDS = 20_000_000
 _KEYS_A_QUERY = 500
