@@ -3,7 +3,6 @@
 import datetime
 import io
 
-import datasets
 import polars
 import pyarrow as pa
 import pytest
@@ -64,12 +63,17 @@ def test_feather_1_is_not_supported_and_not_called_damaged():
 
 
 def saved(split, count):
+    import datasets
+
     features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=["bad", "good"]))
     columns = {"text": [f"{split} {n}" for n in range(count)], "label": [n % 2 for n in range(count)]}
     return datasets.Dataset.from_dict(columns, features)
 
 
+@pytest.mark.needs_datasets
 def test_a_folder_from_save_to_disk_is_one_table_for_every_command(tmp_path):
+    import datasets
+
     release = tmp_path / "release"
     datasets.DatasetDict(train=saved("a", 6), held=saved("b", 3)).save_to_disk(release, num_shards={"train": 2})
     document = draft(release, {})
@@ -88,7 +92,10 @@ def test_a_folder_from_save_to_disk_is_one_table_for_every_command(tmp_path):
     assert [sum(map(len, in_datasets(tmp_path / own).values())) for own in ("export", "sample")] == [9, 4]
 
 
+@pytest.mark.needs_datasets
 def test_a_single_split_at_the_top_gets_advice_that_works(tmp_path):
+    import datasets
+
     saved("a", 4).save_to_disk(tmp_path / "top")
     assert "card-misleads-datasets" in codes(forcebody_meta.init(tmp_path / "top"), "warning")
     saved("a", 4).save_to_disk(tmp_path / "moved/train")

@@ -48,6 +48,7 @@ def test_lines_that_straddle_blocks_are_those_that_python_reads():
     assert [row["text"] for row in rows("a.txt", text, format="lines")] == expected
 
 
+@pytest.mark.needs_datasets
 def test_splits_of_lines_load_as_datasets_loaded_them(tmp_path):
     files = {f"wiki.{s}.txt": f"The {s} text starts here.\n\nIt has 2 lines, and a gap.\n" for s in ("train", "valid")}
     for name, text in files.items():
@@ -123,6 +124,7 @@ def test_tagged_tokens_are_drafted_under_any_extension(tmp_path, extension):
     assert [row["tokens"] for row in loaded(tmp_path, name, split="dev")] == [['"', "dev"], ["to", "dev"]]
 
 
+@pytest.mark.needs_datasets
 def test_every_command_takes_a_treebank(tmp_path):
     release, other = tmp_path / "release", tmp_path / "other"
     body = "tables: {t: {splits: {files: {train: train.conllu, test: test.conllu}}}}\n"

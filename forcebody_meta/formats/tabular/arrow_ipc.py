@@ -21,7 +21,7 @@ def batches(file: BinaryIO, grid: Grid, reading: Reading) -> Iterator[pa.RecordB
     room = most = limits.expansion(file.seek(0, 2))
     try:
         for batch in _stored_batches(file, grid):
-            room -= batch.nbytes
+            room -= batch.get_total_buffer_size()
             if room < 0:
                 raise too_expansive(grid.path, most)
             batch.validate(full=True)  # the reader trusts the offsets in the file
