@@ -11,6 +11,7 @@ from forcebody_meta.core.personal import EMAIL
 from forcebody_meta.core.personal_fields import Personal
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.examples.pools import Pool
+from forcebody_meta.data.infer.part_names import PLACEHOLDERS
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.formats.registry import is_code
 from forcebody_meta.formats.tabular.questions import QUESTION
@@ -80,6 +81,9 @@ def _rests_on_a_guess(finding: Finding, contents: Contents, benchmarks: list[Poo
         and not any(f.unit for f in record_set.fields if f.header == finding.field)
     ):
         return True
+    if code == "label-near-miss" and table and contents.tables[table].origin:
+        if PLACEHOLDERS.fullmatch(finding.field or ""):  # a part of the paths, of unknown meaning
+            return True
     if code == "personal-data" and finding.file and all(map(is_code, (finding.file, *finding.also))):
         return True  # a script's author, and not someone in the data
     if code == "personal-data" and _is_published_on_purpose(finding, benchmarks):

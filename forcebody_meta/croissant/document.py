@@ -193,7 +193,13 @@ def _as_built(record_set: RecordSet, recorded: TableInfo) -> RecordSet:
         paths=recorded.paths or record_set.paths,
         options=recorded.options,
         twin=recorded.twin,
-        splits=Splits(by=splits.by or record_set.splits.by, group=splits.group, files=splits.files, names=splits.names),
+        splits=Splits(
+            by=splits.by or record_set.splits.by,
+            group=splits.group,
+            files=splits.files,
+            names=splits.names,
+            renamed=splits.renamed,
+        ),
         rows=recorded.rows,
         is_twin_cast=recorded.respelt,
     )

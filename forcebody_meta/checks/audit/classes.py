@@ -59,7 +59,7 @@ def unseen_labels(evidence: Evidence) -> Results:
 
 
 def _may_have_classes(pool: Pool) -> bool:
-    if not pool.roles.label or pool.roles.options or len(pool.splits.names) < 2:
+    if not pool.roles.label or pool.roles.are_flags or pool.roles.options or len(pool.splits.names) < 2:
         return False
     return all(
         step.is_flat or step.parts and not step.depth for step in way_to(pool.members[0].table, pool.roles.label)

@@ -8,14 +8,18 @@ from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
 from forcebody_meta.checks.tally import AcrossSplits, ByChance, Tally
 from forcebody_meta.core.codes import Code
-from forcebody_meta.core.text import counted
+from forcebody_meta.core.text import counted, in_words
+from forcebody_meta.data.examples.collection import Examples
 from forcebody_meta.data.examples.folding import folded
 from forcebody_meta.data.examples.identity import Identity, firsts_of, is_repeat, mixed
+from forcebody_meta.data.examples.input_kinds import text_columns
 from forcebody_meta.data.examples.pools import UNNAMED, Pool
-from forcebody_meta.data.infer.role_names import FREE_ANSWERS, plain_name
+from forcebody_meta.data.examples.restated import NEW, RELABELLED
+from forcebody_meta.data.infer.role_names import FREE_ANSWERS, REMARKS, plain_name
 
 _WIDESPREAD = 0.5  # of the rows: then several labels for an input are the design, as with several raters
 _FEWEST_WIDESPREAD = 20
+_FEWEST_TOLD_APART = 10  # rows. Fewer may all differ in a column by chance
 _LONG_ANSWER = 40  # characters, from which two answers may be two ways to say one thing
 
 
@@ -58,8 +62,9 @@ def equal_inputs(evidence: Evidence) -> Results:
         for tally, (rows, partners) in zip((copies, shared), _copies(identity, labels), strict=True):
             tally.add(pool, rows, roles.inputs, partners)
         rows, partners, count = _conflicts(identity, labels)
-        severity = "note" if _may_differ(pool, rows) else "warning"
-        conflicts[severity].add(pool, rows, [*roles.labels[:1], *roles.inputs], partners, ("input", "option", "label"))
+        severity = "note" if _may_differ(pool, rows) or _are_told_apart(identity, labels, rows, partners) else "warning"
+        shown = roles.inputs if roles.are_flags else [*roles.labels[:1], *roles.inputs]
+        conflicts[severity].add(pool, rows, shown, partners, ("input", "option", "label"))
         inputs[severity] += count
     yield from leaks.findings(inspection.contents)
     for severity, tally in conflicts.items():
@@ -67,15 +72,33 @@ def equal_inputs(evidence: Evidence) -> Results:
     yield from copies.findings(inspection.contents)
     yield from by_chance.findings(inspection.contents)
     yield from shared.findings(inspection.contents)
+    yield from _restated(inspection.examples)
+
+
+def _restated(examples: Examples) -> Results:
+    every, relabelled = examples.restated, examples.restated_as(RELABELLED)
+    exceptions = {"with another label": relabelled, "of their own": examples.restated_as(NEW)}
+    odd = [f"{counted(sum(part.size for part in own), 'row')} {how}" for how, own in exceptions.items() if own]
+    repeat = f"repeat others, but for {in_words(odd)}" if odd else "only repeat others, as a subset or a copy does"
     yield from cause(
-        inspection.contents,
+        examples.contents,
         "duplicate-content",
-        inspection.examples.restated,
-        total=sum(pool.rows for pool in inspection.examples.whole_pools),
-        says="are in files or splits that only repeat others, as a subset or a copy does. The audit leaves them out.",
+        every,
+        total=sum(pool.rows for pool in examples.whole_pools),
+        says=f"are in files or splits that {repeat}. The audit leaves them out.",
         examples=(),
         severity="note",
         fix="If no copy is meant, remove it.",
+    )
+    yield from cause(
+        examples.contents,
+        "label-conflict",
+        relabelled,
+        total=sum(part.size for part in every),
+        noun="repeated row",
+        says=("has another label than its original.", "have another label than their originals."),
+        severity="note",
+        fix="Say which version holds.",
     )
 
 
@@ -106,7 +129,7 @@ def _label_digests(pool: Pool) -> np.ndarray:
 def _copies(identity: Identity, labels: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Those within a task, and the further ones across tasks."""
     pool = identity.pool
-    rows = mixed(identity.items, labels, pool.splits.codes)
+    rows = mixed(identity.items, identity.subjects, labels, pool.splits.codes)
     if not pool.roles.label and is_repeat(rows).any():  # then the other columns may be what the rows are about
         rows = mixed(rows, identity.others)
     within, across = firsts_of(mixed(rows, pool.tasks.codes)), firsts_of(rows)
@@ -119,7 +142,7 @@ def _copies(identity: Identity, labels: np.ndarray) -> list[tuple[np.ndarray, np
 def _conflicts(identity: Identity, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """Every row of an input that has several labels, each with a row that has another, and the number of inputs."""
     rows = np.flatnonzero((labels >= 0) & identity.has_input)
-    items, own = mixed(identity.items, identity.pool.tasks.codes)[rows], labels[rows]
+    items, own = mixed(identity.items, identity.subjects, identity.pool.tasks.codes)[rows], labels[rows]
     firsts = firsts_of(items)
     differs = own != own[firsts]
     partners = np.where(differs, firsts, firsts_of(items, ~differs))
@@ -133,3 +156,19 @@ def _may_differ(pool: Pool, rows: np.ndarray) -> bool:
     if not len(rows) or not FREE_ANSWERS.search(plain_name(pool.roles.labels[0])):
         return False
     return bool(np.median([len(pool.labels.names[code]) for code in pool.labels.codes[rows]]) >= _LONG_ANSWER)
+
+
+def _are_told_apart(identity: Identity, labels: np.ndarray, rows: np.ndarray, partners: np.ndarray) -> bool:
+    """Whether a text without a role differs in every conflict, as the kind of question might."""
+    pool = identity.pool
+    if len(rows) < _FEWEST_TOLD_APART or pool.roles.are_features:
+        return False
+    for name in text_columns(pool, pool.roles.others):
+        if not REMARKS.search(plain_name(name)):
+            values = identity.digests([name])
+            kinds = len(np.unique(values))
+            # An id would differ too, and so would a finer class.
+            is_free = 2 * kinds <= pool.rows and len(np.unique(mixed(values, labels))) > kinds
+            if is_free and (values[rows] != values[partners]).all():
+                return True
+    return False

@@ -110,6 +110,7 @@ def _findings(contents: Contents, gallery: _Gallery) -> Iterator[Finding]:
     across: dict[int, similar_images.Match] = {}
     within: dict[int, similar_images.Match] = {}
     conflicts: dict[int, similar_images.Match] = {}
+    originals = firsts_of(np.array([image.content for image in images]), ranks).tolist()
     variants = similar_images.variants(gallery.prints, _of_one_photo(images, ranks))
     for match in chain(similar_images.matches(gallery.prints, ranks), variants):
         image, original = images[match.image], images[match.original]
@@ -119,6 +120,8 @@ def _findings(contents: Contents, gallery: _Gallery) -> Iterator[Finding]:
             if match.is_mirrored:  # as a left hand is of a right one
                 continue
             conflicts.setdefault(match.image, match)
+        if are_apart(image.split, images[originals[match.image]].split):  # `split-leak` has it
+            continue
         if are_apart(image.split, original.split):
             across.setdefault(match.image, match)
         elif image.split == original.split and match.image not in conflicts and not _are_versions(image, original):

@@ -127,6 +127,9 @@ class _Texts:
         agree = answers[rows] == answers[partners]
         is_unlabelled = (labels[rows] < 0) | (labels[partners] < 0)
         are_kin = tasks[rows] == tasks[partners]
+        is_inside = ~self.pool.are_apart(rows, partners)
+        if is_inside.any():
+            are_kin &= ~is_inside | (self.identity.subjects[rows] == self.identity.subjects[partners])
         if self.identity.repeats_by_design:
             are_kin &= self.identity.others[rows] == self.identity.others[partners]
         return are_kin & (agree | is_unlabelled)

@@ -19,7 +19,7 @@ from forcebody_meta.formats.registry import media_type
 from .answers import Answers, answers_of
 from .identity import Identity
 from .pools import Codes, Pool, pools_of
-from .restated import may_restate, restated_rows
+from .restated import KEPT, NEW, RELABELLED, REPEATED, may_restate, restated_rows
 
 _FEWEST_WITH_COMPANIONS = 5
 
@@ -41,18 +41,22 @@ class Examples:
     def _restated(self) -> dict[Pool, np.ndarray]:
         """Rows of features may be equal by chance, so they are not asked."""
         pools = [pool for pool in self.whole_pools if pool.is_comparable and not pool.roles.are_features]
-        masks = restated_rows(list(map(self.identity, pools))) if may_restate(pools) else []
-        return {pool: mask for pool, mask in zip(pools, masks, strict=False) if mask.any()}
+        kinds = restated_rows(list(map(self.identity, pools))) if may_restate(pools) else []
+        return {pool: own for pool, own in zip(pools, kinds, strict=False) if (own != KEPT).any()}
 
     @property
     def restated(self) -> list[Affected]:
         """The rows of subsets and copies, which would repeat every finding."""
-        return [part for pool, mask in self._restated.items() for part in pool.affected(np.flatnonzero(mask), [])]
+        return self.restated_as(NEW, RELABELLED, REPEATED)
+
+    def restated_as(self, *kinds: int) -> list[Affected]:
+        rows = {pool: np.flatnonzero(np.isin(own, kinds)) for pool, own in self._restated.items()}
+        return [part for pool, own in rows.items() for part in pool.affected(own, pool.roles.labels[:1])]
 
     @cached_property
     def pools(self) -> list[Pool]:
         """Without the restated rows."""
-        pools = (pool.without(self._restated[pool]) if pool in self._restated else pool for pool in self.whole_pools)
+        pools = (p.without(self._restated[p] != KEPT) if p in self._restated else p for p in self.whole_pools)
         return [pool for pool in pools if pool.members]
 
     def identity(self, pool: Pool) -> Identity:

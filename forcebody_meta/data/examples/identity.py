@@ -1,6 +1,6 @@
 """Which rows of a pool have the same input, from eight bytes a row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from forcebody_meta.data.tables.columns import missing_in
 from forcebody_meta.data.tables.parts import is_embedded_file, way_to
 
 from .folding import folded
+from .input_kinds import are_swappable, subject_columns
 from .pools import Pool
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -69,56 +70,75 @@ def _of_values(array: Any) -> np.ndarray:
 class Identity:
     pool: Pool
 
-    def _digests(self, names: Sequence[str], rows: np.ndarray | None = None, folds: bool = False) -> np.ndarray:
-        """0 where every one is blank."""
+    def _cells(self, names: Sequence[str], folds: bool = False) -> Iterator[list[np.ndarray]]:
+        """For each batch of rows, the digests of each column."""
         table = self.pool.members[0].table
         columns = [way_to(table, name)[-1] for name in names]
         are_texts = [folds and c.type in ("text", "struct", "map") and not is_embedded_file(c) for c in columns]
-        parts = [np.zeros(0, np.uint64)]
-        for arrays in self.pool.arrays(names, rows):
-            cells = [
+        for arrays in self.pool.arrays(names):
+            yield [
                 _of_texts(map(_folded, array.to_pylist())) if is_text else _of_values(array)
                 for array, is_text in zip(arrays, are_texts, strict=True)
             ]
-            parts.append(np.where(np.any(cells, axis=0), mixed(*cells), np.uint64(0)))
-        return np.concatenate(parts)
+
+    def digests(self, names: Sequence[str], folds: bool = False) -> np.ndarray:
+        """0 where every one is blank."""
+        return _joined(self._cells(names, folds)) if names else np.zeros(self.pool.rows, np.uint64)
 
     @cached_property
-    def _inputs(self) -> np.ndarray:
+    def _inputs_in_orders(self) -> tuple[np.ndarray, np.ndarray]:
+        """In their own, and in any that means the same."""
         roles = self.pool.roles
+        if are_swappable(self.pool):
+            batches = list(self._cells(roles.inputs, folds=True))
+            return _joined(batches), _joined(list(np.sort(cells, axis=0)) for cells in batches)
         groups = self.pool.shared(roles.groups) if roles.are_features else []
-        return self._digests([*roles.inputs, *groups], folds=not roles.are_features)
+        digests = self.digests([*roles.inputs, *groups], folds=not roles.are_features)
+        return digests, digests
+
+    @property
+    def _inputs(self) -> np.ndarray:
+        return self._inputs_in_orders[0]
 
     @cached_property
     def has_input(self) -> np.ndarray:
         return self._inputs != 0
 
     @cached_property
-    def _options(self) -> tuple[np.ndarray, np.ndarray]:
-        """In their order, and in any order. Their punctuation stays, since it may be all that they differ in."""
+    def _options(self) -> np.ndarray:
+        """In their order, and with their punctuation."""
         if not self.pool.roles.options:
-            return (np.zeros(self.pool.rows, np.uint8),) * 2
-        each = ([" ".join(text.casefold().split()) for text in own.texts] for own in self.pool.options())
-        both = _of_texts("\0".join(order) for texts in each for order in (texts, sorted(texts)))
-        return both[0::2], both[1::2]
+            return np.zeros(self.pool.rows, np.uint8)
+        return _of_texts("\0".join(map(_plain, own.texts)) for own in self.pool.options())
+
+    def _shuffled_options(self, inputs: np.ndarray) -> np.ndarray:
+        """In any order. Folding is slow, so 0 for a row whose input no other has."""
+        digests = np.zeros(self.pool.rows, np.uint64)
+        if self.pool.roles.options and len(rows := np.flatnonzero(np.isin(inputs, inputs[is_repeat(inputs)]))):
+            digests[rows] = _of_texts(_as_set(own.texts) for own in self.pool.options(rows))
+        return digests
+
+    @cached_property
+    def subjects(self) -> np.ndarray:
+        """Of what the rows ask about their inputs. A text with another subject is another question."""
+        return self.digests(subject_columns(self.pool), folds=True)
 
     @cached_property
     def others(self) -> np.ndarray:
         """Of the columns that have no role, and the groups."""
-        names = self.pool.shared([*self.pool.roles.others, *self.pool.roles.groups])
-        return self._digests(names) if names else np.zeros(self.pool.rows, np.uint64)
+        return self.digests(self.pool.shared([*self.pool.roles.others, *self.pool.roles.groups]))
 
     @cached_property
     def ids(self) -> np.ndarray | None:
         """None unless nearly every row has its own."""
         names = self.pool.shared(self.pool.roles.ids)
-        digests = mixed(self._digests(names), self.pool.splits.codes) if names else None
+        digests = mixed(self.digests(names), self.pool.splits.codes) if names else None
         return digests if digests is not None and is_repeat(digests).mean() < _BY_DESIGN else None
 
     @cached_property
     def repeats_by_design(self) -> bool:
         """Whether inputs often come again with other values beside them, as one question does for many tables."""
-        placed = mixed(self._inputs, self._options[0], self.pool.tasks.codes, self.pool.splits.codes)
+        placed = mixed(self._inputs, self._options, self.pool.tasks.codes, self.pool.splits.codes)
         repeats = int((is_repeat(placed) & self.has_input).sum())
         least = max(_BY_DESIGN * self.pool.rows, _FEWEST_BY_DESIGN)
         return repeats >= least and repeats - (is_repeat(mixed(placed, self.others)) & self.has_input).sum() >= least
@@ -126,19 +146,20 @@ class Identity:
     @cached_property
     def items(self) -> np.ndarray:
         """Equal for rows with the same inputs and options."""
-        return mixed(self._inputs, self._options[0], *([self.others] if self.repeats_by_design else []))
+        return mixed(self._inputs, self._options, *([self.others] if self.repeats_by_design else []))
 
     @cached_property
     def shuffled_items(self) -> np.ndarray:
-        """The same, whatever the order of the options."""
-        return mixed(self._inputs, self._options[1], *([self.others] if self.repeats_by_design else []))
+        """The same, whatever the order of the options, or of two texts that may be swapped."""
+        inputs = self._inputs_in_orders[1]
+        return mixed(inputs, self._shuffled_options(inputs), *([self.others] if self.repeats_by_design else []))
 
     @cached_property
     def files(self) -> np.ndarray | None:
         """Of the embedded files among the inputs, where there are texts too."""
         roles, table = self.pool.roles, self.pool.members[0].table
         names = [name for name in roles.inputs if is_embedded_file(way_to(table, name)[-1])]
-        return self._digests(names) if 0 < len(names) < len(roles.inputs) else None
+        return self.digests(names) if 0 < len(names) < len(roles.inputs) else None
 
     @cached_property
     def may_be_chance(self) -> bool:
@@ -167,6 +188,21 @@ class Identity:
             equal = _equal_pairs(column) + 1
             expected = max(expected, _equal_pairs(whole - column) * equal / max(pairs - equal, 1))
         return copies < _ABOVE_CHANCE * expected * (len(originals) / len(sample)) ** 2
+
+
+def _joined(batches: Iterable[list[np.ndarray]]) -> np.ndarray:
+    parts = (np.where(np.any(cells, axis=0), mixed(*cells), np.uint64(0)) for cells in batches)
+    return np.concatenate([np.zeros(0, np.uint64), *parts])
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _as_set(options: Sequence[str]) -> str:
+    """Their punctuation stays only where it is all that two of them differ in."""
+    plain, bare = list(map(_plain, options)), list(map(_folded, options))
+    return "\0".join(sorted(bare if len(set(bare)) == len(set(plain)) else plain))
 
 
 def _folded(value: Any) -> str:

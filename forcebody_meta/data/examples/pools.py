@@ -134,7 +134,7 @@ class Pool:
         """A split in which every label is one placeholder, such as -1, has none."""
         if not self.roles.label:
             return Labels(np.full(self.rows, -1, np.int32), [])
-        codes, names = self._coded(as_text(value) or None for (value,) in self.values([self.roles.label]))
+        codes, names = self._coded(map(self._label_of, self.values(self.roles.label_columns)))
         for split in np.flatnonzero([stage_of(name) in (VALIDATION, TEST) for name in self.splits.names]):
             own = codes[self.splits.codes == split]
             is_constant = len(own) > 0 and own[0] >= 0 and (own == own[0]).all()
@@ -142,6 +142,13 @@ class Pool:
             if is_constant and (_is_placeholder(names[own[0]]) or (may_be_zeros and names[own[0]] == "0")):
                 codes[self.splits.codes == split] = -1
         return Labels(codes, names)
+
+    def _label_of(self, values: tuple[Any, ...]) -> str | None:
+        if not self.roles.are_flags:
+            return as_text(values[0]) or None
+        if not all(value in (0, 1) for value in values):  # blank, or hidden as -1
+            return None
+        return " + ".join(name for name, value in zip(self.roles.labels, values, strict=True) if value) or "none"
 
     def _coded(self, texts: Iterator[str | None]) -> Labels:
         numbers: dict[str, int] = {}

@@ -10,6 +10,8 @@ from .pools import UNNAMED, Pool, stage_of
 _NEARLY_ALL = 0.98
 _FEWEST_ROWS = 10
 _NO_SPLIT = -1
+# A row is kept, or goes with a part that restates others. These lack it, label it otherwise, or have it just so.
+KEPT, NEW, RELABELLED, REPEATED = range(4)
 
 
 def may_restate(pools: Sequence[Pool]) -> bool:
@@ -19,7 +21,7 @@ def may_restate(pools: Sequence[Pool]) -> bool:
 
 
 def restated_rows(identities: Sequence[Identity]) -> list[np.ndarray]:
-    """A mask for each pool. A row never restates one of a split that it should be apart from: that is a leak."""
+    """For each pool, what each row is. A row never restates one of a split that it should be apart from: that is a leak."""
     pools = [identity.pool for identity in identities]
     owners = np.repeat(np.arange(len(pools)), [pool.rows for pool in pools])
     items = np.concatenate([identity.items for identity in identities])
@@ -28,7 +30,7 @@ def restated_rows(identities: Sequence[Identity]) -> list[np.ndarray]:
     tasks = _numbered(mixed(owners, np.concatenate([pool.tasks.codes for pool in pools])))
     splits = _numbered(mixed(tasks, np.concatenate([pool.splits.codes for pool in pools])))
     # A split goes only if its own task has its rows, so that no task loses the split that another leaks from.
-    restated = _are_covered(splits, mixed(items, tasks), labels, stages) | _are_covered(tasks, items, labels, stages)
+    restated = np.maximum(_covered(splits, mixed(items, tasks), labels, stages), _covered(tasks, items, labels, stages))
     return np.split(restated, np.cumsum([pool.rows for pool in pools])[:-1])
 
 
@@ -51,8 +53,8 @@ def _kinds(parts: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(parts[np.unique(mixed(parts, values), return_index=True)[1]])
 
 
-def _are_covered(parts: np.ndarray, items: np.ndarray, labels: np.ndarray, stages: np.ndarray) -> np.ndarray:
-    """The rows of the parts that fuller ones contain: those with more splits, more rows or more labels."""
+def _covered(parts: np.ndarray, items: np.ndarray, labels: np.ndarray, stages: np.ndarray) -> np.ndarray:
+    """KEPT, but for the parts that fuller ones contain: those with more splits, more rows or more labels."""
     sizes, has_split = np.bincount(parts), stages != _NO_SPLIT
     split_counts = _kinds(parts, stages) - (np.bincount(parts, ~has_split) > 0)
     label_counts = _kinds(parts, labels)
@@ -64,4 +66,10 @@ def _are_covered(parts: np.ndarray, items: np.ndarray, labels: np.ndarray, stage
             if (own := (has_split == by_split) & (has_labels == by_label)).any():
                 keys = mixed(items, stages * by_split, labels * by_label)
                 is_elsewhere |= own & (parts[firsts_of(keys, ranks)] != parts)
-    return ((np.bincount(parts, is_elsewhere) >= _NEARLY_ALL * sizes) & (sizes >= _FEWEST_ROWS))[parts]
+    is_covered = ((np.bincount(parts, is_elsewhere) >= _NEARLY_ALL * sizes) & (sizes >= _FEWEST_ROWS))[parts]
+    kinds = np.where(is_covered, REPEATED, KEPT).astype(np.int8)
+    if len(odd := np.flatnonzero(is_covered & ~is_elsewhere)):
+        twins = firsts_of(items, ranks)[odd]
+        is_relabelled = (parts[twins] != parts[odd]) & (labels[twins] != labels[odd]) & has_labels[odd]
+        kinds[odd] = np.where(is_relabelled, RELABELLED, NEW)
+    return kinds

@@ -26,6 +26,7 @@ _SAMPLE_CELLS = 50_000
 _SPREAD_UP_TO = 200_000  # rows. Of a longer table, only the two ends are read
 _FEW_CLASSES = 10
 _FEWEST_FEATURES = 3
+_FEWEST_FLAGS = 3
 _LONG_WORDS = 8
 _NEARLY_ALL = 0.95
 _SHARE_OF_LETTERS = 0.8  # of a column's values that name an option, if it is the answer
@@ -47,12 +48,17 @@ class Roles:
     files: tuple[str, ...] = ()  # the inputs that name a file or contain one
     lettered: str | None = None  # the input whose lines are the options
     are_features: bool = False  # the inputs are numbers and categories, which two rows may share by chance
+    are_flags: bool = False  # the labels are a column of 0 and 1 for each class, and together make one label
     is_guess: bool = False  # no name bears it out, so `build` does not publish it
     declared: frozenset[str] = frozenset()
 
     @property
     def label(self) -> str | None:
         return next(iter(self.labels), None)
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return self.labels if self.are_flags else self.labels[:1]
 
     @property
     def by_name(self) -> dict[str, str]:
@@ -64,7 +70,7 @@ class Roles:
         """Such as "the input is `text`; the label is `y`". Empty if the source declares them all."""
         clauses = []
         for role in roles:
-            columns = self.labels[:1] if role == "label" else getattr(self, f"{role}s")
+            columns = self.label_columns if role == "label" else getattr(self, f"{role}s")
             if role == "option" and self.lettered and "input" not in roles:
                 clauses.append(f"the options are listed in `{self.lettered}`")
             elif not self.declared.issuperset(columns):
@@ -113,16 +119,17 @@ class RoleInference:
         if not self._may_have_roles():
             return None
         options = self._take("option", self._options)
-        label = self._take("label", self._named_label)
+        label = self._take("label", lambda: self._named_label(bool(options)))
         self._drop_split_columns()
         tasks = self._take("task", self._tasks)
         ids = self._take("id", self._ids)
         inputs = self._take("input", lambda: self._inputs(bool(label or options)) or self._sources(label))
+        flags = self._take("", self._flags) if inputs and not label and not options else ()
         if not label:
-            label = self._take("label", lambda: self._unnamed_label(inputs, options))
+            label = flags or self._take("label", lambda: self._unnamed_label(inputs, options))
         elif inputs and not options and "input" not in self.declared:
             inputs += self._take("", lambda: self._judged(label[0]))
-        labels = label + self._take("", lambda: self._named(names.ABOUT_THE_LABEL, search=True) if label else [])
+        labels = flags or label + self._take("", lambda: self._named(names.ABOUT_THE_LABEL, search=True) if label else [])
         groups = self._take("group", self._groups)
         are_features = not any(map(self._is_rich, inputs)) and not options
         if not inputs and label and self._may_have_features(label[0]):
@@ -142,7 +149,8 @@ class RoleInference:
             files=tuple(filter(self._is_file, inputs)),
             lettered=None if options or not label else next(filter(self._lists_options, inputs), None),
             are_features=are_features,
-            is_guess=self.is_guess,
+            are_flags=bool(flags),
+            is_guess=self.is_guess or bool(flags),
             declared=frozenset(name for columns in self.declared.values() for name in columns),
         )
 
@@ -246,10 +254,10 @@ class RoleInference:
         fitting = sum(len(text) == 1 and text.upper() in places and (are_texts or text.isalpha()) for text in answers)
         return between if fitting > _SHARE_OF_LETTERS * len(answers) else []
 
-    def _named_label(self) -> list[str]:
+    def _named_label(self, has_options: bool) -> list[str]:
         if self.pointer:
             return [self.pointer]
-        has_text = bool(self._named(names.INPUTS))
+        has_text = has_options or bool(self._named(names.INPUTS))
         is_point = "x" in self.free.values()
         for name in (name for pattern in names.LABELS for name in self._named(pattern)):
             sample = self._samples[name]
@@ -266,6 +274,12 @@ class RoleInference:
         pairs = set(zip(self._samples[by].values, (v is None for v in self._samples[name].values), strict=True))
         states = {(split_role(str(split)), is_blank) for split, is_blank in pairs}
         return {("train", False), ("test", True)} <= states and not {("train", True), ("test", False)} & states
+
+    def _flags(self) -> list[str]:
+        """A column of 0 and 1 for each class, where the table has little else beside its inputs."""
+        flags = [n for n, plain in self.free.items() if self._samples[n].is_flag and not names.PROPERTIES.match(plain)]
+        is_block = len(flags) >= max(_FEWEST_FLAGS, len(self.free) - 1)
+        return flags if is_block and not self._named(names.LABELS_OF_TEXTS) else []
 
     def _unnamed_label(self, inputs: tuple[str, ...], options: tuple[str, ...]) -> list[str]:
         if not inputs:

@@ -60,7 +60,8 @@ SUBJECTS_OF_TEXTS = _any_of(
 )
 SOURCES = _any_of("source src", after="(?:_text)?")  # an input only beside a target that is a text
 REMARKS = re.compile(r"expla|rational|reason|parse|url|source|note|licen|meta|canary|hint|support|author|name|date")
-CIRCUMSTANCES = re.compile(r"genre|domain|year|fold|file|version|level|difficult|grade|subject|round|batch")
+CIRCUMSTANCES = re.compile(r"genre|domain|year|fold|file|version|level|difficult|grade|subject|round|batch|^group$")
+PROPERTIES = re.compile(r"(?:is|has|was|contains)_.+")  # of a text, which 0 and 1 state as they state a class
 MASKS = re.compile(
     r"(?<![a-z])(?:masks?|seg\w*|annotations?|labels?|ground_?truth|gt\w*|depth|panoptic|trimaps?)(?![a-z])"
 )

@@ -57,6 +57,10 @@ class ColumnSample:
         return self.words < _PHRASE_WORDS and commonest >= max(_STOCK_SHARE * len(self.texts), _FEWEST_STOCK)
 
     @property
+    def is_flag(self) -> bool:
+        return self.column.is_flat and bool(self.texts) and set(self.values) <= {0, 1, None}
+
+    @property
     def is_class(self) -> bool:
         return self.column.is_flat and 0 < self.distinct <= min(_MOST_CLASSES, max(len(self.texts) / 2, 2))
 
