@@ -9,7 +9,7 @@ from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import claim, identifier, without_empty
 from forcebody_meta.core.vocabulary import split_role
 from forcebody_meta.data.infer.part_names import meaning
-from forcebody_meta.data.infer.patterns import globs_for, is_split_name
+from forcebody_meta.data.infer.patterns import Pattern, globs_for, is_split_name, with_one_class
 from forcebody_meta.formats.registry import media_type, recording_format
 from forcebody_meta.source.resolve.derived.cells import regex_of
 from forcebody_meta.storage.paths import composed, matching
@@ -37,6 +37,7 @@ def medium_of(path: str) -> str | None:
 def folder_pattern(folders: Iterable[Sequence[str]], usual: str, taken: set[str]) -> list[str]:
     """The steps of a pattern for equally deep folders. A part is `usual` unless its values say what it is."""
     steps: list[str] = []
+    classes: dict[str, list[str]] = {}
     columns = list(zip(*dict.fromkeys(map(tuple, folders)), strict=True))
     for at, column in enumerate(columns):
         values = sorted(set(column))
@@ -51,7 +52,13 @@ def folder_pattern(folders: Iterable[Sequence[str]], usual: str, taken: set[str]
         elif column in columns[:at]:
             steps.append(steps[columns.index(column)])
         else:
-            steps.append(f"{{{claim(part_name(values, usual), taken)}}}")
+            wanted = part_name(values, usual)
+            name = claim(wanted, taken)
+            steps.append(f"{{{name}}}")
+            classes |= {name: list(column)} if wanted == "label" else {}
+    if len(classes) > 1:
+        steps = with_one_class(Pattern("/".join(steps), classes), list(classes)).text.split("/")
+        taken.update(parts_of(steps))
     return steps
 
 

@@ -24,6 +24,7 @@ _KINDS = re.compile(
     r"|raw|processed|derivatives|thumbnails|assets|docs?|figures?",
     re.I,
 )
+_ILLUSTRATIONS = re.compile(r"(examples?|screenshots?|previews?)/[^/]+", re.I)  # as a README shows them
 _JUST_AN_IMAGE = re.compile(r"images?|imgs?", re.I)
 # Words that say what was measured. Such files may have equal columns, as OpenSim's results do.
 _QUANTITIES = re.compile(
@@ -122,6 +123,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         last = stem(path).rpartition("_")[2]
         entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
+        kinds += ("illustrations",) if _ILLUSTRATIONS.fullmatch(path) and _medium([path]) == "image" else ()
         if (by_extension := format_of(path)) and by_extension.names_quantity:
             kinds += tuple(filter(_QUANTITIES.fullmatch, stem(path).lower().split("_")))
         named_format = facts[path].kind.format if path in facts else ""

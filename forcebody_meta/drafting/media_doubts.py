@@ -27,6 +27,10 @@ def media_doubts(contents: Contents, document: Json) -> Iterator[str]:
                 f"whether the folders {listing(sorted(map(str, labels)), 2)} are classes, as drafted, or versions "
                 "of the same items. For versions, give each its own pattern under `derive.files`."
             )
+    for name, entry in entries.items():
+        is_classed = "derive" in entry and (name in tied or "texts" in entry["derive"])
+        if is_classed and {"label", "folder", "folder_2"} & set(contents.tables[name].names) == {"folder", "folder_2"}:
+            yield f"which level of folders, if any, is the class in `{name}`. Rename its column to `label`."
     related = {s.row.table for s in release.file_sets if s.row}
     for record_set in release.record_sets:
         for link in filter(None, (field.references for field in record_set.fields)):

@@ -24,6 +24,7 @@ from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import suffix
 
+from .split_lists import listed_splits
 from .text_kinds import (
     LINES,
     SPACED,
@@ -138,7 +139,7 @@ def _lists_files_with_labels(store: Store, path: str) -> bool:
     """A train.txt is left to give its split."""
     is_packed = path.rpartition(".")[2].lower() in PACKINGS
     has_commas = as_table(path).delimiter == "," and not is_packed
-    is_candidate = has_commas or (suffix(path).lower() == ".txt" and not split_in(path))
+    is_candidate = has_commas or (suffix(path).lower() == ".txt" and not split_in(path) and not listed_splits(path))
     return is_candidate and are_files_with_labels(first_lines(store, path))
 
 

@@ -15,21 +15,22 @@ from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import stem, suffix
 
 _MOST_LISTS = 12
+_GLUED = re.compile(r"(?<![a-z])(train)(val|dev)(?![a-z])", re.I)
 
 
-def _joins_splits(path: str) -> bool:
-    return sum(map(bool, map(split_role, re.split("[-_+]", stem(path))))) > 1
+def listed_splits(path: str) -> list[str]:
+    """Those that the file's name has: two for trainval.txt and train_val.txt."""
+    name = _GLUED.sub(r"\1_\2", path.rpartition("/")[2])
+    words = [word for word in re.split("[-_+]", stem(name)) if split_role(word)]
+    return words if len(words) > 1 else list(filter(None, [split_in(name)]))
 
 
 def split_lists(store: Store, paths: list[str], record_set: RecordSet, table: Table) -> Json:
     """The keys for `splits`, if every line of such files names a row. Rows that none lists are for training."""
-    named = [path for path in paths if suffix(path) == ".txt" and split_in(path.rpartition("/")[2])]
-    # train_val.txt only joins two others.
-    named = (
-        [path for path in named if not _joins_splits(path)]
-        if sum(map(_joins_splits, named)) < len(named) - 1
-        else named
-    )
+    splits = {path: own for path in paths if suffix(path) == ".txt" and (own := listed_splits(path))}
+    # trainval.txt is the list for training, unless one of the two that it joins has its own.
+    apart = {split_role(own[0]) for own in splits.values() if len(own) == 1}
+    named = [path for path, own in splits.items() if len(own) == 1 or apart.isdisjoint(map(split_role, own))]
     if record_set.splits.by or record_set.splits.files or len(record_set.key) != 1 or len(named) > _MOST_LISTS:
         return {}
     reading = Reading(split_column="split", split_key=record_set.key[0])
@@ -41,7 +42,7 @@ def split_lists(store: Store, paths: list[str], record_set: RecordSet, table: Ta
             return None
         return found if not found.findings and queries.present(found, "split") else None
 
-    lists = {split: path for path in named if applied({(split := str(split_in(path))): path})}
+    lists = {split: path for path in named if applied({(split := splits[path][0]): path})}
     whole = applied(lists) if lists else None
     if whole is None:
         return {}

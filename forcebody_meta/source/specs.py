@@ -123,7 +123,7 @@ class DeriveSpec:
     images: Globs = ()
     annotations: dict[str, AnnotationsSpec] = field(default_factory=dict)
     masks: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    folders: str | None = None
+    folders: tuple[str, ...] = ()
     texts: dict[str, str] = field(default_factory=dict)
     runs: tuple[str, ...] = ()
     episodes: str | None = None

@@ -12,6 +12,7 @@ from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.paths import matching, suffix
 from forcebody_meta.storage.patterns import PART, as_glob, pattern_regex
 
+from .class_folders import class_level
 from .part_names import MEANINGS, PLACEHOLDERS, meaning, name_by_values
 
 _SPLIT_WORD = "|".join(
@@ -73,8 +74,18 @@ def propose(members: Sequence[str], keys: Keys | None = None, are_labelled: bool
         if is_fine and are_labelled and "label" in pattern.parts and _has_nameless_parts(texts[-1]):
             continue  # the folders give the classes, and a whole name is better than pieces that mean nothing
         if len(pattern.parts) <= _MOST_PARTS and all(map(pattern_regex(pattern.text).fullmatch, members)):
-            return pattern
+            return with_one_class(pattern, builder.unnamed_folders) if are_labelled else pattern
     return None
+
+
+def with_one_class(pattern: Pattern, rivals: Sequence[str]) -> Pattern:
+    """Of the parts that were each taken for the class, at most one stays so. The others are just folders."""
+    if len(rivals) < 2:
+        return pattern
+    chosen, taken = class_level([pattern.parts[name] for name in rivals]), set(pattern.parts) - set(rivals)
+    names = {name: claim("label" if at == chosen else "folder", taken) for at, name in enumerate(rivals)}
+    text = PART.sub(lambda part: f"{{{names.get(part[1], part[1])}{part[2] or ''}}}", pattern.text)
+    return Pattern(text, {names.get(name, name): values for name, values in pattern.parts.items()})
 
 
 def _has_nameless_parts(text: str) -> bool:
@@ -161,6 +172,7 @@ class _Builder:
     def __init__(self, keys: Keys, are_labelled: bool) -> None:
         self.keys, self.are_labelled = keys, are_labelled
         self.parts: dict[str, list[str]] = {}
+        self.unnamed_folders: list[str] = []  # those of the parts that no word explains
 
     def whole(self, values: list[str], name: str) -> str:
         return self._known(values) or self._part(values, name)
@@ -174,7 +186,9 @@ class _Builder:
         prefix = self._prefix(values)
         if prefix and prefix[2] == "=":
             return prefix[0] + self._part([value.removeprefix(prefix[0]) for value in values], prefix[1])
-        return self._part(values, meaning(prefix[1]) if prefix else "label" if self.are_labelled else "folder")
+        text = self._part(values, meaning(prefix[1]) if prefix else "label" if self.are_labelled else "folder")
+        self.unnamed_folders += [] if prefix else list(self.parts)[-1:]
+        return text
 
     def stem(self, values: list[str], separators: str = "_-", before: str = "", is_last: bool = True) -> str:
         """`before` is the constant word that precedes it, if there is one."""

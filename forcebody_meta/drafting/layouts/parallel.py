@@ -16,6 +16,7 @@ from forcebody_meta.drafting.derived_entries import (
     medium_of,
     parts_of,
 )
+from forcebody_meta.drafting.grouping import grouped
 from forcebody_meta.drafting.task_names import are_languages
 from forcebody_meta.drafting.text_files import are_texts, fit_in_cells, is_about_the_others, is_named_by_a_table
 from forcebody_meta.formats.registry import format_of, recording_format
@@ -36,6 +37,8 @@ _MEDIA = ("image", "audio", "video")
 _SIDECARS = {".csv": ("image",), ".tsv": ("image",), ".json": _MEDIA}
 _LAST_WORD = re.compile(r"(?<=.)[-_.][^\W\d_]{2,}$")
 _WHOLE_FOLDER = -1
+_ANY_FOLDER = "{*}"
+_NEARLY_ALL = 0.8
 _FEWEST_IDS = 3
 _MOST_KINDS = 8
 _MOST_TABLES = 10
@@ -70,7 +73,8 @@ def recognise(folder: Folder) -> Claim | None:
     entries, said = Entries(folder), []
     for _ in range(_MOST_TABLES):
         group = max(_groups(names, folder), key=lambda own: (sum(map(len, own.values())), -len(own)), default=None)
-        if group is None:
+        group = _with_distant_texts(group, names) if group else _media_with_distant_texts(names)
+        if not group:
             break
         members = [list(files.values()) for files in group.values()]
         if folder.is_named or not any(is_named_by_a_table(folder, own) for own in members):
@@ -123,6 +127,29 @@ def _around_media(kinds: Group) -> Iterator[Group]:
         return
     if len(alike) == 1 and _are_roles(group) or len(alike) > 1 and are_versions(alike, anchor.ending):
         yield group
+
+
+def _media_with_distant_texts(names: Sequence[_Name]) -> Group:
+    media = {kind: files for kind, files in _cut(names, None, set()).items() if kind.ending in _MEDIA}
+    group = _with_distant_texts(media, names) if len(media) == 1 else {}
+    return group if len(group) > 1 else {}
+
+
+def _with_distant_texts(group: Group, names: Sequence[_Name]) -> Group:
+    """Media with the texts that have just their names, in folders that no pattern relates, such as 41/ and 41_notes/."""
+    ids = {id for files in group.values() for id in files}
+    by_stem = {id[-1]: id for id in ids}
+    if len(by_stem) < max(len(ids), _FEWEST_IDS) or any(kind.ending not in _MEDIA for kind in group):
+        return group
+    texts = [name for name in names if name.ending.lower() in _TEXTS and name.stem in by_stem]
+    for alike in grouped(texts, lambda name: (len(name.folders), name.ending)):
+        files = {by_stem[name.stem]: name.path for name in alike}
+        if len(files) == len(alike) and len(files) >= _NEARLY_ALL * len(ids):
+            levels = zip(*(name.folders for name in alike), strict=True)
+            place = "/".join(own[0] if len(set(own)) == 1 else _ANY_FOLDER for own in levels)
+            if _ANY_FOLDER in place:
+                return group | {_Kind(len(alike[0].folders), _WHOLE_FOLDER, place, "", alike[0].ending): files}
+    return group
 
 
 def _cut(names: Sequence[_Name], level: int | None, known_words: set[tuple[str, str]]) -> Group:
@@ -213,6 +240,7 @@ def _words(group: Group) -> dict[_Kind, str]:
     words = {}
     for kind in group:
         is_own_folder = sum(other.folder == kind.folder for other in group) == 1
+        is_own_folder &= not kind.folder.endswith(_ANY_FOLDER)
         plain = "text" if kind.ending.lower() in ("", ".txt") else kind.ending.lstrip(".")
         words[kind] = kind.word[1:] or (is_own_folder and kind.folder.rpartition("/")[2]) or plain
     return words

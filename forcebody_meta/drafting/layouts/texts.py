@@ -12,6 +12,7 @@ from forcebody_meta.drafting.derived_entries import (
     parts_of,
     sample_of,
 )
+from forcebody_meta.drafting.document_names import cut_names
 from forcebody_meta.drafting.grouping import grouped
 from forcebody_meta.drafting.text_files import are_texts, is_about_the_others, is_named_by_a_table
 from forcebody_meta.drafting.text_kinds import LINES, extension, first_lines, is_named_for_a_split, is_prose
@@ -84,10 +85,13 @@ def _add_documents(members: list[str], entries: Entries) -> int:
         pattern = pattern.replace("{id}", f"{{id:!{'|'.join(sorted(strays))}}}")
     if files_of([pattern], folder.all_paths) != set(members):
         return 0
+    derive = {"texts": {"text": pattern}}
+    if "label" not in parts and not strays and (finer := cut_names(list(map(stem, members)), taken)):
+        derive = {"texts": {"text": pattern.replace("{id}", finer)}, "columns": {"id": finer}}
     name = folder.free_name(next((step for step in reversed(steps) if "{" not in step), folder.name))
     is_unique = len(set(map(stem, members))) == len(members)
-    entry = {"derive": {"texts": {"text": pattern}}, "key": "id" if is_unique else [*parts, "id"]}
-    entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in parts else {})
+    entry = {"derive": derive, "key": "id" if is_unique else [*parts, "id"]}
+    entries.tables[name] = entry | ({"splits": {"by": "split"}} if "split" in taken else {})
     entries.add_originals(name, members, [pattern])
     return len(members)
 

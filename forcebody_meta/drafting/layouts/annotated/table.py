@@ -1,10 +1,11 @@
 """The entries of a source for one table of images and its sets of files."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping
+from itertools import dropwhile
 
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.text import claim, identifier, without_empty
+from forcebody_meta.data.infer.class_folders import level_names
 from forcebody_meta.data.infer.partners import folder_of, split_of_folder, subject_of_folder
 from forcebody_meta.data.infer.patterns import globs_for
 from forcebody_meta.data.objects import IMAGE_PATH, OBJECTS, UNLISTED, label_column
@@ -88,8 +89,8 @@ class ImageTable:
             self.paths += accounted
             self._derive["images"] = self._by_split(self.images, of_images)
             self._add_set(self.arrays, "image", self.images, "The images.", IMAGE_PATH)
-        if _have_class_folders(self.images):
-            self._derive["folders"] = "label"
+        if folders := [claim(name, self._taken) for name in _folder_columns(self.images)]:
+            self._derive["folders"] = folders[0] if len(folders) == 1 else folders
         return splits
 
     def _add_set(self, section: Json, name: str, paths: list[str], description: str, column: str | None) -> None:
@@ -146,7 +147,12 @@ def _in_order(by_split: Json) -> Json:
     return dict(sorted(by_split.items(), key=lambda pair: _USUAL_ORDER.get(pair[0], len(_USUAL_ORDER))))
 
 
-def _have_class_folders(images: Collection[str]) -> bool:
-    """`datasets` gave such folders as `label`. A folder for each image is no class."""
-    folders = Counter(subject_of_folder(folder_of(path))[-1:] for path in images)
-    return 1 < len(folders) <= len(images) // 2 and () not in folders
+def _folder_columns(images: Collection[str]) -> list[str]:
+    """For the last folders, from the first that varies. `datasets` gave the very last as `label`."""
+    subjects = list({subject_of_folder(folder_of(path)) for path in images})
+    depth = min(map(len, subjects), default=0)
+    levels = [[steps[at] for steps in subjects] for at in range(-depth, 0)]
+    levels = list(dropwhile(lambda names: len(set(names)) == 1, levels))
+    if not levels or len(set(levels[-1])) > len(images) // 2:  # a folder for each image is no class
+        return []
+    return level_names(levels)

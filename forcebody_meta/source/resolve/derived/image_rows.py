@@ -23,6 +23,7 @@ from .rows import Files, Rows
 _SPLIT = "split"
 _FIRST_COLUMNS = (IMAGE_PATH, IMAGE_NAME, _SPLIT, "width", "height")
 _ATTRIBUTE = "images."  # keeps an image's other keys apart from our columns
+_ORIGIN = "\0origin"  # no column: the file that findings cite
 _SEE_TO_SIZES = "See whether they were resized."
 
 Record = dict[str, Any]
@@ -69,7 +70,7 @@ class _Builder:
         for record in records:
             if split in (None, record[_SPLIT]) and unfilled not in record:
                 return record
-        record = {_SPLIT: split or self.splits.get(name)}
+        record = {_SPLIT: split or self.splits.get(name), _ORIGIN: name}
         if name in self.splits:
             record[IMAGE_PATH] = name
             if frame := self.frames.get(name):
@@ -83,7 +84,7 @@ class _Builder:
             record = self._record(image or said.file_name or f"{path}#{len(self.records)}", splits[path], column)
             frame = self.frames.get(image or "")
             if not image:
-                record[IMAGE_NAME] = said.file_name or None
+                record[IMAGE_NAME], record[_ORIGIN] = said.file_name or None, path
             if not frame and said.size:
                 record["width"], record["height"] = said.size
             if not format.is_shared:
@@ -135,9 +136,10 @@ class _Builder:
         rows = Rows(records, [name for name in _FIRST_COLUMNS if name in filled], [], metadata=BOX_FORM)
         if _SPLIT in filled:
             rows.add(_SPLIT, [split or UNLISTED for split in rows.column(_SPLIT)])
-        if recipe.folders:
+        rows.origins = [(record[_ORIGIN], None) for record in records]
+        for at, column in enumerate(recipe.folders, -len(recipe.folders)):
             subjects = (subject_of_folder(folder_of(path or "")) for path in rows.column(IMAGE_PATH))
-            rows.add(recipe.folders, [steps[-1] if steps else None for steps in subjects], pa.string())
+            rows.add(column, [steps[at] if len(steps) >= -at else None for steps in subjects], pa.string())
         for column, spec in recipe.annotations.items():
             format, values = ANNOTATION_FORMATS[spec.format], rows.column(column)
             if format.omits_empty:

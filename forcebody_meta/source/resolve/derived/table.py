@@ -46,7 +46,7 @@ def derive_table(recipe: DeriveSpec, path: str, reading: Reading, files: Files) 
         return None
     columns = [*recipe.texts, *rows.path_columns]
     paths = [next(filter(None, map(record.get, columns)), None) for record in rows.records]
-    rows.origins = [(str(path), None) for path in paths] if all(paths) else []
+    rows.origins = [(str(path), None) for path in paths] if all(paths) else rows.origins
     for step in _STEPS:
         step(rows, recipe, files)
     if not recipe.needs_parquet:
