@@ -123,7 +123,7 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
         last = stem(path).rpartition("_")[2]
         entity = last if _ENTITY.match(stem(path)) and not last.isdecimal() else None
         kinds = tuple(word.lower() for word in words if _KINDS.fullmatch(word))
-        kinds += ("illustrations",) if _ILLUSTRATIONS.fullmatch(path) and _medium([path]) == "image" else ()
+        kinds += ("illustrations",) if is_illustration(path) else ()
         if (by_extension := format_of(path)) and by_extension.names_quantity:
             kinds += tuple(filter(_QUANTITIES.fullmatch, stem(path).lower().split("_")))
         named_format = facts[path].kind.format if path in facts else ""
@@ -141,6 +141,10 @@ def set_groups(paths: Sequence[str], facts: Mapping[str, Facts], store: Store) -
             # Such as X.npy and y.npy, which have nothing in common.
             groups += [[path] for path in own] if "/" not in own[0] and len(own) < FEWEST else [own]
     return sorted(sorted(group) for group in _with_strays(groups) if _is_data(group, facts))
+
+
+def is_illustration(path: str) -> bool:
+    return bool(_ILLUSTRATIONS.fullmatch(path)) and _medium([path]) == "image"
 
 
 def _with_strays(groups: list[list[str]]) -> list[list[str]]:

@@ -8,6 +8,7 @@ from forcebody_meta.formats.datasets_configs import guessed_split, guessed_split
 from forcebody_meta.formats.datasets_view import split_in
 
 from .derived_entries import files_of
+from .grouping import is_illustration
 
 _ANSWER_KEY = re.compile(r"ground[-_]?truth|answer[-_]?key|(?<![a-z])(gold|answers|solutions)(?![a-z])", re.I)
 
@@ -22,6 +23,7 @@ def is_answer_key(name: str, contents: Contents) -> bool:
 def table_that_was_loaded(contents: Contents, tables: Json) -> str | None:
     """The table that has all the files that `datasets` took by default, as its own or as its rows' files."""
     loaded = {path for paths in guessed_splits(contents.paths).values() for path in paths}
+    loaded = {path for path in loaded if not is_illustration(path)} or loaded
     for record_set in contents.release.record_sets if loaded else ():
         tied = (s for s in contents.release.file_sets if s.row and s.row.table == record_set.name)
         files = (path for file_set in tied for path in contents.members[file_set.id])

@@ -81,3 +81,9 @@ def test_a_part_that_names_of_documents_share_is_a_column(tmp_path, names, last)
     draft(tmp_path, {f"books/{name}.txt": text for name, text in zip(names.split(), sentences(6, 40), strict=True)})
     row = in_datasets(tmp_path)["train"][-1]
     assert {name: value for name, value in row.items() if name != "text"} == last
+
+
+def test_illustrations_are_no_class_and_no_rows_of_the_default_config(tmp_path):
+    files = {f"Dataset/{n % 3}/IMG_{n}.jpg": photo(n) for n in range(9)}
+    draft(tmp_path, files | {f"Examples/example_{n}.jpg": photo(n + 10) for n in range(3)})
+    assert [row["label"] for row in in_datasets(tmp_path, "default")["train"]] == sorted([0, 1, 2] * 3)
