@@ -40,10 +40,11 @@ def test_init_says_that_it_cannot_tell_the_class(tmp_path, ending):
 
 def test_an_audit_of_boxes_in_two_levels_goes_by_the_class_and_cites_real_files(tmp_path):
     paths = paths_in(["blast", "spot"], ["orig", "rotated"]) + paths_in(["Blight"], ["Orig", "Rotated"])
-    files = {f"{path}{n}.jpg": photo(n if n != 2 else 0) for n, path in enumerate(paths)}
+    files = {f"{path}{n}.jpg": photo({2: 0, 5: 1}.get(n, n)) for n, path in enumerate(paths)}
     files |= {f"{path}{n}.xml": voc([("leaf", 1, 1, 5, 5)]) for n, path in enumerate(paths) if n}
     findings = forcebody_meta.check(write(tmp_path, files)).findings
-    assert [finding.code for finding in findings if finding.severity != "note"] == ["duplicate-content"]
+    warnings = {finding.code: finding.file for finding in findings if finding.severity != "note"}
+    assert warnings == {"duplicate-content": f"{paths[2]}2.jpg", "label-conflict": f"{paths[5]}5.jpg"}
     assert "bad-box" in {finding.code for finding in findings}
     assert {finding.file for finding in findings} <= set(files)
 

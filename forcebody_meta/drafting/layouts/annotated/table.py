@@ -89,7 +89,9 @@ class ImageTable:
             self.paths += accounted
             self._derive["images"] = self._by_split(self.images, of_images)
             self._add_set(self.arrays, "image", self.images, "The images.", IMAGE_PATH)
-        if folders := [claim(name, self._taken) for name in _folder_columns(self.images)]:
+        if folders := _folder_columns(self.images):
+            self._taken.update(folders)
+            self._words |= {name: {"description": "A folder above the image."} for name in folders if name != "label"}
             self._derive["folders"] = folders[0] if len(folders) == 1 else folders
         return splits
 
@@ -153,6 +155,7 @@ def _folder_columns(images: Collection[str]) -> list[str]:
     depth = min(map(len, subjects), default=0)
     levels = [[steps[at] for steps in subjects] for at in range(-depth, 0)]
     levels = list(dropwhile(lambda names: len(set(names)) == 1, levels))
-    if not levels or len(set(levels[-1])) > len(images) // 2:  # a folder for each image is no class
+    if not levels or not 1 < len(set(levels[-1])) <= len(images) // 2:  # a folder for each image is no class
         return []
-    return level_names(levels)
+    taken: set[str] = set()
+    return [claim(name, taken) for name in level_names(levels)]
