@@ -34,7 +34,11 @@ def test_one_story_about_two_people_is_no_conflict_and_no_copy(tmp_path):
 
 @pytest.mark.parametrize(
     "column, severity",
-    [(lambda n, _: "ask" if n < 100 else "tell", "note"), (lambda n, _: WORDS[n], "warning"), (lambda _, y: WORDS[y], "warning")],
+    [
+        (lambda n, _: "ask" if n < 100 else "tell", "note"),
+        (lambda n, _: WORDS[n], "warning"),
+        (lambda _, y: WORDS[y], "warning"),
+    ],
     ids=["a kind of question", "an id", "the label in words"],
 )
 def test_a_text_column_may_explain_every_conflict(tmp_path, column, severity):

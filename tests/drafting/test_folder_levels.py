@@ -51,7 +51,8 @@ def test_an_audit_of_boxes_in_two_levels_goes_by_the_class_and_cites_real_files(
 
 def test_a_renamed_split_is_no_mismatch(tmp_path):
     rows = {f"{split}_data/{kind}.csv": "a,b\n1,x\n2,y\n" for split in ("train", "test") for kind in ("p", "q")}
-    source = "tables: {t: {path: '{split}/{kind}.csv', splits: {by: split, rename: {train_data: train, test_data: test}}}}"
+    splits = "{by: split, rename: {train_data: train, test_data: test}}"
+    source = "tables: {t: {path: '{split}/{kind}.csv', splits: " + splits + "}}"
     about = "dataset: {name: Bench, description: Synthetic., license: mit, creators: [Example Lab]}"
     write(tmp_path, rows | {"dataset.yaml": f"format: 2\n{about}\n{source}\n"})
     forcebody_meta.build(tmp_path / "dataset.yaml")
@@ -74,7 +75,10 @@ def test_boxes_in_a_folder_of_their_own_and_a_list_for_trainval(tmp_path, words)
 @pytest.mark.parametrize(
     "names, last",
     [
-        ("Ash_Rain Ash_Snow Birch_Old_Mill Birch_Dawn Elm_Dusk Elm_Fog", {"group": "Elm", "name": "Fog", "id": "Elm_Fog"}),
+        (
+            "Ash_Rain Ash_Snow Birch_Old_Mill Birch_Dawn Elm_Dusk Elm_Fog",
+            {"group": "Elm", "name": "Fog", "id": "Elm_Fog"},
+        ),
         ("a_mill a_dawn a_dusk the_fog the_rain the_snow", {"id": "the_snow"}),
     ],
 )

@@ -21,7 +21,7 @@ def may_restate(pools: Sequence[Pool]) -> bool:
 
 
 def restated_rows(identities: Sequence[Identity]) -> list[np.ndarray]:
-    """For each pool, what each row is. A row never restates one of a split that it should be apart from: that is a leak."""
+    """What each row of each pool is. None restates a row of a split that it should be apart from: that is a leak."""
     pools = [identity.pool for identity in identities]
     owners = np.repeat(np.arange(len(pools)), [pool.rows for pool in pools])
     items = np.concatenate([identity.items for identity in identities])

@@ -129,7 +129,9 @@ class RoleInference:
             label = flags or self._take("label", lambda: self._unnamed_label(inputs, options))
         elif inputs and not options and "input" not in self.declared:
             inputs += self._take("", lambda: self._judged(label[0]))
-        labels = flags or label + self._take("", lambda: self._named(names.ABOUT_THE_LABEL, search=True) if label else [])
+        labels = flags or label + self._take(
+            "", lambda: self._named(names.ABOUT_THE_LABEL, search=True) if label else []
+        )
         groups = self._take("group", self._groups)
         are_features = not any(map(self._is_rich, inputs)) and not options
         if not inputs and label and self._may_have_features(label[0]):

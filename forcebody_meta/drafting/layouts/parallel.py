@@ -136,7 +136,7 @@ def _media_with_distant_texts(names: Sequence[_Name]) -> Group:
 
 
 def _with_distant_texts(group: Group, names: Sequence[_Name]) -> Group:
-    """Media with the texts that have just their names, in folders that no pattern relates, such as 41/ and 41_notes/."""
+    """Media with the texts that have just their names, in folders that no pattern relates, as 41/ and 41_notes/."""
     ids = {id for files in group.values() for id in files}
     by_stem = {id[-1]: id for id in ids}
     if len(by_stem) < max(len(ids), _FEWEST_IDS) or any(kind.ending not in _MEDIA for kind in group):
