@@ -46,6 +46,7 @@ from .damaged import offer_exclusions
 from .doubts import doubts, doubts_of_files
 from .entries import set_entry, shortened, table_entry
 from .existing_card import card_facts, hand_made_card, replaced_files
+from .guesses import guesses
 from .hub_names import is_answer_key, table_among_loaded, table_that_was_loaded, usual_split_names
 from .inference import Outline, infer, outline_of
 from .layouts.base import Folder
@@ -133,6 +134,7 @@ def draft_folder(
         taken=outline.taken,
         repeats=repeats,
     )
+    outline.name = seen.name
     claims = apply_layouts(seen, outline, layout)
     infer(outline, seen.paths, repeats)
     contents = outline.contents()
@@ -158,6 +160,9 @@ def draft_folder(
         for name, entry in answer.source.get("files", {}).items():
             if entry.get("records") is False and "row" not in entry:  # a row has their text, and needs no link to them
                 document["files"][name].pop("row", None)
+    is_default_given = "default_config" in document.get("card", {}) or any(
+        "config" in entry for entry in document["tables"].values()
+    )
     _name_default_config(document, contents)
     _name_lone_splits(document, contents)
     for section in ("tables", "arrays", "files"):
@@ -170,6 +175,7 @@ def draft_folder(
     sizes = f"{counted(len(document['tables']), 'table')}, {counted(len(outline.file_sets), 'file set')}"
     recognised = "".join(f"\nLayout `{name}`: {answer.evidence}." for name, answer in claims.items())
     open_points = [*doubts(document, findings), *media_doubts(contents, document)]
+    open_points += guesses(document, contents, is_default_given=is_default_given)
     open_points += doubts_of_files(outline.record_sets, repeats, outline.tables)
     unclear = "".join(f"\nNot understood: {doubt}" for doubt in open_points)
     undescribed = _undescribed(outline, document, findings)
@@ -222,13 +228,14 @@ def _name_default_config(document: Json, contents: Contents) -> None:
 
 
 def _name_lone_splits(document: Json, contents: Contents) -> None:
-    """What `datasets` gave as `train` of the config `default`, or a card names, keeps its name."""
+    """The last word on splits: a table whose files are all held out is not served as `train`. A card's stay."""
     for name, entry in document["tables"].items() if "configs" not in document.get("card", {}) else ():
-        is_plain = "path" in entry and "columns" in entry and not {"splits", "config", "tasks"} & set(entry)
-        if is_plain and "split" not in contents.tables[name].names:
-            if split := lone_split(contents.release.tables[name], contents):
-                columns = entry.pop("columns")
-                entry |= {"splits": {"where": {split: True}}, "columns": columns}
+        if "path" in entry and "columns" in entry and "splits" not in entry:
+            was_served = bool({"config", "tasks"} & set(entry))
+            if split := lone_split(contents.release.tables[name], contents, was_served=was_served):
+                names, columns = set(contents.tables[name].names), entry.pop("columns")
+                by = {"by": claim("file_split", names)} if "split" in names else {}
+                entry |= {"splits": by | {"where": {split: True}}, "columns": columns}
 
 
 def _exceptions(contents: Contents) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import re
 
 from forcebody_meta.core.model import Json, RecordSet
+from forcebody_meta.core.split_words import is_bare_split, role_in
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.formats.datasets_configs import guessed_split, guessed_splits
 from forcebody_meta.formats.datasets_view import split_in
@@ -46,7 +47,7 @@ def table_among_loaded(contents: Contents) -> str | None:
 
 def usual_split_names(record_set: RecordSet, names: list[str]) -> dict[str, str]:
     """`validation` for a folder `dev` or a list val.txt. Splits that it would lump together keep their own."""
-    usual = {name: split_in(f"{name}/") for name in names}
+    usual = {name: split_in(f"{name}/") or (role_in(name) if is_bare_split(name) else None) for name in names}
     for name in usual:  # a shard such as data/dev-00000-of-00001.parquet names its split outright
         if guessed_split(path for path in record_set.paths if path.startswith(f"data/{name}-")) == name:
             usual[name] = name

@@ -30,11 +30,12 @@ from forcebody_meta.formats.registry import ZARR, format_named, format_of, is_ar
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.paths import matching, stem, suffix
-from forcebody_meta.storage.patterns import PART
+from forcebody_meta.storage.patterns import PART, pattern_regex
 
 from .grouping import FEWEST, are_named_for_splits, grouped, set_groups, table_groups
 from .probes import Probe, is_documentation, probes_of, with_headers_agreed
-from .table_names import distinct_name, places_of_words
+from .split_paths import located_by_split, pools_splits
+from .table_names import distinct_name, is_plain_name, places_of_words, telling_name
 
 _SHARD = re.compile(
     r"((part|shard|data|chunk|file)[-_.]?)?\d+|.*[-_.]\d+[-_]of[-_]\d+.*|part-\d+-.*|[a-z]+[-_]\d{4,}", re.I
@@ -54,6 +55,7 @@ class Outline:
     store: Store
     paths: list[str]  # with the members of archives
     progress: Progress
+    name: str = ""  # the dataset's
     shards: list[str] = field(default_factory=list)  # of a WebDataset
     findings: list[Finding] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)
@@ -66,6 +68,7 @@ class Outline:
     patterns: dict[str, Pattern] = field(default_factory=dict)  # by set: of those that no table of the folder names
     taken: set[str] = field(default_factory=lambda: {"dataset"})
     places: dict[str, set[str]] = field(default_factory=dict)  # by a name in tables' paths: the folders with it
+    files_with_list: Counter[str | None] = field(default_factory=Counter)  # by its key
     _probes: dict[str, list[Probe]] = field(default_factory=dict)
 
     def probes(self, paths: Sequence[str]) -> list[Probe]:
@@ -112,6 +115,7 @@ def infer(outline: Outline, paths: list[str], repeats: Collection[str] = ()) -> 
     """Adds tables and sets for these files, which no layout has claimed. `repeats` are not pooled with the others."""
     store = outline.store
     probes = outline.probes(paths)
+    outline.files_with_list = Counter(probe.records for probe in probes)
     groups = table_groups([probe for probe in probes if probe.path not in repeats])
     groups += table_groups([probe for probe in probes if probe.path in repeats])
     claimed = (path for record_set in outline.record_sets for path in record_set.paths)
@@ -202,6 +206,16 @@ def _shared_words(members: Sequence[str]) -> list[str]:
     return [word for word in first if word.isalpha() and len(word) > 1 and others and all(word in o for o in others)]
 
 
+def _table_name(outline: Outline, group: list[Probe], pattern: Pattern | None) -> str:
+    """The key of its list, unless that says nothing or other files have it too, as each task has its `examples`."""
+    members, records = [probe.path for probe in group], group[0].records
+    if records and records != WHOLE_FILE:
+        key, is_shared = records.rpartition(".")[2], outline.files_with_list[records] > len(group)
+        if len(outline.probes(members[:1])) > 1 or not (is_shared or is_plain_name(key)):
+            return key
+    return telling_name(_name_of(members, pattern), members, outline.name, outline.taken)
+
+
 def _add_table(outline: Outline, group: list[Probe]) -> None:
     members, records = [probe.path for probe in group], group[0].records
     keys = group[0].keys
@@ -209,9 +223,14 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
     if pattern and not is_exact(pattern, members, outline.paths):
         pattern = stretched(members, outline.keys()) or pattern
     located = _locate(members, pattern, outline.paths)
+    apart = [[probe] for probe in group]
+    if pools_splits(members, located or {}):
+        located = located_by_split(members, outline.paths)
+        folders = grouped(group, lambda probe: probe.path.rpartition("/")[0])
+        apart = folders if len(folders) > 1 else apart
     if located is None:  # no one pattern finds just these
-        for probe in group:
-            _add_table(outline, [probe])
+        for own in apart:
+            _add_table(outline, own)
         return
     files = located.get("splits", {}).get("files", {})
     split_of = {path: split for split, wanted in files.items() for path in matching([wanted], members)}
@@ -225,12 +244,11 @@ def _add_table(outline: Outline, group: list[Probe]) -> None:
         outline.findings += [error.finding] if len(group) == 1 else []
         return
     outline.findings += table.findings
-    name = str(records).rpartition(".")[2] if records not in (None, WHOLE_FILE) else _name_of(members, pattern)
-    name = group[0].sheet or name
+    name = group[0].sheet or _table_name(outline, group, pattern)
     if records == WHOLE_FILE and any(recording_format(path) and stem(path).endswith(name) for path in outline.paths):
         name += "_sidecars"
     name = distinct_name(identifier(name), members, outline.places.get(identifier(name), ()), outline.taken)
-    by = "split" if split_of or (has_parts and pattern and "split" in pattern.parts) else None
+    by = "split" if split_of or (has_parts and "split" in pattern_regex(located["path"]).groupindex) else None
     by = SPLIT_COLUMN if group[0].orient == SPLITS else by
     inferred = frozenset({"table"} if records is None else ())
     outline.record_sets.append(RecordSet(name, paths=tuple(members), splits=Splits(by), inferred=inferred))

@@ -3,6 +3,7 @@
 import re
 
 from forcebody_meta.core.model import Link, RecordSet
+from forcebody_meta.core.split_words import held_out_role
 from forcebody_meta.core.vocabulary import split_role
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.infer.relations import is_prose
@@ -10,24 +11,24 @@ from forcebody_meta.data.tables import queries
 from forcebody_meta.formats.datasets_configs import guessed_split
 from forcebody_meta.storage.paths import stem
 
-# Spellings that `datasets` passes over, such as Test.csv, testset.json and hiddentest.jsonl.
-_IN_A_NAME = re.compile(
-    r"(?<![a-z])(?:hidden|blind|public|private|dev)?(test|validation|valid|dev)(?:set|data)?(?![a-z])", re.I
-)
 _SUBMISSION = re.compile(r"sample[-_]?(submission|prediction)", re.I)  # a competition's form for the test answers
+_MAY_BE_A_NOUN = re.compile(r"[a-z]Test$")  # as in BloodTest
 
 
-def lone_split(record_set: RecordSet, contents: Contents) -> str | None:
-    """`test` or `validation`, where the file's name or its texts show that and `datasets` would not see it."""
-    if len(record_set.paths) != 1 or guessed_split(record_set.paths) != "train":
+def lone_split(record_set: RecordSet, contents: Contents, *, was_served: bool) -> str | None:
+    """`test` or `validation`, where the paths or the texts show that and `datasets` would not see it.
+
+    What it `was_served` as `train` changes only on the plain word of its paths.
+    """
+    paths = record_set.paths
+    if guessed_split(paths) != "train":
         return None
-    name = stem(record_set.paths[0])
-    if "train" in record_set.paths[0].lower():
+    roles = set(map(held_out_role, paths))
+    if len(roles) == 1 and all(roles):
+        return None if was_served and _MAY_BE_A_NOUN.search(stem(paths[0])) else roles.pop()
+    if was_served or len(paths) > 1 or "train" in paths[0].lower():
         return None
-    if _SUBMISSION.search(name):
-        return "test"
-    word = _IN_A_NAME.search(name)
-    role = split_role(word[1]) if word else _role_of_its_rows(record_set, contents)
+    role = "test" if _SUBMISSION.search(stem(paths[0])) else _role_of_its_rows(record_set, contents)
     return None if role == "train" else role
 
 

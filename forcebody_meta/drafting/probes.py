@@ -16,13 +16,21 @@ from forcebody_meta.data.documentation import is_about_the_data
 from forcebody_meta.data.infer.patterns import split_in
 from forcebody_meta.data.tables.reader import read_table
 from forcebody_meta.data.tables.text_files import Chunk, TextFiles
-from forcebody_meta.formats.registry import PACKINGS, as_table, format_of, recording_format, table_format, table_reader
+from forcebody_meta.formats.registry import (
+    PACKINGS,
+    as_table,
+    format_of,
+    is_code,
+    recording_format,
+    table_format,
+    table_reader,
+)
 from forcebody_meta.formats.tabular import parquet
 from forcebody_meta.formats.tabular.cells import as_text
 from forcebody_meta.formats.tabular.first_row import FirstRow, first_row_of
 from forcebody_meta.formats.tabular.grid import Grid, ReadAgain
 from forcebody_meta.storage.base import Store
-from forcebody_meta.storage.paths import suffix
+from forcebody_meta.storage.paths import stem, suffix
 
 from .split_lists import listed_splits
 from .text_kinds import (
@@ -30,6 +38,7 @@ from .text_kinds import (
     SPACED,
     TOKENS,
     TRANSCRIPTS,
+    are_delimited,
     are_files_with_labels,
     are_rows_of_numbers,
     are_tabbed,
@@ -130,6 +139,17 @@ def first_rows(store: Store, path: str, **keys: Any) -> tuple[frozenset[str], in
     return frozenset(grid.names), len(chunk.lines) if chunk else 0
 
 
+def starts_with_only(store: Store, probe: Probe, column: str, value: str) -> bool:
+    """Whether the first rows of a text table all have this value."""
+    if column not in probe.names or as_table(probe.path).columnar:
+        return False
+    try:
+        _, chunk = _start(store, probe.path, Reading(**probe.keys))
+        return chunk is not None and as_text(chunk.column(column)).unique().to_pylist() == [value]
+    except (Unreadable, pa.ArrowException):
+        return False
+
+
 def _has_spaced_numbers(store: Store, path: str) -> bool:
     lines = first_lines(store, path) if suffix(path).lower() in _MAYBE_TEXT and not format_of(path) else []
     return are_rows_of_numbers(lines) and "\t" not in lines[0]
@@ -154,10 +174,16 @@ def _as_format(
         yield Probe(path, frozenset(grid.names), format=format, header_row=header_row)
 
 
+def _is_an_unmarked_table(store: Store, path: str) -> bool:
+    """Without an extension, or with its split for one. Files that are just numbered are chunks, slices or documents."""
+    is_unmarked = split_in(suffix(path)) if suffix(path) else re.search(r"[^\W\d_]{3}", stem(path))
+    return bool(is_unmarked) and not format_of(path) and not is_code(path) and are_delimited(first_lines(store, path))
+
+
 def _by_extension(store: Store, path: str, findings: list[Finding]) -> Iterator[Probe]:
     format = table_format(path)
     is_doubtful = format is None and format_of(path) is None and suffix(path).lower() in _MAYBE_TEXT
-    if not (format or is_doubtful):
+    if not (format or is_doubtful or _is_an_unmarked_table(store, path)):
         return
     try:
         if as_table(path).columnar:

@@ -3,8 +3,25 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from forcebody_meta.core.split_words import SPLIT_WORD
 from forcebody_meta.core.text import claim, identifier
 from forcebody_meta.storage.paths import stem, suffix
+
+_PLAIN = re.compile(r"data(sets?)?|v\d+", re.I)
+
+
+def is_plain_name(name: str) -> bool:
+    return bool(_PLAIN.fullmatch(name))
+
+
+def telling_name(name: str, members: Sequence[str], dataset: str, taken: Collection[str]) -> str:
+    """In place of `data`: the nearest folder's word, or else the dataset's name."""
+    if not is_plain_name(name):
+        return name
+    folders = [step for step in members[0].split("/")[:-1] if all(f"/{step}/" in f"/{path}" for path in members)]
+    words = [step for step in reversed(folders) if not SPLIT_WORD.search(step) and step[0].isalpha()]
+    options = (identifier(word) for word in (*words, dataset) if word and not is_plain_name(word))
+    return next((word for word in options if word not in taken), name)
 
 
 def places_of_words(paths: Iterable[str]) -> dict[str, set[str]]:
@@ -28,7 +45,9 @@ def distinct_name(name: str, members: Sequence[str], places: Collection[str], ta
     above = {"/".join(first.split("/")[:depth]) for depth in range(first.count("/") + 1)}
     is_lone = len(members) == 1
     is_unclear = is_lone and name == identifier(stem(first)) and not above.issuperset(places)
-    longer = [f"{folder}_{name}" for folder in reversed(folders) if identifier(folder) != name]
+    longer = [
+        f"{folder}_{name}" for folder in reversed(folders) if identifier(folder) != name and not is_plain_name(folder)
+    ]
     words = [word for word in _words(first) if all(word in _words(path) for path in members)]
     if own_words := "_".join(word for word in words if word not in _words(name)):
         longer.insert(0 if name == "data" else len(longer), own_words if name == "data" else f"{name}_{own_words}")

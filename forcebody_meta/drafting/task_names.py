@@ -3,11 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from forcebody_meta.core.vocabulary import SPLIT_WORDS
+from forcebody_meta.core.split_words import SPLIT_WORD, is_bare_split
 from forcebody_meta.data.infer.patterns import outline
 from forcebody_meta.storage.paths import suffix
 from forcebody_meta.storage.patterns import pattern_regex
@@ -16,9 +16,7 @@ from .grouping import grouped
 
 # While paths are compared, these stand for a split, a shard's number, and the parts that name the task.
 _SPLIT, _SHARD, _TASK_PARTS = "\1", "\2", "\3\4"
-_WORD = "|".join(sorted(SPLIT_WORDS, key=len, reverse=True))
-_SPLIT_WORD = re.compile(rf"(?:{_WORD})", re.I)
-_SPLIT_AT_AN_END = re.compile(rf"(?<![^-_.])(?:{_WORD})$|^(?:{_WORD})(?=[-_.])", re.I)
+_VARIANT = "{variant}"  # a part that the task determines, as a language does its script
 _SHARD_NUMBER = re.compile(r"[-_.]\d+-of-\d+.*$|[-_](0\d{3,4}|(19|20)\d\d)$")
 _NUMBERED_NAME = re.compile(r"([^\W\d_]{3,})\d")
 # Numbered, these are pieces of one table.
@@ -28,6 +26,7 @@ _PIECES = re.compile(
     re.I,
 )
 _ODDS_OF_A_SPLIT = 2.5  # that a word such as `test` in a file's name is its split
+_MOST_KINDS = 4  # of data, in the folders below a shared one
 _SEPARATORS = "-_. "
 _PLAIN_FOLDERS = {"data", "dataset", "datasets", "files", "raw", "tasks"}
 # What a pattern cannot spell, partitions, and files that belong to a participant.
@@ -42,7 +41,7 @@ class _Marked:
 
     @cached_property
     def form(self) -> tuple[str, ...]:
-        return *(re.sub(f"[^{_SPLIT}{_SHARD}]+", "x", step) for step in self.steps), suffix(self.path)
+        return *(re.sub(f"[^{_SPLIT}{_SHARD}]+", "x", step) for step in self.steps), _extension(self.path)
 
     @property
     def weight(self) -> float:
@@ -68,8 +67,20 @@ class TaskNames:
         """What all the paths call the data: their last shared folder, or else the start of their names."""
         *folders, name = self.template.split("/")
         shared = [folder for folder in folders if folder.isprintable() and folder.lower() not in _PLAIN_FOLDERS]
+        shared = [folder for folder in shared if _VARIANT not in folder]
         start = re.match(rf"[^\W\d_]{{2,}}(?=.*[{_TASK_PARTS}])", name)
         return shared[-1] if shared else start[0] if start else ""
+
+    def with_folder_as_split(self) -> "TaskNames | None":
+        """For paths such as `{group}/{task}.json` that name no split."""
+        group, task = _TASK_PARTS
+        if self.split_of or task not in self.template or group not in self.template.split("/")[:-1]:
+            return None
+        return TaskNames(
+            self.template.replace(group, _SPLIT).replace(task, group),
+            {path: parts[1:] for path, parts in self.parts_of.items()},
+            {path: parts[0] for path, parts in self.parts_of.items()},
+        )
 
     def patterns(
         self, members: Sequence[str], names: Sequence[str], split: str, *, is_open: bool, paths: Sequence[str]
@@ -109,32 +120,82 @@ class TaskNames:
 
 def task_names(paths: Sequence[str]) -> list[TaskNames]:
     """For each family of paths that differ by a name, and not just by a number."""
-    options = {path: list(_markings(path)) for path in paths if not _NOT_OF_A_TASK.search(path)}
+    paths = [path for path in paths if not _NOT_OF_A_TASK.search(path)]
+    named, reads_folders = _named_for_splits(paths), len(_words_in(path.rpartition("/")[0] for path in paths)) > 1
+    options = {path: list(_markings(path, needs_split=path in named, reads_folders=reads_folders)) for path in paths}
     support = Counter(marked.form for markings in options.values() for marked in markings)
     # A lone unit_test.csv among many files without splits is a task like them.
     chosen = [max(markings, key=lambda own: support[own.form] * own.weight) for markings in options.values()]
-    found = []
+    found: list[TaskNames | None] = []
     for family in grouped(chosen, lambda marked: marked.form):
         names = _names(family)
-        # Folders such as questions/ and answers/ hold different things, whose files have the same names.
-        are_named = len(family[0].steps) > 1 and _are_names([marked.steps[0] for marked in family])
-        by_folder = grouped(family, lambda marked: marked.steps[0]) if are_named and not names else []
-        found += [names, *map(_names, by_folder)]
+        found += [names] if names else map(_names, _by_top_folder(family))
     return [names for names in found if names]
 
 
-def _markings(path: str) -> Iterator[_Marked]:
-    """Each way to read a split from the path."""
-    *folders, name = path.removesuffix(suffix(path)).split("/")
+def _extension(path: str) -> str:
+    """That of wsj.train is part of its name."""
+    return "" if SPLIT_WORD.search(suffix(path)) else suffix(path)
+
+
+def _by_top_folder(family: list[_Marked]) -> list[list[_Marked]]:
+    """Folders such as questions/ and answers/ hold different things, whose files have the same names."""
+    for depth in range(len(family[0].steps) - 1):
+        folders = [marked.steps[depth] for marked in family]
+        if len(set(folders)) > 1:
+            are_kinds = _are_names(folders) and (depth == 0 or len(set(folders)) <= _MOST_KINDS)
+            return [[m for m in family if m.steps[depth] == own] for own in dict.fromkeys(folders) if are_kinds]
+    return []
+
+
+def _words_in(steps: Iterable[str]) -> set[str]:
+    return {word.lower() for step in steps for word in SPLIT_WORD.findall(step)}
+
+
+def _named_for_splits(paths: Sequence[str]) -> set[str]:
+    """Where most names in a folder have a split's word, and not all the same one, none of those is a task's."""
+    found = set()
+    for beside in grouped(paths, lambda path: path.rpartition("/")[0]):
+        named = {path: name for path in beside if SPLIT_WORD.search(name := path.rpartition("/")[2])}
+        if 2 * len(named) > len(beside) and len(_words_in(named.values())) > 1:
+            found.update(named)
+    return found
+
+
+def _markings(path: str, *, needs_split: bool, reads_folders: bool) -> Iterator[_Marked]:
+    """Each way to read a split from the path, the likeliest first."""
+    *folders, name = path.removesuffix(_extension(path)).split("/")
     shard = _SHARD_NUMBER.search(name)
     name, ending = (name[: shard.start()], shard[0][0] + _SHARD) if shard else (name, "")
-    split = next(filter(_SPLIT_WORD.fullmatch, folders), None)
-    folders = [_SPLIT if folder == split else folder for folder in folders]
-    for word in _SPLIT_AT_AN_END.finditer(name):
-        if split in (None, word[0]):
-            yield _Marked(path, [*folders, name[: word.start()] + _SPLIT + name[word.end() :] + ending], word[0])
-    if not _SPLIT_WORD.fullmatch(name) or split not in (None, name):
-        yield _Marked(path, [*folders, name + ending], split)
+    split = next(filter(is_bare_split, folders), None)
+    steps = [*(_SPLIT if folder == split else folder for folder in folders), name + ending]
+
+    def marked(depth: int, word: re.Match[str]) -> _Marked:
+        step = steps[depth][: word.start()] + _SPLIT + steps[depth][word.end() :]
+        return _Marked(path, [*steps[:depth], step, *steps[depth + 1 :]], word[0])
+
+    words = [word for word in SPLIT_WORD.finditer(name) if split in (None, word[0])]
+    words.sort(key=lambda word: word.start() > 0 and word.end() < len(name))
+    yield from (marked(len(folders), word) for word in words)
+    if reads_folders and not split:
+        yield from (marked(depth, word) for depth, step in enumerate(folders) for word in SPLIT_WORD.finditer(step))
+    if not words or not (is_bare_split(name) or (needs_split and not split)):
+        yield _Marked(path, steps, split)
+
+
+def _determined(varying: list[str], parts: list[list[str]]) -> str | None:
+    """The template of a text that varies together with an earlier part, as `fon.fr` does in fon/fon.fr.json."""
+    for mark, part in zip(_TASK_PARTS, parts, strict=False):
+        pairs = set(zip(part, varying, strict=True))
+        if len(pairs) == len(set(part)) and all(map(str.isprintable, varying)):
+            for separator in _SEPARATORS:
+                if all(text.startswith(own + separator) for own, text in pairs):
+                    return mark + separator + _VARIANT
+                if all(text.endswith(separator + own) for own, text in pairs):
+                    return _VARIANT + separator + mark
+            if _are_names(varying) and len(set(part)) < len(part):
+                return _VARIANT
+    return None
 
 
 def _names(family: Sequence[_Marked]) -> TaskNames | None:
@@ -145,6 +206,9 @@ def _names(family: Sequence[_Marked]) -> TaskNames | None:
         if is_folder and varying and start + end and (start + end).isprintable() and _is_cut_short(family, varying):
             start, varying, end = "", list(steps), ""
         if varying and varying not in parts:
+            if determined := _determined(varying, parts):
+                template.append(start + determined + end)
+                continue
             parts.append(varying)
         if len(parts) > len(_TASK_PARTS):
             return None
@@ -153,7 +217,7 @@ def _names(family: Sequence[_Marked]) -> TaskNames | None:
         return None
     paths = [marked.path for marked in family]
     return TaskNames(
-        "/".join(template) + suffix(paths[0]),
+        "/".join(template) + _extension(paths[0]),
         dict(zip(paths, zip(*parts, strict=True), strict=True)),
         {marked.path: marked.split for marked in family if marked.split},
     )
@@ -171,12 +235,12 @@ def shared_ends(steps: Sequence[str]) -> tuple[str, list[str], str]:
         return steps[0], [], ""
     start = _whole_words(os.path.commonprefix(steps))
     rests = [step.removeprefix(start) for step in steps]
-    end = _whole_words(os.path.commonprefix([rest[::-1] for rest in rests]))[::-1]
+    end = _whole_words(os.path.commonprefix([rest[::-1] for rest in rests]), _SEPARATORS + _SPLIT)[::-1]
     return start, [rest.removesuffix(end) for rest in rests], end
 
 
-def _whole_words(text: str) -> str:
-    return text[: max(map(text.rfind, _SEPARATORS)) + 1]
+def _whole_words(text: str, separators: str = _SEPARATORS) -> str:
+    return text[: max(map(text.rfind, separators)) + 1]
 
 
 def _are_names(values: Sequence[str]) -> bool:
@@ -186,15 +250,17 @@ def _are_names(values: Sequence[str]) -> bool:
     if is_plain and len(set(map(outline, different))) == 1:
         numbered = [_NUMBERED_NAME.fullmatch(value) for value in different]
         word = numbered[0][1] if len(numbered) > 1 and all(numbered) and numbered[0] else None
-        return word is not None and not _PIECES.fullmatch(word) and not _SPLIT_WORD.search(word)
+        return word is not None and not _PIECES.fullmatch(word) and not SPLIT_WORD.search(word)
     return is_plain and not all(value[0].isdigit() for value in different)
 
 
 def are_languages(values: set[str]) -> bool:
-    """Nearly any three letters are some language's code, so those count only with a script, as in `eng_Latn`."""
+    """Nearly any three letters are some language's code. They count with a script, or as several of ISO 639-2."""
     from iso639 import is_language
 
     def is_code(value: str) -> bool:
+        if len(values) > 3 and re.fullmatch("[a-z]{3}", value):
+            return is_language(value, ("pt2b", "pt2t"))
         code = re.fullmatch(r"([a-z]{2})([-_][A-Za-z]{2,4})?|([a-z]{3})_[A-Z][a-z]{3}", value)
         return is_language(code[1] or code[3]) if code else is_language(value.capitalize(), "name") and len(value) > 4
 

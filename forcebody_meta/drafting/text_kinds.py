@@ -1,6 +1,7 @@
 """What a file of plain text holds, by its first lines: tagged tokens, prose, or neither."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from statistics import median
 
@@ -54,7 +55,7 @@ def is_prose(lines: list[str]) -> bool:
 
 def is_named_for_a_split(path: str) -> bool:
     """Such as wiki.train.tokens or eng.testa."""
-    return bool(split_in(path.rpartition("/")[2] + ".txt")) or extension(path) in (".testa", ".testb")
+    return bool(split_in(path.rpartition("/")[2]))
 
 
 def has_tagged_tokens(store: Store, path: str) -> bool:
@@ -84,6 +85,13 @@ def are_tabbed(lines: list[str]) -> bool:
     """Equally many tabs in each."""
     counts = [line.count("\t") for line in lines if line.strip()]
     return len(counts) > 1 and len(set(counts)) == 1 and counts[0] > 0
+
+
+def are_delimited(lines: list[str]) -> bool:
+    """Equally many tabs, commas or semicolons in most lines. Prose has a space after its commas."""
+    body = [line for line in lines[1:] if line.strip()]
+    counts = (Counter(len(re.findall(mark, line)) for line in body) for mark in (r"(?<!^)\t", ",(?! )", ";(?! |$)"))
+    return len(body) > 1 and any(marks and 2 * alike > len(body) for own in counts for marks, alike in own.items())
 
 
 def are_files_with_labels(lines: list[str]) -> bool:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from forcebody_meta.core.split_words import SPLIT_WORD
 from forcebody_meta.core.text import claim, identifier
-from forcebody_meta.core.vocabulary import SPLIT_WORDS
 from forcebody_meta.formats.registry import is_archive
 from forcebody_meta.storage.paths import matching, suffix
 from forcebody_meta.storage.patterns import PART, as_glob, pattern_regex
@@ -15,10 +15,6 @@ from forcebody_meta.storage.patterns import PART, as_glob, pattern_regex
 from .class_folders import class_level
 from .part_names import MEANINGS, PLACEHOLDERS, meaning, name_by_values
 
-_SPLIT_WORD = "|".join(
-    sorted([*SPLIT_WORDS, "held[-_]?out", "hold[-_]?out", "tuning", "devtest"], key=len, reverse=True)
-)
-_SPLIT = re.compile(rf"(?<![A-Za-z])(?:{_SPLIT_WORD})(?![A-Za-z])\d*", re.I)
 _KEYED = re.compile(r"(?<![^/_])([a-z]+-)[A-Za-z0-9]+(?=[/_])|([^/=]+=)[^/]*")  # run-01_, as in BIDS; year=2024
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _NUMBER = re.compile(_UUID.pattern + r"|(?<![A-Za-z])[0-9a-f]{16,}|\d+")
@@ -31,18 +27,19 @@ Keys = Mapping[str, Collection[str]]  # the values of other tables' keys, by the
 
 def split_in(path: str) -> str | None:
     """`test` for manifest_test.csv or test/data.csv."""
-    found = _SPLIT.search(path.rpartition("/")[2].removesuffix(suffix(path))) or _SPLIT.search(path.rpartition("/")[0])
+    folder, _, name = path.rpartition("/")
+    found = SPLIT_WORD.search(name) or SPLIT_WORD.search(folder)
     return found[0] if found else None
 
 
 def is_split_name(name: str) -> bool:
     """Such as train, val2017 or test-ood, but not the path train/1.jpg."""
-    return bool(_SPLIT.match(name)) and len(name) <= 24 and "/" not in name
+    return bool(SPLIT_WORD.match(name)) and len(name) <= 24 and "/" not in name
 
 
 def outline(path: str) -> str:
     """Equal for paths that differ only in numbers, in splits, and in what follows a key."""
-    return _NUMBER.sub("0", _KEYED.sub(lambda keyed: keyed[1] or keyed[2], _SPLIT.sub("train", path)))
+    return _NUMBER.sub("0", _KEYED.sub(lambda keyed: keyed[1] or keyed[2], SPLIT_WORD.sub("train", path)))
 
 
 @dataclass

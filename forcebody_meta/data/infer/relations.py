@@ -23,6 +23,9 @@ from .patterns import is_split_name, split_in
 
 _ID_LIKE = re.compile(r"((?i:(^|[\W_])(u?u?id|key|code|path|file|file_?name))|[a-z]I[Dd])$")
 _QUALIFIER = re.compile(r"(version|revision|edition|system|vocabulary|scheme|namespace|language|locale)(_?id)?$", re.I)
+_AXIS = re.compile(
+    r"(.*[\W_])?(year|quarter|month|week|day|date|hour|time|timestamp|datetime|period|step|epoch|age|rank)", re.I
+)
 _FIRST_ROWS = 10_000
 _MOST_SPLITS = 12
 _WORDS_OF_A_SENTENCE = 8
@@ -106,6 +109,8 @@ def _with_references(child: RecordSet, parents: Parents, tables: Mapping[str, Ta
             for parent in parents.of(child, column, agreement):
                 if parent.key == (column,) and "key" in parent.inferred and is_prose(table, column):
                     continue  # two tables may quote the same questions, and neither be their origin
+                if _is_a_shared_axis(column, parent):
+                    continue
                 if child.key == (column,) and _are_peers(table, tables[parent.name]):
                     continue
                 if _containment(table, column, tables[parent.name], key := parent.key[0]) >= agreement:
@@ -121,6 +126,12 @@ def is_prose(table: Table, name: str) -> bool:
     first = next(queries.present_values(table, name), None) if table.flat[name].type == "text" else None
     texts = first[:100].to_pylist() if first else []
     return 2 * sum(len(str(text).split()) >= _WORDS_OF_A_SENTENCE for text in texts) > len(texts)
+
+
+def _is_a_shared_axis(column: str, parent: RecordSet) -> bool:
+    """Two series cover the same years, and neither defines them. A calendar does, or a table called `years`."""
+    axis = _AXIS.fullmatch(column)
+    return axis is not None and not re.fullmatch(rf"(dim_?)?({axis[2]}s?|calendar)(_?dim)?", parent.name, re.I)
 
 
 def _are_peers(table: Table, other: Table) -> bool:

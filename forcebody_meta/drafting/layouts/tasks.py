@@ -8,9 +8,9 @@ from forcebody_meta.core.model import Json
 from forcebody_meta.core.reading import WHOLE_FILE
 from forcebody_meta.core.text import claim, counted, identifier, without_empty
 from forcebody_meta.drafting.grouping import FEWEST, clusters, grouped
-from forcebody_meta.drafting.probes import Probe
+from forcebody_meta.drafting.probes import Probe, starts_with_only
 from forcebody_meta.drafting.table_names import distinct_name
-from forcebody_meta.drafting.task_names import TaskNames, are_languages, task_names
+from forcebody_meta.drafting.task_names import TaskNames, are_languages, shared_ends, task_names
 from forcebody_meta.formats.datasets_configs import split_of_shard
 from forcebody_meta.formats.registry import as_table
 from forcebody_meta.formats.tabular.json_outline import SPLIT_COLUMN, SPLITS
@@ -22,7 +22,9 @@ from .base import Claim, Folder
 _LIKE_COLUMNS = 0.8  # the share of their columns that two files of one table have in common
 _SHARED_KEYS = 0.6  # the share of each file's keys that all files have, where they are one table with optional keys
 _FEWEST_SHARED_KEYS = 5
-_ANSWERS = re.compile(r"answer|label|gold|solution|reference|target|truth", re.I)  # they need no configs of their own
+_MOST_GUESSED_SPLITS = 3
+_LANGUAGE_COLUMNS = ("lang", "language")
+_ANSWERS = re.compile(r"answer|label|gold(.?standard)?$|solution|reference|target|truth", re.I)  # they need no configs
 _OPTION_COLUMNS = re.compile(r"[A-D]|choices|options", re.I)
 _TASK_COLUMNS = re.compile(r"question|input|prompt|instruction|query|answer|target|premise|sentence|ground_truth", re.I)
 
@@ -80,10 +82,25 @@ def _families(folder: Folder) -> list[_Family]:
     for group in grouped(probes, lambda probe: tuple(probe.keys.items())):
         by_path = {probe.path: probe for probe in group}
         for names in task_names(list(by_path)):
-            family = _Family(names, {path: by_path[path] for path in names.task_of})
+            family = _with_guessed_splits(_Family(names, {path: by_path[path] for path in names.task_of}))
             if _has_tasks(family, group, folder):
                 families.append(family)
     return sorted(families, key=lambda family: (-len(family.probes), min(map(len, family.probes))))
+
+
+def _with_guessed_splits(family: _Family) -> _Family:
+    """A few folders that each have every task, with that task's own columns, are taken for splits.
+
+    Tasks that all have like columns are left alone, since `datasets` has served those as one split.
+    """
+    names = family.names.with_folder_as_split()
+    if names is None:
+        return family
+    folders, tasks, split = set(names.split_of.values()), names.task_of, _Family(names, family.probes)
+    forms = {(task, family.probes[path].names) for path, task in tasks.items()}
+    is_a_grid = len(forms) == len(set(tasks.values())) and len(tasks) == len(forms) * len(folders)
+    are_splits = is_a_grid and len(folders) <= _MOST_GUESSED_SPLITS and not are_languages(folders)
+    return split if are_splits and len(split.kinds()) > 1 else family
 
 
 def _has_tasks(family: _Family, others: Sequence[Probe], folder: Folder) -> bool:
@@ -124,7 +141,10 @@ def _entries(family: _Family, folder: Folder) -> list[tuple[str, Json]]:
     names, kinds = family.names, family.kinds()
     columns = {name for probe in family.probes.values() for name in probe.names}
     parts = [claim(name, {*columns, "split"}) for name in _part_names(names, columns)]
-    split_part = claim("split", set(columns))
+    if len(parts) == 1:
+        parts = [next((name for name in _LANGUAGE_COLUMNS if _repeats(family, name, names.task_of, folder)), parts[0])]
+    is_free = "split" not in columns or _repeats(family, "split", names.split_of, folder)
+    split_part = "split" if is_free else claim("file_split", set(columns))
     entries = []
     for number, tasks in enumerate(kinds):
         members = [path for path, task in names.task_of.items() if task in set(tasks)]
@@ -141,9 +161,20 @@ def _entries(family: _Family, folder: Folder) -> list[tuple[str, Json]]:
             "splits": {"by": split_part} if split_part in pattern_regex(pattern).groupindex else None,
         }
         entry |= {"splits": {"by": SPLIT_COLUMN}} if entry.get("orient") == SPLITS else {}
-        name = (names.subject or folder.name) if is_open else tasks[0] if len(tasks) == 1 else f"{tasks[0]}_and_others"
+        name = (names.subject or folder.name) if is_open else _name_of_kind(tasks)
         entries.append((name, without_empty(entry)))
     return entries
+
+
+def _repeats(family: _Family, column: str, values: dict[str, str], folder: Folder) -> bool:
+    """Whether the column says what each file's path does. The part then takes its name, and adds no second one."""
+    probes = family.probes
+    return bool(values) and all(starts_with_only(folder.store, probes[p], column, own) for p, own in values.items())
+
+
+def _name_of_kind(tasks: list[str]) -> str:
+    start = shared_ends(tasks)[0].strip("-_. ")
+    return start or (f"{tasks[0]}_and_{tasks[1]}" if len(tasks) == 2 else f"{tasks[0]}_and_others")
 
 
 def _finds_just(pattern: str, members: Sequence[str], paths: Sequence[str]) -> bool:

@@ -20,6 +20,8 @@ Numbered = tuple[int, Row]  # a row, and the line on which it starts
 
 _FEWEST_NUMERIC_COLUMNS = 2  # under a row of words, to doubt that row. Under one word, it is a stray cell
 
+_FEWEST_WIDER_ROWS = 3  # fewer are just ragged
+
 
 @dataclass(frozen=True)
 class Header:
@@ -42,6 +44,8 @@ def find_header_in(grid: "Grid", sample: Sequence[Numbered], reading: Reading) -
     if not has_none and _has_row_names(grid, line, cells, below, reading):
         cells = [claim("row_name", set(cells)), *cells]
         grid.quirks.append("its header has no cell above the rows' names")
+    elif not has_none and _is_stale(grid, line, cells, below, reading):
+        cells += [claim(f"column_{number + 1}", set(cells)) for number in range(len(cells), len(below[0]))]
     elif not has_none and reading.header_row is None:
         has_none = _is_data(grid, sample, index, reading)
     if reading.names and len(reading.names) != len(cells):
@@ -93,15 +97,37 @@ def _has_row_names(grid: "Grid", line: int, header: Row, below: Sequence[Row], r
     if reading.row_names is not None or not reading.guesses:
         return bool(reading.row_names)
     names = [row[0] for row in below]
-    is_one_short = {len(row) for row in below} == {len(header) + 1} and any(row[-1].strip() for row in below)
-    if not is_one_short or len(set(names)) < len(names):
-        return False
     are_numbered = len(names) > 1 and names == [str(number) for number in range(1, len(names) + 1)]
-    if grid.quotes_its_text or (are_numbered and grid.separator != ","):
+    is_as_r_writes = grid.quotes_its_text or (are_numbered and grid.separator != ",")
+    if is_as_r_writes and _may_have_row_names(header, below):
         grid.settle("The first column has the rows' names, as R writes them.", line, "row_names: false", row_names=True)
         return True
-    answers = {"row_names: true": "if the first is the row's name, as R writes it", "row_names: false": "if not"}
-    grid.ask("Every row has one cell more than the header.", line, answers, reading)
+    return False
+
+
+def _cells_without_header(header: Row, below: Sequence[Row]) -> int:
+    """How many each row has, if all have equally many."""
+    is_even = len(set(map(len, below))) == 1 and any(row[-1].strip() for row in below)
+    return max(len(below[0]) - len(header), 0) if is_even else 0
+
+
+def _may_have_row_names(header: Row, below: Sequence[Row]) -> bool:
+    return _cells_without_header(header, below) == 1 and len({row[0] for row in below}) == len(below)
+
+
+def _is_stale(grid: "Grid", line: int, header: Row, below: Sequence[Row], reading: Reading) -> bool:
+    """Whether the rows have outgrown the header. Nothing then shows which cell a name belongs to."""
+    extra = _cells_without_header(header, below)
+    if reading.names or not extra:
+        return bool(extra) and len(reading.names or ()) == len(header) + extra
+    may_be_names = _may_have_row_names(header, below)
+    if not reading.guesses or reading.row_names is not None or not (may_be_names or len(below) >= _FEWEST_WIDER_ROWS):
+        return False
+    each = f"with a name for each of the {len(header) + extra} cells, and `header_row: {line}`,"
+    answers = {"names: [...]": f"{each} if the header is out of date"}
+    answers |= {"row_names: true": "if the first cell is the row's name, as R writes it"} if may_be_names else {}
+    more = "one cell" if extra == 1 else f"{extra} cells"
+    grid.ask(f"Every row has {more} more than the header.", line, answers, reading)
     return True
 
 
