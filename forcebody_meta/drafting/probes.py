@@ -197,7 +197,7 @@ def _by_extension(store: Store, path: str, findings: list[Finding]) -> Iterator[
                 if as_table(path).document and chunk and len(chunk.lines) == 1 and not keys:
                     keys = {"records": WHOLE_FILE}
                 # A file whose stray quotes make it be read again gives no first rows.
-                if format or (_is_a_table(grid, chunk) if chunk else are_tabbed(first_lines(store, path))):
+                if format or (_is_a_table(grid, chunk) if chunk else are_tabbed(first_lines(store, path)[1:])):
                     is_signal = chunk is not None and keys.get("records") is None and _is_signal(grid, chunk)
                     is_signal &= not as_table(path).document or keys.get("orient") == "lists"
                     yield Probe(path, frozenset(grid.names), is_signal=is_signal, **keys)
