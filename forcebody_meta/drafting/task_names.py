@@ -73,7 +73,7 @@ class TaskNames:
 
     def with_folder_as_split(self) -> "TaskNames | None":
         """For paths such as `{group}/{task}.json` that name no split."""
-        group, task = _TASK_PARTS
+        group, task = _TASK_PARTS[0], _TASK_PARTS[1]
         if self.split_of or task not in self.template or group not in self.template.split("/")[:-1]:
             return None
         return TaskNames(
@@ -154,7 +154,7 @@ def _words_in(steps: Iterable[str]) -> set[str]:
 
 def _named_for_splits(paths: Sequence[str]) -> set[str]:
     """Where most names in a folder have a split's word, and not all the same one, none of those is a task's."""
-    found = set()
+    found: set[str] = set()
     for beside in grouped(paths, lambda path: path.rpartition("/")[0]):
         named = {path: name for path in beside if SPLIT_WORD.search(name := path.rpartition("/")[2])}
         if 2 * len(named) > len(beside) and len(_words_in(named.values())) > 1:
