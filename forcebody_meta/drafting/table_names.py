@@ -15,12 +15,14 @@ def is_plain_name(name: str) -> bool:
 
 
 def telling_name(name: str, members: Sequence[str], dataset: str, taken: Collection[str]) -> str:
-    """In place of `data`: the nearest folder's word, or else the dataset's name."""
+    """In place of `data`: the nearest folder's word, the dataset's name, or else a word of all the files' names."""
     if not is_plain_name(name):
         return name
     folders = [step for step in members[0].split("/")[:-1] if all(f"/{step}/" in f"/{path}" for path in members)]
     words = [step for step in reversed(folders) if not SPLIT_WORD.search(step) and step[0].isalpha()]
-    options = (identifier(word) for word in (*words, dataset) if word and not is_plain_name(word))
+    shared = [word for word in _words(members[0]) if all(word in _words(path) for path in members)]
+    shared = [word for word in shared if word.isalpha() and word != "of" and not SPLIT_WORD.search(word)]
+    options = (identifier(word) for word in (*words, dataset, *shared) if word and not is_plain_name(word))
     return next((word for word in options if word not in taken), name)
 
 

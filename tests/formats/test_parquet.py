@@ -74,7 +74,7 @@ def test_a_folder_that_datasets_wrote_is_left_as_datasets_reads_it(tmp_path, cli
     assert as_datasets_reads_it("after") == before
     assert "class_label" in (folder / "README.md").read_text()
     assert {name for name in snapshot(folder) if name.endswith(".parquet")} == set(data)
-    [record] = load(folder).records("data", "test")
+    [record] = load(folder).records("pets", "test")
     assert Image.open(io.BytesIO(record["image"]["bytes"])).getpixel((0, 0)) == 255
 
 
