@@ -88,7 +88,7 @@ def test_init_on_a_mixed_folder(tmp_path, cli):
     }
     draft = drafted(cli, write(tmp_path, files | {"x/a.npz": npz(v=1), "x/b.npz": npz(w=[1])}))
     assert {name: len(loaded(tmp_path, name)) for name in draft["tables"]} == {
-        tmp_path.name: 2,
+        "N": 2,
         "x_2024_Ergebnisse": 1,
         "hive": 2,
         "shards": 2,
