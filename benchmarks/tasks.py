@@ -19,8 +19,11 @@ def stock(folder: Path, *names: str) -> int:
     document = json.loads((folder / "croissant.json").read_text())
     files = [node for node in document["distribution"] if node["@type"] == "cr:FileObject"]
     mapping = {n["@id"]: folder if n["encodingFormat"] == "git+https" else folder / n["name"] for n in files}
-    dataset = mlcroissant.Dataset(folder / "croissant.json", mapping=mapping)
-    return sum(1 for name in names or [node["@id"] for node in document["recordSet"]] for _ in dataset.records(name))
+    records = 0
+    for name in names or [node["@id"] for node in document["recordSet"]]:
+        # A Dataset keeps the spent generator of a table that it has read, and then fails to join another to it.
+        records += sum(1 for _ in mlcroissant.Dataset(folder / "croissant.json", mapping=mapping).records(name))
+    return records
 
 
 def numpy_loop(folder: Path) -> int:
