@@ -224,6 +224,16 @@ def test_a_document_is_a_record_with_its_class_and_split(tmp_path):
     assert (rows[0]["text"][:4], rows[-1]["text"]) == ("Café", REVIEWS["test/pos/2.txt"])
 
 
+@pytest.mark.parametrize("start", ["sampled_", ""])
+def test_folders_of_splits_beside_another_folder_are_no_classes(tmp_path, start):
+    sizes = {f"{start}train": 7, f"{start}test": 3, "all_files": 12}
+    text = "This is a sentence of plain prose, and it is number {} of the folder."
+    files = {f"{top}/{size}_{n}.txt": text.format(n + 100 * size) for top, size in sizes.items() for n in range(size)}
+    tables = draft(tmp_path, files)["tables"]
+    assert not any("label" in table["columns"] for table in tables.values()) and "all_files" in tables
+    assert {split: len(rows) for split, rows in in_datasets(tmp_path).items()} == {"train": 7, "test": 3}
+
+
 def test_a_file_of_lines_for_each_language_and_split_is_no_document(tmp_path):
     pairs = [(language, split) for language in ("de", "en", "fr") for split in ("train", "test")]
     draft(tmp_path, {f"{language}_{split}.txt": SENTENCE * (2 + n) for n, (language, split) in enumerate(pairs)})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from forcebody_meta.core.split_words import role_in
 from forcebody_meta.core.text import counted
 from forcebody_meta.drafting.derived_entries import (
     PATTERN_SYNTAX,
@@ -33,7 +34,7 @@ def recognise(folder: Folder) -> Claim | None:
     paths = [path for path in paths if not folder.store.archive_of(path)]
     entries, documents = Entries(folder), 0
     for members in _collections(paths, folder):
-        documents += _add_documents(members, entries)
+        documents += sum(_add_documents(part, entries) for part in _with_splits_apart(members))
     if documents:
         return Claim(evidence=counted(documents, "document"), source=entries.source, paths=entries.paths)
     if not folder.is_named and any(map(format_of, folder.all_paths)):
@@ -65,6 +66,15 @@ def _collections(paths: list[str], folder: Folder) -> Iterator[list[str]]:
                 yield members
 
 
+def _with_splits_apart(members: list[str]) -> list[list[str]]:
+    """Beside all_files/ or unlabelled/, the folders sampled_train/ and sampled_test/ are still splits, not classes."""
+    roles = {path: role_in(path.rpartition("/")[0].partition("/")[0]) for path in members}
+    if len(set(roles.values()) - {None}) < 2:
+        return [members]
+    parts = [path for path in members if roles[path]], [path for path in members if not roles[path]]
+    return [part for part in parts if part]
+
+
 def _are_documents(paths: list[str], folder: Folder) -> bool:
     if not are_texts(folder, paths):
         return False
@@ -77,6 +87,9 @@ def _add_documents(members: list[str], entries: Entries) -> int:
     folder, taken = entries.folder, {"id", "text"}
     steps = folder_pattern((path.split("/")[:-1] for path in members), "label", taken)
     parts = parts_of(steps)
+    tops = sorted({path.partition("/")[0] for path in members})
+    if steps and steps[0] == "{split}" and _others("/".join([*steps, "{id}" + suffix(members[0])]), members, folder):
+        steps[0] = f"{{split:{'|'.join(tops)}}}"
     pattern = "/".join([*steps, "{id}" + suffix(members[0])])
     strays = {
         stem(path) if suffix(members[0]) else path.rpartition("/")[2] for path in _others(pattern, members, folder)
