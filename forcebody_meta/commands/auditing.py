@@ -61,7 +61,5 @@ def _as_found(contents: Contents) -> Contents:
 def _misfits(findings: list[Finding]) -> Iterator[Finding]:
     """Where the draft does not fit the data, that is our failing and not the dataset's."""
     for finding in findings:
-        if finding.file == str(_DRAFT) and finding.severity == "error":
-            yield Finding("not-understood", finding.message)
-        elif finding.file != str(_DRAFT) and finding.severity == "error":
-            yield finding
+        if finding.severity == "error":
+            yield Finding("not-understood", finding.message) if finding.file == str(_DRAFT) else finding

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from .affected import Affected
-from .findings import Finding
+from .findings import SHOWN_EXAMPLES, Finding
 from .text import counted
 
 _MOST_APART = 3  # findings that differ only in their file
@@ -35,7 +35,9 @@ def _as_one(group: list[Finding]) -> Finding:
     )
     if not first.common:
         message = f"{first.message} The same goes for {counted(len(also), 'more file')}."
-        return replace(first, message=message, also=also, count=len(files), examples=also[:3], affected=affected)
+        return replace(
+            first, message=message, also=also, count=len(files), examples=also[:SHOWN_EXAMPLES], affected=affected
+        )
     has_one_fix = all(finding.fix == first.fix for finding in group)
     details = (
         f"{finding.place}: {finding.message}" + ("" if has_one_fix else f" {finding.fix}")

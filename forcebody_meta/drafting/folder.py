@@ -15,31 +15,28 @@ from forcebody_meta.checks.tables import structure as table_rules
 from forcebody_meta.core.findings import Finding
 from forcebody_meta.core.model import CARD, CROISSANT, MD5SUMS, FileSet, Json, RecordSet
 from forcebody_meta.core.personal import redacted
-from forcebody_meta.core.text import claim, counted, in_words, listing, without_empty
+from forcebody_meta.core.text import claim, counted, in_words, without_empty
 from forcebody_meta.core.vocabulary import hub_split_name
 from forcebody_meta.core.workers import Progress
 from forcebody_meta.croissant.card import Card
 from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.figures.prose import escape
-from forcebody_meta.data.infer.patterns import is_split_name
 from forcebody_meta.data.infer.release import MOSTLY, with_dimensions, with_relations
 from forcebody_meta.data.privacy import PrivacyFilter
 from forcebody_meta.data.recordings.shapes import complete_fields, survey_set
 from forcebody_meta.data.scan.scanner import layouts_of
 from forcebody_meta.data.tables import queries
-from forcebody_meta.data.tables.left_out import left_out_findings, parts_left_out
-from forcebody_meta.data.tables.path_lists import one_name_a_row
+from forcebody_meta.data.tables.left_out import left_out_findings
 from forcebody_meta.formats.datasets_configs import DEFAULT_CONFIG
 from forcebody_meta.formats.datasets_view import builder_of, guessed_files, reads_whole_files
-from forcebody_meta.formats.recording import SINGLE, NotSupported
-from forcebody_meta.formats.registry import array_format, is_archive, is_code, recording_format, table_format
+from forcebody_meta.formats.recording import SINGLE
+from forcebody_meta.formats.registry import array_format
 from forcebody_meta.formats.tabular.questions import QUESTION
 from forcebody_meta.source.loader import map_prose
 from forcebody_meta.source.upgrade import NEWEST_FORMAT
 from forcebody_meta.source.writer import commented
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.leftovers import leftovers
-from forcebody_meta.storage.paths import stem, suffix
 
 from .claims import apply_layouts
 from .damaged import offer_exclusions
@@ -53,10 +50,10 @@ from .layouts.base import Folder
 from .lone_splits import lone_split
 from .media_doubts import media_doubts
 from .missing_texts import missing_in_text
-from .probes import is_documentation
 from .repeats import repeated_files
 from .sidecars import column_facts, dataset_facts
 from .split_lists import split_lists
+from .undescribed import coverage_text, undescribed_files, unread_among
 
 _HEADING = """A draft, made from the data. Every key and reference below held for all rows.
 Fill in the descriptions, then run `forcebody-meta build` on this file.
@@ -86,11 +83,6 @@ _NEARLY_ALWAYS = (
     split_rules.agreement,
     split_rules.leaks,
 )
-
-_IN_PART = "in part"
-_NO_READER = "as there is no reader for "
-_MOST_FORMATS_APART = 4
-_DOCUMENTATION = "as documentation"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,14 +170,14 @@ def draft_folder(
     open_points += guesses(document, contents, is_default_given=is_default_given)
     open_points += doubts_of_files(outline.record_sets, repeats, outline.tables)
     unclear = "".join(f"\nNot understood: {doubt}" for doubt in open_points)
-    undescribed = _undescribed(outline, document, findings)
+    undescribed = undescribed_files(outline, document, findings)
     return Draft(
         document=without_empty(document),
         comments={key: text for key, text in comments.items() if key in ("format", "rai") or document.get(key)},
         findings=PrivacyFilter.of(contents).findings(dict.fromkeys(findings)),
         unreadable=[*outline.findings, *left_out],
-        unread_files=[p for why, own in undescribed.items() if why not in (_DOCUMENTATION, _IN_PART) for p in own],
-        summary=f"{sizes}. {_coverage(outline, undescribed)}{recognised}{unclear}",
+        unread_files=unread_among(undescribed),
+        summary=f"{sizes}. {coverage_text(outline, undescribed)}{recognised}{unclear}",
     )
 
 
@@ -330,62 +322,6 @@ def _with_plain_symbols(file_set: FileSet) -> FileSet:
     if [field.name for field in fields] == [SINGLE]:
         fields = [replace(fields[0], name=file_set.name)]
     return replace(file_set, fields=tuple(fields), dims={names.get(s, s): link for s, link in file_set.dims.items()})
-
-
-def _undescribed(outline: Outline, document: Json, findings: list[Finding]) -> dict[str, list[str]]:
-    """The files that are not described whole, by the reason."""
-    described = {path for record_set in outline.record_sets for path in record_set.paths} | outline.companions
-    members = ((path, outline.facts.get(path)) for own in outline.members.values() for path in own)
-    described |= {path for path, facts in members if facts and facts.layout and not facts.layout.left_out}
-    described |= {p for table in document["tables"].values() for p in table.get("splits", {}).get("lists", {}).values()}
-    described -= set(parts_left_out(outline.tables.values()))
-    sidecars = {finding.file for finding in findings if finding.code == "taken-over"}
-    unsupported = {finding.file for finding in findings if finding.code == NotSupported.code}
-    reasons: dict[str, list[str]] = {}
-    for path in (path for path in outline.paths if path not in described):
-        reasons.setdefault(_why_only_listed(path, outline, sidecars, unsupported), []).append(path)
-    for name, entry in document["tables"].items():
-        for column in entry.get("derive", {}).get("lists", ()):
-            listed = one_name_a_row(outline.tables[name], column).table.tuples([column])
-            reasons.setdefault(f"by their paths in `{column}`", []).extend(path for (path,) in listed)
-    return reasons
-
-
-def _coverage(outline: Outline, undescribed: dict[str, list[str]]) -> str:
-    shards = [path for own in outline.members.values() for path in own if is_archive(path)]
-    total, reasons = len(outline.paths) + len(shards), dict(undescribed)
-    lines = [f"Files described: {total - sum(map(len, reasons.values())):,} of {total:,}."]
-    if in_part := reasons.pop(_IN_PART, None):
-        lines.append(f"Described only in part: {listing(in_part, 2)}.")
-    unknown = sorted((why for why in reasons if why.startswith(_NO_READER)), key=lambda why: -len(reasons[why]))
-    if len(rare := unknown[_MOST_FORMATS_APART:]) > 1:
-        formats = listing((why.removeprefix(_NO_READER) for why in rare), 2 * _MOST_FORMATS_APART)
-        reasons[_NO_READER + formats] = [path for why in rare for path in reasons.pop(why)]
-    lines += [f"Only listed, {why}: {listing(own, 2)}." for why, own in reasons.items()]
-    return "\n".join(lines)
-
-
-def _why_only_listed(path: str, outline: Outline, sidecars: set[str | None], unsupported: set[str | None]) -> str:
-    format, facts = recording_format(path), outline.facts.get(path)
-    if is_documentation(path) or path in sidecars:
-        return _DOCUMENTATION
-    if format and not format.is_installed:
-        return f"for want of the `{format.extra}` extra"
-    if facts and facts.layout and not facts.layout.left_out:
-        return "as too few of their kind for a set (an entry under `arrays` makes one)"
-    if (facts and facts.layout) or any(path in table.passed_over for table in outline.tables.values()):
-        return _IN_PART
-    if path in unsupported or (facts and facts.problem and facts.problem[0] == NotSupported.code):
-        return "as a variant that is not supported"
-    if facts and facts.problem:
-        return "as damaged" if outline.store.size_of(path) else "as empty"
-    if suffix(path).lower() == ".txt" and is_split_name(stem(path)):
-        return "though named for a split, as their lines were not matched to rows"
-    if is_code(path):
-        return "as code"
-    if table_format(path) or suffix(path).lower() == ".txt":
-        return "as no table was found in them"
-    return _NO_READER + (f"`{suffix(path)}`" if suffix(path) else "files without an extension")
 
 
 def _dataset(folder: Folder, given: Json, card: Card, comments: dict[str, str], findings: list[Finding]) -> Json:
