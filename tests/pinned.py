@@ -5,7 +5,6 @@ import inspect
 import warnings
 
 import numpy as np
-import typer
 from PIL import Image
 
 import forcebody_meta
@@ -43,7 +42,7 @@ def interface(folder):
     for owner in (dataset, dataset.records(dataset.record_sets[0]), forcebody_meta.Report()):
         names = [name for name in dir(owner) if not name.startswith("_")]
         things |= {f"{type(owner).__name__}.{name}": getattr(owner, name) for name in names}
-    commands = typer.main.get_command(app).commands
+    commands = app.commands
     return {
         "flags": {name: sorted(flag for p in c.params for flag in p.opts) for name, c in commands.items()},
         "names": {

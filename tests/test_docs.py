@@ -5,7 +5,6 @@ import sys
 
 import generate
 import pytest
-import typer
 from helpers import ROOT
 
 import forcebody_meta
@@ -29,7 +28,7 @@ def test_the_reference_pages_are_in_step():
 def test_links_commands_and_flags_exist(page):
     text = page.read_text(encoding="utf-8")
     assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
-    commands = typer.main.get_command(app).commands
+    commands = app.commands
     code = "".join(text.split("```")[1::2]).replace("\\\n", "")
     for line in re.findall(r"(?:^|entry: )forcebody-meta (.*)", code, re.M):
         name, *words = shlex.split(line, comments=True)

@@ -1,67 +1,46 @@
-"""The commands. Each imports its verb only when it runs."""
+"""The commands. Each imports its function only when it runs, and passes on the options that have that one's names."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Argument, Option
+import click
+from click import argument, option
 
 from forcebody_meta.core.findings import CannotRun
 
+from . import flags
 from .ending import finish, next_command
-from .flags import (
-    AllowPrivate,
-    AllowTemplate,
-    AnyData,
-    AsJson,
-    Data,
-    Fetch,
-    FollowLinks,
-    Force,
-    Full,
-    Hub,
-    Ignore,
-    Jobs,
-    MaxRecords,
-    NewFolder,
-    Partial,
-    Profile,
-    Quick,
-    Release,
-    Scheduler,
-    SourceOut,
-    reasons_by_code,
-)
+from .flags import PATH, flag
 from .output import print_json, print_report, progress_display, say
 
-app = typer.Typer(
-    help="Derive a dataset's croissant.json, card, SCHEMA and checksums from one YAML source, and prove them.\n\n"
-    "Exit status: 0 no errors, 1 the release has errors, 2 could not run.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, not of the alphabet."""
+        return list(self.commands)
 
-        say(f"forcebody-meta {version('forcebody-meta')}")
-        raise typer.Exit
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would exit with 1, which says that the release has errors
+            sys.exit(_INTERRUPTED)
 
 
-@app.callback()
-def _options(
-    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
-    pass
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="forcebody-meta", message="%(prog)s %(version)s", help="Show the version.")
+def app() -> None:
+    """Derive a dataset's croissant.json, card, SCHEMA and checksums from one YAML source, and prove them.
+
+    Exit status: 0 no errors, 1 the release has errors, 2 could not run.
+    """
 
 
 @app.command()
-def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> None:
+@argument("folder", type=PATH, default="demo", metavar="DIR")
+def demo(folder: Path) -> None:
     """Write a small synthetic dataset, build it and check it."""
     from forcebody_meta.commands.demo import SOURCE, demo
 
@@ -73,35 +52,23 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("demo")) -> N
 
 
 @app.command()
-def init(
-    data: Annotated[str, Argument(help="The folder that holds the data, or an s3:// or gs:// prefix.")],
-    output: SourceOut = None,
-    name: Annotated[str | None, Option(help="The dataset's name.")] = None,
-    description: Annotated[str | None, Option(help="What it holds.")] = None,
-    license: Annotated[str | None, Option(help="A Hub or SPDX id, or a URL.")] = None,
-    creator: Annotated[list[str] | None, Option(help="An author. Repeat for more.")] = None,
-    hub: Hub = None,
-    layout: Annotated[str | None, Option(help="The layout to insist on, such as `tasks`, or `none`.")] = None,
-    force: Force = False,
-) -> None:
+@argument("data", help="The folder that holds the data, or an s3:// or gs:// prefix.")
+@flags.source_out
+@option("--name", help="The dataset's name.")
+@option("--description", help="What it holds.")
+@option("--license", help="A Hub or SPDX id, or a URL.")
+@option("--creator", "creators", multiple=True, help="An author. Repeat for more.")
+@flags.hub
+@option("--layout", help="The layout to insist on, such as `tasks`, or `none`.")
+@flags.force
+def init(data: str, output: Path | None, **options: Any) -> None:
     """Draft a source from a folder."""
     from forcebody_meta.commands.init import default_source, init
     from forcebody_meta.storage.address import is_object_address
 
     source = output or default_source(data)
     with progress_display() as progress:
-        report = init(
-            data,
-            source,
-            name=name,
-            description=description,
-            license=license,
-            creators=creator or (),
-            hub=hub,
-            layout=layout,
-            force=force,
-            progress=progress,
-        )
+        report = init(data, source, progress=progress, **options)
     where = []
     if is_object_address(data):
         where = ["--data", data, "--out", "meta"]
@@ -111,38 +78,26 @@ def init(
 
 
 @app.command()
+@argument("source", type=PATH, help="The YAML source.")
+@option("--data", help="The data folder, s3:// or gs:// prefix. Default: the source's.")
+@option("--out", help="Where to write. Default: the data folder.")
+@flag("--check", help="Write nothing; exit 1 if an output is stale.")
+@flag("--no-cache", help="Read every file, and keep no cache.")
+@flags.jobs
+@flags.force
+@flag("--anonymous", help="Leave the authors out, and look for their traces.")
+@flags.follow_links
+@flags.allow_template
+@flags.scheduler
+@flags.as_json
 def build(
-    source: Annotated[Path, Argument(help="The YAML source.")],
-    data: Annotated[str | None, Option(help="The data folder, s3:// or gs:// prefix. Default: the source's.")] = None,
-    out: Annotated[str | None, Option(help="Where to write. Default: the data folder.")] = None,
-    check: Annotated[bool, Option("--check", help="Write nothing; exit 1 if an output is stale.")] = False,
-    no_cache: Annotated[bool, Option("--no-cache", help="Read every file, and keep no cache.")] = False,
-    jobs: Jobs = None,
-    force: Force = False,
-    anonymous: Annotated[bool, Option("--anonymous", help="Leave the authors out, and look for their traces.")] = False,
-    follow_links: FollowLinks = False,
-    allow_template: AllowTemplate = False,
-    scheduler: Scheduler = None,
-    as_json: AsJson = False,
+    source: Path, data: str | None, out: str | None, check: bool, no_cache: bool, as_json: bool, **options: Any
 ) -> None:
     """Write the release's metadata."""
     from forcebody_meta.commands.build import build
 
     with progress_display() as progress:
-        report = build(
-            source,
-            data,
-            out,
-            check=check,
-            cache=not no_cache,
-            jobs=jobs,
-            force=force,
-            anonymous=anonymous,
-            follow_links=follow_links,
-            allow_template=allow_template,
-            scheduler=scheduler,
-            progress=progress,
-        )
+        report = build(source, data, out, check=check, cache=not no_cache, progress=progress, **options)
     if check:
         finish(report, as_json)
     folder = data or source.parent
@@ -153,118 +108,81 @@ def build(
 
 
 @app.command()
-def check(
-    release: Release,
-    data: AnyData = None,
-    quick: Quick = False,
-    full: Full = False,
-    profile: Profile = None,
-    anonymous: Annotated[bool, Option("--anonymous", help="Look for traces of the authors.")] = False,
-    name: Annotated[list[str] | None, Option(help="With --anonymous: a further name to look for.")] = None,
-    absent: Annotated[list[str] | None, Option(metavar="VALUE", help="Report every trace of this value.")] = None,
-    ignore: Ignore = None,
-    fetch: Fetch = "0",
-    allow_private: AllowPrivate = False,
-    max_records: MaxRecords = None,
-    follow_links: FollowLinks = False,
-    strict: Annotated[bool, Option("--strict", help="Fail on warnings and on gaps in coverage too.")] = False,
-    rows: Annotated[Path | None, Option(metavar="FILE.csv", help="Write every affected row or file to this.")] = None,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    scheduler: Scheduler = None,
-) -> None:
+@flags.any_release("release")
+@flags.any_data
+@flags.quick
+@flags.full
+@flags.profile
+@flag("--anonymous", help="Look for traces of the authors.")
+@option("--name", "names", multiple=True, help="With --anonymous: a further name to look for.")
+@option("--absent", metavar="VALUE", multiple=True, help="Report every trace of this value.")
+@flags.ignore
+@flags.fetch
+@flags.allow_private
+@flags.max_records
+@flags.follow_links
+@flag("--strict", help="Fail on warnings and on gaps in coverage too.")
+@option("--rows", type=PATH, metavar="FILE.csv", help="Write every affected row or file to this.")
+@flags.jobs
+@flags.as_json
+@flags.scheduler
+def check(fetch: str, as_json: bool, **options: Any) -> None:
     """Hold a release against its data. Needs no source."""
     from forcebody_meta.commands.check import check, file_count
 
     with progress_display() as progress:
-        report = check(
-            release,
-            data,
-            quick=quick,
-            full=full,
-            profile=profile,
-            anonymous=anonymous,
-            names=name or (),
-            absent=absent or (),
-            ignore=reasons_by_code(ignore),
-            fetch=file_count(fetch),
-            allow_private=allow_private,
-            max_records=max_records,
-            strict=strict,
-            rows=rows,
-            follow_links=follow_links,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
+        report = check(fetch=file_count(fetch), progress=progress, **options)
     finish(report, as_json)
 
 
 @app.command("import")
-def import_(
-    release: Release,
-    output: SourceOut = None,
-    link_figures: Annotated[
-        bool, Option("--link-figures", help="Replace unmistakable numbers with expressions.")
-    ] = False,
-    data: Data = None,
-    force: Force = False,
-    as_json: AsJson = False,
-) -> None:
+@flags.any_release("release")
+@flags.source_out
+@flag("--link-figures", help="Replace unmistakable numbers with expressions.")
+@flags.data_folder
+@flags.force
+@flags.as_json
+def import_(release: str, output: Path | None, data: Path | None, as_json: bool, **options: Any) -> None:
     """Turn a hand-made croissant.json and card into a source."""
     from forcebody_meta.commands.importer import folder_of, import_release
 
     folder = folder_of(release)
     source = output or folder / "dataset.yaml"
-    report = import_release(release, source, data=data, link_figures=link_figures, force=force)
+    report = import_release(release, source, data=data, **options)
     finish(report, as_json, next_command("build", source, "--data", data or folder))
 
 
 @app.command()
-def review(
-    release: Release,
-    output: Annotated[Path, Option("-o", "--output", help="The HTML file to write.")],
-    against: Annotated[str | None, Option(metavar="OLD", help="Also show what changed since this release.")] = None,
-    data: AnyData = None,
-    quick: Quick = False,
-    full: Full = False,
-    profile: Profile = None,
-    ignore: Ignore = None,
-    fetch: Fetch = "0",
-    allow_private: AllowPrivate = False,
-    max_records: MaxRecords = None,
-    follow_links: FollowLinks = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-) -> None:
+@flags.any_release("release")
+@option("-o", "--output", type=PATH, required=True, help="The HTML file to write.")
+@option("--against", metavar="OLD", help="Also show what changed since this release.")
+@flags.any_data
+@flags.quick
+@flags.full
+@flags.profile
+@flags.ignore
+@flags.fetch
+@flags.allow_private
+@flags.max_records
+@flags.follow_links
+@flags.jobs
+@flags.scheduler
+def review(release: str, output: Path, fetch: str, **options: Any) -> None:
     """Write one self-contained page for a reviewer."""
     from forcebody_meta.commands.check import file_count
     from forcebody_meta.commands.review import review
 
     with progress_display() as progress:
-        report = review(
-            release,
-            output,
-            against=against,
-            data=data,
-            quick=quick,
-            full=full,
-            profile=profile,
-            ignore=reasons_by_code(ignore),
-            fetch=file_count(fetch),
-            allow_private=allow_private,
-            max_records=max_records,
-            follow_links=follow_links,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-        )
+        report = review(release, output, fetch=file_count(fetch), progress=progress, **options)
     say(f"{report.summary}\nWrote {output}.")
-    raise typer.Exit(0 if report.ok else 1)
+    sys.exit(0 if report.ok else 1)
 
 
 @app.command()
-def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
+@flags.any_release("old")
+@flags.any_release("new")
+@flags.as_json
+def diff(old: str, new: str, as_json: bool) -> None:
     """Draft a changelog, and say which version bump is needed."""
     from forcebody_meta.commands.diff import diff
 
@@ -272,99 +190,66 @@ def diff(old: Release, new: Release, as_json: AsJson = False) -> None:
         changes = diff(old, new, progress=progress)
     if as_json:
         print_json(changes.to_json())
-        raise typer.Exit(0 if changes.report.ok else 1)
+        sys.exit(0 if changes.report.ok else 1)
     say(changes.changelog)
     finish(changes.report)
 
 
 @app.command()
-def sample(
-    source: Annotated[Path, Argument(help="The YAML source, or a built folder that holds it.")],
-    output: NewFolder,
-    rows: Annotated[int, Option(min=1, help="Rows of the main table to draw.")] = 50,
-    by: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Stratify by this column as well as by split.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, help="The seed of the draw.")] = 0,
-    table: Annotated[str | None, Option(help="The table to draw from. Default: the first.")] = None,
-    partial: Partial = False,
-    anonymous: Annotated[
-        bool, Option("--anonymous", help="Leave the authors out. Default: as the release does.")
-    ] = False,
-    data: Data = None,
-    hub: Hub = None,
-) -> None:
+@argument("source", type=PATH, help="The YAML source, or a built folder that holds it.")
+@flags.new_folder
+@option("--rows", type=click.IntRange(min=1), default=50, metavar="N", help="Rows of the main table to draw.")
+@option("--by", metavar="COLUMN", multiple=True, help="Stratify by this column as well as by split.")
+@option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The seed of the draw.")
+@option("--table", help="The table to draw from. Default: the first.")
+@flags.partial_data
+@flag("--anonymous", help="Leave the authors out. Default: as the release does.")
+@flags.data_folder
+@flags.hub
+def sample(source: Path, output: Path, **options: Any) -> None:
     """Write a small release, drawn from a large one."""
     from forcebody_meta.commands.sample import sample
 
-    report = sample(
-        source,
-        output,
-        rows=rows,
-        by=by or (),
-        seed=seed,
-        table=table,
-        partial=partial,
-        anonymous=anonymous,
-        data=data,
-        hub=hub,
-    )
-    finish(report, next_step=next_command("check", output))
+    finish(sample(source, output, **options), next_step=next_command("check", output))
 
 
 @app.command()
-def export(
-    release: Release,
-    output: NewFolder,
-    fields: Annotated[list[str] | None, Option(help="Array fields, separated by commas. Default: all.")] = None,
-    record_set: Annotated[str | None, Option(help="The table. Default: the first that has arrays.")] = None,
-    split: Annotated[str | None, Option(help="Only this split.")] = None,
-    shard_size: Annotated[int, Option(min=1, metavar="MB", help="Array data in each shard.")] = 64,
-    allow_pickle: Annotated[bool, Option("--allow-pickle", help="Unpickle, which runs code from the files.")] = False,
-    trim: Annotated[bool, Option("--trim", help="Cut a pair of unequal length to the shorter.")] = False,
-    partial: Partial = False,
-    data: AnyData = None,
-    hub: Hub = None,
-    scheduler: Scheduler = None,
-) -> None:
+@flags.any_release("release")
+@flags.new_folder
+@option("--fields", multiple=True, help="Array fields, separated by commas. Default: all.")
+@option("--record-set", help="The table. Default: the first that has arrays.")
+@option("--split", help="Only this split.")
+@option("--shard-size", type=click.IntRange(min=1), default=64, metavar="MB", help="Array data in each shard.")
+@flag("--allow-pickle", help="Unpickle, which runs code from the files.")
+@flag("--trim", help="Cut a pair of unequal length to the shorter.")
+@flags.partial_data
+@flags.any_data
+@flags.hub
+@flags.scheduler
+def export(release: str, output: Path, fields: tuple[str, ...], **options: Any) -> None:
     """Write rows and their arrays as a release of Parquet shards."""
     from forcebody_meta.commands.export import export
 
     names = [name.strip() for group in fields or ["*"] for name in group.split(",")]
     with progress_display() as progress:
-        report = export(
-            release,
-            output,
-            fields=names,
-            record_set=record_set,
-            split=split,
-            shard_size=shard_size,
-            allow_pickle=allow_pickle,
-            trim=trim,
-            partial=partial,
-            data=data,
-            hub=hub,
-            scheduler=scheduler,
-            progress=progress,
-        )
+        report = export(release, output, fields=names, progress=progress, **options)
     finish(report, next_step=next_command("check", output))
 
 
 @app.command()
-def publish(
-    release: Annotated[Path, Argument(help="A built folder.")],
-    data: Data = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Upload without asking.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Stop at the plan.")] = False,
-    delete: Annotated[bool, Option("--delete", help="Delete remote files that the release lacks.")] = False,
-    public: Annotated[bool, Option("--public", help="Make the repository public, once all is verified.")] = False,
-    private: Annotated[bool, Option("--private", help="Refuse to upload if the repository is public.")] = False,
-    source: Annotated[Path | None, Option(help="The YAML source. Default: the one that it was built from.")] = None,
-    quick: Annotated[bool, Option("--quick", help="Compare only the first records with mlcroissant's.")] = False,
-    ignore: Ignore = None,
-    follow_links: FollowLinks = False,
-    allow_template: AllowTemplate = False,
-) -> None:
+@argument("release", type=PATH, help="A built folder.")
+@flags.data_folder
+@flag("--yes", "-y", help="Upload without asking.")
+@flag("--dry-run", help="Stop at the plan.")
+@flag("--delete", help="Delete remote files that the release lacks.")
+@flag("--public", help="Make the repository public, once all is verified.")
+@flag("--private", help="Refuse to upload if the repository is public.")
+@option("--source", type=PATH, help="The YAML source. Default: the one that it was built from.")
+@flag("--quick", help="Compare only the first records with mlcroissant's.")
+@flags.ignore
+@flags.follow_links
+@flags.allow_template
+def publish(yes: bool, dry_run: bool, delete: bool, public: bool, private: bool, **options: Any) -> None:
     """Check a release, upload what differs to the Hub, and pin the version."""
     from forcebody_meta.commands.publish import prepare
     from forcebody_meta.commands.publishing.gate import Candidate
@@ -373,27 +258,19 @@ def publish(
 
     from .hub_client import supervised_transfers
 
-    candidate = Candidate(
-        release=release,
-        data=data,
-        source=source,
-        quick=quick,
-        ignore=reasons_by_code(ignore),
-        follow_links=follow_links,
-        allow_template=allow_template,
-    )
+    wish = wish_of(private=private, public=public)
     with progress_display() as progress:
-        report, plan = prepare(candidate, wish_of(private=private, public=public), delete=delete, progress=progress)
+        report, plan = prepare(Candidate(**options), wish, delete=delete, progress=progress)
     if plan is None:
         finish(report)
     print_report(report)
     say("\n" + plan.describe())
     if dry_run or not report.ok:
-        raise typer.Exit(0 if report.ok else 1)
+        sys.exit(0 if report.ok else 1)
     try:
         if plan.has_work and not yes:
-            typer.confirm("Upload?", abort=True)
-    except typer.Abort:
+            click.confirm("Upload?", abort=True)
+    except click.Abort:
         raise CannotRun("Nothing was uploaded. --yes uploads without asking.") from None
     with progress_display() as progress, supervised_transfers():
         result = carry_out(plan, progress)
@@ -401,7 +278,9 @@ def publish(
 
 
 @app.command()
-def collection(file: Annotated[Path, Argument(help="A collection file.")], as_json: AsJson = False) -> None:
+@argument("file", type=PATH, help="A collection file.")
+@flags.as_json
+def collection(file: Path, as_json: bool) -> None:
     """Show what each release of a collection offers."""
     from dataclasses import asdict
 
@@ -417,8 +296,6 @@ def collection(file: Annotated[Path, Argument(help="A collection file.")], as_js
 @app.command()
 def schema() -> None:
     """Print the source's JSON Schema, for editors."""
-    import json
-
     from forcebody_meta.source.loader import schema_of
 
-    say(json.dumps(schema_of("source"), indent=2))
+    print_json(schema_of("source"))

@@ -1,9 +1,8 @@
 """How a command ends: its report, the next step to take, and the exit status."""
 
 import shlex
+import sys
 from typing import NoReturn
-
-import typer
 
 from forcebody_meta.core.findings import Report
 
@@ -17,7 +16,7 @@ def finish(report: Report, as_json: bool = False, next_step: str = "") -> NoRetu
         print_report(report)
         if report.ok and next_step:
             say(next_step)
-    raise typer.Exit(0 if report.ok else 1)
+    sys.exit(0 if report.ok else 1)
 
 
 def next_command(*words: object) -> str:

@@ -13,9 +13,11 @@ from forcebody_meta.core.workers import RARE_COLLECTIONS
 from .commands import app
 from .output import print_json, say
 
+_OBJECTS_OF_IMPORTS = 300_000  # which all stay, so a short command need never search them for garbage
+
 
 def _with_fetch_value(words: list[str]) -> list[str]:
-    """A bare --fetch means all. Typer has no option whose value may be left out."""
+    """A bare --fetch means all. click would take the release that follows it for its value."""
 
     def is_value(word: str) -> bool:
         return word == "all" or word.isdecimal() or not (word.startswith("-") or "://" in word or os.path.exists(word))
@@ -36,7 +38,7 @@ _LOG_HANDLER = _ToStandardError()
 
 def main() -> None:
     logging.getLogger("forcebody_meta").addHandler(_LOG_HANDLER)
-    gc.set_threshold(RARE_COLLECTIONS)
+    gc.set_threshold(_OBJECTS_OF_IMPORTS + RARE_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no matrices, and its threads are slow to start
     atexit.register(gc.freeze)  # nothing is gained by collecting on the way out
     for stream in (sys.stdout, sys.stderr):

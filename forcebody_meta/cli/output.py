@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import typer
+import click
 
 from forcebody_meta.core.findings import SHOWN_EXAMPLES, Report
 from forcebody_meta.core.workers import Progress
@@ -23,7 +23,7 @@ _LOG_EVERY_SECONDS = 10.0
 def say(text: str, err: bool = False, **style: Any) -> None:
     """Control characters are spelt out, so that a release cannot drive the reviewer's terminal."""
     try:
-        typer.secho(re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text), err=err, **style)
+        click.secho(re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: ascii(c[0])[1:-1], text), err=err, **style)
     except BrokenPipeError:  # nobody reads any more, as after `| head`, so the work and its exit status go on
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 

@@ -81,3 +81,11 @@ def test_workers_end_when_their_parent_is_killed():
     assert parent.stdout.readline() == b"started\n"
     parent.send_signal(signal.SIGKILL)
     parent.communicate(timeout=120)  # the workers have the pipe too, so it ends only when they do
+
+
+def test_ctrl_c_is_not_taken_for_a_faulty_release(cli, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("forcebody_meta.commands.check.check", interrupted)
+    assert cli("check", "anywhere").status == 130

@@ -6,19 +6,18 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-import typer
 from helpers import ROOT, croissant, edit, edit_croissant, rebuild, write
 
 import forcebody_meta as fm
 from forcebody_meta.cli.commands import app
 
 FUNCTIONS = {"import": "import_release", "collection": "load_collection"}
-ARGUMENTS = {"name": "names", "creator": "creators", "no_cache": "cache"}
+ARGUMENTS = {"no_cache": "cache"}
 OF_THE_TERMINAL = {"as_json", "yes"}
 
 
 def test_every_command_and_option_is_in_the_api():
-    commands = typer.main.get_command(app).commands
+    commands = app.commands
     for name in set(commands) - {"schema"}:
         taken = set(inspect.signature(getattr(fm, FUNCTIONS.get(name, name))).parameters)
         options = {option.name for option in commands[name].params} - OF_THE_TERMINAL
