@@ -49,7 +49,7 @@ class _RecordSetReader:
         self.recorded_tables = build_info.tables if build_info else {}
         self.build_info, self.files, self.sets = build_info, distribution.files, distribution.sets
         self.store, self.file = store, file
-        table_ids = [id for id in (*self.files, *self.sets) if self._format(id) and not self._is_output(id)]
+        table_ids = [id for id in (*self.files, *self.sets) if not self._is_output(id) and self._format(id).name]
         self.laid_out = list(map(self._with_layout, declared_record_sets(document, distribution.ids, table_ids)))
         self.nodes = {node_id(node): node for node in nodes(document, "recordSet")}
         self.owners = {field.id: (r, field) for r in self.laid_out for field in r.all_fields}

@@ -273,6 +273,12 @@ def test_two_files_without_a_reference_are_not_guessed_at(tmp_path):
         records(release(tmp_path, files, [file("a.csv"), file("b.csv", "g")], own))
 
 
+def test_fields_without_any_source_are_read_from_the_only_table(tmp_path):
+    own = record_set("r", field("id", "Integer", of=None), field("name", of=None))
+    release(tmp_path, {"a.csv": BIRDS, "notes.txt": "x"}, [file("a.csv"), file("notes.txt", "g")], own)
+    assert records(tmp_path) == BIRD_RECORDS
+
+
 def test_sub_fields_of_parquet_as_the_hub_describes_them(tmp_path):
     def part(name, kind, column):
         return field(name, kind, column=column, transform={"jsonPath": name})
