@@ -100,6 +100,16 @@ def test_images_in_cells_are_compared(tmp_path):
     assert figures(found) == [("near-copy", 1, 10), ("split-leak", 1, 10)]
 
 
+@pytest.mark.parametrize("rows", [2, 10])
+def test_the_name_beside_an_image_is_no_label_and_does_not_hide_a_copy(tmp_path, rows):
+    def shard(numbers):
+        names = [f"{place}.jpg" for place in range(len(numbers))]
+        return parquet({"image_filename": names, "image": [saved(photo(n)) for n in numbers]})
+
+    found = audit(tmp_path, {"train.parquet": shard([0, *range(rows - 1)]), "test.parquet": shard([50, 51])})
+    assert figures(found) == [("duplicate-content", 1, rows + 2)]
+
+
 def page(seed):
     image, chance = Image.new("L", (200, 260), 255), np.random.default_rng(seed)
     ImageDraw.Draw(image).rectangle((10, 10, 190, 50), 60)

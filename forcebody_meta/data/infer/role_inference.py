@@ -292,7 +292,7 @@ class RoleInference:
             named = self._columns_of_letters(len(options)) or named
         if named:
             return named[:1]
-        classes = [name for name in self.free if self._samples[name].is_class and self._samples[name].distinct > 1]
+        classes = [name for name in self.free if self._samples[name].is_class and self._samples[name].sorts_rows]
         if self.is_headerless and options:
             classes = list(self.free)[-1:]
         elif options or not (self.is_headerless or self.context.has_splits or self._is_text_and_class):
@@ -369,11 +369,15 @@ class RoleInference:
         return tasks or [name for name in self._named(names.TASKS) if self._samples[name].is_class]
 
     def _ids(self) -> list[str]:
+        has_content = any(map(is_embedded_file, self.columns.values()))
+
         def is_id(name: str, plain: str) -> bool:
             sample = self._samples[name]
             if not sample.column.is_flat or sample.is_prose or self._is_file(name):
                 return False
             if names.IDS.fullmatch(plain) or (name == "column_1" and counts_up(sample)):
+                return True
+            if has_content and names.FILE_NAMES.fullmatch(plain):
                 return True
             is_key = self.record_set.key == (name,) and "key" not in self.record_set.inferred
             is_content = self._is_rich(name) or names.SUBJECTS_OF_TEXTS.fullmatch(plain)

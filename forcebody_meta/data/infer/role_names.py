@@ -79,6 +79,7 @@ DISTRACTORS = _any_of("distractors? (?:incorrect|wrong)_(?:answer|option|choice)
 
 IDS = _any_of(r"id idx ind index uid uuid guid qid pid key no nr row row_num(?:ber)? number unnamed_0 index_level_0")
 ID_ENDINGS = re.compile(r".+_(?:id|idx|index|uid|no|number)")
+FILE_NAMES = re.compile(r"(?:.+_)?(?:file_?name|(?:file_?)?path)")  # an id, in a row that holds the file itself
 GROUPS = _any_of(
     "subject person patient participant speaker user donor writer author annotator worker", after="(?:_id)?"
 )

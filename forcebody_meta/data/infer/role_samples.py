@@ -64,6 +64,11 @@ class ColumnSample:
     def is_class(self) -> bool:
         return self.column.is_flat and 0 < self.distinct <= min(_MOST_CLASSES, max(len(self.texts) / 2, 2))
 
+    @property
+    def sorts_rows(self) -> bool:
+        """Whether some rows share a value and some do not. Else nothing tells it from an id or a constant."""
+        return 1 < self.distinct < len(self.texts)
+
 
 def is_bulky(column: Column) -> bool:
     """Files and arrays of numbers are large, and their values tell nothing of their role."""
