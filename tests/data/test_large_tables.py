@@ -180,8 +180,8 @@ def test_duckdb_and_numpy_give_the_same_answers(columns):
         return (
             queries.distinct(one, name),
             queries.groups(one, name, commonest=True),
-            queries.repeats(one, name, 9),
-            queries.orphans(one, name, other, name, 9),
+            queries.repeats(one, name).tolist(),
+            queries.orphans(one, name, other, name).tolist(),
             queries.matches(one, name, other, with_missing=True).tolist(),
             is_numeric and queries.quantiles(one, name, [0, 0.3, 1]),
         )

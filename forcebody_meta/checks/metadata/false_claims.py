@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,12 +44,13 @@ def false_claims(evidence: Evidence) -> Results:
     if not stated or not evidence.tables:
         raise Idle("no prose states a count or a share")
     counts = named_counts(evidence.inspection)
+    stale = cache(partial(_stale_findings, evidence))
     for file, first_line, passage in stated:
         true, false = _judged(passage, counts)
         yield Examined(len(true) + len(false), "claim")
         for statement, count in false:
             line = first_line and first_line + statement.line
-            if not _is_told_as_stale(evidence, file, statement):
+            if not any(told.file == file and f'"{statement.number} ' in told.message for told in stale()):
                 yield Finding(
                     "false-claim", f'It says "{statement.words}", and {_truth(statement, count)}.', file, line
                 )
@@ -137,8 +139,7 @@ def _truth(statement: Statement, count: Count) -> str:
     return f"{count.label} has {counted(count.rows, 'row')}"
 
 
-def _is_told_as_stale(evidence: Evidence, file: str, statement: Statement) -> bool:
-    if not evidence.published.croissant:
-        return False
-    told = (result for result in stale_counts(evidence) if isinstance(result, Finding) and result.file == file)
-    return any(f'"{statement.number} ' in finding.message for finding in told)
+def _stale_findings(evidence: Evidence) -> list[Finding]:
+    """Another rule reports these, and a number needs only one finding."""
+    results = stale_counts(evidence) if evidence.published.croissant else ()
+    return [result for result in results if isinstance(result, Finding)]

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from forcebody_meta.checks.causes import cause
 from forcebody_meta.checks.registry import rule
 from forcebody_meta.checks.results import Examined, Results
@@ -43,11 +41,10 @@ def _blank_keys(contents: Contents, name: str, key: Sequence[str], severity: str
 
 def _repeated_keys(contents: Contents, name: str, key: Sequence[str], severity: str) -> Iterator[Finding]:
     table = contents.tables[name]
-    if not queries.repeats(table, key, 1):
+    rows, firsts = queries.repeats(table, key)
+    if not len(rows):
         return
-    firsts = queries.matches(table, key, table)
-    rows = np.flatnonzero((firsts >= 0) & (firsts != np.arange(table.rows, dtype=firsts.dtype)))
-    repeated = Affected.of_rows(name, rows, key, Affected.of_rows(name, firsts[rows], key))
+    repeated = Affected.of_rows(name, rows, key, Affected.of_rows(name, firsts, key))
     columns = in_words(f"`{column}`" for column in key)
     says = f"has the {columns} of an earlier row.", f"have the {columns} of an earlier row."
     yield from cause(contents, "duplicate-key", [repeated], total=table.rows, says=says, severity=severity)
@@ -72,16 +69,15 @@ def references(contents: Contents) -> Results:
             severity = severity_of(f"references:{column}" in record_set.inferred)
             if contents.release.tables[link.table].key != (link.column,):
                 yield from _repeated_keys(contents, link.table, [link.column], severity)
-            if queries.orphans(table, column, parent, link.column, 1):
-                yield from _orphans(contents, record_set.name, column, link, severity)
+            yield from _orphans(contents, record_set.name, column, link, severity)
             yield Examined(1, "reference")
 
 
 def _orphans(contents: Contents, name: str, column: str, link: Link, severity: str) -> Iterator[Finding]:
     table, parent = contents.tables[name], contents.tables[link.table]
-    is_unmatched = queries.matches(table, column, parent, link.column) < 0
-    is_unmatched[queries.missing_rows(table, column, table.rows)] = False
-    rows = np.flatnonzero(is_unmatched)
+    rows = queries.orphans(table, column, parent, link.column)
+    if not len(rows):
+        return
     values = queries.distinct(table.at(rows), column)
     what = f"a `{column}` that is not in {parent.label} (`{link}`)"
     what += f": {counted(values, 'different value')}." if values > 1 else "."

@@ -1,7 +1,7 @@
 """Rules on splits: that split files agree with their table, and that no group lies in two splits."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -45,30 +45,38 @@ def agreement(contents: Contents) -> Results:
 def _file_faults(record_set: RecordSet, table: Table, parts: Parts) -> Findings:
     severity = severity_of("splits" in record_set.inferred)
     in_earlier_file = np.zeros(table.rows + 1, bool)  # the last entry serves rows without a match
+    first_rows = cache(lambda key: queries.matches(table, key, table, with_missing=True))
     for name, part in parts.items():
         yield from (finding for finding in part.findings if finding.severity == "error")
         if set(table.flat).isdisjoint(part.flat):
             yield Finding("split-mismatch", f"It has no column of {table.label}.", part.label, severity=severity)
             continue
-        for where, row, message in _row_faults(record_set, table, name, part, in_earlier_file):
+        for where, row, message in _row_faults(record_set, table, name, part, in_earlier_file, first_rows):
             yield Finding("split-mismatch", message, *where.place(row), severity=severity)
 
 
 def _row_faults(
-    record_set: RecordSet, table: Table, name: str, part: Table, in_earlier_file: np.ndarray
+    record_set: RecordSet,
+    table: Table,
+    name: str,
+    part: Table,
+    in_earlier_file: np.ndarray,
+    first_rows: Callable[[tuple[str, ...]], np.ndarray],
 ) -> Iterator[tuple[Table, int, str]]:
+    """`first_rows` gives, for each row of the table, the first one that has the same values in these columns."""
     by = record_set.splits.by if record_set.splits.by in table.flat else None
     shared = [column for column in table.flat if column in part.flat]
     key = list(record_set.key) if record_set.key and set(record_set.key) <= set(shared) else shared
     matched = queries.matches(part, key, table, with_missing=True)
-    in_table = np.bincount(queries.matches(table, key, table, with_missing=True), minlength=table.rows + 1)
+    firsts = first_rows(tuple(key))
+    in_table, is_in_part = np.bincount(firsts, minlength=table.rows + 1), np.isin(firsts, matched)
     is_twice = queries.earlier_occurrences(matched) >= in_table[matched]
     is_named = queries.mask(table, by, queries.text_among([name])) if by else np.ones(table.rows, bool)
     differs = is_elsewhere = np.zeros(part.rows, bool)
     if key != shared:
         is_twice |= in_earlier_file[matched]
         in_earlier_file[matched] = True
-        differs = queries.matches(part, shared, table, with_missing=True) < 0
+        differs = queries.matches(part, shared, table.where(is_in_part), with_missing=True) < 0
         is_elsewhere = ~np.append(is_named, True)[matched]
     rows = np.flatnonzero((matched < 0) | is_twice | differs | is_elsewhere)[:MOST]
     counterparts = iter(table.take(matched[rows][matched[rows] >= 0], table_names := [*shared, *filter(None, [by])]))
@@ -85,7 +93,7 @@ def _row_faults(
             fault = f"is `{theirs[str(by)]}` in {table.label}"
         yield part, row, f"The row with {label(key[:3], [own[column] for column in key[:3]])} {fault}."
     if by:
-        rows = np.flatnonzero(is_named & (queries.matches(table, key, part, with_missing=True) < 0))[:MOST]
+        rows = np.flatnonzero(is_named & ~is_in_part)[:MOST]
         for row, values in zip(rows.tolist(), table.take(rows, key[:3]), strict=True):
             yield table, row, f"The row with {label(key[:3], values)} is not in {part.label}."
 

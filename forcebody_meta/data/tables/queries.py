@@ -20,6 +20,8 @@ from .table import Table
 Test = Callable[[pa.Array], Any]  # an Arrow array to booleans, of which a missing one counts as false
 Names = str | Sequence[str]
 
+_FEW_ROWS = 10_000  # up to which hashing them is as quick as any shortcut
+
 
 class Group(NamedTuple):
     """The rows that share one value."""
@@ -138,9 +140,11 @@ def distinct(table: Table, names: Names) -> int:
     key = Key.of(table, _listed(names))
 
     def count() -> int:
+        if table.rows > _FEW_ROWS and (rows := _rows_if_ascending(key)):
+            return rows
         if (keyed := key.in_memory()) is not None:
             return int(identities(keyed).max(initial=-1)) + 1
-        return _rows_if_ascending(key) or engine.distinct(key.schema, key.batches())
+        return engine.distinct(key.schema, key.batches())
 
     return table.answers.plain(("distinct", key.names), count)
 
@@ -214,27 +218,29 @@ def earlier_occurrences(numbers: np.ndarray) -> np.ndarray:
     return counts
 
 
-def repeats(table: Table, names: Names, most: int) -> list[tuple[int, int]]:
-    """The first rows whose values stand in an earlier row too, each with that row."""
+def repeats(table: Table, names: Names) -> np.ndarray:
+    """Two rows of numbers: the rows whose values stand in an earlier row too, and for each the first such row."""
 
-    def find() -> list[tuple[int, int]]:
+    def find() -> np.ndarray:
         if is_key(table, names):
-            return []
+            return np.zeros(0, np.int64)
         firsts = matches(table, names, table)
-        rows = np.flatnonzero((firsts >= 0) & (firsts != np.arange(table.rows, dtype=firsts.dtype)))[:most]
-        return list(zip(rows.tolist(), firsts[rows].tolist(), strict=True))
+        rows = np.flatnonzero((firsts >= 0) & (firsts != np.arange(table.rows, dtype=firsts.dtype)))
+        return np.concatenate([rows, firsts[rows]])
 
-    return [(row, first) for row, first in table.answers.plain(("repeats", _listed(names), most), find)]
+    return table.answers.integers(("repeats", _listed(names)), find).reshape(2, -1)
 
 
-def orphans(table: Table, name: str, other: Table, other_name: str, most: int) -> list[int]:
-    """The first row of each of the first values that the other table lacks."""
+def orphans(table: Table, name: str, other: Table, other_name: str) -> np.ndarray:
+    """The rows with a value that the other table lacks."""
 
-    def find() -> list[int]:
-        rows = np.flatnonzero(matches(table, name, other, other_name) < 0)
-        return [int(rows[group.first]) for group in groups(table.at(rows), name, most=most)]
+    def find() -> np.ndarray:
+        is_unmatched = matches(table, name, other, other_name) < 0
+        if is_unmatched.any():
+            is_unmatched &= ~mask(table, name, missing_in)
+        return np.flatnonzero(is_unmatched)
 
-    return table.answers.derived(also=[other.answers]).plain(("orphans", name, other_name, most), find)
+    return table.answers.derived(also=[other.answers]).integers(("orphans", name, other_name), find)
 
 
 def total(table: Table, name: str) -> int | float:
