@@ -159,13 +159,12 @@ class Published:
 
     @cached_property
     def schema(self) -> dict[str, list[Field]]:
+        path = self.schema_path
+        if not path or not self.store.has(path):
+            return {}
+        sha256 = next((file.sha256 for file in self.declared.files if file.path == path), None)
         try:
-            has_one = self.schema_path and self.store.has(self.schema_path)
-            return (
-                read_schema(self.store, self.schema_path, is_built=bool(self.build_info))
-                if self.schema_path and has_one
-                else {}
-            )
+            return read_schema(self.store, path, is_built=bool(self.build_info), sha256=sha256)
         except Unreadable as error:
             self.problems.append(error.finding)
             return {}
