@@ -1,4 +1,4 @@
-"""JSON Lines are decoded by msgspec where that gives just what `json` would."""
+"""JSON Lines and lists of objects are decoded by msgspec where that gives just what `json` would."""
 
 import json
 
@@ -39,3 +39,22 @@ def test_a_key_that_occurs_twice_is_refused_on_its_line(line):
         while cursor.peek():
             cursor.run(in_a_list=False)
     assert cursor.line == 4
+
+
+def items_of(text, keys_are_unique=True):
+    cursor = Cursor(iter([text.encode()]), keys_are_unique)
+    return [value for _ in cursor.items() for value in cursor.run(in_a_list=True)[0]]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(VALUES, min_size=3, max_size=6), st.booleans())
+def test_the_items_of_a_list_are_those_of_the_standard_decoder(values, keys_are_unique):
+    text = json.dumps([{"v": value} for value in values])
+    assert ascii(items_of(text, keys_are_unique)) == ascii(json.loads(text))
+
+
+def test_a_key_that_occurs_twice_in_a_list_is_refused_or_its_last_value_counts():
+    text = '[{"a": 1}, {"a": 2, "a": 3}, {"a": 4}, {"a": 5}]'
+    assert items_of(text, keys_are_unique=False) == json.loads(text)
+    with pytest.raises(ValueError, match="`a` occurs twice"):
+        items_of(text)

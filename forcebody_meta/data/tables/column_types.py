@@ -384,12 +384,11 @@ class _Typer:
                 self.findings.append(Finding("padded-text", message, *place, self.name, "", severity, common=common))
 
     def _few_strays(self) -> list[str]:
-        strays = list(self.texts.find(fits_not("|".join([numbers.ANY_NUMBER, *dates.ISO.values()])), _MOST_STRAYS + 1))
-        if not 0 < len(strays) <= _MOST_STRAYS or any(re.fullmatch(r"0[0-9]+", stray) for stray in strays):
+        is_stray = fits_not("|".join([numbers.ANY_NUMBER, *dates.ISO.values()]))
+        strays, others = self.texts.tally(is_stray, _MOST_STRAYS)
+        if any(re.fullmatch(r"0[0-9]+", stray) for stray in strays):
             return []
-        rows = self.texts.count(among(strays))
-        others = self.texts.count(pc.is_valid) - rows
-        return strays if others >= 2 and rows <= max(1, others // 10) else []
+        return list(strays) if others >= 2 and strays.total() <= max(1, others // 10) else []
 
     def _doubt_serial_dates(self) -> None:
         if re.search(r"(?<![a-z])(date|day)(?![a-z])", self.name, re.I) and self.texts.all(

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from forcebody_meta.core.text import shown
@@ -19,6 +20,7 @@ PANDAS_MISSING = frozenset(
     ["", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN", "<NA>"]
     + ["N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"]
 )
+_LIKELY_WITNESSES = 16  # the first cells, among which a column of words mostly has one
 _LONGEST_PLAIN_FLOAT = 24  # as long as Python ever prints one
 
 
@@ -55,7 +57,8 @@ def _blocks(texts: Texts, width: int) -> Iterator[list[Any]]:
 
 def _witness(array: Any) -> Any:
     """A word alone settles its block, so the rest need not be kept, as a slice would keep it."""
-    return array.take([0]) if len(array) and _is_word(array[0].as_py() or "") else array
+    word = next(filter(_is_word, filter(None, array[:_LIKELY_WITNESSES].to_pylist())), None)
+    return array if word is None else pa.array([word], array.type)
 
 
 def _is_word(text: str) -> bool:
@@ -66,6 +69,8 @@ def _example_if_wordless(block: list[Any]) -> str | None:
     example = None
     for array in block:
         present = without(_witness(array), PANDAS_MISSING).drop_null()
+        if len(present) and _is_word(present[0].as_py()):
+            return None
         others = present.filter(fits_not(numbers.PANDAS_CONVERTS)(present))
         if any(_is_word(text.as_py()) for text in others):
             return None

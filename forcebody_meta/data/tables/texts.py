@@ -1,8 +1,9 @@
 """Questions about one column of text. Each is a pass over its batches that stops once the answer is known."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,13 @@ def _all_fit(array: pa.Array, pattern: str) -> bool:
 
 
 def among(texts: Collection[str]) -> Test:
+    return _among(frozenset(texts))
+
+
+@lru_cache(maxsize=64)  # most columns ask about the same markers
+def _among(texts: frozenset[str]) -> Test:
     lengths = {len(text.encode(errors="replace")) for text in texts}
+    options = pc.SetLookupOptions(pa.array(list(texts), pa.string()))
 
     def test(array: Any) -> Any:
         if len(array) > _FEW_CELLS and array.type == pa.string():  # lengths mostly spare hashing every cell
@@ -49,7 +56,7 @@ def among(texts: Collection[str]) -> Test:
                 return pa.array(own == 0)
             if not lengths or own.min() > max(lengths):
                 return pa.array(np.zeros(len(array), bool))
-        return pc.is_in(array, pa.array(list(texts), pa.string()))
+        return pc.is_in(array, options=options)
 
     return test
 
@@ -121,8 +128,20 @@ class Texts:
     def any(self, pattern: str) -> bool:
         return bool(self.first and (re.fullmatch(pattern, self.first) or self.find(fits(pattern))))
 
-    def count(self, test: Test) -> int:
-        return sum(test(array).true_count for array in self)
+    def tally(self, test: Test, most: int) -> tuple[Counter[str], int]:
+        """The rows of each text that passes the test, and the count of the other cells. Empty past `most` texts."""
+        passing, others = Counter[str](), 0
+        for array in self:
+            if len(array) > _FEW_CELLS and test(array[:_FEW_CELLS].unique()).true_count > most:
+                return Counter(), 0
+            counted = pc.value_counts(array.drop_null())
+            chosen = counted.filter(test(counted.field("values")))
+            texts, rows = (part.to_pylist() for part in chosen[: most + 1].flatten())
+            passing.update(dict(zip(texts, rows, strict=True)))
+            if len(passing) > most:
+                return Counter(), 0
+            others += len(array) - array.null_count - sum(rows)
+        return passing, others
 
     def values(self) -> Iterator[str]:
         """Each at least once."""

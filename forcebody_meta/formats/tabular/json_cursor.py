@@ -45,7 +45,7 @@ class Cursor:
     def __init__(self, blocks: Iterator[bytes], keys_are_unique: bool = True) -> None:
         """Where keys need not be unique, the last value of one counts."""
         decoder = json.JSONDecoder(object_pairs_hook=_unique_keys if keys_are_unique else None)
-        self._blocks, self._decode = blocks, decoder.raw_decode
+        self._blocks, self._decode, self._keys_are_unique = blocks, decoder.raw_decode, keys_are_unique
         self._text, self._at = "", 0
         self._line, self._counted_to = 1, 0
         self._dropped = 0
@@ -149,7 +149,7 @@ class Cursor:
         *items, _ = ahead[opening.end() :].split(seam[0])  # each without its opening
         length = opening.end() + sum(map(len, items)) + len(seam[0]) * (len(items) - 1)
         try:
-            values, end = self._decode(f"[{ahead[:length]}]")
+            values, end = self._decode_quickly(f"[{ahead[:length]}]")
         except ValueError:
             return [], []
         if len(values) != len(items) or end != length + 2:
@@ -159,6 +159,14 @@ class Cursor:
         lines = list(accumulate(steps, initial=self.line))
         self._at += length + len(seam[0]) - len(opening[0])
         return values, lines
+
+    def _decode_quickly(self, text: str) -> tuple[Any, int]:
+        """By msgspec, except where `json` would read it otherwise, or has to say what is wrong."""
+        with suppress(msgspec.MsgspecError, RecursionError):
+            values = msgspec.json.decode(text)
+            if not self._keys_are_unique or not _may_have_lost_a_key(values, text):
+                return values, len(text)
+        return self._decode(text)
 
     def items(self) -> Iterator[None]:
         """Stops before each item of the list that comes next. The caller takes or skips it."""
