@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.model import CARD, Json
-from forcebody_meta.core.yaml_nodes import parse, untyped
 
 _FRONT_MATTER = re.compile(r"\ufeff?\s*---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)", re.S | re.M)
 
@@ -23,6 +22,8 @@ class Card:
 
 
 def parse_card(content: bytes) -> Card:
+    from forcebody_meta.core.yaml_nodes import parse, untyped  # late: `load` seldom needs PyYAML
+
     text = content.decode(errors="replace")
     match = _FRONT_MATTER.match(text)
     if not match:

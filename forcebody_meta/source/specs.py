@@ -1,6 +1,8 @@
 """A source as frozen, typed values. A field has the name of its key, which metadata/source.schema.json explains."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
+
+from msgspec import Struct, field
 
 from forcebody_meta.core.model import Json
 from forcebody_meta.core.names import entry_for
@@ -10,8 +12,7 @@ Words = str | list[str] | None  # written out as they were given, as one text or
 Globs = tuple[str, ...] | dict[str, tuple[str, ...]]  # patterns, or those of each split
 
 
-@dataclass(frozen=True, kw_only=True)
-class AgentSpec:
+class AgentSpec(Struct, frozen=True, kw_only=True):
     name: str = ""
     type: str | None = None
     affiliation: str = ""
@@ -20,14 +21,12 @@ class AgentSpec:
     email: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class LicenceSpec:
+class LicenceSpec(Struct, frozen=True, kw_only=True):
     name: str = ""
     url: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class DatasetSpec:
+class DatasetSpec(Struct, frozen=True, kw_only=True):
     """A source that lacks a required key has its finding. The defaults let its other mistakes be found too."""
 
     name: str = ""
@@ -50,16 +49,14 @@ class DatasetSpec:
     citation: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class HostingSpec:
+class HostingSpec(Struct, frozen=True, kw_only=True):
     revision: str | None = None
     endpoint: str | None = None
     base_url: str | None = None
     relative: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Described:
+class Described(Struct, frozen=True, kw_only=True):
     """What columns and the fields of recordings have in common."""
 
     description: str = ""
@@ -75,8 +72,7 @@ class Described:
     nan: bool | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ColumnSpec(Described):
+class ColumnSpec(Described, frozen=True, kw_only=True):
     type: str | None = None
     references: str | None = None
     role: str = ""
@@ -87,14 +83,12 @@ class ColumnSpec(Described):
     id: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class FieldSpec(Described):
+class FieldSpec(Described, frozen=True, kw_only=True):
     dtype: str = ""
     optional: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class SplitsSpec:
+class SplitsSpec(Struct, frozen=True, kw_only=True):
     by: str | None = None
     group: str | None = None
     files: dict[str, str] = field(default_factory=dict)
@@ -107,15 +101,13 @@ def patterns_of(globs: Globs) -> list[str]:
     return [pattern for patterns in globs.values() for pattern in patterns] if isinstance(globs, dict) else list(globs)
 
 
-@dataclass(frozen=True, kw_only=True)
-class AnnotationsSpec:
+class AnnotationsSpec(Struct, frozen=True, kw_only=True):
     format: str = ""
     files: Globs = ()
     classes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class DeriveSpec:
+class DeriveSpec(Struct, frozen=True, kw_only=True):
     files: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     lengths: dict[str, str] = field(default_factory=dict)
@@ -154,8 +146,7 @@ class DeriveSpec:
         return ".parquet" if self.needs_parquet else ".csv"
 
 
-@dataclass(frozen=True, kw_only=True)
-class TableSpec:
+class TableSpec(Struct, frozen=True, kw_only=True):
     path: str | None = None
     description: str = ""
     key: tuple[str, ...] = ()
@@ -176,8 +167,7 @@ class TableSpec:
         return entry_for(header, self.columns, ColumnSpec())
 
 
-@dataclass(frozen=True, kw_only=True)
-class SetSpec:
+class SetSpec(Struct, frozen=True, kw_only=True):
     """An entry of `arrays` or of `files`."""
 
     path: str | None = None
@@ -201,20 +191,17 @@ class SetSpec:
         return entry_for(name, self.fields, FieldSpec())
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExclusionSpec:
+class ExclusionSpec(Struct, frozen=True, kw_only=True):
     pattern: str = ""
     optional: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class StatedSpec:
+class StatedSpec(Struct, frozen=True, kw_only=True):
     value: int | str | None = None
     source: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class OriginSpec:
+class OriginSpec(Struct, frozen=True, kw_only=True):
     name: str = ""
     url: str = ""
     description: str = ""
@@ -222,29 +209,25 @@ class OriginSpec:
     creator: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ActivitySpec:
+class ActivitySpec(Struct, frozen=True, kw_only=True):
     name: str = ""
     type: str = ""
     description: str = ""
     date: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProvenanceSpec:
+class ProvenanceSpec(Struct, frozen=True, kw_only=True):
     sources: tuple[OriginSpec, ...] = ()
     activities: tuple[ActivitySpec, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class SectionSpec:
+class SectionSpec(Struct, frozen=True, kw_only=True):
     title: str = ""
     body: str = ""
     after: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class CardSpec:
+class CardSpec(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     task_categories: tuple[str, ...] = ()
     default_config: str | None = None
@@ -258,16 +241,14 @@ class CardSpec:
     front_matter: Json = field(default_factory=dict)
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutputsSpec:
+class OutputsSpec(Struct, frozen=True, kw_only=True):
     sha256sums: bool = False
     twins: bool = True
     statistics: bool = True
     ranges: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class SourceSpec:
+class SourceSpec(Struct, frozen=True, kw_only=True):
     dataset: DatasetSpec = DatasetSpec()
     hosting: HostingSpec = HostingSpec()
     tables: dict[str, TableSpec] = field(default_factory=dict)

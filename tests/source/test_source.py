@@ -179,5 +179,5 @@ def test_every_key_of_the_schema_has_a_field(name, spec):
     """The decoder passes over a key without one."""
     schema = bundled_json("metadata/source.schema.json")
     keys = (schema["properties"] | schema["$defs"])[name]["properties"]
-    known = set(spec.__dataclass_fields__)
+    known = set(spec.__struct_fields__)
     assert set(keys) <= known | (specs.READING_KEYS if "reading" in known else set())

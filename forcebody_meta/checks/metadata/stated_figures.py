@@ -1,11 +1,12 @@
 """Finds the counts and shares that Markdown states of something with a name. It knows nothing of the data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+if TYPE_CHECKING:  # `build` imports every rule, and has no use for this
+    from markdown_it.tree import SyntaxTreeNode
 
 _ROWS = (
     r"(?:rows|records|lines|entries|examples|samples|instances|items|questions|problems|pairs|sentences|tweets"
@@ -37,20 +38,17 @@ _TOTAL = re.compile(
     re.I,
 )
 _OF_A_PART = re.compile(r"\b(?:train\w*|test\w*|valid\w*|dev|sub\w+|per|each|from which|we use\w*|plus)\b", re.I)
-# Each form, and whether it reads only as a statement about all the rows of what it names.
+# Each form, and whether it reads only as a statement about all the rows of what it names. They compile when first used.
 _FORMS = [
-    (re.compile(pattern, re.I), is_plain)
-    for pattern, is_plain in (
-        (rf"{_COUNT}(?: {_ROWS})? (?:are )?in (?:the )?{_NAME}{_PART}{_END}", True),
-        (rf"{_NAME}{_PART}{_HAS}{_COUNT} {_ROWS}{_END}", True),
-        (rf"{_SHARE} (?:of (?:the |all )?{_WHOLE} )?(?:are|is|were) (?:labell?ed )?(?:as )?{_NAME}{_END}", True),
-        (rf"{_SHARE} of (?:the |all )?{_WHOLE} (?:have |has )?{_NAME}{_END}", True),
-        (rf"{_NAME} (?:rate|share|prevalence)(?: of| is|:)? {_SHARE}{_END}", True),
-        (rf"{_COUNT}(?: {_ROWS})? for {_NAME}", False),
-        (rf"{_COUNT} {_NAME}(?: {_ROWS}|{_END})", False),
-        (rf"{_NAME}{_PART}{_HAS}{_COUNT}(?: {_ROWS}|{_END})", False),
-        (rf"{_NAME}(?: {_ROWS})?(?: ?[:(]|:? [\d,]+(?: {_ROWS})? \() ?{_SHARE}{_END}", False),
-    )
+    (rf"{_COUNT}(?: {_ROWS})? (?:are )?in (?:the )?{_NAME}{_PART}{_END}", True),
+    (rf"{_NAME}{_PART}{_HAS}{_COUNT} {_ROWS}{_END}", True),
+    (rf"{_SHARE} (?:of (?:the |all )?{_WHOLE} )?(?:are|is|were) (?:labell?ed )?(?:as )?{_NAME}{_END}", True),
+    (rf"{_SHARE} of (?:the |all )?{_WHOLE} (?:have |has )?{_NAME}{_END}", True),
+    (rf"{_NAME} (?:rate|share|prevalence)(?: of| is|:)? {_SHARE}{_END}", True),
+    (rf"{_COUNT}(?: {_ROWS})? for {_NAME}", False),
+    (rf"{_COUNT} {_NAME}(?: {_ROWS}|{_END})", False),
+    (rf"{_NAME}{_PART}{_HAS}{_COUNT}(?: {_ROWS}|{_END})", False),
+    (rf"{_NAME}(?: {_ROWS})?(?: ?[:(]|:? [\d,]+(?: {_ROWS})? \() ?{_SHARE}{_END}", False),
 ]
 
 
@@ -70,7 +68,7 @@ Passage = list[Statement]  # made in one breath, and so about one thing
 
 def passages(markdown: str) -> Iterator[Passage]:
     """One for each sentence, list, and column or row of a table. Code is passed over."""
-    for block in SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(markdown)).children:
+    for block in _tree(markdown, extensions=["table"]).children:
         if block.type == "table":
             yield from _in_table(block)
             continue
@@ -85,7 +83,7 @@ def totals(markdown: str) -> Iterator[Statement]:
     """The stated size of the whole dataset, named by its noun. Several sizes are of several things."""
     found = [
         Statement(name=match["name"], number=match["number"], is_share=False, words=match["words"], line=line)
-        for inline in _inlines(SyntaxTreeNode(MarkdownIt("commonmark").parse(markdown)))
+        for inline in _inlines(_tree(markdown))
         for sentence, line in _sentences(inline)
         if (match := _TOTAL.match(flowing := " ".join(sentence.split())))
         and not _NOT_ABOUT_THESE_ROWS.search(flowing, 0, match.end())
@@ -95,16 +93,23 @@ def totals(markdown: str) -> Iterator[Statement]:
     yield from found[:1] if len({statement.number for statement in found}) == 1 else ()
 
 
-def _inlines(node: SyntaxTreeNode) -> list[SyntaxTreeNode]:
+def _tree(markdown: str, extensions: Iterable[str] = ()) -> "SyntaxTreeNode":
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    return SyntaxTreeNode(MarkdownIt("commonmark").enable(extensions).parse(markdown))
+
+
+def _inlines(node: "SyntaxTreeNode") -> list["SyntaxTreeNode"]:
     return [one for one in node.walk() if one.type == "inline"]
 
 
-def _text(inline: SyntaxTreeNode) -> str:
+def _text(inline: "SyntaxTreeNode") -> str:
     pieces = (one for one in inline.walk() if one.type in ("text", "code_inline", "softbreak", "hardbreak"))
     return "".join("\n" if one.type.endswith("break") else one.content for one in pieces)
 
 
-def _sentences(inline: SyntaxTreeNode) -> Iterator[tuple[str, int]]:
+def _sentences(inline: "SyntaxTreeNode") -> Iterator[tuple[str, int]]:
     line = inline.map[0] if inline.map else 0
     for sentence in re.split(r"(?<=[.!?]\s)", _text(inline)):
         if len(sentence) <= _LONGEST_SENTENCE:
@@ -117,7 +122,7 @@ def _in_sentence(sentence: str, line: int) -> Iterator[Statement]:
     if not re.search(r"\d", flowing):
         return
     for form, is_plain in _FORMS:
-        for match in form.finditer(flowing):
+        for match in re.finditer(form, flowing, re.I):
             if _NOT_ABOUT_THESE_ROWS.search(flowing, 0, match.end()):
                 continue
             if _FILE_FOLLOWS.match(flowing, match.end("name")) or _FILE_PRECEDES.search(flowing, 0, match.start()):
@@ -135,7 +140,7 @@ def _in_sentence(sentence: str, line: int) -> Iterator[Statement]:
             )
 
 
-def _in_table(table: SyntaxTreeNode) -> Iterator[Passage]:
+def _in_table(table: "SyntaxTreeNode") -> Iterator[Passage]:
     rows = [row for row in table.walk() if row.type == "tr"]
     heading, *body = [[_text(cell).strip() for cell in _inlines(row)] for row in rows]
     by_column: list[Passage] = [[] for _ in heading]

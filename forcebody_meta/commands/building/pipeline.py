@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from forcebody_meta.checks.accepting import Accepted
@@ -14,6 +15,7 @@ from forcebody_meta.checks.files.integrity import half_downloaded
 from forcebody_meta.checks.mlcroissant.messages import refusals
 from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.privacy import traces as privacy
+from forcebody_meta.checks.registry import all_rules
 from forcebody_meta.checks.rules import findings_in, with_ignores
 from forcebody_meta.checks.values.rules import bounds_at_build
 from forcebody_meta.core.codes import all_codes
@@ -34,7 +36,7 @@ from forcebody_meta.source.loader import Source
 from forcebody_meta.source.log import Log
 from forcebody_meta.source.resolve.about import agent_node
 from forcebody_meta.source.resolve.gather import Data, gather
-from forcebody_meta.source.resolve.inventory import take_inventory
+from forcebody_meta.source.resolve.inventory import Inventory, take_inventory
 from forcebody_meta.source.resolve.release import Resolved, fixed_outputs, resolve
 from forcebody_meta.source.resolve.selection import report_unmatched_exclusions, select_data
 from forcebody_meta.storage.address import Address, open_data
@@ -90,14 +92,23 @@ def read_data(source: Source, store: Store, out: Path, settings: Settings, log: 
         report_unmatched_exclusions(store, log)
         log.extend(widened_exclusions(out, source.spec.exclusions, store.files))
     opened = OpenTables(store, Cache(store.roots[0] if store.roots else store.label) if settings.cache else None)
-    data = gather(source.spec, opened, inventory, job_count(settings.jobs), settings.progress, log)
-    inspect = partial(Inspection, jobs=job_count(settings.jobs), progress=settings.progress)
+    jobs = job_count(settings.jobs)
+    imports = partial(_import_what_follows, inventory)
+    data = gather(source.spec, opened, inventory, jobs, settings.progress, log, meanwhile=imports)
+    inspect = partial(Inspection, jobs=jobs, progress=settings.progress)
     resolved = resolve(source, data, log, settings.lenient, inspect)
     log.privacy = PrivacyFilter.of(resolved.contents)
     log.extend(_listing_faults(data))
     log.extend(findings_in(resolved.contents))
     log.extend(bounds_at_build(inspect(resolved.contents)))
     return data, resolved
+
+
+def _import_what_follows(inventory: Inventory) -> None:
+    """After the scan, these would be imported while every other core is idle."""
+    if not inventory.tables:  # else Arrow imports it meanwhile, for the first array
+        import_module("pandas")
+    all_rules()
 
 
 def _build(source: Source, store: Store, out: Path, settings: Settings) -> Report:

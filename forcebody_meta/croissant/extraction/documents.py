@@ -6,7 +6,6 @@ from operator import itemgetter
 from typing import Any, BinaryIO, NamedTuple
 
 from forcebody_meta.core.findings import Finding, Unreadable
-from forcebody_meta.core.yaml_nodes import parse, untyped
 from forcebody_meta.formats.tabular.json_cursor import Cursor
 from forcebody_meta.formats.tabular.json_records import json_cursor
 from forcebody_meta.formats.tabular.text_stream import Decoding
@@ -84,6 +83,8 @@ def json_records(path: str, file: BinaryIO, selection: Selection, is_lines: bool
 
 
 def yaml_records(path: str, file: BinaryIO, selection: Selection) -> Iterator[Records]:
+    from forcebody_meta.core.yaml_nodes import parse, untyped  # late: `load` seldom needs PyYAML
+
     try:
         document = _plain(untyped(parse(file.read(), path)[0]))
     except Unreadable as error:

@@ -5,8 +5,6 @@ import re
 import time
 from typing import Any
 
-import regex
-
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
 from forcebody_meta.core.text import shown
@@ -19,6 +17,8 @@ class LimitedRegex:
     """The limit is for all its values together."""
 
     def __init__(self, pattern: str) -> None:
+        import regex  # late: few releases have a regular expression
+
         self.pattern, self._seconds = pattern, float(limits.REGEX_SECONDS)
         if _repeats(pattern) > _MOST_REPEATS:  # which are written out when it is compiled
             raise self._refusal("limit-exceeded", f"repeats a part more than {_MOST_REPEATS:,} times")

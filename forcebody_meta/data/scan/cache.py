@@ -75,7 +75,7 @@ class Cache:
     def _facts(self, request: Request, saved: bytes | None) -> Facts | None:
         if saved is None:
             return None
-        stamp, digests, parts = json.loads(saved)
+        stamp, digests, parts = json.loads(saved.decode())
         layout = self._layout(tuple(parts)) if parts else None
         return Facts(digests, layout) if stamp == _stamp(request) and (layout or not parts) else None
 

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, repeat
@@ -71,7 +71,9 @@ def scan(
     cache: Cache | None = None,
     pool: Executor | None = None,
     progress: Progress = silent,
+    meanwhile: Callable[[], object] = tuple,
 ) -> dict[str, Facts]:
+    """`meanwhile` is called once the reading has begun, if there is any to do."""
     by_path: dict[str, Facts] = {}
     pending = []
     for wanted, known in zip(requests, cache.facts(requests) if cache else repeat(None), strict=False):
@@ -79,14 +81,18 @@ def scan(
             by_path[wanted.path] = known
         else:
             pending.append(wanted)
+    costs = {wanted.path: _cost(wanted) for wanted in pending}
+    in_order_of_place = sorted(pending, key=lambda wanted: wanted.entry.place)
     batches = [
-        (b, sum(map(_cost, b))) for b in batched(sorted(pending, key=lambda r: r.entry.place), _cost, _BATCH_COST)
+        (batch, sum(costs[wanted.path] for wanted in batch))
+        for batch in batched(in_order_of_place, lambda wanted: costs[wanted.path], _BATCH_COST)
     ]
     total, done = sum(size for _, size in batches), 0
     layouts: dict[Layout | None, Layout | None] = {None: None}
     if pending:
         with nullcontext(pool) if pool else _executor_for(pending, total, jobs) as running:
             futures = {running.submit(visit_all, batch): (batch, size) for batch, size in batches}
+            meanwhile()
             for future in as_completed(futures):
                 batch, size = futures.pop(future)
                 for wanted, facts in zip(batch, future.result(), strict=True):
@@ -108,9 +114,12 @@ def scan_store(
     cache: Cache | None = None,
     pool: Executor | None = None,
     progress: Progress = silent,
+    meanwhile: Callable[[], object] = tuple,
 ) -> dict[str, Facts]:
     """As `scan`, with the store's cluster for the files that it can read."""
-    shared = [wanted for wanted in requests if store.cluster_for(wanted.recording.entries)] if store.cluster else []
+    if not store.cluster:
+        return scan(requests, jobs, cache=cache, pool=pool, progress=progress, meanwhile=meanwhile)
+    shared = [wanted for wanted in requests if store.cluster_for(wanted.recording.entries)]
     by_path = scan(shared, cache=cache, pool=store.cluster, progress=progress)
     by_path |= scan([r for r in requests if r.path not in by_path], jobs, cache=cache, pool=pool, progress=progress)
     return {wanted.path: by_path[wanted.path] for wanted in requests}

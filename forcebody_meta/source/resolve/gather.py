@@ -1,5 +1,6 @@
 """Reads the data once: the scan in worker processes, and the tables beside it."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -57,7 +58,9 @@ def gather(
     log: Log,
     *,
     hashes: bool = True,
+    meanwhile: Callable[[], object] = tuple,
 ) -> Data:
+    """`meanwhile` is work for this thread while files are read."""
     data, store = Data(opened, inventory), opened.store
     needs_sha256 = set(inventory.paths if spec.outputs.sha256sums else inventory.singles)
     kinds = inventory.kinds
@@ -84,7 +87,7 @@ def gather(
     try:
         largest_first = sorted(inventory.tables, key=lambda name: -store.size_of(inventory.tables[name][0]))
         reading = {name: threads.submit(read, name) for name in largest_first}
-        facts = scan([wanted for wanted in requests if wanted.path not in waiting])
+        facts = scan([wanted for wanted in requests if wanted.path not in waiting], meanwhile=meanwhile)
         results = {}
         for done, (name, future) in enumerate(reading.items(), 1):
             results[name] = future.result()

@@ -2,7 +2,8 @@
 
 import glob
 from collections.abc import Iterable
-from dataclasses import asdict
+
+import msgspec
 
 from forcebody_meta.core.text import strings_within
 from forcebody_meta.data.unread_files import has_unknown_format
@@ -17,7 +18,8 @@ def read_into_tables(spec: SourceSpec, paths: Iterable[str], read_by_hand: Itera
     """As patterns of their names, for `check`, which never sees the source."""
     named = [path for table in spec.tables.values() for path in table.splits.lists.values()]
     for recipe in (table.derive for table in spec.tables.values() if table.derive):
-        named += strings_within([value for key, value in asdict(recipe).items() if key not in _TAKE_NO_CONTENT])
+        keys = msgspec.to_builtins(recipe, enc_hook=str)
+        named += strings_within([value for key, value in keys.items() if key not in _TAKE_NO_CONTENT])
     patterns = [*map(_by_name, named), *(glob.escape(path) for path in read_by_hand if path)]
     unknown = list(filter(has_unknown_format, paths)) if patterns else []
     return tuple(pattern for pattern in sorted(set(patterns)) if matching([pattern], unknown))
