@@ -54,7 +54,7 @@ _COMMON = """
 """
 _GIVEN_NAMES = frozenset(_COMMON.split())
 _ALSO_WORDS = {"Mark", "Jack", "Frank", "Grace", "Jan", "Rosa", "Lee", "Sam", "Tim", "Adam", "Ana", "Ben", "Bob", "Leo"}
-_TWO_WORDS = re.compile(r"(?:^|/)([A-Z][a-z]{2,})[ _.-]?([A-Z][a-z]{2,})")
+_TWO_WORDS = re.compile(r"/([A-Z][a-z]{2,})[ _.-]?([A-Z][a-z]{2,})")
 
 
 def words_of(text: str) -> list[str]:
@@ -100,12 +100,13 @@ def subject_in_label(label: str) -> str | None:
 
 def has_name_in_path(path: str) -> bool:
     """Whether a file or a folder starts with a full name, as `Jane_Doe_walk.c3d` does."""
-    return any(
+    pairs = _TWO_WORDS.findall(f"/{path}")
+    return bool(pairs) and any(
         given.lower() in _GIVEN_NAMES
         and given not in _ALSO_WORDS
         and may_be_name(family)
         and not _EQUIPMENT.search(family)
-        for given, family in _TWO_WORDS.findall(path)
+        for given, family in pairs
     )
 
 

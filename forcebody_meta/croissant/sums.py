@@ -88,7 +88,9 @@ def hex_digest(given: str | None, algorithm: str) -> str | None:
 def render_sums(digests: Mapping[str, str]) -> bytes:
     escapes = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r"})
     lines = []
-    for path in sorted(digests):
-        name = "./-" if path == "-" else path.translate(escapes)  # md5sum takes a lone dash for standard input
-        lines.append(("\\" if "\\" in name else "") + f"{digests[path]}  {name}\n")
+    for path, digest in sorted(digests.items()):
+        if "\\" in path or "\n" in path or "\r" in path:
+            lines.append(f"\\{digest}  {path.translate(escapes)}\n")
+        else:
+            lines.append(f"{digest}  {'./-' if path == '-' else path}\n")  # a lone dash is standard input to md5sum
     return "".join(lines).encode(errors="surrogateescape")

@@ -58,7 +58,8 @@ def _known_in(ending: str) -> list[str]:
 
 def builder_of(path: str) -> str | None:
     """None for a file that it passes over, even where a config names it."""
-    return next((_BY_EXTENSION[extension] for extension in reversed(_extensions(path))), None)
+    known = _extensions(path)
+    return _BY_EXTENSION[known[-1]] if known else None
 
 
 def reads_whole_files(builder: str | None) -> bool:

@@ -9,6 +9,7 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 from forcebody_meta.core.resources import bundled_json
@@ -69,7 +70,12 @@ class Format(NamedTuple):
         return bool(self.delimiter) or (self.nested and not self.document)
 
     def load(self) -> Any:
-        return self.reader or importlib.import_module(self.module, __package__)
+        return self.reader or _module(self.module)
+
+
+@functools.cache  # it is asked for with every file
+def _module(name: str) -> ModuleType:
+    return importlib.import_module(name, __package__)
 
 
 @functools.cache
@@ -190,6 +196,7 @@ def _extensions(path: str) -> list[str]:
     return path.rpartition("/")[2].lower().split(".")[1:]
 
 
+@functools.lru_cache(maxsize=1 << 17)  # a build asks about each path many times
 def format_of(path: str) -> Format | None:
     if path.endswith(NODES) and path.rpartition("/")[2] in NODES:  # `zarr.json` is no table
         return ZARR if is_named_root(path) else None
@@ -266,7 +273,12 @@ def mlcroissant_decodes(media_type: str) -> bool:
 
 def media_type(path: str) -> str:
     """From our formats, then our list, then Python's own. The system's list is left out: machines differ in it."""
-    extensions = _extensions(path) or [""]
+    return _media_type_by(path.rpartition("/")[2].partition(".")[2])
+
+
+@functools.lru_cache(maxsize=1024)
+def _media_type_by(ending: str) -> str:
+    extensions = ending.lower().split(".")
     if extensions[-2:] in (["csv", "gz"], ["tsv", "gz"]):
         extensions.pop()  # mlcroissant unpacks gzip, and needs the inner type
     format = _with_extension(extensions[-1])

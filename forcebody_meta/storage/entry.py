@@ -19,7 +19,8 @@ class Entry(NamedTuple):
     @property
     def stamp(self) -> tuple[int, int, int, int | str]:
         """Equal only for the same, unchanged file. Two files can have equal times, which a move leaves alone."""
-        return self.size, self.mtime, self.ctime, self.outermost.etag or self.outermost.inode
+        outermost = self.archive.outermost if self.archive else self
+        return self.size, self.mtime, self.ctime, outermost.etag or outermost.inode
 
     def is_settled(self, before: int) -> bool:
         """Whether any change from now on will show in its stamp. On disk, it must be older than that ctime."""

@@ -4,10 +4,11 @@ import hashlib
 import io
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 from forcebody_meta.core.workers import behind
 
+_BYTES_A_WRITE = 1 << 18
 _WRITES_AHEAD = 32
 
 
@@ -32,6 +33,10 @@ def write_hashed(location: Path, write: Callable[[BinaryIO], object], algorithms
         for running in hashes.values():
             running.update(content)
 
-    with location.open("wb") as file, behind(take, _WRITES_AHEAD) as hand_over:
-        write(cast(BinaryIO, _Sink(hand_over)))
+    with (
+        location.open("wb") as file,
+        behind(take, _WRITES_AHEAD) as hand_over,
+        io.BufferedWriter(_Sink(hand_over), _BYTES_A_WRITE) as sink,
+    ):
+        write(sink)
     return {name: running.hexdigest() for name, running in hashes.items()}

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import BinaryIO
 
 from forcebody_meta.core.findings import Finding, Unreadable
@@ -38,7 +39,14 @@ def own_kind(file: BinaryIO) -> str | None:
 def may_be_leftover(path: str) -> bool:
     """By its name alone."""
     name = path.rpartition("/")[2]
-    return path.endswith(f"/{CROISSANT}") or bool(_BACKUP.search(name) or _MAY_BE_OURS.search(name))
+    if path.endswith((f"/{CROISSANT}", "~")):
+        return True
+    return _is_suspect(name if name.startswith(("#", ".")) else "any." + name.partition(".")[2])
+
+
+@lru_cache(maxsize=1024)  # with any stem in place of their own, a release has few names
+def _is_suspect(name: str) -> bool:
+    return bool(_BACKUP.search(name) or _MAY_BE_OURS.search(name))
 
 
 def leftovers(store: Store, paths: Collection[str], source: str | None = None) -> Iterator[Finding]:

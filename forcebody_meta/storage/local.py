@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from forcebody_meta.core.findings import CannotRun, Finding
@@ -39,7 +40,7 @@ class LocalStore(Store):
     def _walk(self, folder: str, prefix: str, above: tuple[str, ...], by_path: dict[str, Entry]) -> None:
         try:
             with os.scandir(folder) as listing:
-                entries = list(listing)
+                entries = sorted(listing, key=attrgetter("name"))  # later passes then meet them in the order of memory
         except OSError as error:
             self.findings.append(Finding("unreadable-file", f"The folder cannot be listed: {error.strerror}.", prefix))
             return
@@ -97,6 +98,9 @@ class LocalStore(Store):
         return tuple(os.path.join(folder, "") for folder in folders)
 
     def _locate(self, path: str) -> Path | None:
+        entry = vars(self).get("files", {}).get(path)  # if the folder has been listed, which resolves its links
+        if entry and entry.inode and entry.location == os.path.join(self.roots[0], path) and not has_changed(entry):
+            return Path(entry.location)
         name = path if path.isascii() else os.fsdecode(path.encode(errors="surrogateescape"))
         for root in self.roots:
             location = os.path.realpath(os.path.join(root, name))

@@ -20,7 +20,7 @@ _EXPECTED_HIDDEN = re.compile(
 )
 _ZARR_METADATA = {".zarray", ".zattrs", ".zgroup", ".zmetadata"}
 _STARS_WITHIN_A_NAME = re.compile(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])")
-_WILDCARD_OR_ACCENT = re.compile(r"[*?\[\x80-\U0010ffff]")  # up to there, a path spells a pattern letter for letter
+_WILDCARD_OR_ACCENT = re.compile(r"[*?\[]|[^\0-\x7f]")  # up to there, a path spells a pattern letter for letter
 _MOST_EXPANSIONS = 8  # each may double the number of patterns
 _NOTHING = "(?!)"
 # A last step for both pattern and path. Without it, a pattern that matches a folder would match all below that too.
@@ -67,7 +67,12 @@ def is_glob(pattern: str) -> bool:
 
 def suffix(path: str) -> str:
     """The extension as it is spelt, with the one before it if the file is compressed."""
-    match = _SUFFIX.search(path, max(path.find(".", path.rfind("/") + 1), 0))
+    return _suffix_of(path.rpartition("/")[2].partition(".")[2])
+
+
+@lru_cache(maxsize=1024)
+def _suffix_of(ending: str) -> str:
+    match = _SUFFIX.search(f".{ending}")
     return match.group() if match else ""
 
 

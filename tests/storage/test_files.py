@@ -31,6 +31,7 @@ from recording_files import audio, zipped
 
 from forcebody_meta import CannotRun, check, load
 from forcebody_meta.croissant.sums import parse_sums, render_sums
+from forcebody_meta.storage.local import LocalStore
 
 TRIAL = "trials/S01/S01_run_2.npz"
 
@@ -257,3 +258,12 @@ croissant:
     with pytest.raises(CannotRun, match="leads out of the archive"):
         list(load(folder).records("texts"))
     assert not (tmp_path / "escaped.txt").exists()
+
+
+def test_a_listed_file_that_has_become_a_link_out_of_the_release_is_not_opened(tmp_path):
+    write(tmp_path, {"release/a.txt": "ours", "secret.txt": "theirs"})
+    store = LocalStore(tmp_path / "release")
+    assert list(store.files) == ["a.txt"] and store.has("a.txt")
+    (tmp_path / "release/a.txt").unlink()
+    (tmp_path / "release/a.txt").symlink_to(tmp_path / "secret.txt")
+    assert not store.has("a.txt")

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -19,11 +18,12 @@ from forcebody_meta.data.scan.scanner import is_examined, problems
 from forcebody_meta.formats.registry import array_format, is_archive, recording_format
 from forcebody_meta.storage.base import Store
 from forcebody_meta.storage.local import folders_of
-from forcebody_meta.storage.paths import is_safe
+from forcebody_meta.storage.paths import composed, is_safe
 from forcebody_meta.storage.writing import unfinished
 
 _PARTIAL = re.compile(r"\.(part|partial|crdownload|download|incomplete)$", re.I)
 _WINDOWS_REFUSES = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9])(?=\.|$)', re.I)
+_PLAINLY_PORTABLE = re.compile(r"[\w-]{5,}+(?:\.\w++)*+", re.A)  # most names are, and this is far quicker
 
 
 def half_downloaded(paths: list[str]) -> list[Finding]:
@@ -46,14 +46,14 @@ def unportable(paths: Iterable[str]) -> Iterator[Finding]:
     seen: dict[str, str] = {}
     for path in paths:
         while path:  # the file, and then each folder that is new
-            folded = unicodedata.normalize("NFC", path).lower()
+            folded = composed(path).lower()
             if seen.get(folded) == path:
                 break
             folder, _, name = path.rpartition("/")
             twin = seen.setdefault(folded, path)
             if twin != path and twin.rpartition("/")[0] == folder:
                 yield Finding("unportable-name", f"Windows and macOS take it and {shown(twin)} for one name.", path)
-            elif flaw := _WINDOWS_REFUSES.search(name):
+            elif not _PLAINLY_PORTABLE.fullmatch(name) and (flaw := _WINDOWS_REFUSES.search(name)):
                 yield Finding("unportable-name", f"Windows refuses the name, for its {shown(flaw[0])}.", path)
             seen[folded] = path
             path = folder

@@ -68,12 +68,17 @@ class Sweep:
     def in_names(self) -> Iterator[Hit]:
         """Only in the names of files, columns and fields, which takes no reading."""
         yield from self._in_paths(list(self.contents.paths))
-        for record_set, table in self.contents.readable():
-            names = [part.name for column in table.columns.values() for part in (column, *column.descendants())]
-            for _, search, match in self.searcher.in_strings(names):
-                yield Hit(search, match, record_set.paths[0] if record_set.paths else table.label, part="Its header")
+        headers = [
+            (part.name, record_set.paths[0] if record_set.paths else table.label)
+            for record_set, table in self.contents.readable()
+            for column in table.columns.values()
+            for part in (column, *column.descendants())
+        ]
+        for at, search, match in self.searcher.in_strings(name for name, _ in headers):
+            yield Hit(search, match, headers[at][1], part="Its header")
         for path, facts in self.contents.facts.items():
-            yield from self._in_layout(path, facts.layout) if facts.layout else ()
+            if facts.layout:
+                yield from self._in_layout(path, facts.layout)
 
     def _in_paths(self, paths: list[str]) -> Iterator[Hit]:
         if self.disclosures:
@@ -168,7 +173,7 @@ class Sweep:
         format = format_for(path, kind.format)
         try:
             if layout and path in self.profiled and not has_header_texts(path, kind.format):
-                hits = list(self._in_layout(path, layout))
+                hits = self._in_layout(path, layout)
             else:
                 hits = list(self._in_recording(path, kind))
         except Outage:
@@ -220,7 +225,7 @@ class Sweep:
             found = {search: match for _, search, match in self.searcher.in_strings(_texts_in(value))}
             yield from (Hit(search, match, path, field=name) for search, match in found.items())
 
-    def _in_layout(self, path: str, layout: Layout) -> Iterator[Hit]:
+    def _in_layout(self, path: str, layout: Layout) -> list[Hit]:
         """The names of its fields and channels. Files of one kind share them."""
         self._note_labels(path, layout)
         key = layout.outline, layout.stated
@@ -229,10 +234,10 @@ class Sweep:
             for said in parse_stated_unfiltered(layout.stated).values():
                 names += [*said.channels, said.description, said.unit]
             self._headers[key] = list({hit[1]: hit for hit in self.searcher.in_strings(names)}.values())
-        return (
+        return [
             Hit(search, found, path, part="A field's name, unit or description")
             for _, search, found in self._headers[key]
-        )
+        ]
 
     def _may_match(self, name: str, dtype: str, shape: tuple[int, ...]) -> bool:
         """An id may be a number, but a sample of a signal is no id."""

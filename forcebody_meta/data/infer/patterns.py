@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from forcebody_meta.core.split_words import SPLIT_WORD
@@ -140,22 +141,23 @@ def _deep_globs(members: Sequence[str]) -> Iterator[list[str]]:
 
 def _candidate_globs(members: Sequence[str]) -> Iterator[Iterable[str]]:
     """From the plainest to the most particular."""
-    by_depth: dict[tuple[int, str], list[str]] = {}
-    by_top: dict[tuple[str, int, str], list[str]] = {}
-    by_folder: dict[tuple[str, str], list[str]] = {}
-    for path in members:
-        depth, extension = path.count("/"), suffix(path)
-        by_depth.setdefault((depth, extension), []).append(path)
-        by_top.setdefault((path[: path.find("/") + 1], depth, extension), []).append(path)
-        by_folder.setdefault((path.rpartition("/")[0], extension), []).append(path)
-    yield map(_plain_glob, by_depth.values())
-    yield (pattern.glob if (pattern := propose(group)) else _plain_glob(group) for group in by_depth.values())
-    yield map(_plain_glob, by_top.values())
-    yield map(_plain_glob, by_folder.values())
+
+    def grouped(place: Callable[[str], object]) -> list[list[str]]:
+        groups = defaultdict(list)
+        for path in members:
+            groups[place(path), suffix(path)].append(path)
+        return list(groups.values())
+
+    by_depth = grouped(lambda path: path.count("/"))
+    yield map(_plain_glob, by_depth)
+    yield (pattern.glob if (pattern := propose(group)) else _plain_glob(group) for group in by_depth)
+    yield map(_plain_glob, grouped(lambda path: (path[: path.find("/") + 1], path.count("/"))))
+    yield map(_plain_glob, grouped(lambda path: path.rpartition("/")[0]))
 
 
 def _plain_glob(members: Sequence[str]) -> str:
-    *folders, _ = zip(*(path.split("/") for path in members), strict=True)
+    one_a_folder = {path.rpartition("/")[0]: path for path in members}.values()
+    *folders, _ = zip(*(path.split("/") for path in one_a_folder), strict=True)
     steps = [glob.escape(names[0]) if len(set(names)) == 1 else _any_of(names) for names in folders]
     return "/".join([*steps, "*" + suffix(members[0])])
 

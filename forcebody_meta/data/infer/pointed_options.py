@@ -53,8 +53,9 @@ def pointed_options(free: Mapping[str, str], samples: Mapping[str, ColumnSample]
 
 def _candidates(free: Mapping[str, str], samples: Mapping[str, ColumnSample]) -> Iterator[list[str]]:
     for name in free:
-        column, texts = samples[name].column, samples[name].texts
-        if column.type == "text" and texts and (column.depth == 1 or (column.is_flat and texts[0].startswith("["))):
+        column = samples[name].column
+        first = next(filter(None, map(as_text, samples[name].values)), "") if column.type == "text" else ""
+        if first and (column.depth == 1 or (column.is_flat and first.startswith("["))):
             yield [name]
     for family in families_in(free):
         if all(samples[name].column.is_flat and samples[name].words for name in family):

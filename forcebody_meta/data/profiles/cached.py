@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import asdict
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -22,7 +23,8 @@ from .measure import SQUARES, Totals
 from .passes import is_worth_a_pool, profile_batch
 from .sets import Channels, Column, SetProfile
 
-_FORMAT = 3
+_FORMAT = 4
+_INDEX = np.dtype("<u4")
 _FILES_A_PART = 64  # on average
 _LARGEST_WHOLE = 16 * MIB  # up to which the merged parts are kept too, as merging takes longer than reading
 
@@ -79,16 +81,19 @@ def _saved_profile(tasks: list[Task], plan: ProfilePlan) -> tuple[bytes, bool]:
 
 
 def _saved(profile: SetProfile) -> bytes:
-    """A line of JSON, and then the totals of each form in its order."""
+    """A line of JSON, and then the files of each column and the files and totals of each form, in its order."""
     saved = {
-        "arrays": {name: [(one.form, one.files.tolist()) for one in forms] for name, forms in profile.arrays.items()},
-        "scalars": {name: (one.files.tolist(), one.values.tolist()) for name, one in profile.scalars.items()},
-        "texts": {name: (one.files.tolist(), one.values.tolist()) for name, one in profile.texts.items()},
+        "arrays": {name: [(one.form, len(one.files)) for one in forms] for name, forms in profile.arrays.items()},
+        "scalars": {name: one.values.tolist() for name, one in profile.scalars.items()},
+        "texts": {name: one.values.tolist() for name, one in profile.texts.items()},
         "damage": list(map(asdict, profile.damage)),
         "unexamined": profile.unexamined,
     }
-    totals = (one.totals.tobytes() for forms in profile.arrays.values() for one in forms)
-    return b"".join([json.dumps(saved).encode(), b"\n", *totals])
+    parts = [json.dumps(saved).encode(), b"\n"]
+    parts += [column.files.astype(_INDEX).tobytes() for column in (*profile.scalars.values(), *profile.texts.values())]
+    for channels in chain.from_iterable(profile.arrays.values()):
+        parts += [channels.files.astype(_INDEX).tobytes(), channels.totals.tobytes()]
+    return b"".join(parts)
 
 
 def _loaded(paths: list[str], content: bytes) -> SetProfile:
@@ -96,21 +101,29 @@ def _loaded(paths: list[str], content: bytes) -> SetProfile:
     saved = json.loads(stream.readline())
     return SetProfile(
         paths=paths,
+        scalars={name: _column(values, stream) for name, values in saved["scalars"].items()},
+        texts={name: _column(list(map(tuple, items)), stream) for name, items in saved["texts"].items()},
         arrays={
-            name: [_channels(form, files, stream) for form, files in forms] for name, forms in saved["arrays"].items()
+            name: [_channels(form, count, stream) for form, count in forms] for name, forms in saved["arrays"].items()
         },
-        scalars={name: Column.of(*entry) for name, entry in saved["scalars"].items()},
-        texts={name: Column.of(files, list(map(tuple, items))) for name, (files, items) in saved["texts"].items()},
         damage=[Finding(**entry) for entry in saved["damage"]],
         unexamined=list(map(tuple, saved["unexamined"])),
     )
 
 
-def _channels(form: list[Any], files: list[int], totals: BinaryIO) -> Channels:
+def _files(count: int, stream: BinaryIO) -> np.ndarray:
+    return np.frombuffer(stream.read(_INDEX.itemsize * count), _INDEX).astype(np.int64)
+
+
+def _column(values: list[Any], stream: BinaryIO) -> Column:
+    return Column.of(_files(len(values), stream), values)
+
+
+def _channels(form: list[Any], count: int, stream: BinaryIO) -> Channels:
     return Channels(
         Form._make(tuple(part) if isinstance(part, list) else part for part in form),
-        np.array(files),
-        np.frombuffer(totals.read(8 * len(files) * len(Totals._fields))).reshape(len(files), len(Totals._fields)),
-        np.zeros(len(files), np.uint64),
-        np.zeros((len(files), SQUARES + 1, 0), np.float32),
+        _files(count, stream),
+        np.frombuffer(stream.read(8 * count * len(Totals._fields))).reshape(count, len(Totals._fields)),
+        np.zeros(count, np.uint64),
+        np.zeros((count, SQUARES + 1, 0), np.float32),
     )

@@ -53,7 +53,7 @@ class Column:
     values: np.ndarray
 
     @classmethod
-    def of(cls, files: Sequence[int], values: Sequence[Any]) -> "Column":
+    def of(cls, files: Sequence[int] | np.ndarray, values: Sequence[Any]) -> "Column":
         kinds = set(map(type, values))
         if len(kinds) == 1 and kinds <= {bool, int, float}:
             return cls(np.array(files), np.array(values))

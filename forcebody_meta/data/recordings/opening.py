@@ -45,8 +45,8 @@ class Recording(NamedTuple):
 
 def locate(store: Store, path: str, kind: Kind = BY_EXTENSION) -> Recording:
     """On the Hub, it downloads what is needed. Raises Unreadable."""
-    companions = tuple((other, store.entry(other)) for other in companions_of(store, path, kind))
-    return Recording(path, store.entry(path), kind, companions)
+    companions = [(other, store.entry(other)) for other in companions_of(store, path, kind)]
+    return Recording(path, store.entry(path), kind, tuple(companions))
 
 
 def companions_of(store: Store, path: str, kind: Kind = BY_EXTENSION) -> list[str]:
@@ -94,5 +94,12 @@ def opened(recording: Recording, allow_pickle: bool = False, content: Content | 
         else:
             beside = [File(name, view(own), own.location, allow_pickle) for name, own in companions]
         yield File(
-            path, view(entry) if content is None else content, entry.location, allow_pickle, beside, *kind
-        )._replace(entry=entry)
+            path=path,
+            content=view(entry) if content is None else content,
+            location=entry.location,
+            allow_pickle=allow_pickle,
+            companions=beside,
+            format=kind.format,
+            reading=kind.reading,
+            entry=entry,
+        )

@@ -29,6 +29,8 @@ class FileNames:
 
     def find(self, value: object, folder: str = "") -> int:
         """Its place among the members, or -1. Of several that fit, the one in the table's `folder` is meant."""
+        if type(value) is str and (exact := self._in_full.get(value)) is not None:
+            return exact
         name = value if type(value) is int else composed(tidy(str(value)))
         for path in (str(name), f"{folder}/{name}"):
             if path in self._in_full:

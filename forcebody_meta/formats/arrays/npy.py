@@ -118,6 +118,7 @@ def _dtype_and_size(descr: Any) -> tuple[str, int]:
 
 
 @functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=256)  # NumPy spells a name anew each time
 def dtype_name(dtype: Any) -> str:
     if dtype.hasobject:
         return PICKLED

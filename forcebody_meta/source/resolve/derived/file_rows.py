@@ -63,8 +63,10 @@ def rows_of_files(recipe: DeriveSpec, files: Files) -> Rows | None:
 
 def report_formulas(rows: Rows, log: Log) -> None:
     """An apostrophe would keep a spreadsheet from running such a cell, but the cell would no longer name its file."""
-    for row in rows.records:
-        cell = next((row[n] for n in rows.names if isinstance(row.get(n), str) and _FORMULA.match(row[n])), None)
+    texts = {cell for name in rows.names for cell in rows.column(name) if isinstance(cell, str)}
+    formulas = set(filter(_FORMULA.match, texts))
+    for row in rows.records if formulas else ():
+        cell = next((cell for cell in map(row.get, rows.names) if isinstance(cell, str) and cell in formulas), None)
         if cell is not None:
             path = next(row[column] for column in rows.path_columns if column in row)
             log.add(Finding("formula-cell", f"It gives the derived table the cell {shown(cell)}.", path))
@@ -84,7 +86,7 @@ def _measure(
 ) -> list[str]:
     """Adds array lengths and scalars, each from the first of a row's files that has it."""
     lengths, scalars = recipe.lengths, recipe.scalars
-    for path_column in recipe.files:
+    for path_column in recipe.files if lengths or scalars else ():
         having = [row for row in rows if path_column in row]
         paths = [row[path_column] for row in having]
         for row, values in zip(having, read_scalars(store, facts, paths, scalars, cache), strict=True):
