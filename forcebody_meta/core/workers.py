@@ -1,5 +1,6 @@
 """Where work runs: in this process, in a pool of processes or on a Dask cluster."""
 
+import atexit
 import gc
 import os
 import shutil
@@ -104,6 +105,7 @@ def _processes(jobs: int) -> Iterator[Executor]:
 def _start_worker(parent: int, scratch: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     gc.set_threshold(RARE_COLLECTIONS)
+    atexit.register(gc.freeze)  # the parent waits for its end, and nothing is gained by collecting then
     threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
 
 

@@ -1,5 +1,6 @@
 """Collects a file's fields, so that a format says once what both `describe` and `read` give."""
 
+import functools
 import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
@@ -58,7 +59,8 @@ class Fields:
             name = f"{base}_{(number := number + 1)}"
         self._forms[name] = dtype if isinstance(dtype, str) else dtype_name(np.dtype(dtype)), tuple(map(int, shape))
         self._loaders[name] = load
-        self._stated[name] = Stated(axes=tuple(axes.split()), description=description, **stated)
+        plain = _plainly_stated(axes, description)
+        self._stated[name] = plain._replace(**stated) if stated else plain
 
     def add_packed(
         self,
@@ -107,6 +109,11 @@ class Fields:
 
     def values(self, names: Collection[str]) -> dict[str, Any]:
         return {name: self._loaders[name]() for name in names if name in self._loaders}
+
+
+@functools.lru_cache(maxsize=256)  # the same for most files
+def _plainly_stated(axes: str, description: str) -> Stated:
+    return Stated(axes=tuple(axes.split()), description=description)
 
 
 def snake_case(text: str) -> str:

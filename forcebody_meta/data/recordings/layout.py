@@ -74,9 +74,12 @@ def _stated(said: tuple[tuple[str, Stated], ...]) -> str:
     return json.dumps(dict(said)) if said else ""
 
 
+_shared = functools.lru_cache(maxsize=256)(Layout)  # a worker then sends equal ones only once in a batch
+
+
 def read_layout(file: File) -> Layout:
     """Raises Damaged or NeedsExtra."""
     names, forms, stated, doubts, left_out = describe(file)
     shapes = list(map(itemgetter(1), forms))
     outline = _outline(names, tuple(map(itemgetter(0), forms)), tuple(map(len, shapes)))
-    return Layout(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts, left_out)
+    return _shared(outline, tuple(chain.from_iterable(shapes)), _stated(tuple(stated.items())), doubts, left_out)
