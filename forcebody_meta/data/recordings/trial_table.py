@@ -75,7 +75,9 @@ def _plain_numbers(content: bytes) -> dict[str, np.ndarray] | None:
         )
     except (pa.ArrowInvalid, OverflowError):
         return None
-    values = np.array([column.to_numpy() for column in table.columns])
+    # One batch, or none without rows. A column's own `to_numpy` would import pandas into every worker.
+    blocks = [batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T for batch in table.to_batches()]
+    values = np.concatenate([np.empty((len(names), 0)), *blocks], axis=1)
     is_blank = np.isnan(values).all(axis=0).any()  # a row of bare separators, which the full reader leaves out
     return None if is_blank or (np.abs(values) >= _LARGEST_EXACT).any() else dict(zip(names, values, strict=True))
 

@@ -106,8 +106,12 @@ class Cursor:
     def run(self, in_a_list: bool) -> tuple[list[Any], list[int]]:
         """The next value and any more that have been read already, each with its line. Quicker than one by one."""
         self.peek()
+        if not in_a_list and len(self._text) - self._at < _RUN_CHARACTERS:
+            self._read_on()  # failing on a cut line is slow, as the error counts all lines before it
         values, lines = self._alike_objects() if in_a_list else self._whole_lines()
-        if values and in_a_list:
+        if values and not in_a_list:
+            return values, lines
+        if values:
             line = self.line
             return [*values, self.value()], [*lines, line]
         text, at, line, between = self._text, self._at, self.line, (_COMMA if in_a_list else _SPACE).match
