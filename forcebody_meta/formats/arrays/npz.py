@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from operator import add, lt
 from typing import Any
 
+from isal import isal_zlib
+
 from forcebody_meta.formats.recording import Content, Damaged, Description, File, NotSupported
 from forcebody_meta.storage.paths import is_hidden
 
@@ -161,10 +163,12 @@ def located_members(content: Content, fields: Collection[str] | None) -> list[tu
 
 
 def _unpacked(content: Content, field: str, member: Member, start: int) -> bytes:
+    data = content[start : start + member.packed_size]
     try:
-        data = _inflate(content[start : start + member.packed_size], member.method, member.size + 1)
-    except zlib.error as error:
+        if member.method:  # ISA-L inflates long streams about twice as fast as zlib
+            data = isal_zlib.decompressobj(-15).decompress(data, member.size + 1)
+    except isal_zlib.error as error:
         raise Damaged(f"member `{field}`: {error}") from None
-    if len(data) != member.size or zlib.crc32(data) != member.crc:
+    if len(data) != member.size or isal_zlib.crc32(data) != member.crc:
         raise Damaged(f"member `{field}` fails its CRC")
     return data
