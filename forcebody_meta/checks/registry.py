@@ -3,7 +3,7 @@
 import functools
 import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeVar
@@ -29,6 +29,7 @@ _SUBJECTS: dict[str, Topic] = {
     "privacy": "Privacy",
     "mlcroissant": "mlcroissant",
 }
+_IN_BUILD = ("metadata", "tables", "files", "privacy")  # the others are slow to import
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +58,8 @@ def rule(
 
     def register(function: RuleFunction) -> RuleFunction:
         subject = function.__module__.removeprefix(f"{__package__}.").partition(".")[0]
+        if sees is not Evidence and subject not in _IN_BUILD:
+            raise ValueError(f"`build` runs no rule of checks/{subject}, so `{function.__name__}` must see Evidence")
         declare(_SUBJECTS[subject], *(code for code in codes if isinstance(code, Code)))
         names = tuple(code.name if isinstance(code, Code) else code for code in codes)
         entry = Rule(run=function, codes=names, sees=sees, reads_tables=reads_tables, needs_hub=needs_hub)
@@ -69,17 +72,33 @@ def rule(
 @functools.cache
 def all_rules() -> tuple[Rule, ...]:
     """By subject, then module name, then place in the module, whatever was imported first. Plug-ins come last."""
-    import_code_modules()  # so that a plug-in cannot take one of our codes first
+    return (*_rules_of(_SUBJECTS), *_plugin_rules())
+
+
+@functools.cache
+def build_rules() -> tuple[Rule, ...]:
+    """Those that `build` runs, in the same order."""
+    return (*(entry for entry in _rules_of(_IN_BUILD) if entry.sees is not Evidence), *_plugin_rules())
+
+
+def _rules_of(subjects: Iterable[str]) -> list[Rule]:
+    import_code_modules()
     rules: list[Rule] = []
-    for subject in _SUBJECTS:
+    for subject in subjects:
         package = import_module(f"{__package__}.{subject}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
             rules += _rules_by_module.get(module.name, ())
-    return (*rules, *load_plugins("rules", PluginRule, _adopt))
+    return rules
+
+
+@functools.cache
+def _plugin_rules() -> list[Rule]:
+    return load_plugins("rules", PluginRule, _adopt)
 
 
 def _adopt(plugin: PluginRule, label: str) -> Rule:
+    _rules_of(_SUBJECTS)  # so that a plug-in cannot take one of our codes first
     for code in plugin.codes:
         if not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", code.name) or code.severity not in SEVERITIES:
             raise ValueError(f"`{code.name}` needs a name in lower-case words with hyphens, and a known severity")

@@ -14,7 +14,7 @@ from forcebody_meta.data.contents import Contents
 from forcebody_meta.data.privacy import PrivacyFilter
 
 from .evidence import Evidence, Metadata
-from .registry import Rule, all_rules
+from .registry import Rule, all_rules, build_rules
 from .results import Examined, Idle, Skipped, Unverified
 
 
@@ -74,7 +74,7 @@ def findings_in(seen: Contents | Metadata) -> list[Finding]:
         yield from rule.run(seen)
 
     tally = _Tally()
-    for rule in (rule for rule in all_rules() if isinstance(seen, rule.sees)):
+    for rule in (rule for rule in build_rules() if isinstance(seen, rule.sees)):
         tally.add(rule, results(rule))
     return tally.findings
 

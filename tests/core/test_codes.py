@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 import forcebody_meta
-from forcebody_meta.checks.registry import all_rules
+from forcebody_meta.checks.evidence import Evidence
+from forcebody_meta.checks.registry import all_rules, build_rules, rule
 from forcebody_meta.core.codes import Code, all_codes, declare
 from forcebody_meta.core.findings import Finding
+from forcebody_meta.data.contents import Contents
 
 PACKAGE = Path(forcebody_meta.__file__).parent
 
@@ -36,3 +38,13 @@ def test_a_fresh_process_makes_and_unpickles_findings_without_the_rules():
     sent = pickle.dumps(Finding("dead-signal", "It is flat."))
     run = subprocess.run([sys.executable, "-c", script], input=sent, capture_output=True, check=True)
     assert run.stdout.split() == [b"error", b"warning", b"False"]
+
+
+def test_a_rule_that_build_would_never_find_is_refused():
+    def misplaced(contents):
+        yield from ()
+
+    misplaced.__module__ = "forcebody_meta.checks.audit.misplaced"
+    with pytest.raises(ValueError, match="must see Evidence"):
+        rule(sees=Contents)(misplaced)
+    assert build_rules() == tuple(entry for entry in all_rules() if entry.sees is not Evidence)

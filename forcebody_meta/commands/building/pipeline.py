@@ -15,7 +15,7 @@ from forcebody_meta.checks.files.integrity import half_downloaded
 from forcebody_meta.checks.mlcroissant.messages import refusals
 from forcebody_meta.checks.privacy import exposure
 from forcebody_meta.checks.privacy import traces as privacy
-from forcebody_meta.checks.registry import all_rules
+from forcebody_meta.checks.registry import build_rules
 from forcebody_meta.checks.rules import findings_in, with_ignores
 from forcebody_meta.checks.values.rules import bounds_at_build
 from forcebody_meta.core.codes import all_codes
@@ -108,7 +108,7 @@ def _import_what_follows(inventory: Inventory) -> None:
     """After the scan, these would be imported while every other core is idle."""
     if not inventory.tables:  # else Arrow imports it meanwhile, for the first array
         import_module("pandas")
-    all_rules()
+    build_rules()
 
 
 def _build(source: Source, store: Store, out: Path, settings: Settings) -> Report:

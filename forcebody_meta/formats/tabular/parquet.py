@@ -8,7 +8,6 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from forcebody_meta.core import limits
 from forcebody_meta.core.findings import Finding, Unreadable
@@ -32,6 +31,8 @@ class Footer:
 
 @contextmanager
 def _opened(path: str, file: BinaryIO, int96_unit: str, column: str | None = None) -> Iterator[Any]:
+    import pyarrow.parquet as pq  # late: every build imports this module, and many read no Parquet
+
     try:
         yield pq.ParquetFile(file, buffer_size=limits.MIB, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit)
     except (pa.ArrowException, OSError, ValueError) as error:
