@@ -167,7 +167,7 @@ def _unpacked(content: Content, field: str, member: Member, start: int) -> bytes
     try:
         if member.method:  # ISA-L inflates long streams about twice as fast as zlib
             data = isal_zlib.decompressobj(-15).decompress(data, member.size + 1)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # its stub does not call it an exception
         raise Damaged(f"member `{field}`: {error}") from None
     if len(data) != member.size or isal_zlib.crc32(data) != member.crc:
         raise Damaged(f"member `{field}` fails its CRC")
