@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     @property
     def stamp(self) -> tuple[int, int, int, int | str]:
         """Equal only for the same, unchanged file. Two files can have equal times, which a move leaves alone."""
-        outermost = self.archive.outermost if self.archive else self
+        outermost = self.outermost
         return self.size, self.mtime, self.ctime, outermost.etag or outermost.inode
 
     def is_settled(self, before: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # `build` imports every rule, and has no use for this
+if TYPE_CHECKING:  # `build` imports this module, and parses no Markdown
     from markdown_it.tree import SyntaxTreeNode
 
 _ROWS = (

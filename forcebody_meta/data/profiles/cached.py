@@ -99,7 +99,7 @@ def _saved(profile: SetProfile) -> bytes:
 def _loaded(paths: list[str], content: bytes) -> SetProfile:
     stream = io.BytesIO(content)
     saved = json.loads(stream.readline())
-    return SetProfile(
+    return SetProfile(  # scalars, texts and arrays each read on in the stream, so their order is that of `_saved`
         paths=paths,
         scalars={name: _column(values, stream) for name, values in saved["scalars"].items()},
         texts={name: _column(list(map(tuple, items)), stream) for name, items in saved["texts"].items()},

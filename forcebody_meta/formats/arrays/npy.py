@@ -117,7 +117,6 @@ def _dtype_and_size(descr: Any) -> tuple[str, int]:
     return dtype_name(dtype), dtype.itemsize
 
 
-@functools.lru_cache(maxsize=256)
 @functools.lru_cache(maxsize=256)  # NumPy spells a name anew each time
 def dtype_name(dtype: Any) -> str:
     if dtype.hasobject:
